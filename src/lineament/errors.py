@@ -1,0 +1,40 @@
+"""The errors that Lineament raises. Each message is one line that names the file and the cause."""
+
+
+class LineamentError(Exception):
+    """Base class of every error that bad input or a missing resource can cause."""
+
+
+class PhotoError(LineamentError):
+    """A photo cannot be used."""
+
+    def __init__(self, photo: str, cause: str) -> None:
+        super().__init__(photo, cause)
+        self.photo = photo
+        self.cause = cause
+
+    def __str__(self) -> str:
+        return f"{self.photo}: {self.cause}"
+
+
+class NoFaceError(PhotoError):
+    """The photo was read, and shows no face."""
+
+
+class AmbiguousFaceError(PhotoError):
+    """One face was needed, and the photo has several of similar size."""
+
+
+class ModelError(LineamentError):
+    """A model is unknown, or its file is missing or damaged."""
+
+
+class GalleryError(LineamentError):
+    """A gallery cannot be opened, read or changed as asked."""
+
+
+def reason(error: BaseException) -> str:
+    """The cause of a library's or the system's error, without its number, file name or further lines."""
+    if isinstance(error, OSError) and error.strerror:
+        return error.strerror.lower()
+    return str(error).strip().partition("\n")[0] or type(error).__name__

@@ -1,0 +1,187 @@
+"""The one rule that finds faces in every photo: survey it at a few scales, then check each find close up."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from lineament.arrays import Floats, Pixels
+from lineament.faces.align import invert, warp
+from lineament.faces.yunet import Detection, YuNet, overlaps
+from lineament.models.cards import DetectorCard
+from lineament.models.runtime import Network
+from lineament.photos import Photo
+
+# Confidences, rising.
+_GLIMPSED = 0.3  # worth a close-up if it fills much of the frame
+_SUSPECTED = 0.55  # worth a close-up at any size; enough for a photo's only subject
+_ACCEPTED = 0.76  # wheels, flags and foliage stay below this over two views
+CONFIDENT = 0.85
+_UPRIGHT = 0.89  # a face that is sideways or upside down hardly ever reaches this
+_TURN_MARGIN = 0.03
+
+# Sizes in the detector's input, where it finds faces of about 10 to 300 pixels.
+_OVERVIEW_SIDE, _OVERVIEW_MARGIN = 192, 16  # the margin is for faces that fill the frame
+_SURVEY_SIDE, _LARGEST_REDUCTION = 1000, 4
+_SCALE_STEP = 6
+_BARELY_VISIBLE = 20
+_TILE, _TILE_OVERLAP = 1280, 256
+_CLOSE_UP_SIDE, _CLOSE_UP_FACE = 128, 80
+
+_MIRRORED_ORDER = [1, 0, 2, 4, 3]
+
+
+@dataclass(frozen=True, eq=False)
+class _Find:
+    detection: Detection  # in the photo's coordinates
+    turns: int  # anticlockwise quarter turns of the photo that stand this face upright
+
+
+class Detector:
+    def __init__(self, card: DetectorCard, load: Callable[[int | None], Network]) -> None:
+        self._yunet = YuNet(card, load, fixed_sides=(_CLOSE_UP_SIDE, _OVERVIEW_SIDE + 2 * _OVERVIEW_MARGIN))
+
+    def __call__(self, photo: Photo) -> list[Detection]:
+        """The photo's faces, largest first."""
+        search = _Search(self._yunet, photo)
+        scales = _survey_scales(max(photo.width, photo.height))
+        search.survey(scales, turns=0)
+
+        # Faces that lie on their side say which way to turn the photo. With no clear face at all, try every way.
+        turns = {find.turns for find in search.finds if find.detection.confidence >= _ACCEPTED}
+        if not any(find.detection.confidence >= CONFIDENT for find in search.finds):
+            turns = {0, 1, 2, 3}
+        for turn in sorted(turns - {0}):
+            search.survey(scales, turn)
+
+        # Faces at the limit of what was visible suggest more just beyond it.
+        scale = scales[-1]
+        while scale < 1 and (small := search.turns_of_faces_under(_BARELY_VISIBLE / scale)):
+            scale = min(1, 2 * scale)
+            for turn in small:
+                search.survey([scale], turn)
+        return sorted(search.faces(), key=lambda face: -face.size)
+
+
+def _survey_scales(long_side: int) -> list[float]:
+    """Rising scales: an overview, then up to one that shows a 50 px face in a photo of any size."""
+    overview = _OVERVIEW_SIDE / long_side
+    scale = 1 / min(max(round(long_side / _SURVEY_SIDE), 1), _LARGEST_REDUCTION)
+    finer: list[float] = []
+    while scale > 1.6 * overview:
+        finer.insert(0, scale)
+        scale /= _SCALE_STEP
+    return [overview, *finer]
+
+
+class _Search:
+    """What has been found in one photo so far."""
+
+    def __init__(self, yunet: YuNet, photo: Photo) -> None:
+        self._yunet = yunet
+        self._photo = photo
+        self.finds: list[_Find] = []
+
+    def survey(self, scales: list[float], turns: int) -> None:
+        settled = [find.detection for find in self.finds if find.detection.confidence >= CONFIDENT]
+        glimpses = [glimpse for scale in scales for glimpse in self._look(scale, turns)]
+        suspects = [face for face in glimpses if face.confidence >= _SUSPECTED or self._fills_frame(face)]
+        suspects = _distinct(suspects, settled)
+        if likely := [face.size for face in suspects if face.confidence >= _ACCEPTED]:
+            self._photo.decode_for(_CLOSE_UP_FACE / min(likely))
+        self.finds += [find for suspect in suspects if (find := self._check(suspect, turns))]
+
+    def turns_of_faces_under(self, size: float) -> list[int]:
+        accepted = (find for find in self.finds if find.detection.confidence >= _ACCEPTED)
+        return sorted({find.turns for find in accepted if find.detection.size < size})
+
+    def faces(self) -> list[Detection]:
+        # Where two finds coincide, the one that needs no turn has the benefit of the doubt.
+        ranked = sorted(self.finds, key=lambda find: _TURN_MARGIN * bool(find.turns) - find.detection.confidence)
+        found = [find.detection for find in ranked]
+        accepted = [face for face in found if face.confidence >= _ACCEPTED]
+        # A hard profile or a blurred portrait scores low, but it is what the photo is of.
+        subject = [face for face in found if face.confidence >= _SUSPECTED and self._fills_frame(face)][:1]
+        return _distinct([*accepted, *subject], [], ranked=True)
+
+    def _fills_frame(self, face: Detection) -> bool:
+        return face.size >= 0.3 * math.sqrt(self._photo.width * self._photo.height)
+
+    def _look(self, scale: float, turns: int) -> Iterator[Detection]:
+        photo = self._photo
+        width, height = max(1, round(photo.width * scale)), max(1, round(photo.height * scale))
+        margin = _OVERVIEW_MARGIN if max(width, height) <= _OVERVIEW_SIDE else 0
+        view = np.rot90(photo.resized(width, height), turns)
+        if margin:
+            framed = np.zeros((view.shape[0] + 2 * margin, view.shape[1] + 2 * margin, 3), np.uint8)
+            framed[margin:-margin, margin:-margin] = view
+            view = framed
+        to_photo = np.diag([photo.width / width, photo.height / height]) @ _rotation(turns).T
+        photo_centre = (np.array([photo.width, photo.height]) - 1) / 2
+        view_centre = (np.array(view.shape[1::-1]) - 1) / 2
+        for corner, tile in _tiles(view):
+            matrix = np.column_stack([to_photo, photo_centre + to_photo @ (corner - view_centre)])
+            yield from (face.moved(matrix) for face in self._yunet(tile, _GLIMPSED if margin else _SUSPECTED))
+
+    def _check(self, suspect: Detection, turns: int) -> _Find | None:
+        """Pool two views of a suspect, one mirrored. That steadies the landmarks, and few false finds survive both."""
+        mirrored = self._close_up(suspect, turns, mirror=True)
+        find = _Find(_pooled(suspect, mirrored), turns) if mirrored else None
+        if not mirrored and suspect.confidence >= _SUSPECTED and self._fills_frame(suspect):
+            find = _Find(Detection(suspect.xyxy, suspect.landmarks, suspect.confidence * _ACCEPTED), turns)
+        to_beat = find.detection.confidence if find else 0
+        if to_beat >= _UPRIGHT or turns:
+            return find
+        for other in (1, 2, 3):
+            turned = self._close_up(suspect, other, mirror=False)
+            if turned and turned.confidence >= max(to_beat + _TURN_MARGIN, _ACCEPTED):
+                twin = self._close_up(turned, other, mirror=True)
+                if twin and (pooled := _pooled(turned, twin)).confidence >= to_beat + _TURN_MARGIN:
+                    find, to_beat = _Find(pooled, other), pooled.confidence
+        return find
+
+    def _close_up(self, suspect: Detection, turns: int, *, mirror: bool) -> Detection | None:
+        linear = _rotation(turns) * _CLOSE_UP_FACE / suspect.size
+        if mirror:
+            linear[0] *= -1
+        centre = (_CLOSE_UP_SIDE - 1) / 2
+        matrix = np.column_stack([linear, centre - linear @ suspect.centre])
+        for face in self._yunet(warp(self._photo, matrix, _CLOSE_UP_SIDE), _GLIMPSED):
+            if np.abs(face.centre - centre).max() < 0.35 * _CLOSE_UP_FACE and 0.5 < face.size / _CLOSE_UP_FACE < 2:
+                landmarks = face.landmarks[_MIRRORED_ORDER] if mirror else face.landmarks
+                return Detection(face.xyxy, landmarks, face.confidence).moved(invert(matrix))
+        return None
+
+
+def _rotation(turns: int) -> Floats:
+    """What `np.rot90` does to an (x, y) offset from the picture's centre."""
+    cos, sin = ((1, 0), (0, 1), (-1, 0), (0, -1))[turns]
+    return np.array([[cos, sin], [-sin, cos]], dtype=np.float64)
+
+
+def _tiles(view: Pixels) -> Iterator[tuple[Floats, Pixels]]:
+    """Overlapping parts with their top-left corners, so that the detector's memory does not grow with the photo."""
+    height, width = view.shape[:2]
+    for top in range(0, max(1, height - _TILE_OVERLAP), _TILE - _TILE_OVERLAP):
+        for left in range(0, max(1, width - _TILE_OVERLAP), _TILE - _TILE_OVERLAP):
+            yield np.array([left, top], dtype=np.float64), view[top : top + _TILE, left : left + _TILE]
+
+
+def _pooled(first: Detection, second: Detection) -> Detection:
+    return Detection(
+        (first.xyxy + second.xyxy) / 2,
+        (first.landmarks + second.landmarks) / 2,
+        (first.confidence + second.confidence) / 2,
+    )
+
+
+def _distinct(faces: list[Detection], known: list[Detection], *, ranked: bool = False) -> list[Detection]:
+    """`faces` without those that mostly lie on a better one, or on one of `known`."""
+    if not ranked:
+        faces = sorted(faces, key=lambda face: -face.confidence)
+    boxes = np.array([face.xyxy for face in (*known, *faces)]).reshape(-1, 4)
+    kept = np.arange(len(boxes)) < len(known)
+    for index in range(len(known), len(boxes)):
+        kept[index] = not kept.any() or overlaps(boxes[index], boxes[kept])[1].max() < 0.6
+    return [face for face, keep in zip(faces, kept[len(known) :], strict=True) if keep]

@@ -1,0 +1,85 @@
+"""The one way from a photo to an embedding. Commands, benchmarks and calibration all take it."""
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from typing import Self, get_args
+
+import numpy as np
+
+from lineament.arrays import Floats, Pixels
+from lineament.errors import LineamentError, PhotoError
+from lineament.faces.align import CROP_SIDE, TEMPLATE, align
+from lineament.faces.choose import FaceChoice, choose
+from lineament.faces.degrade import Degradation
+from lineament.faces.detect import Detector
+from lineament.faces.measure import measure_pixels, measure_turn
+from lineament.faces.yunet import Detection
+from lineament.models.cards import YUNET, EncoderCard
+from lineament.models.encoder import CardEncoder, Encoder
+from lineament.models.files import obtain
+from lineament.models.runtime import Network, Precision
+from lineament.parallel import usable_cores
+from lineament.photos import Photo
+from lineament.results import Measures
+
+
+@dataclass(frozen=True, eq=False)
+class Crop:
+    pixels: Pixels
+    size: float  # its side in the photo's own pixels
+    detection: Detection
+
+    @classmethod
+    def of(cls, photo: Photo, detection: Detection) -> Self:
+        return cls(*align(photo, detection.landmarks), detection)
+
+    @classmethod
+    def whole(cls, photo: Photo) -> Self:
+        """A photo that already is an aligned crop."""
+        if abs(photo.width - photo.height) > max(1, 0.02 * photo.width):
+            raise PhotoError(photo.name, f"an aligned crop must be square, and this is {photo.width} x {photo.height}")
+        box = np.array([0, 0, photo.width, photo.height], dtype=np.float64)
+        detection = Detection(box, TEMPLATE * box[2:] / CROP_SIDE, 1.0)
+        return cls(photo.resized(CROP_SIDE, CROP_SIDE), float(photo.width), detection)
+
+    def degraded(self, degradation: Degradation, random: np.random.Generator) -> Self:
+        poor = degradation(self.pixels, random)
+        return replace(self, pixels=Photo(poor).resized(CROP_SIDE, CROP_SIDE), size=min(self.size, len(poor)))
+
+
+@dataclass(frozen=True)
+class Pipeline:
+    detector: Detector
+    encoder: Encoder
+    workers: int  # how many photos to work on at once
+
+    @classmethod
+    def load(cls, card: EncoderCard, *, threads: int | None, precision: Precision) -> Self:
+        if threads is not None and threads < 1:
+            raise LineamentError(f"threads must be at least 1, not {threads}")
+        if precision not in get_args(Precision):
+            raise LineamentError(f"{precision}: unknown precision; choose from {', '.join(get_args(Precision))}")
+        cores = min(threads or usable_cores(), usable_cores())
+        detector_path, encoder_path = obtain([YUNET.file, card.file])
+        with ThreadPoolExecutor(min(cores, 2)) as pool:
+            encoder = pool.submit(CardEncoder, card, encoder_path, side=CROP_SIDE, threads=cores, precision=precision)
+            detector = pool.submit(
+                Detector,
+                YUNET,
+                lambda side: Network(YUNET, detector_path, side=side, threads=cores, precision=precision),
+            )
+        # With no limit asked for, spare workers keep the cores busy while others wait for the interpreter or the disk.
+        return cls(detector.result(), encoder.result(), cores if threads else cores + 2)
+
+    def crops(self, photo: Photo, face: FaceChoice, *, aligned: bool) -> list[Crop]:
+        if aligned:
+            crop = Crop.whole(photo)
+            return [crop for _ in choose([crop.detection], face, photo)]
+        return [Crop.of(photo, detection) for detection in choose(self.detector(photo), face, photo)]
+
+    def embed(self, crop: Crop) -> tuple[Floats, Measures]:
+        """The unit embedding, and what was measured on the way."""
+        raw = self.encoder(crop.pixels)
+        norm = float(np.linalg.norm(raw))
+        measures = Measures(crop.size, *measure_pixels(crop.pixels), measure_turn(crop.detection.landmarks), norm)
+        return (raw / max(norm, 1e-12)).astype(np.float32), measures

@@ -1,0 +1,1 @@
+"""Model cards, their files, and the runtime that executes them."""

@@ -1,0 +1,98 @@
+"""Find a model's file, in the user's folder or from the Hugging Face hub, and check it."""
+
+import hashlib
+import logging
+import os
+import shutil
+from collections.abc import Iterable
+from pathlib import Path
+
+from lineament.errors import ModelError, reason
+from lineament.models.cards import ModelFile
+from lineament.output_files import replacing
+
+FOLDER_VARIABLE = "LINEAMENT_MODELS"
+_HUB_TIMEOUT_SECONDS = 10
+
+
+def on_disk(file: ModelFile) -> Path | None:
+    """Where the file is, whether sound or not. Makes no connection."""
+    return _in_users_folder(file) or _in_hub_cache(file)
+
+
+def is_intact(file: ModelFile, path: Path) -> bool:
+    try:
+        with path.open("rb") as stream:
+            return hashlib.file_digest(stream, "sha256").hexdigest() == file.sha256
+    except OSError as error:
+        raise ModelError(f"{path}: {reason(error)}") from error
+
+
+def obtain(files: Iterable[ModelFile]) -> list[Path]:
+    """A checked path for each file. Downloads those that are not on disk."""
+    files = list(files)
+    paths = [_checked_copy(file) for file in files]
+    for index, file in enumerate(files):
+        if paths[index] is None:
+            try:
+                paths[index] = _download(file)
+            except Exception as error:  # the hub's client raises its own errors, its HTTP library's and the system's
+                missing = [file for file, path in zip(files, paths, strict=True) if path is None]
+                raise ModelError(_how_to_supply(missing, reason(error))) from error
+    return [path for path in paths if path]
+
+
+def fill_folder(folder: Path, files: Iterable[ModelFile]) -> None:
+    """Put a checked copy of each file in `folder`, and leave the sound copies that it holds."""
+    wanted = [file for file in files if not ((folder / file.name).is_file() and is_intact(file, folder / file.name))]
+    for file, source in zip(wanted, obtain(wanted), strict=True):
+        with replacing(folder / file.name, make_folder=True) as copy, source.open("rb") as original:
+            shutil.copyfileobj(original, copy)
+
+
+def _checked_copy(file: ModelFile) -> Path | None:
+    if path := _in_users_folder(file):
+        if not is_intact(file, path):
+            raise ModelError(f"{path}: damaged, its sha256 is not {file.sha256}; delete it or copy it again")
+        return path
+    path = _in_hub_cache(file)
+    return path if path and is_intact(file, path) else None
+
+
+def _in_users_folder(file: ModelFile) -> Path | None:
+    folder = os.environ.get(FOLDER_VARIABLE)
+    if folder and os.path.isfile(path := Path(folder).expanduser() / file.name):
+        return path
+    return None
+
+
+def _in_hub_cache(file: ModelFile) -> Path | None:
+    from huggingface_hub import try_to_load_from_cache
+
+    cached = try_to_load_from_cache(file.repository, file.name)
+    return Path(cached) if isinstance(cached, str) else None
+
+
+def _download(file: ModelFile) -> Path:
+    from huggingface_hub import constants, get_hf_file_metadata, hf_hub_download, hf_hub_url
+
+    constants.HF_HUB_DISABLE_TELEMETRY = True
+    logging.getLogger("huggingface_hub").setLevel(logging.ERROR)  # a line for each retry would bury our message
+    # Ask once first: with no network, the download would retry for half a minute.
+    get_hf_file_metadata(hf_hub_url(file.repository, file.name), timeout=_HUB_TIMEOUT_SECONDS)
+    path = Path(hf_hub_download(file.repository, file.name, force_download=True))
+    if not is_intact(file, path):
+        path.resolve().unlink()
+        path.unlink(missing_ok=True)
+        raise ModelError(f"{file.name} arrived with the wrong sha256")
+    return path
+
+
+def _how_to_supply(missing: list[ModelFile], cause: str) -> str:
+    names = " and ".join(f"{file.name} (from huggingface.co/{file.repository})" for file in missing)
+    folder = os.environ.get(FOLDER_VARIABLE)
+    where = f"{folder}, the folder in {FOLDER_VARIABLE}" if folder else f"a folder and set {FOLDER_VARIABLE} to it"
+    return (
+        f"cannot download the models ({cause}). Put {names} in {where}; "
+        "`lineament models download DIR` fills such a folder on a connected machine"
+    )

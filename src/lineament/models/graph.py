@@ -1,0 +1,72 @@
+"""Read a card's ONNX file, and rewrite its graph to take RGB bytes and to run faster."""
+
+from pathlib import Path
+
+import numpy as np
+
+from lineament.models.cards import Card, DetectorCard
+from lineament.models.openvino_import import ops, ov, passes
+
+
+def read_graph(core: ov.Core, card: Card, path: Path, side: int | None) -> ov.Model:
+    """A float graph for one uint8 RGB image, `side` pixels square, or of any size if that is None."""
+    # As bytes, because OpenVINO cannot open every path that Python can.
+    graph = core.read_model(path.read_bytes())
+    output = _joined_cells(graph, card) if isinstance(card, DetectorCard) else graph.get_results()[0].input_value(0)
+    # SFace's file also lists stale weight names as inputs.
+    graph = ov.Model([output], [graph.input(card.input_name).get_node()])
+    graph.reshape([1, 3, side or -1, side or -1])
+
+    steps = ov.preprocess.PrePostProcessor(graph)
+    steps.input().tensor().set_element_type(ov.Type.u8).set_layout(ov.Layout("NHWC"))
+    steps.input().model().set_layout(ov.Layout("NCHW"))
+    steps.input().preprocess().convert_element_type(ov.Type.f32)
+    if card.channel_order == "BGR":
+        steps.input().preprocess().reverse_channels()
+    if (card.pixel_mean, card.pixel_scale) != (0, 1):
+        steps.input().preprocess().mean(card.pixel_mean).scale(card.pixel_scale)
+    graph = steps.build()
+
+    folding = passes.Manager()  # turns block-quantised weights into plain constants
+    folding.register_pass(passes.ConstantFolding())
+    folding.run_passes(graph)
+    return graph
+
+
+def _joined_cells(graph: ov.Model, card: DetectorCard) -> ov.Output:
+    """A detector's many outputs as one table, a row a cell, finest stride first: class, object, box, landmarks."""
+    levels = [
+        ops.concat([graph.output(f"{head}_{stride}").get_node().input_value(0) for head in card.heads], axis=2)
+        for stride in card.strides
+    ]
+    return ops.concat(levels, axis=1).output(0)
+
+
+def unfuse_prelu(graph: ov.Model) -> None:
+    """Spell each PReLU out. As one pass of its own it is much quicker than fused into its convolution."""
+    for node in graph.get_ops():
+        if node.get_type_name() == "PRelu":
+            features = node.input_value(0)
+            slopes = node.input_value(1).get_node().get_data().reshape(1, -1, 1, 1)
+            spelled_out = ops.add(ops.multiply(ops.relu(features), 1 - slopes), ops.multiply(features, slopes))
+            node.output(0).replace(spelled_out.output(0))
+
+
+def dense_layers(graph: ov.Model) -> list[ov.Node]:
+    """The layers worth running in int8: those that mix channels, but for the first, which reads the pixels."""
+    return [node for node in graph.get_ordered_ops() if node.get_type_name() in ("Convolution", "MatMul")][1:]
+
+
+def quantise(graph: ov.Model, ranges: tuple[tuple[float, float], ...], weight_limit: int) -> None:
+    """Run the dense layers in int8, with weights scaled per output channel to within `weight_limit`."""
+    for layer, (low, high) in zip(dense_layers(graph), ranges, strict=True):
+        step = (high - low) / 255
+        zero = round(-low / step)  # zero must be one of the levels
+        limits = np.float32(-zero * step), np.float32((255 - zero) * step)
+        layer.input(0).replace_source_output(ops.fake_quantize(layer.input_value(0), *limits, *limits, 256).output(0))
+
+        weights = layer.input_value(1).get_node().get_data()
+        largest = np.abs(weights).max(axis=tuple(range(1, weights.ndim)), keepdims=True)
+        scales = largest.clip(min=1e-12) / np.float32(weight_limit)
+        levels = ops.constant(np.rint(weights / scales).astype(np.int8))
+        layer.input(1).replace_source_output(ops.multiply(ops.convert(levels, "f32"), scales).output(0))

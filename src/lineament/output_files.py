@@ -1,0 +1,29 @@
+"""Write a file whole or not at all."""
+
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+from lineament.errors import LineamentError, reason
+
+
+@contextmanager
+def replacing(path: Path, *, make_folder: bool = False) -> Iterator[BinaryIO]:
+    """A stream that takes the place of `path` once it is complete. Opening it shows early that `path` can be made."""
+    draft = path.parent / f".lineament-{secrets.token_hex(6)}.part"
+    try:
+        if path.exists() and not path.is_file():
+            raise LineamentError(f"{path}: cannot write: not a regular file")
+        if make_folder:
+            path.parent.mkdir(parents=True, exist_ok=True)
+        with draft.open("xb") as stream:
+            yield stream
+        os.replace(draft, path)
+    except OSError as error:
+        raise LineamentError(f"{path}: cannot write: {reason(error)}") from error
+    finally:
+        with suppress(OSError):
+            draft.unlink()

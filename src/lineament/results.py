@@ -1,0 +1,116 @@
+"""The records that the library returns, and that the commands print."""
+
+from dataclasses import dataclass, field, fields, is_dataclass
+from typing import Any, Literal, NamedTuple
+
+from lineament.arrays import Floats, Pixels
+
+Box = tuple[float, float, float, float]  # x1, y1, x2, y2 in the upright, full-size photo
+Verdict = Literal["same", "different", "inconclusive"]
+Reason = Literal["too_small", "blurred", "noisy", "turned_away", "blank", "unclear"]
+
+_BULKY = {"printed": False}
+
+
+class Measures(NamedTuple):
+    """What was measured of a face. Its quality is worked out from these and its embedding."""
+
+    size: float  # the side of the aligned crop, in the photo's own pixels
+    blur: float  # 0 to 1
+    noise: float  # standard deviation, in grey levels
+    contrast: float  # likewise
+    turn: float  # degrees to either side, roughly
+    norm: float  # of the embedding, before it was made a unit vector
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Face:
+    box: Box
+    landmarks: tuple[tuple[float, float], ...]  # eyes, nose, mouth corners
+    confidence: float  # the detector's; 1 for a photo given as aligned
+    quality: float  # 0 to 1
+    reasons: tuple[Reason, ...]  # why the face is poor; empty if it is not
+    measures: Measures
+    embedding: Floats = field(repr=False, metadata=_BULKY)  # float32, of unit length
+    crop: Pixels = field(repr=False, metadata=_BULKY)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Verification:
+    match: bool
+    verdict: Verdict
+    score: float  # a cosine, and not a probability
+    threshold: float
+    fmr: float  # the false match rate asked for
+    fmr_at_score: float  # how often different people, in photos of this quality, score as high
+    extrapolated: bool  # the calibration had too few pairs to observe `fmr`
+    model: str
+    quality_a: float
+    quality_b: float
+    reasons_a: tuple[Reason, ...]
+    reasons_b: tuple[Reason, ...]
+    meaning: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Candidate:
+    person: str
+    person_id: int
+    score: float  # with this person's best face
+    face_id: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Identification:
+    photo: str
+    box: Box
+    person: str | None  # None if unknown
+    person_id: int | None
+    candidates: tuple[Candidate, ...]  # best first
+    threshold: float  # what the first candidate had to reach
+    fpir: float  # the share of strangers who may be given a name, as asked for
+    extrapolated: bool
+    quality: float
+    reasons: tuple[Reason, ...]
+    duplicate: bool  # another face of this photo was given the same person
+    meaning: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Person:
+    person: str
+    person_id: int
+    faces: int
+    description: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class StoredFace:
+    face_id: int
+    person: str
+    person_id: int
+    photo: str | None  # an absolute path; None if the photo was not a file
+    box: Box
+
+
+@dataclass(frozen=True, kw_only=True)
+class Enrolment:
+    photo: str
+    person: str
+    person_id: int
+    face_id: int
+    added: bool  # False if the gallery already held this face
+    quality: float
+    reasons: tuple[Reason, ...]
+
+
+def to_json(record: object) -> Any:
+    """A record as plain dicts and lists, without its arrays."""
+    if is_dataclass(record):
+        printed = (item.name for item in fields(record) if item.metadata.get("printed", True))
+        return {name: to_json(getattr(record, name)) for name in printed}
+    if isinstance(record, Measures):
+        return {name: round(value, 3) for name, value in record._asdict().items()}
+    if isinstance(record, tuple | list):
+        return [to_json(item) for item in record]
+    return record
