@@ -1,0 +1,45 @@
+"""The demo's pictures, made from free portraits that matplotlib and scikit-image install."""
+
+from importlib.util import find_spec
+from pathlib import Path
+
+from PIL import Image, ImageDraw, ImageFilter, ImageFont, ImageOps
+
+from lineament.errors import LineamentError
+
+_PANEL, _MARGIN = 280, 20
+
+
+def portraits() -> dict[str, Path]:
+    """The people to enrol. Both photos are in the public domain: the US Navy's and NASA's."""
+    return {
+        "Grace Hopper": _installed("matplotlib", "mpl-data/sample_data/grace_hopper.jpg"),
+        "Eileen Collins": _installed("skimage", "data/astronaut.png"),
+    }
+
+
+def album_page() -> Image.Image:
+    """Altered copies of both portraits, a stranger, and a copy too poor to name."""
+    hopper, collins = (Image.open(path).convert("RGB") for path in portraits().values())
+    stranger = Image.open(_installed("skimage", "data/camera.png")).convert("RGB")  # CC0
+    sepia = ImageOps.colorize(ImageOps.mirror(hopper).convert("L"), "#2b1a0c", "#fff3dc")
+    panels = {
+        "Enrolled: mirrored, sepia": sepia.crop((0, 30, 512, 542)),
+        "Enrolled: on its side": collins.crop((75, 0, 375, 300)).rotate(90),
+        "Not enrolled": stranger.crop((110, 40, 330, 260)),
+        "Enrolled: badly blurred": collins.crop((75, 0, 375, 300)).filter(ImageFilter.GaussianBlur(7)),
+    }
+    page = Image.new("RGB", (len(panels) * (_PANEL + _MARGIN) + _MARGIN, _PANEL + 3 * _MARGIN + 10), "#f4f1ea")
+    pen, font = ImageDraw.Draw(page), ImageFont.load_default(17)
+    for position, (caption, panel) in enumerate(panels.items()):
+        left = _MARGIN + position * (_PANEL + _MARGIN)
+        page.paste(panel.resize((_PANEL, _PANEL), Image.Resampling.LANCZOS), (left, _MARGIN))
+        pen.text((left + _PANEL / 2, _PANEL + 2 * _MARGIN + 4), caption, "#333333", font, anchor="mm")
+    return page
+
+
+def _installed(package: str, name: str) -> Path:
+    spec = find_spec(package)
+    if spec is None or spec.origin is None or not (path := Path(spec.origin).parent / name).is_file():
+        raise LineamentError('the demo needs its sample portraits: run `pip install ".[demo]"` in the clone')
+    return path

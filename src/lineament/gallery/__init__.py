@@ -1,0 +1,1 @@
+"""Photos, faces and people: storage and search."""

@@ -1,0 +1,177 @@
+"""The gallery's SQLite file: its schema and version, opening it, transactions, and erasure."""
+
+import os
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from lineament.errors import GalleryError, reason
+from lineament.models.cards import EncoderCard
+
+APPLICATION_ID = 0x4C494E45  # "LINE"
+FORMAT_VERSION = 1
+_WAIT_SECONDS = 60
+
+# AUTOINCREMENT, so that an id is never given to a second person or face.
+_SCHEMA = """
+CREATE TABLE settings (key TEXT PRIMARY KEY, value TEXT NOT NULL);
+CREATE TABLE people (id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL, description TEXT);
+CREATE INDEX people_by_name ON people (name);
+CREATE TABLE photos (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    path BLOB,
+    sha256 BLOB NOT NULL,
+    width INTEGER NOT NULL,
+    height INTEGER NOT NULL
+);
+CREATE INDEX photos_by_sha256 ON photos (sha256);
+CREATE TABLE faces (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    photo_id INTEGER NOT NULL REFERENCES photos,
+    person_id INTEGER REFERENCES people,
+    model TEXT NOT NULL,
+    x1 REAL NOT NULL, y1 REAL NOT NULL, x2 REAL NOT NULL, y2 REAL NOT NULL,
+    landmarks BLOB NOT NULL,
+    confidence REAL NOT NULL,
+    size REAL NOT NULL, blur REAL NOT NULL, noise REAL NOT NULL, contrast REAL NOT NULL, turn REAL NOT NULL,
+    norm REAL NOT NULL,
+    embedding BLOB NOT NULL
+);
+CREATE INDEX faces_by_photo ON faces (photo_id);
+CREATE INDEX faces_by_person ON faces (person_id);
+CREATE TABLE crops (
+    face_id INTEGER PRIMARY KEY REFERENCES faces ON DELETE CASCADE,
+    alignment TEXT NOT NULL,
+    png BLOB NOT NULL
+)
+"""
+
+
+class Database:
+    """One connection, shared by threads in turn.
+
+    It keeps SQLite's rollback journal rather than a write-ahead log: the gallery stays one file, works on a network
+    share or read-only media, and old pages do not linger in a log. Writers hold the lock for moments only.
+    """
+
+    def __init__(self, path: str | os.PathLike[str], *, create_for: EncoderCard | None) -> None:
+        self.name = os.fspath(path)
+        self._lock = threading.RLock()
+        self._writes = 0
+        with self._reporting():
+            self._prepare_file(create=create_for is not None)
+            uri = f"{Path(path).absolute().as_uri()}?mode=rw"
+            self._connection = sqlite3.connect(
+                uri, _WAIT_SECONDS, isolation_level=None, check_same_thread=False, uri=True
+            )
+            try:
+                self._connection.executescript(
+                    "PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA trusted_schema = OFF"
+                )
+                if create_for and os.path.getsize(path) == 0:
+                    self._create(create_for)
+                self.model, self.embedding_space = self._read_settings()
+            except BaseException:
+                self._connection.close()
+                raise
+
+    def close(self) -> None:
+        with self._lock:
+            self._connection.close()
+
+    @contextmanager
+    def reading(self) -> Iterator[sqlite3.Connection]:
+        """One consistent view."""
+        with self._lock, self._reporting(), self._connection:
+            self._connection.execute("BEGIN")
+            yield self._connection
+
+    @contextmanager
+    def writing(self) -> Iterator[sqlite3.Connection]:
+        """All of the changes, or none."""
+        with self._lock, self._reporting(), self._connection:
+            self._connection.execute("BEGIN IMMEDIATE")
+            self._writes += 1
+            yield self._connection
+
+    @contextmanager
+    def erasing(self) -> Iterator[sqlite3.Connection]:
+        """Like `writing`, and leaves no byte of what was deleted."""
+        self._finish_erasing()
+        with self.writing() as connection:
+            yield connection
+            connection.execute("INSERT OR REPLACE INTO settings VALUES ('erasing', 'yes')")
+        self._finish_erasing()
+
+    def revision(self, connection: sqlite3.Connection) -> tuple[int, int]:
+        """A value that changes whenever anyone changes the gallery."""
+        return connection.execute("PRAGMA data_version").fetchone()[0], self._writes
+
+    def _finish_erasing(self) -> None:
+        # secure_delete zeroes the rows themselves, but not stale copies left when pages were split. Rebuilding does.
+        with self.reading() as connection:
+            if not connection.execute("SELECT 1 FROM settings WHERE key = 'erasing'").fetchone():
+                return
+        try:
+            with self._lock:
+                self._connection.execute("VACUUM")
+        except sqlite3.Error as error:
+            raise GalleryError(
+                f"{self.name}: the records are deleted, but traces may remain, because the file could not be rebuilt "
+                f"({error}); make room and repeat the command"
+            ) from error
+        with self.writing() as connection:
+            connection.execute("DELETE FROM settings WHERE key = 'erasing'")
+
+    def _prepare_file(self, *, create: bool) -> None:
+        if create:
+            with suppress(FileExistsError):
+                os.close(os.open(self.name, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
+        if not os.path.exists(self.name):
+            raise GalleryError(f"{self.name}: no such gallery; `lineament enroll` creates one")
+        if not os.path.isfile(self.name):
+            raise GalleryError(f"{self.name}: not a gallery, which is one file")
+
+    def _create(self, card: EncoderCard) -> None:
+        os.chmod(self.name, 0o600)  # the empty file may be someone else's making, such as mktemp's or touch's
+        with self.writing() as connection:
+            if connection.execute("SELECT 1 FROM sqlite_master").fetchone():
+                return  # another process was quicker
+            for statement in _SCHEMA.split(";"):
+                connection.execute(statement)
+            settings = {"model": card.name, "embedding_space": card.embedding_space}
+            connection.executemany("INSERT INTO settings VALUES (?, ?)", settings.items())
+            connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+            connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+
+    def _read_settings(self) -> tuple[str, str]:
+        with self.reading() as connection:
+            if connection.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
+                raise GalleryError(f"{self.name}: not a Lineament gallery")
+            version = connection.execute("PRAGMA user_version").fetchone()[0]
+            if version > FORMAT_VERSION:
+                raise GalleryError(
+                    f"{self.name}: gallery format {version} is newer than this release reads ({FORMAT_VERSION}); "
+                    "upgrade Lineament"
+                )
+            settings = dict(connection.execute("SELECT key, value FROM settings"))
+        if not {"model", "embedding_space"} <= settings.keys():
+            raise GalleryError(f"{self.name}: damaged gallery: it does not name its model")
+        return settings["model"], settings["embedding_space"]
+
+    @contextmanager
+    def _reporting(self) -> Iterator[None]:
+        try:
+            yield
+        except (sqlite3.Error, OSError) as error:
+            causes = {
+                "SQLITE_NOTADB": "not a Lineament gallery",
+                "SQLITE_CORRUPT": "damaged or truncated gallery; restore it from a backup",
+                "SQLITE_FULL": "cannot write: the disk is full",
+                "SQLITE_IOERR_WRITE": "cannot write: the disk is full or failing",
+                "SQLITE_BUSY": f"another program has kept the gallery locked for {_WAIT_SECONDS} seconds",
+            }
+            cause = causes.get(getattr(error, "sqlite_errorname", ""), reason(error))
+            raise GalleryError(f"{self.name}: {cause}") from error

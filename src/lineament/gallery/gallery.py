@@ -1,0 +1,214 @@
+"""A gallery: enrol people, and look for them in other photos."""
+
+import os
+import sqlite3
+import time
+from collections.abc import Iterable, Iterator
+from typing import Self, TypeVar
+
+import numpy as np
+from PIL import Image
+
+from lineament.errors import GalleryError, PhotoError
+from lineament.faces.choose import FaceChoice, OneFace
+from lineament.gallery.database import Database
+from lineament.gallery.enrolling import Enroller, Entry, Reading
+from lineament.gallery.index import Index
+from lineament.gallery.naming import name_faces
+from lineament.gallery.people import People, PersonKey, check_description, parse_key
+from lineament.matching.thresholds import check_rate
+from lineament.models.cards import ENCODERS, SFACE
+from lineament.parallel import map_photos
+from lineament.photos import PhotoSource, name_of
+from lineament.recognizer import Recognizer
+from lineament.results import Enrolment, Face, Identification, Person, StoredFace, Verification
+
+_Source = TypeVar("_Source", bound=PhotoSource)
+_COMMIT_EVERY_SECONDS = 0.5
+
+
+class Gallery:
+    """People and their faces in one SQLite file. May be used from many threads and processes at once.
+
+    Without a `recognizer`, the gallery's own model is loaded when first needed. A `person` is a name or an id.
+    """
+
+    def __init__(
+        self, path: str | os.PathLike[str], recognizer: Recognizer | None = None, *, create: bool = True
+    ) -> None:
+        card = recognizer._card if recognizer else SFACE
+        self._database = Database(path, create_for=card if create else None)
+        self._people = People(self._database)
+        self._recognizer = recognizer
+        self._index: tuple[tuple[int, int], Index] | None = None
+        model, space = self._database.model, self._database.embedding_space
+        usable = card if recognizer else ENCODERS.get(model)
+        if usable is None or usable.embedding_space != space:
+            self.close()
+            cause = f"{usable.name} works in {usable.embedding_space}" if usable else "this release has no such model"
+            raise GalleryError(f"{self._database.name}: made with {model} in the embedding space {space}, but {cause}")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._database.close()
+
+    @property
+    def model(self) -> str:
+        """The model that the gallery was made with."""
+        return self._database.model
+
+    def enroll(
+        self,
+        person: PersonKey,
+        photos: PhotoSource | Iterable[PhotoSource],
+        *,
+        description: str | None = None,
+        new: bool = False,
+        face: OneFace = "dominant",
+        aligned: bool = False,
+        crops: bool = True,
+        min_quality: float = 0.0,
+    ) -> list[Enrolment]:
+        """Add one face from each photo, or nothing if any photo fails. `new` starts a namesake."""
+        key, description = parse_key(person), check_description(description)
+        if isinstance(photos, str | os.PathLike | bytes | Image.Image | np.ndarray):
+            photos = [photos]
+        entries = [Entry(key, photo, description) for photo in photos]
+        if not entries:
+            raise GalleryError(f"{self._database.name}: no photos were given for {person}")
+        enroller = self._enroller(face, aligned, crops, min_quality, new)
+        readings = []
+        for _, reading in map_photos(enroller.read, entries, self._loaded()._pipeline.workers):
+            if isinstance(reading, PhotoError):
+                raise reading
+            readings.append(reading)
+        with self._database.writing() as connection:
+            return [enroller.store(connection, reading) for reading in readings]
+
+    def enroll_each(
+        self,
+        entries: Iterable[tuple[PersonKey, PhotoSource] | tuple[PersonKey, PhotoSource, str | None]],
+        *,
+        new: bool = False,
+        face: OneFace = "dominant",
+        aligned: bool = False,
+        crops: bool = True,
+        min_quality: float = 0.0,
+    ) -> Iterator[Enrolment | PhotoError]:
+        """Enrol (person, photo) or (person, photo, description) entries, and yield each outcome once it is saved."""
+        enroller = self._enroller(face, aligned, crops, min_quality, new)
+        batch: list[Reading | PhotoError] = []
+        due = time.monotonic() + _COMMIT_EVERY_SECONDS
+        for _, reading in map_photos(enroller.read, (Entry(*e) for e in entries), self._loaded()._pipeline.workers):
+            batch.append(reading)
+            if time.monotonic() >= due:
+                yield from self._store(enroller, batch)
+                batch, due = [], time.monotonic() + _COMMIT_EVERY_SECONDS
+        yield from self._store(enroller, batch)
+
+    def identify(
+        self, photo: PhotoSource, *, top: int = 5, fpir: float = 0.01, face: FaceChoice = "all", aligned: bool = False
+    ) -> list[Identification]:
+        """Who each face is, largest first, at a threshold that gives a name to the share `fpir` of strangers."""
+        _check_search(top, fpir)
+        return self._identify(name_of(photo), self._loaded().faces(photo, face=face, aligned=aligned), top, fpir)
+
+    def identify_each(
+        self,
+        photos: Iterable[_Source],
+        *,
+        top: int = 5,
+        fpir: float = 0.01,
+        face: FaceChoice = "all",
+        aligned: bool = False,
+    ) -> Iterator[tuple[_Source, list[Identification] | PhotoError]]:
+        """Each photo with its results or its error, in order, using every core."""
+        _check_search(top, fpir)
+        return (
+            (photo, faces if isinstance(faces, PhotoError) else self._identify(name_of(photo), faces, top, fpir))
+            for photo, faces in self._loaded().faces_of_each(photos, face=face, aligned=aligned)
+        )
+
+    def verify(
+        self,
+        person: PersonKey,
+        photo: PhotoSource | Face,
+        *,
+        fmr: float = 1e-4,
+        face: OneFace = "dominant",
+        aligned: bool = False,
+    ) -> Verification:
+        """Whether a photo shows one enrolled person. In the result, `a` is the photo and `b` the enrolled face."""
+        check_rate("fmr", fmr)
+        recognizer = self._loaded()
+        with self._database.reading() as connection:
+            person_id, name = self._people.require(connection, person)
+            theirs = Index.load(connection, recognizer._card.dimensions, person_id)
+        if not len(theirs.face_ids):
+            raise GalleryError(f"{self._database.name}: {name} has no faces left to compare with")
+        probe = recognizer._one_face(photo, face, aligned)
+        return recognizer._judge.verify(probe, theirs.embeddings, theirs.measures, fmr)
+
+    def people(self) -> list[Person]:
+        return self._people.all()
+
+    def faces(self, person: PersonKey | None = None) -> list[StoredFace]:
+        """The enrolled faces of one person, or of everyone."""
+        return self._people.faces(person)
+
+    def rename(self, person: PersonKey, name: str) -> Person:
+        """Change a name. It never merges two people: namesakes keep their own ids."""
+        return self._people.rename(person, name)
+
+    def forget(self, person: PersonKey) -> Person:
+        """Erase a person, their faces, and the record of photos that hold nobody else. Cannot be undone."""
+        self._index = None
+        return self._people.forget(person)
+
+    def remove_face(self, face_id: int) -> None:
+        """Erase one face as `forget` would. Its person stays."""
+        self._index = None
+        self._people.remove_face(face_id)
+
+    def _loaded(self) -> Recognizer:
+        if self._recognizer is None:
+            self._recognizer = Recognizer(self.model)
+        return self._recognizer
+
+    def _enroller(self, face: OneFace, aligned: bool, crops: bool, min_quality: float, new: bool) -> Enroller:
+        return Enroller(
+            self._people, self._loaded(), face=face, aligned=aligned, crops=crops, min_quality=min_quality, new=new
+        )
+
+    def _store(self, enroller: Enroller, batch: list[Reading | PhotoError]) -> list[Enrolment | PhotoError]:
+        def attempt(connection: sqlite3.Connection, reading: Reading) -> Enrolment | PhotoError:
+            try:
+                return enroller.store(connection, reading)
+            except PhotoError as error:
+                return error
+            except GalleryError as error:
+                return PhotoError(reading.name, str(error))
+
+        with self._database.writing() as connection:
+            return [item if isinstance(item, PhotoError) else attempt(connection, item) for item in batch]
+
+    def _current_index(self) -> Index:
+        with self._database.reading() as connection:
+            revision, held = self._database.revision(connection), self._index
+            if held is None or held[0] != revision:
+                held = self._index = revision, Index.load(connection, self._loaded()._card.dimensions)
+            return held[1]
+
+    def _identify(self, photo: str, faces: list[Face], top: int, fpir: float) -> list[Identification]:
+        return name_faces(photo, faces, self._current_index(), self._loaded()._judge, top, fpir)
+
+
+def _check_search(top: int, fpir: float) -> None:
+    check_rate("fpir", fpir)
+    if top < 1:
+        raise GalleryError(f"top must be at least 1, not {top}")

@@ -1,0 +1,1 @@
+"""Quality, thresholds and decisions."""

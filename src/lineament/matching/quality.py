@@ -1,0 +1,57 @@
+"""How well a face can be recognised, from 0 to 1, and why not."""
+
+import numpy as np
+
+from lineament.arrays import Floats
+from lineament.models.calibration import QualityModel
+from lineament.results import Measures, Reason
+
+# Quality estimates the score against a good photo of the same person, as a share of this.
+PERFECT_SCORE = 0.75
+POOR = 0.5  # below this, most true matches are missed at the default rate
+UNUSABLE = 0.1  # below this, a score says nothing, however high
+
+_AMPLE_SIZE = 80
+_AMPLE_CONTRAST = 40
+_BLANK_CONTRAST = 2
+
+
+def quality_terms(measures: Floats, embeddings: Floats, drift_direction: Floats) -> dict[str, Floats]:
+    """The value that each weight multiplies, for rows of `Measures` and of unit embeddings."""
+    size, blur, noise, contrast, turn, norm = measures.T
+    # As a face gets poorer, its embedding shortens and drifts towards a point that all poor faces share.
+    drift = embeddings @ drift_direction
+    return {
+        "constant": np.ones_like(size),
+        "norm": norm,
+        "smallness": np.log(np.clip(size, 1, _AMPLE_SIZE) / _AMPLE_SIZE) ** 2,
+        "blur": blur,
+        "noise": np.minimum(noise / (contrast + 1), 1),
+        "faintness": np.log((_AMPLE_CONTRAST + 1) / (np.minimum(contrast, _AMPLE_CONTRAST) + 1)) ** 2,
+        "turn": (turn / 90) ** 2,
+        "drift": drift,
+        "deep_drift": np.maximum(drift, 0) ** 2,
+    }
+
+
+def qualities(model: QualityModel, measures: Floats, embeddings: Floats) -> Floats:
+    terms = quality_terms(measures, embeddings, np.asarray(model.drift_direction))
+    logits = sum(weight * terms[name] for name, weight in model.weights)
+    blank = measures[:, Measures._fields.index("contrast")] < _BLANK_CONTRAST
+    return np.where(blank, 0, (1 + np.tanh(logits / 2)) / 2)
+
+
+def reasons_for(quality: float, measures: Measures) -> tuple[Reason, ...]:
+    """What to change in a retake. Empty unless the face is poor."""
+    if quality >= POOR:
+        return ()
+    if measures.contrast < _BLANK_CONTRAST:
+        return ("blank",)
+    too_small = measures.size < 48
+    faults: dict[Reason, bool] = {
+        "too_small": too_small,
+        "blurred": measures.blur > 0.4 and not too_small,
+        "noisy": measures.noise > max(6, 0.15 * measures.contrast),
+        "turned_away": measures.turn > 35,
+    }
+    return tuple(reason for reason, present in faults.items() if present) or ("unclear",)
