@@ -1,0 +1,3 @@
+from lineament.cli import main
+
+main()

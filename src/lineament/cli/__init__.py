@@ -1,0 +1,70 @@
+"""The `lineament` command. Each command imports what it needs when it runs, so that `--help` answers at once."""
+
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+from lineament import __version__
+from lineament.cli import calibrate, demo, evaluate, gallery, models, photos
+from lineament.cli.output import complain, say
+from lineament.errors import LineamentError, reason
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+
+
+@app.callback(invoke_without_command=True)
+def _root(
+    context: typer.Context, version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False
+) -> None:
+    """Face recognition that stays honest on poor photos. Start with `lineament demo`."""
+    if version or context.invoked_subcommand is None:
+        say(f"lineament {__version__}" if version else context.get_help(), lines=True)
+        raise typer.Exit
+
+
+app.command()(demo.demo)
+app.command()(photos.verify)
+app.command()(photos.detect)
+app.command()(photos.embed)
+app.command()(gallery.enroll)
+app.command()(gallery.identify)
+app.command()(gallery.people)
+app.command()(gallery.rename)
+app.command()(gallery.forget)
+app.command("eval")(evaluate.evaluate)
+app.command()(calibrate.calibrate)
+app.add_typer(models.app, name="models")
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Run a command, and return its exit code."""
+    try:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", module=r"PIL\.")  # what matters of these becomes an error of ours
+            code = app(list(arguments), prog_name="lineament", standalone_mode=False)
+        sys.stdout.flush()
+    except LineamentError as error:
+        complain(str(error))
+    except typer.TyperException as error:
+        complain(f"{error.format_message()} See --help.")
+    except BrokenPipeError:
+        _drop_output()
+    except OSError as error:
+        complain(f"{error.filename or 'standard output'}: {reason(error)}")
+        _drop_output()
+    else:
+        return code if isinstance(code, int) else 0
+    return 2
+
+
+def main() -> None:
+    sys.exit(run(sys.argv[1:]))
+
+
+def _drop_output() -> None:
+    # Otherwise the interpreter tries the failed write again as it exits.
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

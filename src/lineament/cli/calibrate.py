@@ -1,0 +1,108 @@
+"""The calibrate command: check and refit thresholds on the user's own photos."""
+
+import os
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from lineament.cli import options
+from lineament.cli.bulk import report_passed_over
+from lineament.cli.output import complain, count, progress, say, say_json
+from lineament.errors import LineamentError, PhotoError
+
+if TYPE_CHECKING:
+    from lineament.arrays import Floats
+    from lineament.evaluation.realised import Realised
+
+LEAST_PEOPLE, MAX_PHOTOS = 10, 50_000
+_CHECKED_RATES = (1e-2, 1e-3, 1e-4, 1e-5)
+_SUSPICIOUS_SCORE = 0.65
+
+
+def calibrate(
+    folder: Annotated[str, typer.Argument(metavar="DIR", help="A folder with a subfolder a person.")],
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="FILE", help="Save a calibration for --calibration.")
+    ] = None,
+    face: options.SingleFace = "dominant",
+    aligned: options.Aligned = False,
+    as_json: options.Json = False,
+    model: options.Model = None,
+    calibration: options.CalibrationPath = None,
+    threads: options.Threads = None,
+    precision: options.PrecisionName = "auto",
+) -> None:
+    """Measure the error rates on your own labelled photos, and fit thresholds to them.
+
+    It checks the built-in calibration, or the one given with --calibration.
+    """
+    options.limit_threads(threads)
+    from lineament.evaluation.calibrating import LabelledFaces, embed_versions, most_alike_strangers, refit
+    from lineament.evaluation.hardships import HARDSHIPS
+    from lineament.evaluation.realised import realised_rates
+    from lineament.faces.choose import check_choice
+    from lineament.folders import list_people
+    from lineament.output_files import replacing
+    from lineament.parallel import map_photos
+    from lineament.photos import Photo
+
+    check_choice(choice := options.face_choice(face), allow_all=False)
+    labelled, listing = list_people(folder)
+    _check_size(folder, labelled)
+    if output and not os.path.isdir(output.parent):
+        raise LineamentError(f"{output}: cannot write: no such folder")
+    report_passed_over(listing)
+    recognizer = options.load_recognizer(model, threads, precision, calibration)
+    pipeline, checked = recognizer._pipeline, recognizer._judge.calibration
+
+    def read(entry: tuple[str, str]) -> tuple["Floats", "Floats"]:
+        (crop,) = pipeline.crops(Photo(entry[1]), choice, aligned=aligned)
+        return embed_versions(pipeline, crop, HARDSHIPS if output else {})
+
+    used, versions = [], []
+    for entry, result in progress(map_photos(read, labelled, pipeline.workers), len(labelled), "Embedding"):
+        if isinstance(result, PhotoError):
+            complain(str(result))
+        else:
+            used.append(entry)
+            versions.append(result)
+    _check_size(folder, used)
+    faces = LabelledFaces.of([name for name, _ in used], versions)
+    for a, b, score in most_alike_strangers(faces, checked.quality, _SUSPICIOUS_SCORE):
+        complain(f"{used[a][1]} and {used[b][1]} score {score:.2f}; if they show one person, file them together")
+    realised = realised_rates(checked, faces.people, faces.embeddings[0], faces.measures[0], _CHECKED_RATES)
+    if output:
+        with replacing(output) as file:
+            file.write(refit(checked, faces).model_dump_json().encode() + b"\n")
+
+    people = len(set(faces.people.tolist()))
+    if as_json:
+        summary = {"model": recognizer.model, "people": people, "photos": len(used), "output": output and str(output)}
+        say_json(summary | {"checked": calibration or "built-in", "rates": [asdict(row) for row in realised]})
+        return
+    pairs = realised[0].impostor_pairs
+    say(f"{count(len(used), 'photo')} of {people:,} people: {count(pairs, 'pair')} of different people")
+    say(f"What {calibration or 'the built-in calibration'} gives on them, with 95% intervals:")
+    for row in realised:
+        say(f"  {_describe(row)}")
+    if output:
+        say(f"Saved {output}; use it with --calibration. Rates too low for these pairs are marked as extrapolated.")
+
+
+def _check_size(folder: str, labelled: list[tuple[str, str]]) -> None:
+    if len(labelled) > MAX_PHOTOS:
+        raise LineamentError(f"{folder}: {len(labelled):,} photos is over the limit of {MAX_PHOTOS:,}; use a sample")
+    if (people := len({name for name, _ in labelled})) < LEAST_PEOPLE:
+        raise LineamentError(f"{folder}: a calibration needs faces of at least {LEAST_PEOPLE} people, and got {people}")
+
+
+def _describe(row: "Realised") -> str:
+    fmr, true = row.fmr, row.true_match_rate
+    text = f"stated {row.stated_fmr:.0e}: realised {fmr.value:.1e} ({fmr.low:.1e} to {fmr.high:.1e})"
+    if true:
+        text += f", true matches {true.value:.1%} ({true.low:.1%} to {true.high:.1%})"
+    if fmr.low > row.stated_fmr:
+        return f"{text}; worse than stated"
+    return f"{text}; too few pairs to confirm" if row.stated_fmr * row.impostor_pairs < 3 else text

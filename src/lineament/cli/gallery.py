@@ -1,0 +1,240 @@
+"""Commands on a gallery: enroll, identify, people, rename and forget."""
+
+import os
+from collections.abc import Iterable
+from contextlib import closing
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from lineament.cli import options
+from lineament.cli.bulk import find_photos, report_passed_over, with_faces
+from lineament.cli.output import box_text, complain, count, progress, say, say_json
+from lineament.errors import GalleryError, LineamentError, PhotoError
+
+if TYPE_CHECKING:
+    from lineament.gallery.people import People
+    from lineament.results import Enrolment, Identification
+
+_NAME_HELP = "A person's name, or their id written as id:7."
+
+
+def enroll(
+    gallery: options.GalleryPath,
+    name: Annotated[str | None, typer.Argument(metavar="[NAME]", help=_NAME_HELP)] = None,
+    photos: Annotated[list[str] | None, typer.Argument(metavar="[PHOTO...]", help="Their photos, or folders.")] = None,
+    folder: Annotated[str | None, typer.Option(metavar="DIR", help="A folder with a subfolder a person.")] = None,
+    table: Annotated[
+        str | None, typer.Option("--csv", metavar="FILE", help="A table: photo, person, optional description.")
+    ] = None,
+    new: Annotated[bool, typer.Option("--new", help="Start a new person, though the name is taken.")] = False,
+    no_crops: Annotated[bool, typer.Option("--no-crops", help="Keep no picture of the faces.")] = False,
+    min_quality: Annotated[float, typer.Option(min=0, max=1, metavar="Q", help="Refuse poorer faces.")] = 0.0,
+    face: options.SingleFace = "dominant",
+    aligned: options.Aligned = False,
+    as_json: options.Json = False,
+    model: options.Model = None,
+    calibration: options.CalibrationPath = None,
+    threads: options.Threads = None,
+    precision: options.PrecisionName = "auto",
+) -> None:
+    """Add people to a gallery, and create it if need be."""
+    options.limit_threads(threads)
+    entries = _entries(name, photos, folder, table)
+    existed = os.path.lexists(gallery)
+    try:
+        with options.open_gallery(gallery, model, threads, precision, calibration, create=True) as opened:
+            choice = options.face_choice(face)
+            outcomes = opened.enroll_each(
+                entries, new=new, face=choice, aligned=aligned, crops=not no_crops, min_quality=min_quality
+            )
+            _report_enrolments(progress(outcomes, len(entries), "Enrolling"), gallery, as_json)
+    except (LineamentError, typer.Exit):
+        if not existed and os.path.isfile(gallery) and _holds_nobody(gallery):
+            os.unlink(gallery)
+        raise
+
+
+def _entries(
+    name: str | None, photos: list[str] | None, folder: str | None, table: str | None
+) -> list[tuple[str, str, str | None]]:
+    from lineament.folders import list_people
+    from lineament.gallery.people import parse_key
+
+    if name is not None and photos and folder is None and table is None:
+        parse_key(name)
+        return [(name, photo, None) for photo in find_photos(photos)]
+    if name is None and folder is not None and table is None:
+        labelled, listing = list_people(folder)
+        report_passed_over(listing)
+        return [(person, photo, None) for person, photo in labelled]
+    if name is None and folder is None and table is not None:
+        return _table_entries(table)
+    raise LineamentError("enroll takes one of: NAME PHOTO..., --folder DIR, --csv FILE")
+
+
+def _table_entries(table: str) -> list[tuple[str, str, str | None]]:
+    from lineament.tables import photo_path, read_table
+
+    entries, incomplete = [], []
+    for row in read_table(table, required=("photo", "person"), optional=("description",)):
+        if empty := [column for column in ("photo", "person") if not row.cells[column]]:
+            incomplete.append(f"{table}, line {row.line}: no {' and no '.join(empty)}")
+        else:
+            entries.append(
+                (row.cells["person"], photo_path(table, row.cells["photo"]), row.cells["description"] or None)
+            )
+    if not entries:
+        raise LineamentError(incomplete[0] if incomplete else f"{table}: no rows under the header")
+    for complaint in incomplete:
+        complain(complaint)
+    return entries
+
+
+def _report_enrolments(outcomes: Iterable["Enrolment | PhotoError"], gallery: str, as_json: bool) -> None:
+    from lineament.matching.wording import faults
+    from lineament.results import to_json
+
+    added, held, failed, people = 0, 0, 0, set()
+    for outcome in outcomes:
+        if isinstance(outcome, PhotoError):
+            complain(str(outcome))
+            failed += 1
+            continue
+        if outcome.added:
+            added += 1
+            people.add(outcome.person_id)
+            if outcome.reasons:
+                complain(
+                    f"{outcome.photo}: enrolled, but poor: {faults(outcome.reasons)}, quality {outcome.quality:.2f}"
+                )
+        else:
+            held += 1
+        if as_json:
+            say_json(to_json(outcome))
+    if not added + held:
+        raise typer.Exit(2)
+    if not as_json:
+        parts = [f"Added {count(added, 'face')} of {count(len(people), 'person', 'people')} to {gallery}"]
+        parts += [f"{held:,} already there"] * bool(held) + [f"{count(failed, 'photo')} not used"] * bool(failed)
+        say("; ".join(parts))
+
+
+def identify(
+    gallery: options.GalleryPath,
+    paths: options.Paths,
+    top: Annotated[int, typer.Option(min=1, metavar="N", help="How many candidates to list.")] = 5,
+    fpir: Annotated[float, typer.Option(metavar="RATE", help="How often a stranger may be given a name.")] = 0.01,
+    face: options.AnyFaces = "all",
+    aligned: options.Aligned = False,
+    as_json: options.Json = False,
+    model: options.Model = None,
+    calibration: options.CalibrationPath = None,
+    threads: options.Threads = None,
+    precision: options.PrecisionName = "auto",
+) -> None:
+    """Look for a gallery's people in photos."""
+    options.limit_threads(threads)
+    from lineament.results import to_json
+
+    with options.open_gallery(gallery, model, threads, precision, calibration) as opened:
+        photos = find_photos(paths)
+        results = opened.identify_each(photos, top=top, fpir=fpir, face=options.face_choice(face), aligned=aligned)
+        for photo, faces in with_faces(results, len(photos), "Identifying"):
+            if not as_json:
+                say(photo)
+            for number, found in enumerate(faces, start=1):
+                if as_json:
+                    say_json(to_json(found))
+                else:
+                    say_identification(number, found)
+
+
+def say_identification(number: int, found: "Identification") -> None:
+    say(f"  {number}. {found.person or 'unknown'}  {box_text(found.box)}  quality {found.quality:.2f}")
+    say(f"     {found.meaning}")
+    if found.candidates:
+        scores = ", ".join(f"{candidate.person} {candidate.score:.2f}" for candidate in found.candidates)
+        say(f"     Scores: {scores} (threshold {found.threshold:.2f})")
+
+
+def people(
+    gallery: options.GalleryPath,
+    faces: Annotated[bool, typer.Option("--faces", help="List each face, with its id and photo.")] = False,
+    as_json: options.Json = False,
+) -> None:
+    """List a gallery's people."""
+    from lineament.results import to_json
+
+    with _people_of(gallery) as everyone:
+        lines: list[tuple[object, str]]
+        if faces:
+            lines = [
+                (face, f"{face.person} (id:{face.person_id})  face {face.face_id}  {face.photo}  {box_text(face.box)}")
+                for face in everyone.faces(None)
+            ]
+        else:
+            lines = [(one, f"{one.person} (id:{one.person_id})  {count(one.faces, 'face')}") for one in everyone.all()]
+    for record, text in lines:
+        if as_json:
+            say_json(to_json(record))
+        else:
+            say(text)
+    if not lines and not as_json:
+        say(f"{gallery} holds no faces; `lineament enroll` adds them")
+
+
+def rename(
+    gallery: options.GalleryPath,
+    old: Annotated[str, typer.Argument(metavar="OLD", help=_NAME_HELP)],
+    new: Annotated[str, typer.Argument(metavar="NEW", help="Their new name.")],
+    as_json: options.Json = False,
+) -> None:
+    """Change a person's name. It never merges two people."""
+    from lineament.results import to_json
+
+    with _people_of(gallery) as everyone:
+        person = everyone.rename(old, new)
+        namesakes = [f"id:{one.person_id}" for one in everyone.all() if one.person == person.person]
+    if len(namesakes) > 1:
+        complain(f"{len(namesakes)} people are now named {person.person}; they stay apart as {' and '.join(namesakes)}")
+    if as_json:
+        say_json(to_json(person))
+    else:
+        say(f"Renamed {old} to {person.person}")
+
+
+def forget(
+    gallery: options.GalleryPath,
+    name: Annotated[str, typer.Argument(metavar="NAME", help=_NAME_HELP)],
+    face_id: Annotated[
+        int | None, typer.Option(metavar="ID", help="Erase only this face of theirs. `people --faces` lists the ids.")
+    ] = None,
+    as_json: options.Json = False,
+) -> None:
+    """Erase a person, or one of their faces, for good."""
+    with _people_of(gallery) as everyone:
+        if face_id is None:
+            erased = everyone.forget(name).faces
+        else:
+            everyone.remove_face(face_id, owner=name)
+            erased = 1
+    if as_json:
+        say_json({"person": name, "faces_erased": erased})
+    else:
+        say(f"Erased {name} and {count(erased, 'face')}" if face_id is None else f"Erased face {face_id} of {name}")
+
+
+def _people_of(gallery: str) -> "closing[People]":
+    from lineament.gallery.database import Database
+    from lineament.gallery.people import People
+
+    return closing(People(Database(gallery, create_for=None)))
+
+
+def _holds_nobody(gallery: str) -> bool:
+    try:
+        with _people_of(gallery) as everyone:
+            return not everyone.all()
+    except GalleryError:
+        return os.path.getsize(gallery) == 0

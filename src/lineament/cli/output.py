@@ -1,0 +1,53 @@
+"""Results go to standard output; progress and complaints go to standard error."""
+
+import json
+import re
+import sys
+from collections.abc import Iterable, Iterator
+from typing import TextIO, TypeVar
+
+Item = TypeVar("Item")
+
+# A file's name must not break a line, or send the terminal a command.
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
+
+
+def say(text: str, *, lines: bool = False) -> None:
+    for line in text.split("\n") if lines else [text]:
+        _write(line, sys.stdout)
+
+
+def say_json(value: object) -> None:
+    print(json.dumps(value, allow_nan=False))
+
+
+def complain(text: str) -> None:
+    _write(f"lineament: {text}", sys.stderr)
+
+
+def count(number: int, singular: str, plural: str = "") -> str:
+    return f"{number:,} {singular if number == 1 else plural or singular + 's'}"
+
+
+def box_text(box: Iterable[float]) -> str:
+    return f"[{', '.join(f'{edge:.0f}' for edge in box)}]"
+
+
+def progress(items: Iterable[Item], total: int, label: str) -> Iterator[Item]:
+    """A bar, if standard error is a terminal."""
+    if total < 2 or not sys.stderr.isatty():
+        yield from items
+        return
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    console = Console(stderr=True, soft_wrap=True)
+    with Progress(*columns, console=console, transient=True, redirect_stdout=sys.stdout.isatty()) as bar:
+        yield from bar.track(items, total, description=label)
+
+
+def _write(line: str, stream: TextIO) -> None:
+    line = _CONTROL.sub(lambda match: ascii(match[0])[1:-1], line)
+    encoding = getattr(stream, "encoding", None) or "utf-8"
+    print(line.encode(encoding, "backslashreplace").decode(encoding), file=stream)

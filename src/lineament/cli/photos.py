@@ -1,0 +1,121 @@
+"""Commands on photos: verify, detect and embed."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from lineament.cli import options
+from lineament.cli.bulk import find_photos, with_faces
+from lineament.cli.output import box_text, complain, count, progress, say, say_json
+from lineament.errors import LineamentError, PhotoError
+
+
+def verify(
+    a: Annotated[str, typer.Argument(metavar="A", help="A photo.")],
+    b: Annotated[str | None, typer.Argument(metavar="[B]", help="Another photo, unless --person is given.")] = None,
+    gallery: Annotated[str | None, typer.Option(metavar="FILE", help="The gallery that holds --person.")] = None,
+    person: Annotated[str | None, typer.Option(metavar="NAME", help="Compare A with this enrolled person.")] = None,
+    fmr: Annotated[float, typer.Option(metavar="RATE", help="How often different people may match.")] = 1e-4,
+    face: options.SingleFace = "dominant",
+    face_a: Annotated[str | None, typer.Option(metavar="WHICH", help="As --face, for A alone.")] = None,
+    face_b: Annotated[str | None, typer.Option(metavar="WHICH", help="As --face, for B alone.")] = None,
+    aligned: options.Aligned = False,
+    as_json: options.Json = False,
+    model: options.Model = None,
+    calibration: options.CalibrationPath = None,
+    threads: options.Threads = None,
+    precision: options.PrecisionName = "auto",
+) -> None:
+    """Say whether two photos show one person.
+
+    Exits 0 on a match, 1 on none or if a face is too poor to tell, and 2 if it could not compare them.
+    """
+    options.limit_threads(threads)
+    from lineament.results import to_json
+
+    first, second = options.face_choice(face_a or face), options.face_choice(face_b or face)
+    if b is not None and gallery is None and person is None:
+        recognizer = options.load_recognizer(model, threads, precision, calibration)
+        result = recognizer.verify(a, b, fmr=fmr, face_a=first, face_b=second, aligned=aligned)
+    elif b is None and gallery is not None and person is not None:
+        with options.open_gallery(gallery, model, threads, precision, calibration) as opened:
+            result = opened.verify(person, a, fmr=fmr, face=first, aligned=aligned)
+    else:
+        raise LineamentError("verify takes two photos, or one photo with --gallery FILE and --person NAME")
+    if as_json:
+        say_json(to_json(result))
+    else:
+        say(result.meaning)
+        say(
+            f"verdict {result.verdict}, score {result.score:.3f}, threshold {result.threshold:.3f}, "
+            f"quality {result.quality_a:.2f} and {result.quality_b:.2f}"
+        )
+    raise typer.Exit(0 if result.match else 1)
+
+
+def detect(
+    paths: options.Paths,
+    draw: Annotated[Path | None, typer.Option(metavar="DIR", help="Save copies with numbered boxes here.")] = None,
+    face: options.AnyFaces = "all",
+    aligned: options.Aligned = False,
+    as_json: options.Json = False,
+    model: options.Model = None,
+    calibration: options.CalibrationPath = None,
+    threads: options.Threads = None,
+    precision: options.PrecisionName = "auto",
+) -> None:
+    """List the faces in photos, largest first."""
+    options.limit_threads(threads)
+    from lineament.drawing.boxes import DrawingFolder
+    from lineament.matching.wording import faults
+    from lineament.results import to_json
+
+    photos = find_photos(paths)
+    recognizer = options.load_recognizer(model, threads, precision, calibration)
+    drawings = draw and DrawingFolder(draw)
+    results = recognizer.faces_of_each(photos, face=options.face_choice(face), aligned=aligned)
+    used = False
+    for photo, faces in progress(results, len(photos), "Detecting"):
+        if isinstance(faces, PhotoError):
+            complain(str(faces))
+            if as_json:
+                say_json({"photo": photo, "error": faces.cause})
+            continue
+        used = True
+        drawn = drawings and drawings.add(photo, faces)
+        if as_json:
+            say_json({"photo": photo, "faces": to_json(faces)} | ({"drawing": str(drawn)} if drawn else {}))
+            continue
+        say(f"{photo}: {count(len(faces), 'face')}" + (f", drawn in {drawn}" if drawn else ""))
+        for number, found in enumerate(faces, start=1):
+            why = f" ({faults(found.reasons)})" if found.reasons else ""
+            scores = f"confidence {found.confidence:.2f}  quality {found.quality:.2f}"
+            say(f"  {number}. {box_text(found.box)}  {scores}{why}")
+    raise typer.Exit(0 if used else 2)
+
+
+def embed(
+    paths: options.Paths,
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="OUT.npz", help="The file to write.")],
+    face: options.AnyFaces = "all",
+    aligned: options.Aligned = False,
+    as_json: options.Json = False,
+    model: options.Model = None,
+    calibration: options.CalibrationPath = None,
+    threads: options.Threads = None,
+    precision: options.PrecisionName = "auto",
+) -> None:
+    """Save faces' embeddings in a NumPy file."""
+    options.limit_threads(threads)
+    from lineament.embeddings_file import write_embeddings
+
+    photos = find_photos(paths)
+    recognizer = options.load_recognizer(model, threads, precision, calibration)
+    results = recognizer.faces_of_each(photos, face=options.face_choice(face), aligned=aligned)
+    rows = ((photo, found) for photo, faces in with_faces(results, len(photos), "Embedding") for found in faces)
+    written = write_embeddings(output, rows, recognizer.model)
+    if as_json:
+        say_json({"output": str(output), "faces": written, "model": recognizer.model})
+    else:
+        say(f"Saved {count(written, 'face')} in {output}")

@@ -1,0 +1,1 @@
+"""Readers that turn the published layouts of benchmarks into plain records."""

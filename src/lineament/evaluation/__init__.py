@@ -1,0 +1,1 @@
+"""Protocols, metrics, fitting calibrations, and reports."""

@@ -1,0 +1,183 @@
+"""Fit a calibration to labelled faces and to degraded copies of them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from lineament.arrays import Flags, Floats, Integers
+from lineament.evaluation.hardships import HARDSHIPS
+from lineament.faces.degrade import Degradation, generator_for
+from lineament.faces.pipeline import Crop, Pipeline
+from lineament.matching.quality import PERFECT_SCORE, POOR, UNUSABLE, qualities, quality_terms
+from lineament.matching.thresholds import deviate
+from lineament.models.calibration import FORMAT_VERSION, Calibration, QualityModel, QualityWeights, ThresholdTable
+
+RATES = (0.5, 1e-1, 1e-2, 1e-3, 3e-4, 1e-4, 3e-5, 1e-5, 3e-6, 1e-6, 1e-7, 1e-9)
+_QUALITY_EDGES = np.array([UNUSABLE, 0.14, 0.19, 0.25, 0.33, 0.43, 0.55, 0.68, 0.8, 1])
+_QUALITIES = (_QUALITY_EDGES[:-1] + _QUALITY_EDGES[1:]) / 2
+_LEAST_EVENTS = 10  # false matches that must be seen for a rate to count as observed
+_SCORE_BINS = 2000
+_BLOCK = 256
+
+
+@dataclass(frozen=True, eq=False)
+class LabelledFaces:
+    """Each photo's face in several versions. The first version is the photo as it is."""
+
+    people: Integers  # photo
+    embeddings: Floats  # version x photo x dimension
+    measures: Floats  # version x photo x measure
+
+    @classmethod
+    def of(cls, names: list[str], versions: list[tuple[Floats, Floats]]) -> Self:
+        embeddings, measures = (np.stack(part, axis=1) for part in zip(*versions, strict=True))
+        return cls(np.unique(names, return_inverse=True)[1], embeddings, measures)
+
+    def qualities(self, model: QualityModel) -> Floats:
+        return np.array([qualities(model, *version) for version in zip(self.measures, self.embeddings, strict=True)])
+
+
+def embed_versions(
+    pipeline: Pipeline, crop: Crop, degradations: dict[str, Degradation] = HARDSHIPS
+) -> tuple[Floats, Floats]:
+    """The embeddings and measures of a crop, then of a poor copy of each kind."""
+    random = generator_for(crop.pixels.tobytes(), seed=0)
+    copies = [crop.degraded(degradation, random) for degradation in degradations.values()]
+    embeddings, measures = zip(*map(pipeline.embed, [crop, *copies]), strict=True)
+    return np.array(embeddings), np.array(measures)
+
+
+def fit_quality(faces: LabelledFaces) -> QualityModel:
+    """Predict each version's mean score against the other photos of its person, by logistic regression."""
+    originals = faces.embeddings[0]
+    totals = np.zeros((faces.people.max() + 1, originals.shape[1]))
+    np.add.at(totals, faces.people, originals)
+    others = np.bincount(faces.people)[faces.people] - 1
+    mates = (totals[faces.people] - originals)[others > 0] / others[others > 0, np.newaxis]
+    embeddings = faces.embeddings[:, others > 0]
+    target = np.clip((embeddings * mates).sum(axis=2).ravel() / PERFECT_SCORE, 0, 1)
+    embeddings = embeddings.reshape(len(target), -1)
+
+    direction = embeddings[target < 1 / 3].mean(axis=0) - originals.mean(axis=0)
+    direction = (direction / np.linalg.norm(direction)).astype(np.float64).round(4)
+    terms = quality_terms(faces.measures[:, others > 0].reshape(len(target), -1), embeddings, direction)
+    design = np.column_stack(list(terms.values()))
+    weights = np.zeros(len(terms))
+    for _ in range(25):  # Newton's method
+        predicted = (1 + np.tanh(design @ weights / 2)) / 2
+        curvature = (design.T * predicted * (1 - predicted)) @ design + 1e-3 * np.eye(len(terms))
+        weights += np.linalg.solve(curvature, design.T @ (target - predicted))
+    named = dict(zip(terms, weights.round(4).tolist(), strict=True))
+    return QualityModel(weights=QualityWeights(**named), drift_direction=direction.tolist())
+
+
+def impostor_blocks(people: Integers, *, ordered: bool) -> Iterator[tuple[slice, slice, Flags]]:
+    """Rows and columns of the table of all pairs, a block at a time, and which of them are of different people.
+
+    Unless `ordered`, each pair comes once.
+    """
+    for start in range(0, len(people), _BLOCK):
+        rows, columns = slice(start, start + _BLOCK), slice(0 if ordered else start, None)
+        different = people[rows, np.newaxis] != people[columns]
+        yield rows, columns, different if ordered else np.triu(different, 1)
+
+
+def fit_table(faces: LabelledFaces, quality: QualityModel, prior: ThresholdTable | None) -> ThresholdTable:
+    """For each pair of qualities, the threshold that keeps each rate under the worst kind of degradation.
+
+    Past the rates that the pairs can show, a curve goes on in the shape of `prior`, or else as a straight line.
+    """
+    bands = np.searchsorted(_QUALITY_EDGES[:-1], faces.qualities(quality), side="right")  # band 0 is unusable
+    as_they_are = _count_scores(faces, bands, 0, 0)
+    # Poor faces resemble each other most when they are poor in the same way, as those of one source are.
+    kinds = [
+        as_they_are + _count_scores(faces, bands, 0, version) + _count_scores(faces, bands, version, version)
+        for version in range(1, len(faces.embeddings))
+    ]
+    size = len(_QUALITIES)
+    levels, least_observed = np.full((size, size, len(RATES)), np.nan), np.ones((size, size))
+    for a, b in np.ndindex(size, size):
+        shape = None if prior is None else np.arctanh(prior.thresholds[a][b])
+        counts = [kind[a, b] for kind in kinds]
+        pairs = max(int(count.sum()) for count in counts)
+        # A kind that is rare at this quality would add only its sampling noise.
+        observed = [_observed_levels(count) for count in counts if count.sum() >= pairs / 10]
+        curves = [_continued(curve, shape) for curve in observed if len(curve) >= 3]
+        if curves:
+            levels[a, b] = np.max(curves, axis=0)
+            # The copies of one pair of photos are not new evidence.
+            least_observed[a, b] = _LEAST_EVENTS / min(pairs, _impostor_pairs(faces.people))
+        elif shape is not None:
+            levels[a, b] = shape
+        else:
+            raise ValueError(f"too few faces of quality {_QUALITIES[a]:.2f} and {_QUALITIES[b]:.2f}")
+    rising = np.maximum.accumulate(np.tanh(levels).round(4), axis=2) + 1e-5 * np.arange(len(RATES))
+    return ThresholdTable(
+        qualities=_QUALITIES.round(4).tolist(),
+        rates=RATES,
+        thresholds=(rising.clip(-0.999, 0.999 + 1e-5 * np.arange(len(RATES)))).round(5).tolist(),
+        least_observed=tuple(tuple(float(f"{rate:.2g}") for rate in row) for row in least_observed),
+    )
+
+
+def refit(prior: Calibration, faces: LabelledFaces) -> Calibration:
+    """New thresholds on the prior's scale of quality."""
+    return Calibration(
+        lineament_calibration=FORMAT_VERSION,
+        model=prior.model,
+        source="The user's own photos",
+        people=len(np.unique(faces.people)),
+        photos=len(faces.people),
+        quality=prior.quality,
+        table=fit_table(faces, prior.quality, prior.table),
+    )
+
+
+def most_alike_strangers(faces: LabelledFaces, quality: QualityModel, above: float) -> list[tuple[int, int, float]]:
+    """Up to five pairs of good photos, labelled as different people, that may be of one: (photo, photo, score)."""
+    embeddings = faces.embeddings[0] * (faces.qualities(quality)[0] >= POOR)[:, np.newaxis]
+    found = []
+    for rows, columns, different in impostor_blocks(faces.people, ordered=False):
+        scores = embeddings[rows] @ embeddings[columns].T * different
+        for row, column in enumerate(scores.argmax(axis=1).tolist()):
+            if scores[row, column] > above:
+                found.append((rows.start + row, columns.start + column, float(scores[row, column])))
+    return sorted(found, key=lambda pair: -pair[2])[:5]
+
+
+def _impostor_pairs(people: Integers) -> int:
+    return int(len(people) ** 2 - (np.bincount(people) ** 2).sum()) // 2
+
+
+def _count_scores(faces: LabelledFaces, bands: Integers, first: int, second: int) -> Integers:
+    """A histogram of impostor scores between two versions, for each unordered pair of usable bands."""
+    size = len(_QUALITY_EDGES)
+    counts = np.zeros(size * size * _SCORE_BINS, np.int64)
+    for rows, columns, different in impostor_blocks(faces.people, ordered=first != second):
+        scores = faces.embeddings[first, rows] @ faces.embeddings[second, columns].T
+        bins = ((scores + 1) * (_SCORE_BINS / 2)).astype(np.int32).clip(0, _SCORE_BINS - 1)
+        bins += bands[first, rows, np.newaxis] * size * _SCORE_BINS
+        bins += bands[second, columns] * _SCORE_BINS
+        counts += np.bincount(bins[different], minlength=len(counts))
+    table = counts.reshape(size, size, _SCORE_BINS)[1:, 1:]
+    return np.where(np.eye(size - 1, dtype=bool)[..., np.newaxis], table, table + table.transpose(1, 0, 2))
+
+
+def _observed_levels(counts: Integers) -> Floats:
+    """atanh of the threshold for each of the first `RATES` that the histogram can show."""
+    total = counts.sum()
+    at_or_above = np.append(counts[::-1].cumsum()[::-1], 0)
+    edges = [np.argmax(at_or_above <= rate * total) for rate in RATES if rate * total >= _LEAST_EVENTS]
+    return np.arctanh(np.clip(np.array(edges) * 2 / _SCORE_BINS - 1, -0.999, 0.999))
+
+
+def _continued(observed: Floats, shape: Floats | None) -> Floats:
+    last = len(observed) - 1
+    if shape is None:
+        deviates = np.array([deviate(rate) for rate in RATES])
+        # Tails are heavier than normal, so take the slope of the last stretch, and never less than the whole curve's.
+        slope = max((observed[last] - observed[i]) / (deviates[last] - deviates[i]) for i in (0, max(0, last - 3)))
+        shape = slope * deviates
+    return np.concatenate([observed, observed[last] + shape[last + 1 :] - shape[last]])

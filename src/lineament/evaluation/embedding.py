@@ -1,0 +1,112 @@
+"""Embed a benchmark's samples through the product's own pipeline."""
+
+import hashlib
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from lineament.arrays import Floats
+from lineament.datasets.records import Sample
+from lineament.errors import NoFaceError, PhotoError
+from lineament.evaluation.cache import EmbeddingCache
+from lineament.faces.choose import OneFace, choose
+from lineament.faces.degrade import generator_for, preset
+from lineament.faces.pipeline import Crop, Pipeline
+from lineament.faces.yunet import Detection
+from lineament.models.cards import YUNET
+from lineament.parallel import map_photos
+from lineament.photos import Photo, file_sha256
+
+_BOX_SIDE = 160  # pixels that a listed box is given when its face is looked for
+
+
+@dataclass(frozen=True)
+class Settings:
+    face: OneFace = "central"
+    aligned: bool = False
+    mirror: bool = False
+    degrade: str | None = None
+    seed: int = 0
+
+
+@dataclass(frozen=True)
+class SampleEmbedder:
+    pipeline: Pipeline
+    settings: Settings
+    cache: EmbeddingCache | None = None
+
+    def each(self, samples: list[Sample]) -> Iterator[tuple[Sample, Floats | PhotoError]]:
+        """Unit embeddings, in order. One of no values means that no face was found."""
+        return map_photos(self._cached, samples, self.pipeline.workers)
+
+    def crop(self, sample: Sample) -> Crop:
+        photo = Photo(sample.photo)
+        if sample.landmarks:
+            landmarks = np.reshape(sample.landmarks, (5, 2))
+            box = np.concatenate([landmarks.min(axis=0), landmarks.max(axis=0)])
+            if (box[2:] - box[:2]).max() < 1:
+                raise NoFaceError(photo.name, "its landmarks coincide")
+            crop = Crop.of(photo, Detection(box, landmarks, 1.0))
+        elif sample.box:
+            crop = Crop.of(photo, self._face_in(photo, np.array(sample.box)))
+        else:
+            (crop,) = self.pipeline.crops(photo, self.settings.face, aligned=self.settings.aligned)
+        if self.settings.degrade:
+            random = generator_for(file_sha256(sample.photo) + repr(sample.box).encode(), self.settings.seed)
+            crop = crop.degraded(preset(self.settings.degrade), random)
+        return crop
+
+    def _face_in(self, photo: Photo, box: Floats) -> Detection:
+        """Search around the box alone, so that a small face in a large frame is seen close up."""
+        side = max(float((box[2:] - box[:2]).max()), 1)
+        photo.decode_for(_BOX_SIDE / side)
+        x1, y1, x2, y2 = (box + np.array([-1, -1, 1, 1]) * side / 3).tolist()
+        pixels, (left, top, step_x, step_y) = photo.region((x1, y1, x2, y2), _BOX_SIDE / side)
+        to_photo = np.array([[step_x, 0, left + (step_x - 1) / 2], [0, step_y, top + (step_y - 1) / 2]])
+        faces = [face.moved(to_photo) for face in self.pipeline.detector(Photo(pixels))]
+        inside = [face for face in faces if (box[:2] <= face.centre).all() and (face.centre <= box[2:]).all()]
+        return choose(inside, "largest", photo)[0]
+
+    def _embed(self, sample: Sample) -> Floats:
+        try:
+            crop = self.crop(sample)
+        except NoFaceError:
+            return np.empty(0, np.float32)
+        embedding, measures = self.pipeline.embed(crop)
+        if self.settings.mirror:
+            twin, twin_measures = self.pipeline.embed(replace(crop, pixels=np.ascontiguousarray(crop.pixels[:, ::-1])))
+            embedding = embedding * measures.norm + twin * twin_measures.norm
+            embedding /= np.linalg.norm(embedding)
+        return embedding
+
+    def _cached(self, sample: Sample) -> Floats:
+        if self.cache is None:
+            return self._embed(sample)
+        recipe = (_code_fingerprint(), self.pipeline.encoder.fingerprint, self.settings, sample.box, sample.landmarks)
+        key = hashlib.sha256(file_sha256(sample.photo) + repr(recipe).encode()).digest()
+        if (value := self.cache.get(key)) is not None:
+            return np.frombuffer(value, "<f4")
+        embedding = self._embed(sample)
+        self.cache.put(key, embedding.astype("<f4").tobytes())
+        return embedding
+
+
+def missing(samples: list[Sample]) -> list[Sample]:
+    return [sample for sample in samples if isinstance(sample.photo, str) and not os.path.isfile(sample.photo)]
+
+
+@cache
+def _code_fingerprint() -> str:
+    """Changes with any code between a file and its embedding, so that a stale result is never reused."""
+    package = Path(__file__).parents[1]
+    sources = [
+        package / "photos.py",
+        Path(__file__),
+        *sorted(package.glob("faces/*.py")),
+        *sorted(package.glob("models/*.py")),
+    ]
+    return hashlib.sha256(YUNET.file.sha256.encode() + b"".join(path.read_bytes() for path in sources)).hexdigest()
