@@ -1,4 +1,4 @@
-"""Write a file whole or not at all."""
+"""Where Lineament writes, and how: a file appears whole or not at all."""
 
 import os
 import secrets
@@ -8,6 +8,10 @@ from pathlib import Path
 from typing import BinaryIO
 
 from lineament.errors import LineamentError, reason
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")) / "lineament"
 
 
 @contextmanager

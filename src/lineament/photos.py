@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 
+import cv2
 import numpy as np
 from PIL import ExifTags, Image, UnidentifiedImageError
 
@@ -59,15 +60,19 @@ class Photo:
     def resized(self, width: int, height: int) -> Pixels:
         """The whole photo at the given size."""
         self.decode_for(max(width / self.width, height / self.height))
-        image = self._image
+        # A finer view, if one was made, is much quicker to shrink than the photo.
+        image = self._view if self._view.width >= 2 * width and self._view.height >= 2 * height else self._image
+        if image.size == (width, height):
+            return _to_array(image)
+        if 1 <= image.width / width < 1.5:  # too slight to alias
+            return np.asarray(cv2.resize(_to_array(image), (width, height), interpolation=cv2.INTER_LINEAR), np.uint8)
         factor = max(1, min(image.width // width, image.height // height))
-        if factor > 1:
-            image = image.reduce(factor)
-        if image.size != (width, height):
-            whole = (0, 0, self._image.width / factor, self._image.height / factor)
-            kernel = Image.Resampling.HAMMING if width < image.width else Image.Resampling.BICUBIC
-            image = image.resize((width, height), kernel, whole)
-        return _to_array(image)
+        whole = (0, 0, image.width / factor, image.height / factor)
+        kernel = Image.Resampling.HAMMING if width < image.width else Image.Resampling.BICUBIC
+        view = (image.reduce(factor) if factor > 1 else image).resize((width, height), kernel, whole)
+        if image is self._image and factor > 1:
+            self._view = view
+        return _to_array(view)
 
     def region(self, xyxy: tuple[float, float, float, float], scale: float) -> tuple[Pixels, tuple[float, ...]]:
         """The decoded pixels that cover a box, averaged down to between one and two times `scale`, and never enlarged.
@@ -122,7 +127,7 @@ class Photo:
         width, height = full_size or image.size
         self.width, self.height = (height, width) if orientation in _SIDEWAYS else (width, height)
         image = _to_8_bits(image)
-        self._image = image.transpose(_UPRIGHT[orientation]) if orientation in _UPRIGHT else image
+        self._image = self._view = image.transpose(_UPRIGHT[orientation]) if orientation in _UPRIGHT else image
 
     def _check_size(self, image: Image.Image) -> None:
         width, height = image.size

@@ -47,12 +47,12 @@ def evaluate(
     """Run a benchmark through the product's own pipeline."""
     options.limit_threads(threads)
     from lineament.datasets.protocols import read_benchmark
-    from lineament.evaluation.cache import EmbeddingCache, default_folder
+    from lineament.evaluation.cache import EmbeddingCache
     from lineament.evaluation.embedding import SampleEmbedder, Settings, missing
     from lineament.evaluation.outcome import judge_benchmark
     from lineament.faces.choose import check_choice
     from lineament.faces.degrade import preset
-    from lineament.output_files import replacing
+    from lineament.output_files import cache_folder, replacing
 
     if report and not find_spec("matplotlib"):
         raise LineamentError('--report needs matplotlib: run `pip install ".[report]"` in the clone')
@@ -75,7 +75,7 @@ def evaluate(
 
     with ExitStack() as stack:
         page = report and stack.enter_context(replacing(report))
-        kept = None if no_cache else stack.enter_context(closing(EmbeddingCache(cache or default_folder())))
+        kept = None if no_cache else stack.enter_context(closing(EmbeddingCache(cache or cache_folder())))
         second = SampleEmbedder(recognizer._pipeline, settings, kept)
         first = replace(second, settings=replace(settings, degrade=None, seed=0)) if probes_only else second
         probing, unusable = _embed(second, samples, recognizer._card.dimensions, report_errors=True)

@@ -1,6 +1,5 @@
 """Embeddings kept between runs, keyed by the model, the settings and the photo's content."""
 
-import os
 import sqlite3
 import threading
 from collections.abc import Iterator
@@ -10,10 +9,6 @@ from pathlib import Path
 from lineament.errors import LineamentError, reason
 
 _COMMIT_EVERY = 200
-
-
-def default_folder() -> Path:
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "lineament"
 
 
 class EmbeddingCache:

@@ -19,7 +19,9 @@ _SUSPECTED = 0.55  # worth a close-up at any size; enough for a photo's only sub
 _ACCEPTED = 0.76  # wheels, flags and foliage stay below this over two views
 CONFIDENT = 0.85
 _UPRIGHT = 0.89  # a face that is sideways or upside down hardly ever reaches this
+_CERTAIN = 0.92  # a close-up would add nothing
 _TURN_MARGIN = 0.03
+_SAME_PRINT = 3  # within this many face widths of an upright face, nothing is on its side
 
 # Sizes in the detector's input, where it finds faces of about 10 to 300 pixels.
 _OVERVIEW_SIDE, _OVERVIEW_MARGIN = 192, 16  # the margin is for faces that fill the frame
@@ -85,12 +87,14 @@ class _Search:
 
     def survey(self, scales: list[float], turns: int) -> None:
         settled = [find.detection for find in self.finds if find.detection.confidence >= CONFIDENT]
-        glimpses = [glimpse for scale in scales for glimpse in self._look(scale, turns)]
+        glimpses = [glimpse for scale in reversed(scales) for glimpse in self._look(scale, turns)]
         suspects = [face for face in glimpses if face.confidence >= _SUSPECTED or self._fills_frame(face)]
         suspects = _distinct(suspects, settled)
         if likely := [face.size for face in suspects if face.confidence >= _ACCEPTED]:
             self._photo.decode_for(_CLOSE_UP_FACE / min(likely))
-        self.finds += [find for suspect in suspects if (find := self._check(suspect, turns))]
+        for suspect in suspects:
+            if find := self._check(suspect, turns):
+                self.finds.append(find)
 
     def turns_of_faces_under(self, size: float) -> list[int]:
         accepted = (find for find in self.finds if find.detection.confidence >= _ACCEPTED)
@@ -126,12 +130,14 @@ class _Search:
 
     def _check(self, suspect: Detection, turns: int) -> _Find | None:
         """Pool two views of a suspect, one mirrored. That steadies the landmarks, and few false finds survive both."""
+        if suspect.confidence >= _CERTAIN and suspect.seen_at >= _CLOSE_UP_FACE * 0.8:
+            return _Find(suspect, turns)
         mirrored = self._close_up(suspect, turns, mirror=True)
         find = _Find(_pooled(suspect, mirrored), turns) if mirrored else None
         if not mirrored and suspect.confidence >= _SUSPECTED and self._fills_frame(suspect):
             find = _Find(Detection(suspect.xyxy, suspect.landmarks, suspect.confidence * _ACCEPTED), turns)
         to_beat = find.detection.confidence if find else 0
-        if to_beat >= _UPRIGHT or turns:
+        if to_beat >= _UPRIGHT or turns or self._beside_upright_face(suspect):
             return find
         for other in (1, 2, 3):
             turned = self._close_up(suspect, other, mirror=False)
@@ -140,6 +146,10 @@ class _Search:
                 if twin and (pooled := _pooled(turned, twin)).confidence >= to_beat + _TURN_MARGIN:
                     find, to_beat = _Find(pooled, other), pooled.confidence
         return find
+
+    def _beside_upright_face(self, suspect: Detection) -> bool:
+        upright = (find.detection for find in self.finds if not find.turns and find.detection.confidence >= _UPRIGHT)
+        return any(math.dist(face.centre, suspect.centre) < _SAME_PRINT * face.size for face in upright)
 
     def _close_up(self, suspect: Detection, turns: int, *, mirror: bool) -> Detection | None:
         linear = _rotation(turns) * _CLOSE_UP_FACE / suspect.size

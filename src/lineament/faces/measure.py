@@ -13,6 +13,7 @@ _FREQUENCY = np.hypot(*np.mgrid[:64, :64]).ravel()  # half-cycles across the int
 _COARSE = np.flatnonzero((_FREQUENCY >= 3) & (_FREQUENCY < 9))
 _FINE = np.flatnonzero((_FREQUENCY >= 13) & (_FREQUENCY < 26))  # what a crop of 24 px cannot hold
 _FINEST = np.flatnonzero(_FREQUENCY >= 40)
+_MIDDLE = len(_FINEST) // 2
 _SHARP_RATIO, _BLURRED_RATIO = 0.25, 0.02  # of fine to coarse amplitude
 _MEDIAN_OF_SQUARED_NORMAL = 0.4549
 _NOSE_DEPTH = 0.55  # how far the tip stands out, as a share of the distance from eyes to mouth
@@ -25,7 +26,7 @@ def measure_pixels(crop: Pixels) -> tuple[float, float, float]:
     """
     grey = cv2.cvtColor(crop[_INTERIOR], cv2.COLOR_RGB2GRAY).astype(np.float32)
     power = np.square(cv2.dct(grey).ravel())
-    noise_power = float(np.median(power[_FINEST])) / _MEDIAN_OF_SQUARED_NORMAL
+    noise_power = float(np.partition(power[_FINEST], _MIDDLE)[_MIDDLE]) / _MEDIAN_OF_SQUARED_NORMAL
     fine = max(float(power[_FINE].mean()) - noise_power, 1e-6)
     coarse = max(float(power[_COARSE].mean()) - noise_power, 1.0)
     blur = math.log(_SHARP_RATIO / math.sqrt(fine / coarse)) / math.log(_SHARP_RATIO / _BLURRED_RATIO)

@@ -18,6 +18,7 @@ class Detection:
     xyxy: Floats  # may reach beyond the photo
     landmarks: Floats  # 5 x 2
     confidence: float
+    seen_at: float = 0  # its size in the picture that the detector was shown
 
     @property
     def centre(self) -> Floats:
@@ -32,7 +33,7 @@ class Detection:
     def moved(self, matrix: Floats) -> "Detection":
         """The same face after a change of scale, a shift and any quarter turns."""
         points = transform(np.concatenate([self.xyxy.reshape(2, 2), self.landmarks]), matrix)
-        return Detection(np.sort(points[:2], axis=0).ravel(), points[2:], self.confidence)
+        return Detection(np.sort(points[:2], axis=0).ravel(), points[2:], self.confidence, self.seen_at or self.size)
 
 
 def overlaps(box: Floats, boxes: Floats) -> tuple[Floats, Floats]:

@@ -10,6 +10,7 @@ import numpy as np
 
 from lineament.arrays import Floats, Pixels
 from lineament.models.cards import Card
+from lineament.models.compiled import compile_cached
 from lineament.models.graph import quantise, read_graph, unfuse_prelu
 from lineament.models.openvino_import import ov
 
@@ -33,23 +34,25 @@ class Network:
         use_int8 = bool(card.int8_ranges) and (precision == "int8" or (precision == "auto" and on_x86))
         self.precision = "int8" if use_int8 else floats
 
-        graph = read_graph(core, card, path, side)
-        unfuse_prelu(graph)
-        if use_int8:
-            # Older CPUs add pairs of products in 16 bits, which 8-bit weights would overflow.
-            quantise(graph, card.int8_ranges, weight_limit=127 if has_bfloat16 else 63)
-        compiled = core.compile_model(
-            graph,
-            "CPU",
-            {
-                "INFERENCE_PRECISION_HINT": {"bfloat16": "bf16", "float32": "f32"}[floats],
-                "NUM_STREAMS": threads,
-                "INFERENCE_NUM_THREADS": threads,
-                "ENABLE_CPU_PINNING": False,
-                # A kernel is kept for each layer and input size, so photos of many shapes would fill the memory.
-                "CPU_RUNTIME_CACHE_CAPACITY": 600,
-            },
-        )
+        # Older CPUs add pairs of products in 16 bits, which 8-bit weights would overflow.
+        weight_limit = 127 if has_bfloat16 else 63
+
+        def build() -> ov.Model:
+            graph = read_graph(core, card, path, side)
+            unfuse_prelu(graph)
+            if use_int8:
+                quantise(graph, card.int8_ranges, weight_limit)
+            return graph
+
+        config: dict[str, object] = {
+            "INFERENCE_PRECISION_HINT": {"bfloat16": "bf16", "float32": "f32"}[floats],
+            "NUM_STREAMS": threads,
+            "INFERENCE_NUM_THREADS": threads,
+            "ENABLE_CPU_PINNING": False,
+            # A kernel is kept for each layer and input size, so photos of many shapes would fill the memory.
+            "CPU_RUNTIME_CACHE_CAPACITY": 600,
+        }
+        compiled = compile_cached(core, build, f"{card!r} {side} {self.precision} {weight_limit}", config)
         self._idle: LifoQueue[ov.InferRequest] = LifoQueue()
         for _ in range(threads):
             self._idle.put(compiled.create_infer_request())
@@ -60,7 +63,7 @@ class Network:
         """The model's output, without the batch axis."""
         request = self._idle.get()
         try:
-            output: Floats = request.infer(ov.Tensor(np.ascontiguousarray(image[np.newaxis])))[0]
+            (output,) = request.infer(ov.Tensor(np.ascontiguousarray(image[np.newaxis]))).values()
         finally:
             self._idle.put(request)
-        return output.reshape(output.shape[1:])
+        return np.asarray(output[0])

@@ -1,0 +1,31 @@
+"""Keep compiled models between runs. Compiling takes most of a short command's time."""
+
+import hashlib
+import io
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from lineament.errors import LineamentError
+from lineament.models.openvino_import import ov
+from lineament.output_files import cache_folder, replacing
+
+
+def compile_cached(
+    core: ov.Core, build: Callable[[], ov.Model], recipe: str, config: dict[str, object]
+) -> ov.CompiledModel:
+    """`recipe` must tell apart every graph that `build` could give. The cache is only ever a short cut."""
+    machine = [core.get_property("CPU", name) for name in ("FULL_DEVICE_NAME", "OPTIMIZATION_CAPABILITIES")]
+    code = Path(__file__).with_name("graph.py").read_bytes()
+    key = hashlib.sha256(repr((recipe, config, machine, ov.get_version())).encode() + code).hexdigest()
+    path = cache_folder() / "compiled" / key[:32]
+    with suppress(OSError, RuntimeError), path.open("rb") as file:
+        checksum, blob = file.read(32), file.read()
+        if hashlib.sha256(blob).digest() == checksum:
+            return core.import_model(io.BytesIO(blob), "CPU", config)
+
+    compiled = core.compile_model(build(), "CPU", config)
+    with suppress(LineamentError), replacing(path, make_folder=True) as file:
+        blob = compiled.export_model().getvalue()
+        file.write(hashlib.sha256(blob).digest() + blob)
+    return compiled
