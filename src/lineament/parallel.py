@@ -4,7 +4,7 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
+from typing import Self, TypeVar
 
 from lineament.errors import PhotoError
 
@@ -16,10 +16,33 @@ def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def map_photos(
-    work: Callable[[Item], Result], items: Iterable[Item], threads: int
-) -> Iterator[tuple[Item, Result | PhotoError]]:
-    """Each item with its result, in order. A photo that cannot be used gives its error, and the rest go on."""
+class Workers:
+    """Threads that several stages of one job can share."""
+
+    def __init__(self, threads: int) -> None:
+        self._pool = ThreadPoolExecutor(threads)
+        self._ahead = 8 * threads
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._pool.shutdown(cancel_futures=True)
+
+    def map(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[tuple[Item, Result]]:
+        """Each item with its result, in order."""
+        pending: deque[tuple[Item, Future[Result]]] = deque()
+        for item in items:
+            pending.append((item, self._pool.submit(work, item)))
+            while pending and (len(pending) > self._ahead or pending[0][1].done()):
+                oldest, future = pending.popleft()
+                yield oldest, future.result()
+        for item, future in pending:
+            yield item, future.result()
+
+
+def or_error(work: Callable[[Item], Result]) -> Callable[[Item], Result | PhotoError]:
+    """`work`, but a photo that cannot be used gives its error, so that the rest go on."""
 
     def attempt(item: Item) -> Result | PhotoError:
         try:
@@ -27,15 +50,11 @@ def map_photos(
         except PhotoError as error:
             return type(error)(error.photo, error.cause)  # without the traceback, which holds the decoded photo
 
-    pool = ThreadPoolExecutor(threads)
-    pending: deque[tuple[Item, Future[Result | PhotoError]]] = deque()
-    try:
-        for item in items:
-            pending.append((item, pool.submit(attempt, item)))
-            if len(pending) > 8 * threads:
-                oldest, future = pending.popleft()
-                yield oldest, future.result()
-        for item, future in pending:
-            yield item, future.result()
-    finally:
-        pool.shutdown(cancel_futures=True)
+    return attempt
+
+
+def map_photos(
+    work: Callable[[Item], Result], items: Iterable[Item], threads: int
+) -> Iterator[tuple[Item, Result | PhotoError]]:
+    with Workers(threads) as workers:
+        yield from workers.map(or_error(work), items)

@@ -41,6 +41,9 @@ _FIRST_DECODE_SIDE = 1920
 class Photo:
     """One photo. Coordinates refer to the upright, full-size picture, whatever size has been decoded so far."""
 
+    _image: Image.Image  # as decoded
+    _view: Image.Image  # the last reduced copy
+
     def __init__(self, source: PhotoSource) -> None:
         self.name = name_of(source)
         self.path = os.fspath(source) if isinstance(source, str | os.PathLike) else None

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import TypeVar
 
 import numpy as np
@@ -13,12 +14,14 @@ from lineament.matching.decisions import Judge
 from lineament.matching.thresholds import check_rate
 from lineament.models.calibration import load_calibration
 from lineament.models.cards import encoder_card
+from lineament.models.encoder import BATCH
 from lineament.models.runtime import Precision
-from lineament.parallel import map_photos
+from lineament.parallel import Workers, or_error
 from lineament.photos import Photo, PhotoSource
 from lineament.results import Face, Verification
 
 _Source = TypeVar("_Source", bound=PhotoSource)
+_Cut = tuple[_Source, list[Crop] | PhotoError]
 
 
 class Recognizer:
@@ -53,7 +56,7 @@ class Recognizer:
     ) -> Iterator[tuple[_Source, list[Face] | PhotoError]]:
         """Each photo with its faces or its error, in order, using every core and holding few photos at a time."""
         check_choice(face, allow_all=True)
-        return map_photos(lambda photo: self._faces(Photo(photo), face, aligned), photos, self._pipeline.workers)
+        return self._faces_of_each(photos, face, aligned)
 
     def verify(
         self,
@@ -75,20 +78,51 @@ class Recognizer:
         return photo if isinstance(photo, Face) else self._faces(Photo(photo), choice, aligned)[0]
 
     def _faces(self, photo: Photo, choice: FaceChoice, aligned: bool) -> list[Face]:
-        return [self._describe(crop, photo) for crop in self._pipeline.crops(photo, choice, aligned=aligned)]
+        return self._describe(self._pipeline.crops(photo, choice, aligned=aligned))
 
-    def _describe(self, crop: Crop, photo: Photo) -> Face:
-        embedding, measures = self._pipeline.embed(crop)
-        quality, reasons = self._judge.quality(measures, embedding)
-        embedding.flags.writeable = crop.pixels.flags.writeable = False
-        x1, y1, x2, y2 = crop.detection.xyxy.clip(0, [photo.width, photo.height] * 2).round(1).tolist()
-        return Face(
-            box=(x1, y1, x2, y2),
-            landmarks=tuple((x, y) for x, y in crop.detection.landmarks.round(2).tolist()),
-            confidence=round(crop.detection.confidence, 4),
-            quality=quality,
-            reasons=reasons,
-            measures=measures,
-            embedding=embedding,
-            crop=crop.pixels,
-        )
+    def _faces_of_each(
+        self, photos: Iterable[_Source], choice: FaceChoice, aligned: bool
+    ) -> Iterator[tuple[_Source, list[Face] | PhotoError]]:
+        def cut(photo: _Source) -> list[Crop]:
+            return self._pipeline.crops(Photo(photo), choice, aligned=aligned)
+
+        with Workers(self._pipeline.workers) as workers:
+            groups = _filling_batches(workers.map(or_error(cut), photos))
+            for group, faces in workers.map(lambda group: iter(self._describe(_crops_in(group))), groups):
+                for photo, crops in group:
+                    yield photo, crops if isinstance(crops, PhotoError) else list(islice(faces, len(crops)))
+
+    def _describe(self, crops: list[Crop]) -> list[Face]:
+        faces = []
+        for crop, (embedding, measures) in zip(crops, self._pipeline.embed(crops), strict=True):
+            quality, reasons = self._judge.quality(measures, embedding)
+            embedding.flags.writeable = crop.pixels.flags.writeable = False
+            x1, y1, x2, y2 = crop.detection.xyxy.round(1).tolist()
+            faces.append(
+                Face(
+                    box=(x1, y1, x2, y2),
+                    landmarks=tuple((x, y) for x, y in crop.detection.landmarks.round(2).tolist()),
+                    confidence=round(crop.detection.confidence, 4),
+                    quality=quality,
+                    reasons=reasons,
+                    measures=measures,
+                    embedding=embedding,
+                    crop=crop.pixels,
+                )
+            )
+        return faces
+
+
+def _filling_batches(results: Iterable[_Cut[_Source]]) -> Iterator[list[_Cut[_Source]]]:
+    """Runs of photos whose faces fill the encoder's batches exactly, where a short run can."""
+    group: list[_Cut[_Source]] = []
+    for result in results:
+        group.append(result)
+        if len(_crops_in(group)) % BATCH == 0 or len(group) == 2 * BATCH:
+            yield group
+            group = []
+    yield group
+
+
+def _crops_in(group: list[_Cut[_Source]]) -> list[Crop]:
+    return [crop for _, crops in group if not isinstance(crops, PhotoError) for crop in crops]

@@ -1,5 +1,6 @@
 """The `lineament` command. Each command imports what it needs when it runs, so that `--help` answers at once."""
 
+import gc
 import os
 import sys
 import warnings
@@ -62,7 +63,10 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def main() -> None:
-    sys.exit(run(sys.argv[1:]))
+    gc.set_threshold(100_000)  # importing makes many objects and no garbage
+    code = run(sys.argv[1:])
+    gc.freeze()  # nor is there any point in searching them on the way out
+    sys.exit(code)
 
 
 def _drop_output() -> None:

@@ -45,7 +45,7 @@ def embed_versions(
     """The embeddings and measures of a crop, then of a poor copy of each kind."""
     random = generator_for(crop.pixels.tobytes(), seed=0)
     copies = [crop.degraded(degradation, random) for degradation in degradations.values()]
-    embeddings, measures = zip(*map(pipeline.embed, [crop, *copies]), strict=True)
+    embeddings, measures = zip(*pipeline.embed([crop, *copies]), strict=True)
     return np.array(embeddings), np.array(measures)
 
 

@@ -76,12 +76,11 @@ class SampleEmbedder:
             crop = self.crop(sample)
         except NoFaceError:
             return np.empty(0, np.float32)
-        embedding, measures = self.pipeline.embed(crop)
-        if self.settings.mirror:
-            twin, twin_measures = self.pipeline.embed(replace(crop, pixels=np.ascontiguousarray(crop.pixels[:, ::-1])))
-            embedding = embedding * measures.norm + twin * twin_measures.norm
-            embedding /= np.linalg.norm(embedding)
-        return embedding
+        if not self.settings.mirror:
+            return self.pipeline.embed([crop])[0][0]
+        twin = replace(crop, pixels=np.ascontiguousarray(crop.pixels[:, ::-1]))
+        total = np.sum([embedding * measures.norm for embedding, measures in self.pipeline.embed([crop, twin])], axis=0)
+        return np.asarray(total / np.linalg.norm(total))
 
     def _cached(self, sample: Sample) -> Floats:
         if self.cache is None:

@@ -1,5 +1,6 @@
 """The one way from a photo to an embedding. Commands, benchmarks and calibration all take it."""
 
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import Self, get_args
@@ -31,7 +32,8 @@ class Crop:
 
     @classmethod
     def of(cls, photo: Photo, detection: Detection) -> Self:
-        return cls(*align(photo, detection.landmarks), detection)
+        inside = detection.xyxy.clip(0, [photo.width, photo.height] * 2)
+        return cls(*align(photo, detection.landmarks), replace(detection, xyxy=inside))
 
     @classmethod
     def whole(cls, photo: Photo) -> Self:
@@ -77,9 +79,11 @@ class Pipeline:
             return [crop for _ in choose([crop.detection], face, photo)]
         return [Crop.of(photo, detection) for detection in choose(self.detector(photo), face, photo)]
 
-    def embed(self, crop: Crop) -> tuple[Floats, Measures]:
-        """The unit embedding, and what was measured on the way."""
-        raw = self.encoder(crop.pixels)
-        norm = float(np.linalg.norm(raw))
-        measures = Measures(crop.size, *measure_pixels(crop.pixels), measure_turn(crop.detection.landmarks), norm)
-        return (raw / max(norm, 1e-12)).astype(np.float32), measures
+    def embed(self, crops: Sequence[Crop]) -> list[tuple[Floats, Measures]]:
+        """Each crop's unit embedding, and what was measured on the way."""
+        embedded = []
+        for crop, raw in zip(crops, self.encoder([crop.pixels for crop in crops]), strict=True):
+            norm = float(np.linalg.norm(raw))
+            measures = Measures(crop.size, *measure_pixels(crop.pixels), measure_turn(crop.detection.landmarks), norm)
+            embedded.append(((raw / max(norm, 1e-12)).astype(np.float32), measures))
+        return embedded

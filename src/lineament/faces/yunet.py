@@ -62,7 +62,7 @@ class YuNet:
             padded = np.zeros((height, width, 3), np.uint8)
             padded[: image.shape[0], : image.shape[1]] = image
             image = padded
-        cells = network(image)
+        cells = network(image[np.newaxis])[0]
         squared = cells[:, 0] * cells[:, 1]
         chosen = np.flatnonzero(squared >= least_confidence**2)
         if not len(chosen):

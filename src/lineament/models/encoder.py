@@ -1,11 +1,19 @@
-"""What turns an aligned crop into an embedding."""
+"""What turns aligned crops into embeddings."""
 
+import threading
+from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Protocol
+
+import numpy as np
 
 from lineament.arrays import Floats, Pixels
 from lineament.models.cards import EncoderCard
 from lineament.models.runtime import Network, Precision
+
+BATCH = 4  # a sixth quicker than one at a time, with the same result; larger batches outgrow the CPU's cache
+_BATCH_AFTER = 24  # crops; a short job would not earn back the loading of a second network
 
 
 class Encoder(Protocol):
@@ -13,14 +21,29 @@ class Encoder(Protocol):
     def fingerprint(self) -> str:
         """Differs whenever the embeddings may."""
 
-    def __call__(self, crop: Pixels) -> Floats:
-        """The embedding, at its natural length. May be called from many threads."""
+    def __call__(self, crops: Sequence[Pixels]) -> Sequence[Floats]:
+        """An embedding a crop, at its natural length. May be called from many threads."""
 
 
 class CardEncoder:
     def __init__(self, card: EncoderCard, path: Path, *, side: int, threads: int, precision: Precision) -> None:
-        self._network = Network(card, path, side=side, threads=threads, precision=precision)
-        self.fingerprint = f"{card.model_dump_json()} {self._network.precision}"
+        self._load = partial(Network, card, path, side=side, threads=threads, precision=precision)
+        self._single = self._load()
+        self._batched: Network | None = None
+        self._loading = threading.Lock()
+        self._seen = 0
+        self.fingerprint = f"{card.model_dump_json()} {self._single.precision}"
 
-    def __call__(self, crop: Pixels) -> Floats:
-        return self._network(crop)
+    def __call__(self, crops: Sequence[Pixels]) -> list[Floats]:
+        embeddings: list[Floats] = []
+        self._seen += len(crops)
+        if len(crops) >= BATCH and (batched := self._batched_network()):
+            for start in range(0, len(crops) - BATCH + 1, BATCH):
+                embeddings += list(batched(np.stack(crops[start : start + BATCH])))
+        return embeddings + [self._single(crop[np.newaxis])[0] for crop in crops[len(embeddings) :]]
+
+    def _batched_network(self) -> Network | None:
+        # One thread loads it, and the others go on without it meanwhile.
+        if self._batched is None and self._seen > _BATCH_AFTER and self._loading.acquire(blocking=False):
+            self._batched = self._load(batch=BATCH)
+        return self._batched

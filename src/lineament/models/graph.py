@@ -8,14 +8,14 @@ from lineament.models.cards import Card, DetectorCard
 from lineament.models.openvino_import import ops, ov, passes
 
 
-def read_graph(core: ov.Core, card: Card, path: Path, side: int | None) -> ov.Model:
-    """A float graph for one uint8 RGB image, `side` pixels square, or of any size if that is None."""
+def read_graph(core: ov.Core, card: Card, path: Path, side: int | None, batch: int = 1) -> ov.Model:
+    """A float graph for `batch` uint8 RGB images, `side` pixels square, or of any size if that is None."""
     # As bytes, because OpenVINO cannot open every path that Python can.
     graph = core.read_model(path.read_bytes())
     output = _joined_cells(graph, card) if isinstance(card, DetectorCard) else graph.get_results()[0].input_value(0)
     # SFace's file also lists stale weight names as inputs.
     graph = ov.Model([output], [graph.input(card.input_name).get_node()])
-    graph.reshape([1, 3, side or -1, side or -1])
+    graph.reshape([batch, 3, side or -1, side or -1])
 
     steps = ov.preprocess.PrePostProcessor(graph)
     steps.input().tensor().set_element_type(ov.Type.u8).set_layout(ov.Layout("NHWC"))

@@ -1,4 +1,4 @@
-"""Run a model on the CPU, one image a call, from any number of threads."""
+"""Run a model on the CPU, from any number of threads."""
 
 import platform
 import threading
@@ -21,12 +21,14 @@ _first_call = threading.Lock()
 
 
 class Network:
-    """A compiled model for square images of one `side`, or for any size if that is None, which is slower.
+    """A compiled model for `batch` square images of one `side`, or for any size if that is None, which is slower.
 
     Each call uses one core, and at most `threads` calls run at once.
     """
 
-    def __init__(self, card: Card, path: Path, *, side: int | None, threads: int, precision: Precision) -> None:
+    def __init__(
+        self, card: Card, path: Path, *, side: int | None, threads: int, precision: Precision, batch: int = 1
+    ) -> None:
         core = ov.Core()
         has_bfloat16 = "BF16" in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
         floats = "bfloat16" if has_bfloat16 and precision != "float32" else "float32"
@@ -38,7 +40,7 @@ class Network:
         weight_limit = 127 if has_bfloat16 else 63
 
         def build() -> ov.Model:
-            graph = read_graph(core, card, path, side)
+            graph = read_graph(core, card, path, side, batch)
             unfuse_prelu(graph)
             if use_int8:
                 quantise(graph, card.int8_ranges, weight_limit)
@@ -52,18 +54,17 @@ class Network:
             # A kernel is kept for each layer and input size, so photos of many shapes would fill the memory.
             "CPU_RUNTIME_CACHE_CAPACITY": 600,
         }
-        compiled = compile_cached(core, build, f"{card!r} {side} {self.precision} {weight_limit}", config)
+        compiled = compile_cached(core, build, f"{card!r} {side} {batch} {self.precision} {weight_limit}", config)
         self._idle: LifoQueue[ov.InferRequest] = LifoQueue()
         for _ in range(threads):
             self._idle.put(compiled.create_infer_request())
         with _first_call:
-            self(np.zeros((side or 32, side or 32, 3), np.uint8))
+            self(np.zeros((batch, side or 32, side or 32, 3), np.uint8))
 
-    def __call__(self, image: Pixels) -> Floats:
-        """The model's output, without the batch axis."""
+    def __call__(self, images: Pixels) -> Floats:
         request = self._idle.get()
         try:
-            (output,) = request.infer(ov.Tensor(np.ascontiguousarray(image[np.newaxis]))).values()
+            (output,) = request.infer(ov.Tensor(np.ascontiguousarray(images))).values()
         finally:
             self._idle.put(request)
-        return np.asarray(output[0])
+        return np.asarray(output)
