@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -21,6 +21,9 @@ CONFIDENT = 0.85
 _UPRIGHT = 0.89  # a face that is sideways or upside down hardly ever reaches this
 _CERTAIN = 0.92  # a close-up would add nothing
 _TURN_MARGIN = 0.03
+_TILT_MARGIN = 0.02  # a levelled view may score this much less, and still have the better landmarks
+_LEVEL = 6  # degrees of tilt that are not worth following
+_OVERSHOOT = 1.8  # the detector reports little more than half of a tilt
 _SAME_PRINT = 3  # within this many face widths of an upright face, nothing is on its side
 
 # Sizes in the detector's input, where it finds faces of about 10 to 300 pixels.
@@ -38,6 +41,11 @@ _MIRRORED_ORDER = [1, 0, 2, 4, 3]
 class _Find:
     detection: Detection  # in the photo's coordinates
     turns: int  # anticlockwise quarter turns of the photo that stand this face upright
+
+    @property
+    def merit(self) -> float:
+        """A face that needs no turn has the benefit of the doubt."""
+        return self.detection.confidence - _TURN_MARGIN * bool(self.turns)
 
 
 class Detector:
@@ -63,7 +71,9 @@ class Detector:
             scale = min(1, 2 * scale)
             for turn in small:
                 search.survey([scale], turn)
-        return sorted(search.faces(), key=lambda face: -face.size)
+        # Only what the photo shows of a face counts towards its size.
+        clipped = (replace(face, xyxy=face.xyxy.clip(0, [photo.width, photo.height] * 2)) for face in search.faces())
+        return sorted((face for face in clipped if face.size), key=lambda face: -face.size)
 
 
 def _survey_scales(long_side: int) -> list[float]:
@@ -86,7 +96,11 @@ class _Search:
         self.finds: list[_Find] = []
 
     def survey(self, scales: list[float], turns: int) -> None:
-        settled = [find.detection for find in self.finds if find.detection.confidence >= CONFIDENT]
+        settled = [
+            find.detection
+            for find in self.finds
+            if find.detection.confidence >= (CONFIDENT if find.turns == turns else _UPRIGHT)
+        ]
         glimpses = [glimpse for scale in reversed(scales) for glimpse in self._look(scale, turns)]
         suspects = [face for face in glimpses if face.confidence >= _SUSPECTED or self._fills_frame(face)]
         suspects = _distinct(suspects, settled)
@@ -101,9 +115,7 @@ class _Search:
         return sorted({find.turns for find in accepted if find.detection.size < size})
 
     def faces(self) -> list[Detection]:
-        # Where two finds coincide, the one that needs no turn has the benefit of the doubt.
-        ranked = sorted(self.finds, key=lambda find: _TURN_MARGIN * bool(find.turns) - find.detection.confidence)
-        found = [find.detection for find in ranked]
+        found = [find.detection for find in sorted(self.finds, key=lambda find: -find.merit)]
         accepted = [face for face in found if face.confidence >= _ACCEPTED]
         # A hard profile or a blurred portrait scores low, but it is what the photo is of.
         subject = [face for face in found if face.confidence >= _SUSPECTED and self._fills_frame(face)][:1]
@@ -121,7 +133,7 @@ class _Search:
             framed = np.zeros((view.shape[0] + 2 * margin, view.shape[1] + 2 * margin, 3), np.uint8)
             framed[margin:-margin, margin:-margin] = view
             view = framed
-        to_photo = np.diag([photo.width / width, photo.height / height]) @ _rotation(turns).T
+        to_photo = np.diag([photo.width / width, photo.height / height]) @ _rotation(90 * turns).T
         photo_centre = (np.array([photo.width, photo.height]) - 1) / 2
         view_centre = (np.array(view.shape[1::-1]) - 1) / 2
         for corner, tile in _tiles(view):
@@ -129,30 +141,57 @@ class _Search:
             yield from (face.moved(matrix) for face in self._yunet(tile, _GLIMPSED if margin else _SUSPECTED))
 
     def _check(self, suspect: Detection, turns: int) -> _Find | None:
-        """Pool two views of a suspect, one mirrored. That steadies the landmarks, and few false finds survive both."""
-        if suspect.confidence >= _CERTAIN and suspect.seen_at >= _CLOSE_UP_FACE * 0.8:
-            return _Find(suspect, turns)
-        mirrored = self._close_up(suspect, turns, mirror=True)
-        find = _Find(_pooled(suspect, mirrored), turns) if mirrored else None
-        if not mirrored and suspect.confidence >= _SUSPECTED and self._fills_frame(suspect):
-            find = _Find(Detection(suspect.xyxy, suspect.landmarks, suspect.confidence * _ACCEPTED), turns)
-        to_beat = find.detection.confidence if find else 0
-        if to_beat >= _UPRIGHT or turns or self._beside_upright_face(suspect):
+        """Look at a suspect close up, and decide which way up it is."""
+        face = self._levelled(self._confirmed(suspect, turns), turns)
+        find = _Find(face, turns) if face else None
+        if turns == 0 and ((face and face.confidence >= _UPRIGHT) or self._beside_upright_face(suspect)):
             return find
-        for other in (1, 2, 3):
-            turned = self._close_up(suspect, other, mirror=False)
-            if turned and turned.confidence >= max(to_beat + _TURN_MARGIN, _ACCEPTED):
-                twin = self._close_up(turned, other, mirror=True)
-                if twin and (pooled := _pooled(turned, twin)).confidence >= to_beat + _TURN_MARGIN:
-                    find, to_beat = _Find(pooled, other), pooled.confidence
+        for other in () if turns else (1, 2, 3):
+            find = self._better(find, suspect, other)
+        # An upside-down face can score well, so a turn stands only if it beats its opposite.
+        return self._better(find, find.detection, (find.turns + 2) % 4) if find and find.turns else find
+
+    def _confirmed(self, suspect: Detection, turns: int) -> Detection | None:
+        """Pool two views, one mirrored. That steadies the landmarks, and few false finds survive both."""
+        if suspect.confidence >= _CERTAIN and suspect.seen_at >= _CLOSE_UP_FACE * 0.8:
+            return suspect
+        if mirrored := self._close_up(suspect, 90 * turns, mirror=True):
+            if suspect.seen_at < _CLOSE_UP_FACE / 2:  # too small for its landmarks to count
+                suspect = self._close_up(mirrored, 90 * turns, mirror=False) or suspect
+            return _pooled(suspect, mirrored)
+        if suspect.confidence >= _SUSPECTED and self._fills_frame(suspect):
+            return replace(suspect, confidence=suspect.confidence * _ACCEPTED)
+        return None
+
+    def _better(self, find: _Find | None, suspect: Detection, turns: int) -> _Find | None:
+        """`find`, unless the suspect is more like a face when the photo is turned."""
+        to_beat = find.merit if find else 0
+        view = self._close_up(suspect, 90 * turns, mirror=False)
+        if view and view.confidence >= _ACCEPTED and (twin := self._close_up(view, 90 * turns, mirror=True)):
+            rival = _Find(self._levelled(_pooled(view, twin), turns) or view, turns)
+            return rival if rival.merit > to_beat else find
         return find
+
+    def _levelled(self, face: Detection | None, turns: int) -> Detection | None:
+        """The detector pulls a tilted face's landmarks towards level, so follow the tilt until none is left."""
+        if face is None or face.confidence < _SUSPECTED:
+            return face
+        angle, view = 90.0 * turns, face
+        for _ in range(4):
+            tilt = (view.tilt - angle + 180) % 360 - 180
+            if abs(tilt) < _LEVEL or not (closer := self._close_up(view, angle + _OVERSHOOT * tilt, mirror=False)):
+                break
+            angle, view = angle + _OVERSHOOT * tilt, closer
+        if view is face or not (twin := self._close_up(view, angle, mirror=True)):
+            return face
+        return max(face, _pooled(view, twin), key=lambda each: each.confidence + _TILT_MARGIN * (each is not face))
 
     def _beside_upright_face(self, suspect: Detection) -> bool:
         upright = (find.detection for find in self.finds if not find.turns and find.detection.confidence >= _UPRIGHT)
         return any(math.dist(face.centre, suspect.centre) < _SAME_PRINT * face.size for face in upright)
 
-    def _close_up(self, suspect: Detection, turns: int, *, mirror: bool) -> Detection | None:
-        linear = _rotation(turns) * _CLOSE_UP_FACE / suspect.size
+    def _close_up(self, suspect: Detection, degrees: float, *, mirror: bool) -> Detection | None:
+        linear = _rotation(degrees) * _CLOSE_UP_FACE / suspect.size
         if mirror:
             linear[0] *= -1
         centre = (_CLOSE_UP_SIDE - 1) / 2
@@ -164,9 +203,9 @@ class _Search:
         return None
 
 
-def _rotation(turns: int) -> Floats:
-    """What `np.rot90` does to an (x, y) offset from the picture's centre."""
-    cos, sin = ((1, 0), (0, 1), (-1, 0), (0, -1))[turns]
+def _rotation(degrees: float) -> Floats:
+    """What turning a picture anticlockwise does to an (x, y) offset from its centre."""
+    cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
     return np.array([[cos, sin], [-sin, cos]], dtype=np.float64)
 
 

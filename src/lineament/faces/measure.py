@@ -14,6 +14,7 @@ _COARSE = np.flatnonzero((_FREQUENCY >= 3) & (_FREQUENCY < 9))
 _FINE = np.flatnonzero((_FREQUENCY >= 13) & (_FREQUENCY < 26))  # what a crop of 24 px cannot hold
 _FINEST = np.flatnonzero(_FREQUENCY >= 40)
 _MIDDLE = len(_FINEST) // 2
+_RAMP = np.linspace(-1, 1, 64) / np.linalg.norm(np.linspace(-1, 1, 64))
 _SHARP_RATIO, _BLURRED_RATIO = 0.25, 0.02  # of fine to coarse amplitude
 _MEDIAN_OF_SQUARED_NORMAL = 0.4549
 _NOSE_DEPTH = 0.55  # how far the tip stands out, as a share of the distance from eyes to mouth
@@ -30,7 +31,10 @@ def measure_pixels(crop: Pixels) -> tuple[float, float, float]:
     fine = max(float(power[_FINE].mean()) - noise_power, 1e-6)
     coarse = max(float(power[_COARSE].mean()) - noise_power, 1.0)
     blur = math.log(_SHARP_RATIO / math.sqrt(fine / coarse)) / math.log(_SHARP_RATIO / _BLURRED_RATIO)
-    return min(max(blur, 0.0), 1.0), math.sqrt(noise_power), math.sqrt(float(power[1:].sum()) / power.size)
+    # A slope of light across a bare wall is no contrast.
+    slopes = float(grey.mean(axis=0) @ _RAMP) ** 2 + float(grey.mean(axis=1) @ _RAMP) ** 2
+    contrast = math.sqrt(max(float(power[1:].sum()) / power.size - slopes / len(_RAMP), 0))
+    return min(max(blur, 0.0), 1.0), math.sqrt(noise_power), contrast
 
 
 def measure_turn(landmarks: Floats) -> float:

@@ -32,8 +32,7 @@ class Crop:
 
     @classmethod
     def of(cls, photo: Photo, detection: Detection) -> Self:
-        inside = detection.xyxy.clip(0, [photo.width, photo.height] * 2)
-        return cls(*align(photo, detection.landmarks), replace(detection, xyxy=inside))
+        return cls(*align(photo, detection.landmarks), detection)
 
     @classmethod
     def whole(cls, photo: Photo) -> Self:

@@ -1,5 +1,6 @@
 """One pass of the YuNet detector over one picture."""
 
+import math
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -30,10 +31,18 @@ class Detection:
         x1, y1, x2, y2 = self.xyxy.tolist()
         return float(((x2 - x1) * (y2 - y1)) ** 0.5)
 
+    @property
+    def tilt(self) -> float:
+        """Degrees clockwise from upright, by the line from mouth to eyes."""
+        x, y = (self.landmarks[0] + self.landmarks[1] - self.landmarks[3] - self.landmarks[4]).tolist()
+        return math.degrees(math.atan2(x, -y))
+
     def moved(self, matrix: Floats) -> "Detection":
-        """The same face after a change of scale, a shift and any quarter turns."""
-        points = transform(np.concatenate([self.xyxy.reshape(2, 2), self.landmarks]), matrix)
-        return Detection(np.sort(points[:2], axis=0).ravel(), points[2:], self.confidence, self.seen_at or self.size)
+        """The same face after a change of scale, a shift and a turn. The box keeps its area and stays level."""
+        points = transform(np.vstack([self.centre, self.landmarks]), matrix)
+        halves = np.sqrt(matrix[:, :2] ** 2 @ (self.xyxy[2:] - self.xyxy[:2]) ** 2) / 2
+        xyxy = np.concatenate([points[0] - halves, points[0] + halves])
+        return Detection(xyxy, points[1:], self.confidence, self.seen_at or self.size)
 
 
 def overlaps(box: Floats, boxes: Floats) -> tuple[Floats, Floats]:
