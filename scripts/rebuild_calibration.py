@@ -40,8 +40,11 @@ def main(data: Path, work: Path, model: str = "sface") -> None:
     hq = celeba.first_of_each(celeba.hq_portraits(data, "train"), 2)
     in_hq = {portrait.original for portrait in hq}
     small = celeba.first_of_each([p for p in celeba.small_portraits(data, "train") if p.original not in in_hq], 1)
-    _, faces = celeba.embed(pipeline, hq + small, HARDSHIPS, work / f"{model}-train.npz")
-    quality = fit_quality(faces)
+    portraits, everyone = celeba.embed(pipeline, hq + small, HARDSHIPS, work / f"{model}-train.npz")
+    quality = fit_quality(everyone)
+    # Faces of one source are more alike than those of two, and a user's photos are mostly of one.
+    chosen = np.array([portrait.original in in_hq for portrait in portraits])
+    faces = LabelledFaces(everyone.people[chosen], everyone.embeddings[:, chosen], everyone.measures[:, chosen])
     calibration = Calibration(
         lineament_calibration=FORMAT_VERSION,
         model=card.name,

@@ -15,8 +15,11 @@ from lineament.matching.thresholds import deviate
 from lineament.models.calibration import FORMAT_VERSION, Calibration, QualityModel, QualityWeights, ThresholdTable
 
 RATES = (0.5, 1e-1, 1e-2, 1e-3, 3e-4, 1e-4, 3e-5, 1e-5, 3e-6, 1e-6, 1e-7, 1e-9)
-_QUALITY_EDGES = np.array([UNUSABLE, 0.14, 0.19, 0.25, 0.33, 0.43, 0.55, 0.68, 0.8, 1])
+_QUALITY_EDGES = np.array([UNUSABLE, 0.2, 0.26, 0.34, 0.44, 0.55, 0.68, 0.8, 1])
 _QUALITIES = (_QUALITY_EDGES[:-1] + _QUALITY_EDGES[1:]) / 2
+_GOOD = 0.68  # a face of this quality shares no damage with another
+# Blur causes more false matches than its harm to true ones suggests, so it gets this much more weight than was fitted.
+_BLUR_PENALTY, _USUAL_BLUR = 0.8, 0.3
 _LEAST_EVENTS = 10  # false matches that must be seen for a rate to count as observed
 _SCORE_BINS = 2000
 _BLOCK = 256
@@ -69,8 +72,11 @@ def fit_quality(faces: LabelledFaces) -> QualityModel:
         predicted = (1 + np.tanh(design @ weights / 2)) / 2
         curvature = (design.T * predicted * (1 - predicted)) @ design + 1e-3 * np.eye(len(terms))
         weights += np.linalg.solve(curvature, design.T @ (target - predicted))
-    named = dict(zip(terms, weights.round(4).tolist(), strict=True))
-    return QualityModel(weights=QualityWeights(**named), drift_direction=direction.tolist())
+    named = dict(zip(terms, weights.tolist(), strict=True))
+    named["blur"] -= _BLUR_PENALTY
+    named["constant"] += _BLUR_PENALTY * _USUAL_BLUR
+    rounded = QualityWeights(**{name: round(weight, 4) for name, weight in named.items()})
+    return QualityModel(weights=rounded, drift_direction=direction.tolist())
 
 
 def impostor_blocks(people: Integers, *, ordered: bool) -> Iterator[tuple[slice, slice, Flags]]:
@@ -91,19 +97,19 @@ def fit_table(faces: LabelledFaces, quality: QualityModel, prior: ThresholdTable
     """
     bands = np.searchsorted(_QUALITY_EDGES[:-1], faces.qualities(quality), side="right")  # band 0 is unusable
     as_they_are = _count_scores(faces, bands, 0, 0)
+    copies = range(1, len(faces.embeddings))
+    mixed = sum((_count_scores(faces, bands, 0, version) for version in copies), as_they_are)
     # Poor faces resemble each other most when they are poor in the same way, as those of one source are.
-    kinds = [
-        as_they_are + _count_scores(faces, bands, 0, version) + _count_scores(faces, bands, version, version)
-        for version in range(1, len(faces.embeddings))
-    ]
+    alike = [_count_scores(faces, bands, version, version) for version in copies]
     size = len(_QUALITIES)
     levels, least_observed = np.full((size, size, len(RATES)), np.nan), np.ones((size, size))
     for a, b in np.ndindex(size, size):
         shape = None if prior is None else np.arctanh(prior.thresholds[a][b])
+        kinds = [as_they_are, mixed, *(alike if _QUALITIES[max(a, b)] < _GOOD else [])]
         counts = [kind[a, b] for kind in kinds]
         pairs = max(int(count.sum()) for count in counts)
         # A kind that is rare at this quality would add only its sampling noise.
-        observed = [_observed_levels(count) for count in counts if count.sum() >= pairs / 10]
+        observed = [_observed_levels(count) for count in counts if count.sum() >= pairs / 20]
         curves = [_continued(curve, shape) for curve in observed if len(curve) >= 3]
         if curves:
             levels[a, b] = np.max(curves, axis=0)

@@ -49,15 +49,15 @@ def realised_rates(
             stated_fmr=rate,
             false_matches=int(wrong.sum()) // 2,
             impostor_pairs=int(with_others.sum()) // 2,
-            fmr=_by_person(wrong, with_others, people_in_a_pair=2),
+            fmr=share_by_person(wrong, with_others, people_in_a_pair=2),
             genuine_pairs=int(with_self.sum()),
-            true_match_rate=_by_person(right, with_self, people_in_a_pair=1) if with_self.any() else None,
+            true_match_rate=share_by_person(right, with_self, people_in_a_pair=1) if with_self.any() else None,
         )
         for rate, wrong, right in zip(rates, false, true, strict=True)
     ]
 
 
-def _by_person(hits: Floats, pairs: Integers, people_in_a_pair: int) -> Estimate:
+def share_by_person(hits: Floats, pairs: Integers, people_in_a_pair: int) -> Estimate:
     """A share of pairs. Errors cluster on certain people, so the interval counts only as many pairs as that leaves."""
     total, share = pairs.sum() / people_in_a_pair, hits.sum() / pairs.sum()
     variance = ((hits - share * pairs) ** 2).sum() / total**2

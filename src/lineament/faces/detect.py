@@ -24,7 +24,7 @@ _TURN_MARGIN = 0.03
 _TILT_MARGIN = 0.02  # a levelled view may score this much less, and still have the better landmarks
 _LEVEL = 6  # degrees of tilt that are not worth following
 _OVERSHOOT = 1.8  # the detector reports little more than half of a tilt
-_SAME_PRINT = 3  # within this many face widths of an upright face, nothing is on its side
+_SAME_PRINT = 3  # within this many face widths of an upright face, nothing much smaller is on its side
 
 # Sizes in the detector's input, where it finds faces of about 10 to 300 pixels.
 _OVERVIEW_SIDE, _OVERVIEW_MARGIN = 192, 16  # the margin is for faces that fill the frame
@@ -188,7 +188,8 @@ class _Search:
 
     def _beside_upright_face(self, suspect: Detection) -> bool:
         upright = (find.detection for find in self.finds if not find.turns and find.detection.confidence >= _UPRIGHT)
-        return any(math.dist(face.centre, suspect.centre) < _SAME_PRINT * face.size for face in upright)
+        near = [face for face in upright if math.dist(face.centre, suspect.centre) < _SAME_PRINT * face.size]
+        return any(suspect.confidence < _ACCEPTED or suspect.size < 0.6 * face.size for face in near)
 
     def _close_up(self, suspect: Detection, degrees: float, *, mirror: bool) -> Detection | None:
         linear = _rotation(degrees) * _CLOSE_UP_FACE / suspect.size

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from lineament.arrays import Floats
+from lineament.arrays import Flags, Floats
 from lineament.models.calibration import QualityModel
 from lineament.results import Measures, Reason
 
 # Quality estimates the score against a good photo of the same person, as a share of this.
 PERFECT_SCORE = 0.75
 POOR = 0.5  # below this, most true matches are missed at the default rate
-UNUSABLE = 0.1  # below this, a score says nothing, however high
+UNUSABLE = 0.15  # below this, a score says nothing, however high
 
 _AMPLE_SIZE = 80
 _AMPLE_CONTRAST = 40
@@ -37,15 +37,14 @@ def quality_terms(measures: Floats, embeddings: Floats, drift_direction: Floats)
 def qualities(model: QualityModel, measures: Floats, embeddings: Floats) -> Floats:
     terms = quality_terms(measures, embeddings, np.asarray(model.drift_direction))
     logits = sum(weight * terms[name] for name, weight in model.weights)
-    blank = measures[:, Measures._fields.index("contrast")] < _BLANK_CONTRAST
-    return np.where(blank, 0, (1 + np.tanh(logits / 2)) / 2)
+    return np.where(_is_blank(Measures(*measures.T)), 0, (1 + np.tanh(logits / 2)) / 2)
 
 
 def reasons_for(quality: float, measures: Measures) -> tuple[Reason, ...]:
     """What to change in a retake. Empty unless the face is poor."""
     if quality >= POOR:
         return ()
-    if measures.contrast < _BLANK_CONTRAST:
+    if _is_blank(measures):
         return ("blank",)
     too_small = measures.size < 48
     faults: dict[Reason, bool] = {
@@ -55,3 +54,8 @@ def reasons_for(quality: float, measures: Measures) -> tuple[Reason, ...]:
         "turned_away": measures.turn > 35,
     }
     return tuple(reason for reason, present in faults.items() if present) or ("unclear",)
+
+
+def _is_blank(measures: Measures) -> Flags:
+    """Nothing is there but grain."""
+    return np.asarray(measures.contrast < np.hypot(_BLANK_CONTRAST, 1.1 * measures.noise))
