@@ -11,10 +11,10 @@ import numpy as np
 
 from lineament.faces.align import CROP_SIDE
 from lineament.faces.pipeline import Pipeline
-from lineament.models.cards import encoder_card
 from lineament.models.files import obtain
 from lineament.models.graph import dense_layers, read_graph
 from lineament.models.openvino_import import ov
+from lineament.models.registry import encoder_card
 from lineament.photos import Photo
 
 # The share of values clipped at each end. More harms sharp faces; less coarsens the steps, which harms blurred ones.

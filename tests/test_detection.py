@@ -10,7 +10,7 @@ from skimage.registration import phase_cross_correlation
 from skimage.transform import estimate_transform
 
 from lineament import AmbiguousFaceError, Gallery, NoFaceError, PhotoError
-from lineament.faces.align import TEMPLATE, align, fit_similarity
+from lineament.faces.align import ALIGNMENTS, FIVE_POINT, TEMPLATE, fit_afrn, fit_similarity, transform, true_size
 from lineament.photos import Photo
 
 
@@ -102,11 +102,29 @@ def test_a_large_face_is_aligned_without_aliasing_or_shift(scale):
     side = round(112 * scale)
     chequer = (np.indices((side, side)).sum(axis=0) % 2 * 255).astype(np.uint8)
     landmarks = (TEMPLATE + 0.5) * side / 112 - 0.5
-    assert align(Photo(Image.fromarray(chequer)), landmarks)[0][4:-4, 4:-4].std() < 12
-    crop, size = align(Photo(head(HOPPER, side)), landmarks)
-    assert size == pytest.approx(side)
+    assert FIVE_POINT.cut(Photo(Image.fromarray(chequer)), landmarks)[4:-4, 4:-4].std() < 12
+    crop = FIVE_POINT.cut(Photo(head(HOPPER, side)), landmarks)
+    assert true_size(landmarks) == pytest.approx(side)
     shrunk = np.asarray(head(HOPPER, side).resize((112, 112), Image.Resampling.HAMMING))
     assert np.abs(phase_cross_correlation(crop[..., 1], shrunk[..., 1], upsample_factor=50)[0]).max() < 0.1
+
+
+@given(st.integers(0, 10**6))
+def test_afrns_alignment_puts_eyes_and_mouth_where_the_paper_does(seed):
+    random = np.random.default_rng(seed)
+    x, y = random.normal(0, 3, 2)
+    landmarks = transform(TEMPLATE + random.normal(0, 3, (5, 2)), np.array([[x, -y, 300], [y, x, 200]]))
+    points = transform(landmarks, fit_afrn(landmarks))[[0, 1, 3, 4]]
+    assert (*points[:2, 1], points[2:, 1].mean(), points[:, 0].mean()) == pytest.approx((42, 42, 91, 70))
+    assert points[0, 0] < points[1, 0]
+
+
+@pytest.mark.parametrize("name", ALIGNMENTS)
+def test_every_alignment_is_measured_in_the_same_pose(recognizer, name):
+    (face,), alignment = recognizer.faces(COLLINS), ALIGNMENTS[name]
+    crop = alignment.cut(Photo(COLLINS), np.array(face.landmarks))
+    assert crop.shape == (int(name[-3:]),) * 2 + (3,)
+    assert np.abs(alignment.as_five_point(crop) - face.crop.astype(float))[36:100, 24:88].mean() < 10
 
 
 def test_profiles_are_found_and_mostly_recognised(recognizer, shared):

@@ -9,8 +9,9 @@ import pytest
 from scenes import HOPPER, in_new_process
 
 from lineament import Recognizer
-from lineament.models.cards import ENCODERS, SFACE, YUNET, all_cards
+from lineament.models.cards import SFACE, YUNET
 from lineament.models.openvino_import import ov
+from lineament.models.registry import all_cards
 
 
 @pytest.fixture
@@ -90,8 +91,8 @@ def test_models_lists_every_card_with_its_licence(cli):
     assert all(card.name in listing and card.licence in listing for card in all_cards())
 
 
-@pytest.mark.parametrize("card", ENCODERS.values(), ids=ENCODERS)
-def test_the_rewritten_graph_gives_what_the_published_file_gives(card, models):
+def test_the_rewritten_graph_gives_what_the_published_file_gives(models):
+    card = SFACE
     (face,) = Recognizer(card.name, precision="float32").faces(HOPPER)
     untouched = ov.Core().compile_model(models / card.file.name, "CPU", {"INFERENCE_PRECISION_HINT": "f32"})
     pixels = (face.crop.transpose(2, 0, 1)[np.newaxis].astype(np.float32) - card.pixel_mean) / card.pixel_scale

@@ -8,13 +8,27 @@ from lineament.errors import AmbiguousFaceError, GalleryError, LineamentError, M
 if TYPE_CHECKING:
     from lineament.gallery.gallery import Gallery
     from lineament.recognizer import Recognizer
-    from lineament.results import Candidate, Enrolment, Face, Identification, Measures, Person, StoredFace, Verification
+    from lineament.results import (
+        AttendedPair,
+        Candidate,
+        Enrolment,
+        Explanation,
+        Face,
+        Identification,
+        Measures,
+        Person,
+        RegionPair,
+        StoredFace,
+        Verification,
+    )
 
 __version__ = "0.1.0"
 __all__ = [
     "AmbiguousFaceError",
+    "AttendedPair",
     "Candidate",
     "Enrolment",
+    "Explanation",
     "Face",
     "Gallery",
     "GalleryError",
@@ -26,6 +40,7 @@ __all__ = [
     "Person",
     "PhotoError",
     "Recognizer",
+    "RegionPair",
     "StoredFace",
     "Verification",
 ]

@@ -2,6 +2,8 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import cached_property
 from itertools import islice
 from typing import TypeVar
 
@@ -9,13 +11,16 @@ import numpy as np
 
 from lineament.errors import PhotoError
 from lineament.faces.choose import FaceChoice, OneFace, check_choice
-from lineament.faces.pipeline import Crop, Pipeline
+from lineament.faces.pipeline import Crop, Device, Pipeline
+from lineament.matching import explanation
 from lineament.matching.decisions import Judge
 from lineament.matching.thresholds import check_rate
 from lineament.models.calibration import load_calibration
-from lineament.models.cards import encoder_card
 from lineament.models.encoder import BATCH
+from lineament.models.files import obtain
+from lineament.models.registry import encoder_card
 from lineament.models.runtime import Precision
+from lineament.models.splitter import Splitter
 from lineament.parallel import Workers, or_error
 from lineament.photos import Photo, PhotoSource
 from lineament.results import Face, Verification
@@ -27,20 +32,23 @@ _Cut = tuple[_Source, list[Crop] | PhotoError]
 class Recognizer:
     """Finds faces and compares them. One instance may be used from many threads.
 
-    `threads` limits the cores used. `calibration` is a file written by `lineament calibrate`.
+    `model` is a name or a model folder. `threads` limits the cores used. `calibration` is a file written by
+    `lineament calibrate`. With the `device` "cuda" the encoder runs on a GPU; faces are still found on the CPU.
     """
 
     def __init__(
         self,
-        model: str = "sface",
+        model: str | os.PathLike[str] = "sface",
         *,
         threads: int | None = None,
         precision: Precision = "auto",
         calibration: str | os.PathLike[str] | None = None,
+        device: Device = "cpu",
     ) -> None:
         self._card = encoder_card(model)
         self._judge = Judge(load_calibration(self._card, calibration))
-        self._pipeline = Pipeline.load(self._card, threads=threads, precision=precision)
+        self._pipeline = Pipeline.load(self._card, threads=threads, precision=precision, device=device)
+        self._precision: Precision = precision if device == "cpu" else "float32"
 
     @property
     def model(self) -> str:
@@ -67,11 +75,21 @@ class Recognizer:
         face_a: OneFace = "dominant",
         face_b: OneFace = "dominant",
         aligned: bool = False,
+        explain: bool = False,
     ) -> Verification:
         """Whether two photos show one person, at a threshold that different people pass at the rate `fmr`."""
         check_rate("fmr", fmr)
         first, second = self._one_face(a, face_a, aligned), self._one_face(b, face_b, aligned)
-        return self._judge.verify(first, second.embedding[np.newaxis], np.array([second.measures]), fmr)
+        result = self._judge.verify(first, second.embedding[np.newaxis], np.array([second.measures]), fmr)
+        if not explain:
+            return result
+        splits = self._splitter(first.crop), self._splitter(second.crop)
+        return replace(result, explanation=explanation.explain(first, second, *splits))
+
+    @cached_property
+    def _splitter(self) -> Splitter:
+        side = self._pipeline.alignment.side
+        return Splitter(self._card, obtain(self._card.files), side=side, precision=self._precision)
 
     def _one_face(self, photo: PhotoSource | Face, choice: OneFace, aligned: bool) -> Face:
         check_choice(choice, allow_all=False)

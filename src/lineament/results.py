@@ -9,7 +9,11 @@ Box = tuple[float, float, float, float]  # x1, y1, x2, y2 in the upright, full-s
 Verdict = Literal["same", "different", "inconclusive"]
 Reason = Literal["too_small", "blurred", "noisy", "turned_away", "blank", "unclear"]
 
+Grid = tuple[tuple[float, ...], ...]  # rows, top first, that tile an aligned crop evenly
+Cell = tuple[int, int]  # row and column in a grid, from 0
+
 _BULKY = {"printed": False}
+_OPTIONAL = {"printed": "if present"}
 
 
 class Measures(NamedTuple):
@@ -36,6 +40,38 @@ class Face:
 
 
 @dataclass(frozen=True, kw_only=True)
+class RegionPair:
+    """A region of each face, and what the two add to the score."""
+
+    a: Cell
+    b: Cell
+    contribution: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class AttendedPair:
+    """Two regions of one face, and their weight in its embedding."""
+
+    first: Cell
+    second: Cell
+    weight: float
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Explanation:
+    """Each grid, with `offset`, sums to the score."""
+
+    regions_a: Grid
+    regions_b: Grid
+    offset: float  # the product of the model's bias terms
+    pairs: tuple[RegionPair, ...]  # the strongest first
+    attended_a: tuple[AttendedPair, ...]  # the heaviest first; empty unless the model attends to pairs
+    attended_b: tuple[AttendedPair, ...]
+    crop_a: Pixels = field(repr=False, metadata=_BULKY)
+    crop_b: Pixels = field(repr=False, metadata=_BULKY)
+
+
+@dataclass(frozen=True, kw_only=True)
 class Verification:
     match: bool
     verdict: Verdict
@@ -44,12 +80,14 @@ class Verification:
     fmr: float  # the false match rate asked for
     fmr_at_score: float  # how often different people, in photos of this quality, score as high
     extrapolated: bool  # the calibration had too few pairs to observe `fmr`
+    calibrated: bool  # if not, the threshold is borrowed from another model, and both rates are guesses
     model: str
     quality_a: float
     quality_b: float
     reasons_a: tuple[Reason, ...]
     reasons_b: tuple[Reason, ...]
     meaning: str
+    explanation: Explanation | None = field(default=None, metadata=_OPTIONAL)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,6 +108,7 @@ class Identification:
     threshold: float  # what the first candidate had to reach
     fpir: float  # the share of strangers who may be given a name, as asked for
     extrapolated: bool
+    calibrated: bool
     quality: float
     reasons: tuple[Reason, ...]
     duplicate: bool  # another face of this photo was given the same person
@@ -107,8 +146,8 @@ class Enrolment:
 def to_json(record: object) -> Any:
     """A record as plain dicts and lists, without its arrays."""
     if is_dataclass(record):
-        printed = (item.name for item in fields(record) if item.metadata.get("printed", True))
-        return {name: to_json(getattr(record, name)) for name in printed}
+        values = ((item, getattr(record, item.name)) for item in fields(record) if item.metadata != _BULKY)
+        return {item.name: to_json(value) for item, value in values if value is not None or item.metadata != _OPTIONAL}
     if isinstance(record, Measures):
         return {name: round(value, 3) for name, value in record._asdict().items()}
     if isinstance(record, tuple | list):

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from lineament.arrays import Floats
     from lineament.evaluation.realised import Realised
 
-LEAST_PEOPLE, MAX_PHOTOS = 10, 50_000
+MAX_PHOTOS = 50_000
 _CHECKED_RATES = (1e-2, 1e-3, 1e-4, 1e-5)
 _SUSPICIOUS_SCORE = 0.65
 
@@ -33,6 +33,7 @@ def calibrate(
     calibration: options.CalibrationPath = None,
     threads: options.Threads = None,
     precision: options.PrecisionName = "auto",
+    device: options.DeviceName = "cpu",
 ) -> None:
     """Measure the error rates on your own labelled photos, and fit thresholds to them.
 
@@ -54,7 +55,7 @@ def calibrate(
     if output and not os.path.isdir(output.parent):
         raise LineamentError(f"{output}: cannot write: no such folder")
     report_passed_over(listing)
-    recognizer = options.load_recognizer(model, threads, precision, calibration)
+    recognizer = options.load_recognizer(model, threads, precision, calibration, device)
     pipeline, checked = recognizer._pipeline, recognizer._judge.calibration
 
     def read(entry: tuple[str, str]) -> tuple["Floats", "Floats"]:
@@ -84,7 +85,8 @@ def calibrate(
         return
     pairs = realised[0].impostor_pairs
     say(f"{count(len(used), 'photo')} of {people:,} people: {count(pairs, 'pair')} of different people")
-    say(f"What {calibration or 'the built-in calibration'} gives on them, with 95% intervals:")
+    built_in = "the built-in calibration" if checked.measured else "this uncalibrated model's borrowed threshold"
+    say(f"What {calibration or built_in} gives on them, with 95% intervals:")
     for row in realised:
         say(f"  {_describe(row)}")
     if output:
@@ -92,6 +94,8 @@ def calibrate(
 
 
 def _check_size(folder: str, labelled: list[tuple[str, str]]) -> None:
+    from lineament.evaluation.calibrating import LEAST_PEOPLE
+
     if len(labelled) > MAX_PHOTOS:
         raise LineamentError(f"{folder}: {len(labelled):,} photos is over the limit of {MAX_PHOTOS:,}; use a sample")
     if (people := len({name for name, _ in labelled})) < LEAST_PEOPLE:

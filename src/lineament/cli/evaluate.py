@@ -43,6 +43,7 @@ def evaluate(
     calibration: options.CalibrationPath = None,
     threads: options.Threads = None,
     precision: options.PrecisionName = "auto",
+    device: options.DeviceName = "cpu",
 ) -> None:
     """Run a benchmark through the product's own pipeline."""
     options.limit_threads(threads)
@@ -70,7 +71,7 @@ def evaluate(
             "--allow-missing lists them all, and scores them as no face"
         )
     report_passed_over(benchmark.passed_over)
-    recognizer = options.load_recognizer(model, threads, precision, calibration)
+    recognizer = options.load_recognizer(model, threads, precision, calibration, device)
     settings = Settings(options.face_choice(face), aligned or benchmark.aligned, mirror, degrade, seed)
 
     with ExitStack() as stack:

@@ -37,13 +37,14 @@ def enroll(
     calibration: options.CalibrationPath = None,
     threads: options.Threads = None,
     precision: options.PrecisionName = "auto",
+    device: options.DeviceName = "cpu",
 ) -> None:
     """Add people to a gallery, and create it if need be."""
     options.limit_threads(threads)
     entries = _entries(name, photos, folder, table)
     existed = os.path.lexists(gallery)
     try:
-        with options.open_gallery(gallery, model, threads, precision, calibration, create=True) as opened:
+        with options.open_gallery(gallery, model, threads, precision, calibration, device, create=True) as opened:
             choice = options.face_choice(face)
             outcomes = opened.enroll_each(
                 entries, new=new, face=choice, aligned=aligned, crops=not no_crops, min_quality=min_quality
@@ -132,12 +133,13 @@ def identify(
     calibration: options.CalibrationPath = None,
     threads: options.Threads = None,
     precision: options.PrecisionName = "auto",
+    device: options.DeviceName = "cpu",
 ) -> None:
     """Look for a gallery's people in photos."""
     options.limit_threads(threads)
     from lineament.results import to_json
 
-    with options.open_gallery(gallery, model, threads, precision, calibration) as opened:
+    with options.open_gallery(gallery, model, threads, precision, calibration, device) as opened:
         photos = find_photos(paths)
         results = opened.identify_each(photos, top=top, fpir=fpir, face=options.face_choice(face), aligned=aligned)
         for photo, faces in with_faces(results, len(photos), "Identifying"):

@@ -1,12 +1,14 @@
 """Arguments that several commands share."""
 
 import os
+from contextlib import closing
 from typing import TYPE_CHECKING, Annotated, cast
 
 import typer
 
 if TYPE_CHECKING:
     from lineament.faces.choose import OneFace
+    from lineament.faces.pipeline import Device
     from lineament.gallery.gallery import Gallery
     from lineament.models.runtime import Precision
     from lineament.recognizer import Recognizer
@@ -17,11 +19,12 @@ Paths = Annotated[list[str], typer.Argument(metavar="PATH...", help="Photos, or 
 GalleryPath = Annotated[str, typer.Argument(metavar="GALLERY", help="The gallery's file.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, a line a result.")]
 Model = Annotated[
-    str | None, typer.Option(metavar="NAME", help="The encoder. Default: the gallery's own, or else sface.")
+    str | None, typer.Option(metavar="NAME", help="An encoder or a model folder. Default: the gallery's, or sface.")
 ]
 Aligned = Annotated[bool, typer.Option("--aligned", help="Each photo already is a square five-point crop.")]
 Threads = Annotated[int | None, typer.Option(min=1, metavar="N", help="Use at most this many cores.")]
 PrecisionName = Annotated[str, typer.Option("--precision", metavar="NAME", help="auto, int8, bfloat16 or float32.")]
+DeviceName = Annotated[str, typer.Option("--device", metavar="NAME", help="cpu, or cuda with the gpu extra.")]
 CalibrationPath = Annotated[
     str | None, typer.Option("--calibration", metavar="FILE", help="A file written by `lineament calibrate`.")
 ]
@@ -45,20 +48,36 @@ def limit_threads(threads: int | None) -> None:
     os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")  # photos already run side by side
 
 
-def load_recognizer(model: str | None, threads: int | None, precision: str, calibration: str | None) -> "Recognizer":
+def load_recognizer(
+    model: str | None, threads: int | None, precision: str, calibration: str | None, device: str
+) -> "Recognizer":
     from lineament.recognizer import Recognizer
 
     return Recognizer(
-        model or DEFAULT_MODEL, threads=threads, precision=cast("Precision", precision), calibration=calibration
+        model or DEFAULT_MODEL,
+        threads=threads,
+        precision=cast("Precision", precision),
+        calibration=calibration,
+        device=cast("Device", device),
     )
 
 
 def open_gallery(
-    path: str, model: str | None, threads: int | None, precision: str, calibration: str | None, *, create: bool = False
+    path: str,
+    model: str | None,
+    threads: int | None,
+    precision: str,
+    calibration: str | None,
+    device: str,
+    *,
+    create: bool = False,
 ) -> "Gallery":
-    from lineament.gallery.gallery import Gallery
+    from lineament.gallery.database import Database
+    from lineament.gallery.gallery import Gallery, check_space, own_card
+    from lineament.models.registry import encoder_card
 
     if not create or (os.path.exists(path) and os.path.getsize(path)):
-        with Gallery(path, create=False) as existing:  # a bad gallery is reported before any model is loaded
-            model = model or existing.model
-    return Gallery(path, load_recognizer(model, threads, precision, calibration), create=create)
+        with closing(Database(path, create_for=None)) as existing:  # so that a bad gallery is reported at once
+            check_space(existing, encoder_card(model) if model else own_card(existing))
+            model = model or existing.model_source
+    return Gallery(path, load_recognizer(model, threads, precision, calibration, device), create=create)

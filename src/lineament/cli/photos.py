@@ -1,7 +1,7 @@
 """Commands on photos: verify, detect and embed."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -10,6 +10,9 @@ from lineament.cli.bulk import find_photos, with_faces
 from lineament.cli.output import box_text, complain, count, progress, say, say_json
 from lineament.errors import LineamentError, PhotoError
 
+if TYPE_CHECKING:
+    from lineament.results import Verification
+
 
 def verify(
     a: Annotated[str, typer.Argument(metavar="A", help="A photo.")],
@@ -17,6 +20,9 @@ def verify(
     gallery: Annotated[str | None, typer.Option(metavar="FILE", help="The gallery that holds --person.")] = None,
     person: Annotated[str | None, typer.Option(metavar="NAME", help="Compare A with this enrolled person.")] = None,
     fmr: Annotated[float, typer.Option(metavar="RATE", help="How often different people may match.")] = 1e-4,
+    explain: Annotated[
+        Path | None, typer.Option(metavar="OUT.png", help="Draw which parts of the faces made the score.")
+    ] = None,
     face: options.SingleFace = "dominant",
     face_a: Annotated[str | None, typer.Option(metavar="WHICH", help="As --face, for A alone.")] = None,
     face_b: Annotated[str | None, typer.Option(metavar="WHICH", help="As --face, for B alone.")] = None,
@@ -26,6 +32,7 @@ def verify(
     calibration: options.CalibrationPath = None,
     threads: options.Threads = None,
     precision: options.PrecisionName = "auto",
+    device: options.DeviceName = "cpu",
 ) -> None:
     """Say whether two photos show one person.
 
@@ -36,10 +43,14 @@ def verify(
 
     first, second = options.face_choice(face_a or face), options.face_choice(face_b or face)
     if b is not None and gallery is None and person is None:
-        recognizer = options.load_recognizer(model, threads, precision, calibration)
-        result = recognizer.verify(a, b, fmr=fmr, face_a=first, face_b=second, aligned=aligned)
+        recognizer = options.load_recognizer(model, threads, precision, calibration, device)
+        result = recognizer.verify(a, b, fmr=fmr, face_a=first, face_b=second, aligned=aligned, explain=bool(explain))
+        if explain:
+            _save_explanation(result, explain, (a, b))
+    elif explain:
+        raise LineamentError("--explain takes two photos, and no gallery")
     elif b is None and gallery is not None and person is not None:
-        with options.open_gallery(gallery, model, threads, precision, calibration) as opened:
+        with options.open_gallery(gallery, model, threads, precision, calibration, device) as opened:
             result = opened.verify(person, a, fmr=fmr, face=first, aligned=aligned)
     else:
         raise LineamentError("verify takes two photos, or one photo with --gallery FILE and --person NAME")
@@ -51,7 +62,19 @@ def verify(
             f"verdict {result.verdict}, score {result.score:.3f}, threshold {result.threshold:.3f}, "
             f"quality {result.quality_a:.2f} and {result.quality_b:.2f}"
         )
+        if explain:
+            say(f"Saved the explanation as {explain}")
     raise typer.Exit(0 if result.match else 1)
+
+
+def _save_explanation(result: "Verification", path: Path, photos: tuple[str, str]) -> None:
+    from lineament.drawing.explanation import draw_explanation
+    from lineament.output_files import replacing
+
+    if path.exists() and any(map(path.samefile, photos)):
+        raise LineamentError(f"{path}: is one of the photos, so it was left alone")
+    with replacing(path) as file:
+        draw_explanation(result).save(file, "JPEG" if path.suffix.lower() in (".jpg", ".jpeg") else "PNG")
 
 
 def detect(
@@ -64,6 +87,7 @@ def detect(
     calibration: options.CalibrationPath = None,
     threads: options.Threads = None,
     precision: options.PrecisionName = "auto",
+    device: options.DeviceName = "cpu",
 ) -> None:
     """List the faces in photos, largest first."""
     options.limit_threads(threads)
@@ -72,7 +96,7 @@ def detect(
     from lineament.results import to_json
 
     photos = find_photos(paths)
-    recognizer = options.load_recognizer(model, threads, precision, calibration)
+    recognizer = options.load_recognizer(model, threads, precision, calibration, device)
     drawings = draw and DrawingFolder(draw)
     results = recognizer.faces_of_each(photos, face=options.face_choice(face), aligned=aligned)
     used = False
@@ -105,13 +129,14 @@ def embed(
     calibration: options.CalibrationPath = None,
     threads: options.Threads = None,
     precision: options.PrecisionName = "auto",
+    device: options.DeviceName = "cpu",
 ) -> None:
     """Save faces' embeddings in a NumPy file."""
     options.limit_threads(threads)
     from lineament.embeddings_file import write_embeddings
 
     photos = find_photos(paths)
-    recognizer = options.load_recognizer(model, threads, precision, calibration)
+    recognizer = options.load_recognizer(model, threads, precision, calibration, device)
     results = recognizer.faces_of_each(photos, face=options.face_choice(face), aligned=aligned)
     rows = ((photo, found) for photo, faces in with_faces(results, len(photos), "Embedding") for found in faces)
     written = write_embeddings(output, rows, recognizer.model)

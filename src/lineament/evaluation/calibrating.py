@@ -7,10 +7,11 @@ from typing import Self
 import numpy as np
 
 from lineament.arrays import Flags, Floats, Integers
+from lineament.errors import LineamentError
 from lineament.evaluation.hardships import HARDSHIPS
 from lineament.faces.degrade import Degradation, generator_for
 from lineament.faces.pipeline import Crop, Pipeline
-from lineament.matching.quality import PERFECT_SCORE, POOR, UNUSABLE, qualities, quality_terms
+from lineament.matching.quality import POOR, UNUSABLE, qualities, quality_terms
 from lineament.matching.thresholds import deviate
 from lineament.models.calibration import FORMAT_VERSION, Calibration, QualityModel, QualityWeights, ThresholdTable
 
@@ -21,6 +22,8 @@ _GOOD = 0.68  # a face of this quality shares no damage with another
 # Blur causes more false matches than its harm to true ones suggests, so it gets this much more weight than was fitted.
 _BLUR_PENALTY, _USUAL_BLUR = 0.8, 0.3
 _LEAST_EVENTS = 10  # false matches that must be seen for a rate to count as observed
+LEAST_PEOPLE = 10
+_LEAST_WITH_MATES = 200  # photos
 _SCORE_BINS = 2000
 _BLOCK = 256
 
@@ -52,21 +55,29 @@ def embed_versions(
     return np.array(embeddings), np.array(measures)
 
 
-def fit_quality(faces: LabelledFaces) -> QualityModel:
-    """Predict each version's mean score against the other photos of its person, by logistic regression."""
+def fit_quality(
+    faces: LabelledFaces, scores: tuple[float, float] | None = None, *, pixels_only: bool = False
+) -> QualityModel:
+    """Predict each version's mean score against the other photos of its person, by logistic regression.
+
+    `scores` are those that stand for a quality of 0 and of 1: by default a stranger's, and a very good match's.
+    """
     originals = faces.embeddings[0]
     totals = np.zeros((faces.people.max() + 1, originals.shape[1]))
     np.add.at(totals, faces.people, originals)
     others = np.bincount(faces.people)[faces.people] - 1
     mates = (totals[faces.people] - originals)[others > 0] / others[others > 0, np.newaxis]
     embeddings = faces.embeddings[:, others > 0]
-    target = np.clip((embeddings * mates).sum(axis=2).ravel() / PERFECT_SCORE, 0, 1)
+    genuine = (embeddings * mates).sum(axis=2)
+    worst, best = scores or (float(np.square(originals.mean(axis=0)).sum()), float(np.quantile(genuine[0], 0.95)))
+    target = np.clip((genuine.ravel() - worst) / max(best - worst, 1e-3), 0, 1)
     embeddings = embeddings.reshape(len(target), -1)
 
-    direction = embeddings[target < 1 / 3].mean(axis=0) - originals.mean(axis=0)
-    direction = (direction / np.linalg.norm(direction)).astype(np.float64).round(4)
+    direction = embeddings[target <= max(1 / 3, np.quantile(target, 0.1))].mean(axis=0) - originals.mean(axis=0)
+    direction = (direction / max(np.linalg.norm(direction), 1e-9)).astype(np.float64).round(4)
     terms = quality_terms(faces.measures[:, others > 0].reshape(len(target), -1), embeddings, direction)
-    design = np.column_stack(list(terms.values()))
+    ignored = ("norm", "drift", "deep_drift") if pixels_only else ()
+    design = np.column_stack([values * (name not in ignored) for name, values in terms.items()])
     weights = np.zeros(len(terms))
     for _ in range(25):  # Newton's method
         predicted = (1 + np.tanh(design @ weights / 2)) / 2
@@ -117,8 +128,10 @@ def fit_table(faces: LabelledFaces, quality: QualityModel, prior: ThresholdTable
             least_observed[a, b] = _LEAST_EVENTS / min(pairs, _impostor_pairs(faces.people))
         elif shape is not None:
             levels[a, b] = shape
-        else:
-            raise ValueError(f"too few faces of quality {_QUALITIES[a]:.2f} and {_QUALITIES[b]:.2f}")
+    if np.isnan(levels).all():
+        raise LineamentError("too few faces to fit thresholds; add people, or photos of each")
+    # Qualities that were too rare to measure get the strictest curve of the rest, and stay marked as unobserved.
+    levels = np.where(np.isnan(levels), np.nanmax(levels, axis=(0, 1)), levels)
     rising = np.maximum.accumulate(np.tanh(levels).round(4), axis=2) + 1e-5 * np.arange(len(RATES))
     return ThresholdTable(
         qualities=_QUALITIES.round(4).tolist(),
@@ -128,16 +141,19 @@ def fit_table(faces: LabelledFaces, quality: QualityModel, prior: ThresholdTable
     )
 
 
-def refit(prior: Calibration, faces: LabelledFaces) -> Calibration:
-    """New thresholds on the prior's scale of quality."""
+def refit(prior: Calibration, faces: LabelledFaces, source: str = "The user's own photos") -> Calibration:
+    """New thresholds, on the prior's scale of quality. An uncalibrated model gets its own scale, given enough mates."""
+    with_mates = (np.bincount(faces.people)[faces.people] > 1).sum()
+    quality = prior.quality if prior.measured or with_mates < _LEAST_WITH_MATES else fit_quality(faces)
     return Calibration(
         lineament_calibration=FORMAT_VERSION,
         model=prior.model,
-        source="The user's own photos",
+        embedding_space=prior.embedding_space,
+        source=source,
         people=len(np.unique(faces.people)),
         photos=len(faces.people),
-        quality=prior.quality,
-        table=fit_table(faces, prior.quality, prior.table),
+        quality=quality,
+        table=fit_table(faces, quality, prior.table if prior.measured else None),
     )
 
 

@@ -81,7 +81,8 @@ def _histograms(axes: Axes, rocs: list[Roc]) -> None:
         axes.stairs(counts / max(counts.sum(), 1), edges, fill=True, color=colour, alpha=0.65, label=label)
     axes.set(xlabel="Score", ylabel="Share of pairs")
     axes.yaxis.set_major_formatter(PercentFormatter(1))
-    axes.legend(frameon=False)
+    axes.margins(y=0.15)
+    axes.legend(frameon=False, loc="upper center", ncols=2)
 
 
 def _cmc(axes: Axes, searches: list[Searched]) -> None:

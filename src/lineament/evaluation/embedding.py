@@ -50,9 +50,9 @@ class SampleEmbedder:
             box = np.concatenate([landmarks.min(axis=0), landmarks.max(axis=0)])
             if (box[2:] - box[:2]).max() < 1:
                 raise NoFaceError(photo.name, "its landmarks coincide")
-            crop = Crop.of(photo, Detection(box, landmarks, 1.0))
+            crop = Crop.of(photo, Detection(box, landmarks, 1.0), self.pipeline.alignment)
         elif sample.box:
-            crop = Crop.of(photo, self._face_in(photo, np.array(sample.box)))
+            crop = Crop.of(photo, self._face_in(photo, np.array(sample.box)), self.pipeline.alignment)
         else:
             (crop,) = self.pipeline.crops(photo, self.settings.face, aligned=self.settings.aligned)
         if self.settings.degrade:

@@ -7,7 +7,6 @@ from PIL import Image
 
 from lineament.arrays import Pixels
 from lineament.faces import degrade
-from lineament.faces.align import CROP_SIDE
 
 
 def _between(random: np.random.Generator, low: float, high: float) -> float:
@@ -20,7 +19,7 @@ def _small(crop: Pixels, random: np.random.Generator) -> Pixels:
         return tiny
     # Enlarged before we see it, so that only its pixels tell how small it was.
     kernel = random.choice([Image.Resampling.BILINEAR, Image.Resampling.BICUBIC, Image.Resampling.LANCZOS])
-    return np.asarray(Image.fromarray(tiny).resize((CROP_SIDE, CROP_SIDE), int(kernel)))
+    return np.asarray(Image.fromarray(tiny).resize(crop.shape[:2], int(kernel)))
 
 
 def _blurred(crop: Pixels, random: np.random.Generator) -> Pixels:

@@ -22,7 +22,7 @@ _STYLE = """
 body { font: 15px/1.5 system-ui, sans-serif; color: #1d2330; max-width: 1040px; margin: 2rem auto; padding: 0 1rem }
 h2 { margin-top: 2rem } table { border-collapse: collapse; width: 100% }
 th, td { text-align: right; padding: .3rem .7rem; border-bottom: 1px solid #ddd; font-variant-numeric: tabular-nums }
-th:first-child { text-align: left } thead th { vertical-align: bottom }
+tbody { white-space: nowrap } th:first-child { text-align: left } thead th { vertical-align: bottom }
 dl { display: grid; grid-template-columns: max-content 1fr; gap: 0 1rem } dt, .note { color: #5b6272 }
 dd { margin: 0; overflow-wrap: anywhere }
 .charts { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(420px, 100%), 1fr)); gap: 1rem }

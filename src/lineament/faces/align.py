@@ -1,11 +1,14 @@
-"""Cut a face out of a photo in the five-point pose that encoders expect."""
+"""Cut a face out of a photo in the pose that an encoder expects."""
 
 import math
+from collections.abc import Callable
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
 from lineament.arrays import Floats, Pixels
+from lineament.models.cards import AlignmentName
 from lineament.photos import Photo
 
 CROP_SIDE = 112
@@ -59,8 +62,40 @@ def warp(photo: Photo, matrix: Floats, side: int) -> Pixels:
     return np.asarray(warped, dtype=np.uint8)
 
 
-def align(photo: Photo, landmarks: Floats) -> tuple[Pixels, float]:
-    """The aligned crop, and its side in the photo's own pixels."""
-    matrix = fit_similarity(landmarks, TEMPLATE)
-    photo.decode_for(scale_of(matrix))
-    return warp(photo, matrix, CROP_SIDE), CROP_SIDE / scale_of(matrix)
+def fit_afrn(landmarks: Floats) -> Floats:
+    """The AFRN paper's rule for 140 px: eyes level at y = 42, mouth at y = 91, and their mean x at 70."""
+    points = landmarks[[0, 1, 3, 4]] @ np.array([1, 1j])
+    turn = np.exp(-1j * np.angle(points[1] - points[0]))
+    eyes, mouth = (points * turn).reshape(2, 2).mean(axis=1)
+    # In a profile the eyes may coincide, and then say nothing of which way is down.
+    scale = 49 / max((mouth - eyes).imag, abs(mouth - eyes) / 2, 1e-6)
+    factor, shift = scale * turn, complex(70 - scale * (eyes + mouth).real / 2, 42 - scale * eyes.imag)
+    return np.array([[factor.real, -factor.imag, shift.real], [factor.imag, factor.real, shift.imag]])
+
+
+@dataclass(frozen=True)
+class Alignment:
+    side: int
+    fit: Callable[[Floats], Floats]  # from five landmarks to the matrix that `warp` takes
+
+    def cut(self, photo: Photo, landmarks: Floats) -> Pixels:
+        matrix = self.fit(landmarks)
+        photo.decode_for(scale_of(matrix))
+        return warp(photo, matrix, self.side)
+
+    def as_five_point(self, crop: Pixels) -> Pixels:
+        """One of this alignment's crops in the pose that faces are measured in."""
+        return crop if self is FIVE_POINT else FIVE_POINT.cut(Photo(crop), transform(TEMPLATE, self.fit(TEMPLATE)))
+
+
+FIVE_POINT = Alignment(CROP_SIDE, lambda landmarks: fit_similarity(landmarks, TEMPLATE))
+ALIGNMENTS: dict[AlignmentName, Alignment] = {
+    "five-point-112": FIVE_POINT,
+    "five-point-140": Alignment(140, lambda landmarks: fit_similarity(landmarks, (TEMPLATE + 0.5) * 1.25 - 0.5)),
+    "afrn-140": Alignment(140, fit_afrn),
+}
+
+
+def true_size(landmarks: Floats) -> float:
+    """The side of a face's five-point crop, in the photo's own pixels."""
+    return CROP_SIDE / scale_of(FIVE_POINT.fit(landmarks))

@@ -3,25 +3,28 @@
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from typing import Self, get_args
+from typing import Literal, Self, get_args
 
 import numpy as np
 
 from lineament.arrays import Floats, Pixels
 from lineament.errors import LineamentError, PhotoError
-from lineament.faces.align import CROP_SIDE, TEMPLATE, align
+from lineament.faces.align import ALIGNMENTS, CROP_SIDE, FIVE_POINT, TEMPLATE, Alignment, true_size
 from lineament.faces.choose import FaceChoice, choose
 from lineament.faces.degrade import Degradation
 from lineament.faces.detect import Detector
 from lineament.faces.measure import measure_pixels, measure_turn
 from lineament.faces.yunet import Detection
 from lineament.models.cards import YUNET, EncoderCard
+from lineament.models.cuda import CudaEncoder
 from lineament.models.encoder import CardEncoder, Encoder
 from lineament.models.files import obtain
-from lineament.models.runtime import Network, Precision
+from lineament.models.runtime import Precision, image_network
 from lineament.parallel import usable_cores
 from lineament.photos import Photo
 from lineament.results import Measures
+
+Device = Literal["cpu", "cuda"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,58 +34,71 @@ class Crop:
     detection: Detection
 
     @classmethod
-    def of(cls, photo: Photo, detection: Detection) -> Self:
-        return cls(*align(photo, detection.landmarks), detection)
+    def of(cls, photo: Photo, detection: Detection, alignment: Alignment) -> Self:
+        return cls(alignment.cut(photo, detection.landmarks), true_size(detection.landmarks), detection)
 
     @classmethod
-    def whole(cls, photo: Photo) -> Self:
-        """A photo that already is an aligned crop."""
+    def whole(cls, photo: Photo, alignment: Alignment) -> Self:
+        """A photo that already is a five-point crop."""
         if abs(photo.width - photo.height) > max(1, 0.02 * photo.width):
             raise PhotoError(photo.name, f"an aligned crop must be square, and this is {photo.width} x {photo.height}")
         box = np.array([0, 0, photo.width, photo.height], dtype=np.float64)
         detection = Detection(box, TEMPLATE * box[2:] / CROP_SIDE, 1.0)
-        return cls(photo.resized(CROP_SIDE, CROP_SIDE), float(photo.width), detection)
+        if alignment is FIVE_POINT:
+            return cls(photo.resized(CROP_SIDE, CROP_SIDE), float(photo.width), detection)
+        return cls(alignment.cut(photo, detection.landmarks), float(photo.width), detection)
 
     def degraded(self, degradation: Degradation, random: np.random.Generator) -> Self:
         poor = degradation(self.pixels, random)
-        return replace(self, pixels=Photo(poor).resized(CROP_SIDE, CROP_SIDE), size=min(self.size, len(poor)))
+        return replace(self, pixels=Photo(poor).resized(*self.pixels.shape[:2]), size=min(self.size, len(poor)))
 
 
 @dataclass(frozen=True)
 class Pipeline:
     detector: Detector
+    alignment: Alignment
     encoder: Encoder
     workers: int  # how many photos to work on at once
 
     @classmethod
-    def load(cls, card: EncoderCard, *, threads: int | None, precision: Precision) -> Self:
+    def load(cls, card: EncoderCard, *, threads: int | None, precision: Precision, device: Device = "cpu") -> Self:
         if threads is not None and threads < 1:
             raise LineamentError(f"threads must be at least 1, not {threads}")
         if precision not in get_args(Precision):
             raise LineamentError(f"{precision}: unknown precision; choose from {', '.join(get_args(Precision))}")
+        if device not in get_args(Device):
+            raise LineamentError(f"{device}: unknown device; choose from {', '.join(get_args(Device))}")
+        alignment = ALIGNMENTS[card.alignment]
         cores = min(threads or usable_cores(), usable_cores())
-        detector_path, encoder_path = obtain([YUNET.file, card.file])
+        detector_path, *paths = obtain([YUNET.file, *card.files])
+
+        def load_encoder() -> Encoder:
+            if device == "cuda":
+                return CudaEncoder(card, paths)
+            return CardEncoder(card, paths, side=alignment.side, threads=cores, precision=precision)
+
         with ThreadPoolExecutor(min(cores, 2)) as pool:
-            encoder = pool.submit(CardEncoder, card, encoder_path, side=CROP_SIDE, threads=cores, precision=precision)
+            encoder = pool.submit(load_encoder)
             detector = pool.submit(
                 Detector,
                 YUNET,
-                lambda side: Network(YUNET, detector_path, side=side, threads=cores, precision=precision),
+                lambda side: image_network(YUNET, detector_path, side=side, threads=cores, precision=precision),
             )
         # With no limit asked for, spare workers keep the cores busy while others wait for the interpreter or the disk.
-        return cls(detector.result(), encoder.result(), cores if threads else cores + 2)
+        return cls(detector.result(), alignment, encoder.result(), cores if threads else cores + 2)
 
     def crops(self, photo: Photo, face: FaceChoice, *, aligned: bool) -> list[Crop]:
         if aligned:
-            crop = Crop.whole(photo)
+            crop = Crop.whole(photo, self.alignment)
             return [crop for _ in choose([crop.detection], face, photo)]
-        return [Crop.of(photo, detection) for detection in choose(self.detector(photo), face, photo)]
+        return [Crop.of(photo, detection, self.alignment) for detection in choose(self.detector(photo), face, photo)]
 
     def embed(self, crops: Sequence[Crop]) -> list[tuple[Floats, Measures]]:
         """Each crop's unit embedding, and what was measured on the way."""
         embedded = []
         for crop, raw in zip(crops, self.encoder([crop.pixels for crop in crops]), strict=True):
             norm = float(np.linalg.norm(raw))
-            measures = Measures(crop.size, *measure_pixels(crop.pixels), measure_turn(crop.detection.landmarks), norm)
+            of_pixels = measure_pixels(self.alignment.as_five_point(crop.pixels))
+            measures = Measures(crop.size, *of_pixels, measure_turn(crop.detection.landmarks), norm)
             embedded.append(((raw / max(norm, 1e-12)).astype(np.float32), measures))
         return embedded

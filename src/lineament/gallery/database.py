@@ -1,5 +1,6 @@
 """The gallery's SQLite file: its schema and version, opening it, transactions, and erasure."""
 
+import json
 import os
 import sqlite3
 import threading
@@ -9,6 +10,7 @@ from pathlib import Path
 
 from lineament.errors import GalleryError, reason
 from lineament.models.cards import EncoderCard
+from lineament.models.registry import encoders
 
 APPLICATION_ID = 0x4C494E45  # "LINE"
 FORMAT_VERSION = 1
@@ -72,7 +74,10 @@ class Database:
                 )
                 if create_for and os.path.getsize(path) == 0:
                     self._create(create_for)
-                self.model, self.embedding_space = self._read_settings()
+                settings = self._read_settings()
+                self.model, self.embedding_space = settings["model"], settings["embedding_space"]
+                # What a Recognizer needs to load the gallery's own model.
+                self.model_source = json.loads(settings.get("model_folder", "null")) or self.model
             except BaseException:
                 self._connection.close()
                 raise
@@ -142,11 +147,13 @@ class Database:
             for statement in _SCHEMA.split(";"):
                 connection.execute(statement)
             settings = {"model": card.name, "embedding_space": card.embedding_space}
+            if card.folder and encoders().get(card.name) != card:
+                settings["model_folder"] = json.dumps(str(card.folder))  # a path need not be valid Unicode
             connection.executemany("INSERT INTO settings VALUES (?, ?)", settings.items())
             connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
             connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
 
-    def _read_settings(self) -> tuple[str, str]:
+    def _read_settings(self) -> dict[str, str]:
         with self.reading() as connection:
             if connection.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
                 raise GalleryError(f"{self.name}: not a Lineament gallery")
@@ -159,7 +166,7 @@ class Database:
             settings = dict(connection.execute("SELECT key, value FROM settings"))
         if not {"model", "embedding_space"} <= settings.keys():
             raise GalleryError(f"{self.name}: damaged gallery: it does not name its model")
-        return settings["model"], settings["embedding_space"]
+        return settings
 
     @contextmanager
     def _reporting(self) -> Iterator[None]:

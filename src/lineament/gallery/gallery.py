@@ -9,7 +9,7 @@ from typing import Self, TypeVar
 import numpy as np
 from PIL import Image
 
-from lineament.errors import GalleryError, PhotoError
+from lineament.errors import GalleryError, ModelError, PhotoError
 from lineament.faces.choose import FaceChoice, OneFace
 from lineament.gallery.database import Database
 from lineament.gallery.enrolling import Enroller, Entry, Reading
@@ -17,7 +17,8 @@ from lineament.gallery.index import Index
 from lineament.gallery.naming import name_faces
 from lineament.gallery.people import People, PersonKey, check_description, parse_key
 from lineament.matching.thresholds import check_rate
-from lineament.models.cards import ENCODERS, SFACE
+from lineament.models.cards import SFACE, EncoderCard
+from lineament.models.registry import encoder_card
 from lineament.parallel import map_photos
 from lineament.photos import PhotoSource, name_of
 from lineament.recognizer import Recognizer
@@ -41,12 +42,11 @@ class Gallery:
         self._people = People(self._database)
         self._recognizer = recognizer
         self._index: tuple[tuple[int, int], Index] | None = None
-        model, space = self._database.model, self._database.embedding_space
-        usable = card if recognizer else ENCODERS.get(model)
-        if usable is None or usable.embedding_space != space:
+        try:
+            check_space(self._database, card if recognizer else own_card(self._database))
+        except GalleryError:
             self.close()
-            cause = f"{usable.name} works in {usable.embedding_space}" if usable else "this release has no such model"
-            raise GalleryError(f"{self._database.name}: made with {model} in the embedding space {space}, but {cause}")
+            raise
 
     def __enter__(self) -> Self:
         return self
@@ -177,7 +177,7 @@ class Gallery:
 
     def _loaded(self) -> Recognizer:
         if self._recognizer is None:
-            self._recognizer = Recognizer(self.model)
+            self._recognizer = Recognizer(self._database.model_source)
         return self._recognizer
 
     def _enroller(self, face: OneFace, aligned: bool, crops: bool, min_quality: float, new: bool) -> Enroller:
@@ -206,6 +206,23 @@ class Gallery:
 
     def _identify(self, photo: str, faces: list[Face], top: int, fpir: float) -> list[Identification]:
         return name_faces(photo, faces, self._current_index(), self._loaded()._judge, top, fpir)
+
+
+def own_card(database: Database) -> EncoderCard:
+    try:
+        return encoder_card(database.model_source)
+    except ModelError as error:
+        raise GalleryError(
+            f"{database.name}: made with {database.model}, so choose it with --model; {error}"
+        ) from error
+
+
+def check_space(database: Database, card: EncoderCard) -> None:
+    if card.embedding_space != database.embedding_space:
+        raise GalleryError(
+            f"{database.name}: made with {database.model} in the embedding space {database.embedding_space}, "
+            f"but {card.name} works in {card.embedding_space}"
+        )
 
 
 def _check_search(top: int, fpir: float) -> None:

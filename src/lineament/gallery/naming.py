@@ -27,6 +27,10 @@ def name_faces(
         duplicate = named is not None and times_named[named.person_id] > 1
         extrapolated = decision is not None and decision.extrapolated
         meaning = wording.identified(named is not None, face.reasons, fpir, duplicate)
+        if judge.calibration.measured:
+            meaning += wording.EXTRAPOLATED * extrapolated
+        else:
+            meaning = wording.uncalibrated("Named" if named else "Not named")
         results.append(
             Identification(
                 photo=photo,
@@ -37,10 +41,11 @@ def name_faces(
                 threshold=decision.threshold if decision else 1.0,
                 fpir=fpir,
                 extrapolated=extrapolated,
+                calibrated=judge.calibration.measured,
                 quality=face.quality,
                 reasons=face.reasons,
                 duplicate=duplicate,
-                meaning=meaning + wording.EXTRAPOLATED * extrapolated,
+                meaning=meaning,
             )
         )
     return results

@@ -65,6 +65,8 @@ class Judge:
         decision = self.decide(face, embeddings, measures, fmr, len(embeddings))
         if decision.verdict == "inconclusive":
             meaning = wording.too_poor({"first": face.reasons, "second": decision.other_reasons})
+        elif not self.calibration.measured:
+            meaning = wording.uncalibrated("Match" if decision.verdict == "same" else "No match")
         else:
             meaning = wording.compared(decision.verdict == "same", decision.rate_at_score, decision.least_observed, fmr)
         return Verification(
@@ -75,10 +77,11 @@ class Judge:
             fmr=fmr,
             fmr_at_score=decision.rate_at_score,
             extrapolated=decision.extrapolated,
+            calibrated=self.calibration.measured,
             model=self.calibration.model,
             quality_a=face.quality,
             quality_b=decision.other_quality,
             reasons_a=face.reasons,
             reasons_b=decision.other_reasons,
-            meaning=meaning + wording.EXTRAPOLATED * decision.extrapolated,
+            meaning=meaning + wording.EXTRAPOLATED * (decision.extrapolated and self.calibration.measured),
         )

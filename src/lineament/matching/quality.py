@@ -6,8 +6,7 @@ from lineament.arrays import Flags, Floats
 from lineament.models.calibration import QualityModel
 from lineament.results import Measures, Reason
 
-# Quality estimates the score against a good photo of the same person, as a share of this.
-PERFECT_SCORE = 0.75
+# Quality estimates the score against a good photo of the same person, as a share of a very good score.
 POOR = 0.5  # below this, most true matches are missed at the default rate
 UNUSABLE = 0.15  # below this, a score says nothing, however high
 

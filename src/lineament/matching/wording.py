@@ -4,6 +4,8 @@ from lineament.results import Reason
 
 EXTRAPOLATED = " The rate asked for is extrapolated: the calibration had too few pairs to observe it."
 
+UNCALIBRATED = "This model is uncalibrated, so no error rate can be stated; `lineament calibrate` measures one."
+
 _FAULTS: dict[Reason, str] = {
     "too_small": "too small",
     "blurred": "blurred",
@@ -32,6 +34,10 @@ def compared(same: bool, rate_at_score: float, least_observed: float, fmr: float
         f"{'Match' if same else 'No match'}: in photos of this quality, {how_often} pairs of different people "
         f"score this high, and the limit is {one_in(fmr)}."
     )
+
+
+def uncalibrated(outcome: str) -> str:
+    return f"{outcome}, by another model's threshold. {UNCALIBRATED}"
 
 
 def too_poor(reasons_by_face: dict[str, tuple[Reason, ...]]) -> str:

@@ -8,10 +8,11 @@ from typing import Annotated, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from lineament.errors import ModelError, reason
-from lineament.models.cards import EncoderCard
+from lineament.models.cards import SFACE, EncoderCard
 
 FORMAT_VERSION = 1
 BUILT_IN_FOLDER = Path(__file__).parent / "calibrations"
+PIXEL_QUALITY = "pixel-quality.json"
 _MAX_BYTES = 10_000_000
 
 _Cosine = Annotated[float, Field(gt=-1, lt=1)]
@@ -64,16 +65,25 @@ class _Version(_Record):
 
 class Calibration(_Version):
     model: str
+    embedding_space: str
     source: str
     people: int
     photos: int
     quality: QualityModel
     table: ThresholdTable
 
+    @property
+    def measured(self) -> bool:
+        """False for the stand-in of an uncalibrated model, whose thresholds are borrowed and promise no rate."""
+        return self.people > 0
+
 
 def load_calibration(card: EncoderCard, path: str | os.PathLike[str] | None = None) -> Calibration:
     """The calibration in `path`, or else the card's own."""
-    path = BUILT_IN_FOLDER / card.calibration if path is None else path
+    if path is None:
+        if card.calibration is None:
+            return stand_in(card)
+        path = (card.folder or BUILT_IN_FOLDER) / card.calibration
     try:
         with open(path, "rb") as file:
             text = file.read(_MAX_BYTES)
@@ -89,6 +99,26 @@ def load_calibration(card: EncoderCard, path: str | os.PathLike[str] | None = No
     except ValidationError as error:
         first = error.errors()[0]
         raise ModelError(f"{path}: damaged calibration: {'.'.join(map(str, first['loc']))}: {first['msg']}") from error
-    if calibration.model != card.name or len(calibration.quality.drift_direction) != card.dimensions:
-        raise ModelError(f"{path}: fitted for the model {calibration.model}, and does not suit {card.name}")
+    if (calibration.model, calibration.embedding_space) != (card.name, card.embedding_space):
+        fitted = f"{calibration.model} in {calibration.embedding_space}"
+        raise ModelError(f"{path}: fitted for the model {fitted}, not {card.name} in {card.embedding_space}")
+    if len(calibration.quality.drift_direction) != card.dimensions:
+        raise ModelError(f"{path}: damaged calibration: its drift_direction is not of length {card.dimensions}")
     return calibration
+
+
+def stand_in(card: EncoderCard) -> Calibration:
+    """SFace's thresholds, none of them observed, and a quality that looks at the pixels alone."""
+    table = load_calibration(SFACE).table
+    unobserved = tuple((1.0,) * len(row) for row in table.least_observed)
+    weights = QualityWeights.model_validate_json((BUILT_IN_FOLDER / PIXEL_QUALITY).read_bytes())
+    return Calibration(
+        lineament_calibration=FORMAT_VERSION,
+        model=card.name,
+        embedding_space=card.embedding_space,
+        source="None",
+        people=0,
+        photos=0,
+        quality=QualityModel(weights=weights, drift_direction=(0.0,) * card.dimensions),
+        table=table.model_copy(update={"least_observed": unobserved}),
+    )

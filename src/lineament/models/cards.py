@@ -1,10 +1,12 @@
-"""Model cards: the only place that knows a model's file, input, embedding space and licence."""
+"""Model cards: the only place that knows a model's files, input, embedding space and licence."""
 
-from typing import Literal
+from pathlib import Path
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field, PositiveInt
 
-from lineament.errors import ModelError
+AlignmentName = Literal["five-point-112", "five-point-140", "afrn-140"]
+_FileName = Annotated[str, Field(pattern=r"^\w[\w.-]*$")]  # with no folder in it
 
 
 class _Record(BaseModel):
@@ -12,9 +14,11 @@ class _Record(BaseModel):
 
 
 class ModelFile(_Record):
-    repository: str  # on the Hugging Face hub
-    name: str
+    name: _FileName
     sha256: str
+    repository: str | None = None  # on the Hugging Face hub; None for a file of a model folder
+    hub_name: str | None = None  # its path in the repository, if that is not `name`
+    folder: Annotated[Path | None, Field(exclude=True)] = None  # the model folder, wherever it now is
 
 
 class Card(_Record):
@@ -26,12 +30,17 @@ class Card(_Record):
     licence: str
     commercial_use: bool
     training_data: str
-    input_name: str
+    input_name: str | None = None  # None where the file has only one input
     channel_order: Literal["RGB", "BGR"]
     pixel_mean: float = 0.0
     pixel_scale: float = 1.0
     # The usual range of the input of each dense layer after the first, in order. Without these there is no int8.
     int8_ranges: tuple[tuple[float, float], ...] = ()
+    tested: bool = True  # whether these very weights have been run here
+
+    @property
+    def files(self) -> list[ModelFile]:
+        return [self.file]
 
 
 class DetectorCard(Card):
@@ -39,12 +48,36 @@ class DetectorCard(Card):
     heads: tuple[str, str, str, str]  # the outputs for class, object, box and landmarks, less their stride
 
 
+class Blocks(_Record):
+    """The map of local features in an encoder's file, which explanations start from."""
+
+    tensor: str
+    grid: PositiveInt  # blocks a side, as the head sees them
+
+
 class EncoderCard(Card):
-    alignment: Literal["five-point-112"]
+    alignment: AlignmentName
     embedding_space: str  # embeddings can be compared only within one space
-    dimensions: int
-    calibration: str  # a file in models/calibrations
-    calibration_source: str
+    dimensions: PositiveInt
+    blocks: Blocks | None = None
+    # Takes the blocks in place of the rest of `file`, and splits its own embedding. Without it, that rest is affine.
+    head: ModelFile | None = None
+    calibration: _FileName | None = None  # in the model folder, or else in models/calibrations
+    calibration_source: str = "None"
+    departures: tuple[str, ...] = ()  # from the paper that the model follows
+
+    @property
+    def files(self) -> list[ModelFile]:
+        return [self.file, self.head] if self.head else [self.file]
+
+    @property
+    def folder(self) -> Path | None:
+        return self.head.folder if self.head else None
+
+    @property
+    def needs_export(self) -> bool:
+        """Its file is a PyTorch checkpoint."""
+        return not self.file.name.endswith(".onnx")
 
 
 YUNET = DetectorCard(
@@ -80,6 +113,7 @@ SFACE = EncoderCard(
     alignment="five-point-112",
     embedding_space="sface-2021dec",
     dimensions=128,
+    blocks=Blocks(tensor="conv_14_relu", grid=7),
     calibration="sface.json",
     calibration_source="Summary statistics of CelebA (Liu et al. 2015) and CelebA-HQ (Karras et al. 2018)",
     # Printed by scripts/fit_int8_ranges.py.
@@ -101,14 +135,71 @@ SFACE = EncoderCard(
     ),
 )
 
-ENCODERS = {card.name: card for card in (SFACE,)}
+
+def _larger(name: str, summary: str, file: ModelFile, licence: str, training_data: str) -> EncoderCard:
+    return EncoderCard(
+        name=name,
+        summary=summary,
+        file=file,
+        licence=licence,
+        commercial_use=licence == "Apache-2.0",
+        training_data=training_data,
+        channel_order="RGB",
+        pixel_mean=127.5,
+        pixel_scale=127.5,
+        tested=False,
+        alignment="five-point-112",
+        embedding_space=name,
+        dimensions=512,
+    )
 
 
-def all_cards() -> list[Card]:
-    return [YUNET, *ENCODERS.values()]
-
-
-def encoder_card(name: str) -> EncoderCard:
-    if name not in ENCODERS:
-        raise ModelError(f"{name}: unknown model; the encoders are: {', '.join(ENCODERS)}")
-    return ENCODERS[name]
+LARGER = (
+    _larger(
+        "adaface-ir18",
+        "AdaFace's IR-18 (Kim, Jain and Liu 2022)",
+        ModelFile(
+            name="adaface_ir18_webface4m.safetensors",
+            repository="minchul/cvlface_adaface_ir18_webface4m",
+            hub_name="model.safetensors",
+            sha256="3a416518b11ece107b43385fc3678aad1d4f2405fde9f58f0be7f530230e368b",
+        ),
+        "Research only",
+        "WebFace4M",
+    ),
+    _larger(
+        "adaface-ir101",
+        "AdaFace's IR-101 (Kim, Jain and Liu 2022)",
+        ModelFile(
+            name="adaface_ir101_webface12m.safetensors",
+            repository="minchul/cvlface_adaface_ir101_webface12m",
+            hub_name="model.safetensors",
+            sha256="2ea535a43877bd3de8091903935c783ce335be66a9f8917fae9a7a18ae4bbf56",
+        ),
+        "Research only",
+        "WebFace12M",
+    ),
+    _larger(
+        "auraface",
+        "AuraFace v1, by fal",
+        ModelFile(
+            name="glintr100.onnx",
+            repository="fal/AuraFace-v1",
+            sha256="a7933ea5330113b01c9b60351d8f4c33003f145d8470ac5f0e52ee2effe25c60",
+        ),
+        "Apache-2.0",
+        "Chosen by its publisher, fal",
+    ),
+    _larger(
+        "buffalo-l",
+        "The encoder of InsightFace's buffalo_l, from Immich's mirror",
+        ModelFile(
+            name="buffalo_l_recognition.onnx",
+            repository="immich-app/buffalo_l",
+            hub_name="recognition/model.onnx",
+            sha256="4c06341c33c2ca1f86781dab0e829f88ad5b64be9fba56e56bc9ebdefc619e43",
+        ),
+        "Research only",
+        "Chosen by its publisher, InsightFace",
+    ),
+)

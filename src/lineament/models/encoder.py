@@ -9,8 +9,9 @@ from typing import Protocol
 import numpy as np
 
 from lineament.arrays import Floats, Pixels
+from lineament.errors import ModelError
 from lineament.models.cards import EncoderCard
-from lineament.models.runtime import Network, Precision
+from lineament.models.runtime import Network, Precision, head_network, image_network
 
 BATCH = 4  # a sixth quicker than one at a time, with the same result; larger batches outgrow the CPU's cache
 _BATCH_AFTER = 24  # crops; a short job would not earn back the loading of a second network
@@ -26,18 +27,31 @@ class Encoder(Protocol):
 
 
 class CardEncoder:
-    def __init__(self, card: EncoderCard, path: Path, *, side: int, threads: int, precision: Precision) -> None:
-        self._load = partial(Network, card, path, side=side, threads=threads, precision=precision)
+    """`paths` are those of the card's files."""
+
+    def __init__(
+        self, card: EncoderCard, paths: Sequence[Path], *, side: int, threads: int, precision: Precision
+    ) -> None:
+        end = card.blocks.tensor if card.head and card.blocks else None
+        self._load = partial(image_network, card, paths[0], side=side, threads=threads, precision=precision, output=end)
         self._single = self._load()
+        self._head = card.head and head_network(card.head, paths[1], threads=threads, parts=False)
+        if (shape := (self._head or self._single).output_shape) != (1, card.dimensions):
+            raise ModelError(f"{paths[-1]}: gives values of shape {shape}, where its card says {card.dimensions}")
+        self._batches = card.tested  # a file that was never run here may have fixed its batch at one
         self._batched: Network | None = None
         self._loading = threading.Lock()
         self._seen = 0
-        self.fingerprint = f"{card.model_dump_json()} {self._single.precision}"
+        self.fingerprint = self._single.recipe
 
     def __call__(self, crops: Sequence[Pixels]) -> list[Floats]:
+        outputs = self._run_file(crops)
+        return [self._head(blocks[np.newaxis])[0] for blocks in outputs] if self._head else outputs
+
+    def _run_file(self, crops: Sequence[Pixels]) -> list[Floats]:
         embeddings: list[Floats] = []
         self._seen += len(crops)
-        if len(crops) >= BATCH and (batched := self._batched_network()):
+        if self._batches and len(crops) >= BATCH and (batched := self._batched_network()):
             for start in range(0, len(crops) - BATCH + 1, BATCH):
                 embeddings += list(batched(np.stack(crops[start : start + BATCH])))
         return embeddings + [self._single(crop[np.newaxis])[0] for crop in crops[len(embeddings) :]]

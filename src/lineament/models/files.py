@@ -17,7 +17,7 @@ _HUB_TIMEOUT_SECONDS = 10
 
 def on_disk(file: ModelFile) -> Path | None:
     """Where the file is, whether sound or not. Makes no connection."""
-    return _in_users_folder(file) or _in_hub_cache(file)
+    return _in_a_folder(file) or _in_hub_cache(file)
 
 
 def is_intact(file: ModelFile, path: Path) -> bool:
@@ -51,7 +51,7 @@ def fill_folder(folder: Path, files: Iterable[ModelFile]) -> None:
 
 
 def _checked_copy(file: ModelFile) -> Path | None:
-    if path := _in_users_folder(file):
+    if path := _in_a_folder(file):
         if not is_intact(file, path):
             raise ModelError(f"{path}: damaged, its sha256 is not {file.sha256}; delete it or copy it again")
         return path
@@ -59,7 +59,9 @@ def _checked_copy(file: ModelFile) -> Path | None:
     return path if path and is_intact(file, path) else None
 
 
-def _in_users_folder(file: ModelFile) -> Path | None:
+def _in_a_folder(file: ModelFile) -> Path | None:
+    if file.folder:
+        return file.folder / file.name
     folder = os.environ.get(FOLDER_VARIABLE)
     if folder and os.path.isfile(path := Path(folder).expanduser() / file.name):
         return path
@@ -69,18 +71,20 @@ def _in_users_folder(file: ModelFile) -> Path | None:
 def _in_hub_cache(file: ModelFile) -> Path | None:
     from huggingface_hub import try_to_load_from_cache
 
-    cached = try_to_load_from_cache(file.repository, file.name)
+    cached = file.repository and try_to_load_from_cache(file.repository, file.hub_name or file.name)
     return Path(cached) if isinstance(cached, str) else None
 
 
 def _download(file: ModelFile) -> Path:
     from huggingface_hub import constants, get_hf_file_metadata, hf_hub_download, hf_hub_url
 
+    assert file.repository, "a file of a model folder is never downloaded"
+    name = file.hub_name or file.name
     constants.HF_HUB_DISABLE_TELEMETRY = True
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)  # a line for each retry would bury our message
     # Ask once first: with no network, the download would retry for half a minute.
-    get_hf_file_metadata(hf_hub_url(file.repository, file.name), timeout=_HUB_TIMEOUT_SECONDS)
-    path = Path(hf_hub_download(file.repository, file.name, force_download=True))
+    get_hf_file_metadata(hf_hub_url(file.repository, name), timeout=_HUB_TIMEOUT_SECONDS)
+    path = Path(hf_hub_download(file.repository, name, force_download=True))
     if not is_intact(file, path):
         path.resolve().unlink()
         path.unlink(missing_ok=True)
@@ -89,7 +93,10 @@ def _download(file: ModelFile) -> Path:
 
 
 def _how_to_supply(missing: list[ModelFile], cause: str) -> str:
-    names = " and ".join(f"{file.name} (from huggingface.co/{file.repository})" for file in missing)
+    names = " and ".join(
+        f"{file.name} ({f'{file.hub_name} ' if file.hub_name else ''}from huggingface.co/{file.repository})"
+        for file in missing
+    )
     folder = os.environ.get(FOLDER_VARIABLE)
     where = f"{folder}, the folder in {FOLDER_VARIABLE}" if folder else f"a folder and set {FOLDER_VARIABLE} to it"
     return (

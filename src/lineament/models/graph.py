@@ -8,13 +8,17 @@ from lineament.models.cards import Card, DetectorCard
 from lineament.models.openvino_import import ops, ov, passes
 
 
-def read_graph(core: ov.Core, card: Card, path: Path, side: int | None, batch: int = 1) -> ov.Model:
-    """A float graph for `batch` uint8 RGB images, `side` pixels square, or of any size if that is None."""
-    # As bytes, because OpenVINO cannot open every path that Python can.
-    graph = core.read_model(path.read_bytes())
-    output = _joined_cells(graph, card) if isinstance(card, DetectorCard) else graph.get_results()[0].input_value(0)
+def read_graph(
+    core: ov.Core, card: Card, path: Path, side: int | None, batch: int = 1, output: str | None = None
+) -> ov.Model:
+    """A float graph for `batch` uint8 RGB images, `side` pixels square, or of any size if that is None.
+
+    It ends at the tensor `output`, if one is named.
+    """
+    graph = read_file(core, path)
+    end = _joined_cells(graph, card) if isinstance(card, DetectorCard) else find_tensor(graph, output)
     # SFace's file also lists stale weight names as inputs.
-    graph = ov.Model([output], [graph.input(card.input_name).get_node()])
+    graph = ov.Model([end], [graph.input(card.input_name or 0).get_node()])
     graph.reshape([batch, 3, side or -1, side or -1])
 
     steps = ov.preprocess.PrePostProcessor(graph)
@@ -33,6 +37,23 @@ def read_graph(core: ov.Core, card: Card, path: Path, side: int | None, batch: i
     return graph
 
 
+def read_file(core: ov.Core, path: Path) -> ov.Model:
+    return core.read_model(path.read_bytes())  # OpenVINO cannot open every path that Python can
+
+
+def find_tensor(graph: ov.Model, name: str | None) -> ov.Output:
+    """Without a name, the first output."""
+    return (graph.output(0) if name is None else graph.add_outputs(name)[0]).get_node().input_value(0)
+
+
+def read_tail(core: ov.Core, path: Path, start: str, shape: tuple[int, ...]) -> ov.Model:
+    """What follows the tensor `start`, as a graph of its own."""
+    graph = read_file(core, path)
+    end, features = find_tensor(graph, None), ops.parameter(shape, np.float32)
+    find_tensor(graph, start).replace(features.output(0))
+    return ov.Model([end], [features])
+
+
 def _joined_cells(graph: ov.Model, card: DetectorCard) -> ov.Output:
     """A detector's many outputs as one table, a row a cell, finest stride first: class, object, box, landmarks."""
     levels = [
@@ -45,7 +66,7 @@ def _joined_cells(graph: ov.Model, card: DetectorCard) -> ov.Output:
 def unfuse_prelu(graph: ov.Model) -> None:
     """Spell each PReLU out. As one pass of its own it is much quicker than fused into its convolution."""
     for node in graph.get_ops():
-        if node.get_type_name() == "PRelu":
+        if node.get_type_name() == "PRelu" and len(node.get_output_partial_shape(0)) == 4:
             features = node.input_value(0)
             slopes = node.input_value(1).get_node().get_data().reshape(1, -1, 1, 1)
             spelled_out = ops.add(ops.multiply(ops.relu(features), 1 - slopes), ops.multiply(features, slopes))
@@ -59,7 +80,8 @@ def dense_layers(graph: ov.Model) -> list[ov.Node]:
 
 def quantise(graph: ov.Model, ranges: tuple[tuple[float, float], ...], weight_limit: int) -> None:
     """Run the dense layers in int8, with weights scaled per output channel to within `weight_limit`."""
-    for layer, (low, high) in zip(dense_layers(graph), ranges, strict=True):
+    layers = dense_layers(graph)
+    for layer, (low, high) in zip(layers, ranges[: len(layers)], strict=True):
         step = (high - low) / 255
         zero = round(-low / step)  # zero must be one of the levels
         limits = np.float32(-zero * step), np.float32((255 - zero) * step)

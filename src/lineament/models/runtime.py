@@ -2,6 +2,7 @@
 
 import platform
 import threading
+from collections.abc import Callable
 from pathlib import Path
 from queue import LifoQueue
 from typing import Literal
@@ -9,9 +10,10 @@ from typing import Literal
 import numpy as np
 
 from lineament.arrays import Floats, Pixels
-from lineament.models.cards import Card
+from lineament.errors import ModelError
+from lineament.models.cards import Card, ModelFile
 from lineament.models.compiled import compile_cached
-from lineament.models.graph import quantise, read_graph, unfuse_prelu
+from lineament.models.graph import find_tensor, quantise, read_file, read_graph, read_tail, unfuse_prelu
 from lineament.models.openvino_import import ov
 
 Precision = Literal["auto", "int8", "bfloat16", "float32"]
@@ -21,50 +23,88 @@ _first_call = threading.Lock()
 
 
 class Network:
-    """A compiled model for `batch` square images of one `side`, or for any size if that is None, which is slower.
+    """A compiled graph. Each call uses one core, and at most `threads` calls run at once.
 
-    Each call uses one core, and at most `threads` calls run at once.
+    `recipe` must tell apart every graph that `build` could give.
     """
 
     def __init__(
-        self, card: Card, path: Path, *, side: int | None, threads: int, precision: Precision, batch: int = 1
+        self, path: Path, build: Callable[[ov.Core], ov.Model], recipe: str, *, threads: int, bfloat16: bool = False
     ) -> None:
-        core = ov.Core()
-        has_bfloat16 = "BF16" in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
-        floats = "bfloat16" if has_bfloat16 and precision != "float32" else "float32"
-        on_x86 = platform.machine().lower() in ("x86_64", "amd64")
-        use_int8 = bool(card.int8_ranges) and (precision == "int8" or (precision == "auto" and on_x86))
-        self.precision = "int8" if use_int8 else floats
-
-        # Older CPUs add pairs of products in 16 bits, which 8-bit weights would overflow.
-        weight_limit = 127 if has_bfloat16 else 63
-
-        def build() -> ov.Model:
-            graph = read_graph(core, card, path, side, batch)
-            unfuse_prelu(graph)
-            if use_int8:
-                quantise(graph, card.int8_ranges, weight_limit)
-            return graph
-
         config: dict[str, object] = {
-            "INFERENCE_PRECISION_HINT": {"bfloat16": "bf16", "float32": "f32"}[floats],
+            "INFERENCE_PRECISION_HINT": "bf16" if bfloat16 else "f32",
             "NUM_STREAMS": threads,
             "INFERENCE_NUM_THREADS": threads,
             "ENABLE_CPU_PINNING": False,
             # A kernel is kept for each layer and input size, so photos of many shapes would fill the memory.
             "CPU_RUNTIME_CACHE_CAPACITY": 600,
         }
-        compiled = compile_cached(core, build, f"{card!r} {side} {batch} {self.precision} {weight_limit}", config)
+        self.recipe = f"{recipe} {bfloat16}"
+        core = ov.Core()
+        try:
+            compiled = compile_cached(core, lambda: build(core), recipe, config)
+        except RuntimeError as error:
+            cause = str(error).strip().splitlines()[-1]
+            raise ModelError(f"{path}: does not fit its card, or is not a model that can run here: {cause}") from error
         self._idle: LifoQueue[ov.InferRequest] = LifoQueue()
         for _ in range(threads):
             self._idle.put(compiled.create_infer_request())
+        shape = [side.get_length() if side.is_static else 32 for side in compiled.input().partial_shape]
         with _first_call:
-            self(np.zeros((batch, side or 32, side or 32, 3), np.uint8))
+            self.output_shape = self(np.zeros(shape, compiled.input().element_type.to_dtype())).shape
 
-    def __call__(self, images: Pixels) -> Floats:
+    def __call__(self, inputs: Pixels | Floats) -> Floats:
+        """The first output."""
+        return self.outputs(inputs)[0]
+
+    def outputs(self, inputs: Pixels | Floats) -> list[Floats]:
         request = self._idle.get()
         try:
-            (output,) = request.infer(ov.Tensor(np.ascontiguousarray(images))).values()
+            return list(request.infer(ov.Tensor(np.ascontiguousarray(inputs))).values())
         finally:
             self._idle.put(request)
-        return np.asarray(output)
+
+
+def image_network(
+    card: Card,
+    path: Path,
+    *,
+    side: int | None,
+    threads: int,
+    precision: Precision,
+    batch: int = 1,
+    output: str | None = None,
+) -> Network:
+    """For `batch` square images of one `side`, or for any size if that is None, which is slower."""
+    has_bfloat16 = "BF16" in ov.Core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+    on_x86 = platform.machine().lower() in ("x86_64", "amd64")
+    use_int8 = bool(card.int8_ranges) and (precision == "int8" or (precision == "auto" and on_x86))
+    # Older CPUs add pairs of products in 16 bits, which 8-bit weights would overflow.
+    weight_limit = 127 if has_bfloat16 else 63
+
+    def build(core: ov.Core) -> ov.Model:
+        graph = read_graph(core, card, path, side, batch, output)
+        unfuse_prelu(graph)
+        if use_int8:
+            quantise(graph, card.int8_ranges, weight_limit)
+        return graph
+
+    recipe = f"{card.model_dump_json()} {side} {batch} {output} {use_int8} {weight_limit}"
+    return Network(path, build, recipe, threads=threads, bfloat16=has_bfloat16 and precision != "float32")
+
+
+def head_network(file: ModelFile, path: Path, *, threads: int, parts: bool) -> Network:
+    """A model folder's head: its embedding, or else its parts. In float32, so that both select the same pairs."""
+
+    def build(core: ov.Core) -> ov.Model:
+        graph = read_file(core, path)
+        has_attention = any("attention" in output.names for output in graph.outputs)
+        names = ["regions", "bias", *["attention"] * has_attention] if parts else ["embedding"]
+        return ov.Model([find_tensor(graph, name) for name in names], graph.get_parameters())
+
+    return Network(path, build, f"{file.sha256} head {parts}", threads=threads)
+
+
+def tail_network(file: ModelFile, path: Path, start: str, shape: tuple[int, ...]) -> Network:
+    """The rest of a file, from the tensor `start` on."""
+    return Network(path, lambda core: read_tail(core, path, start, shape), f"{file.sha256} {start} {shape}", threads=1)

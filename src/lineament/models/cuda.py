@@ -1,0 +1,73 @@
+"""Run an encoder on an NVIDIA GPU, through ONNX Runtime."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from lineament.arrays import Floats, Pixels
+from lineament.errors import ModelError, reason
+from lineament.models.cards import EncoderCard
+
+PROVIDER = "CUDAExecutionProvider"
+
+
+class CudaEncoder:
+    """`paths` are those of the card's files."""
+
+    def __init__(self, card: EncoderCard, paths: Sequence[Path]) -> None:
+        self._card = card
+        self._trunk = _session(paths[0], card.input_name, card.blocks.tensor if card.head and card.blocks else None)
+        self._head = _session(paths[1], None, "embedding") if card.head else None
+        self.fingerprint = f"{card.model_dump_json()} {PROVIDER}"
+
+    def __call__(self, crops: Sequence[Pixels]) -> list[Floats]:
+        return [self._embed(crop) for crop in crops]  # published files fix their batch at one
+
+    def _embed(self, crop: Pixels) -> Floats:
+        card = self._card
+        planes = crop.transpose(2, 0, 1)[np.newaxis, :: 1 if card.channel_order == "RGB" else -1]
+        values = (planes.astype(np.float32) - card.pixel_mean) / card.pixel_scale
+        for session in filter(None, (self._trunk, self._head)):
+            (values,) = session.run(None, {session.get_inputs()[0].name: values})
+        return np.asarray(values[0])
+
+
+def _session(path: Path, input_name: str | None, output: str | None) -> Any:
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read when it starts
+    try:
+        import onnx
+        import onnxruntime
+    except ImportError:
+        raise ModelError('--device cuda needs ONNX Runtime: run `pip install ".[gpu]"` in the clone') from None
+    if PROVIDER not in onnxruntime.get_available_providers():
+        raise ModelError('--device cuda: this ONNX Runtime has no CUDA; uninstall it and run `pip install ".[gpu]"`')
+
+    model = onnx.load_from_string(path.read_bytes())
+    graph = model.graph
+    kept_input = next(item for item in graph.input if input_name in (None, item.name))
+    graph.ClearField("input")  # SFace's file also lists stale weight names
+    graph.input.append(kept_input)
+    end = onnx.ValueInfoProto(name=output or graph.output[0].name)
+    needed, nodes = {end.name}, []
+    for node in reversed(graph.node):
+        if needed.intersection(node.output):
+            needed.update(node.input)
+            nodes.append(node)
+    graph.ClearField("output")
+    graph.output.append(end)
+    graph.ClearField("node")
+    graph.node.extend(reversed(nodes))
+
+    options = onnxruntime.SessionOptions()
+    options.log_severity_level = 4  # a failure becomes our own one line
+    options.add_session_config_entry("session.disable_quant_qdq", "1")  # so that quantised weights are unpacked once
+    try:
+        session = onnxruntime.InferenceSession(model.SerializeToString(), options, [PROVIDER], enable_fallback=0)
+    except Exception as error:  # its errors share no base class
+        raise ModelError(f"{path}: cannot run on the GPU: {reason(error)}") from error
+    if PROVIDER not in session.get_providers():  # it would go on in silence, on the CPU
+        raise ModelError("--device cuda: ONNX Runtime could not start CUDA; check the driver, CUDA and cuDNN")
+    return session

@@ -1,0 +1,1 @@
+"""Networks and losses in PyTorch. Nothing here reads or writes a file."""

@@ -1,0 +1,1 @@
+"""The Attentional Feature-pair Relation Network (Kang, Kim, Jun and Kim 2019). Equation numbers are the paper's."""

@@ -1,0 +1,37 @@
+"""AFRN's head: pool the blocks, project, and pass through the MLP."""
+
+import torch
+from torch import Tensor, nn
+
+from lineament.nn.afrn.pooling import AveragePooling, Pooled, normalised_linear
+from lineament.nn.head import Head, Parts, through
+
+
+class AfrnHead(Head):
+    """`pooled` is the length of the pooling's vector: L, or D for model A, which has no projection."""
+
+    def __init__(self, pooling: nn.Module, pooled: int, width: int, dimensions: int) -> None:
+        super().__init__()
+        self.dimensions = dimensions
+        self.pooling = pooling
+        projection = [] if isinstance(pooling, AveragePooling) else [normalised_linear(pooled, width)]  # equation 5
+        self.layers = nn.Sequential(
+            *projection,
+            nn.Linear(width if projection else pooled, width),
+            nn.BatchNorm1d(width),
+            nn.ReLU(),
+            nn.Linear(width, dimensions),
+            nn.BatchNorm1d(dimensions),
+        )
+
+    def forward(self, features: Tensor) -> Tensor:
+        embedding: Tensor = self.layers(self._pool(features).shares.sum(dim=1))
+        return embedding
+
+    def parts(self, features: Tensor) -> Parts:
+        shares, attention = self._pool(features)
+        return through(self.layers, Parts(shares, torch.zeros_like(shares[:, 0]), attention))
+
+    def _pool(self, features: Tensor) -> Pooled:
+        pooled: Pooled = self.pooling(features.flatten(2).mT)
+        return pooled

@@ -1,0 +1,47 @@
+"""AFRN's losses (Kang, Kim and Kim 2017) as means over a batch, and distillation."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+
+def _squared_distances(embeddings: Tensor) -> Tensor:
+    units = functional.normalize(embeddings)
+    return (2 - 2 * units @ units.T).clamp(min=1e-8)  # the square root has no gradient at zero
+
+
+def _positive_pairs(people: Tensor) -> tuple[Tensor, ...]:
+    return (people[:, None] == people).fill_diagonal_(False).nonzero(as_tuple=True)
+
+
+def triplet_ratio_loss(embeddings: Tensor, people: Tensor, margin: float) -> Tensor:
+    """max(0, 1 - d(a, n) / (d(a, p) + m)), averaged over the triplets where it is not zero."""
+    distances = _squared_distances(embeddings).sqrt()
+    anchors, positives = _positive_pairs(people)
+    losses = (1 - distances[anchors] / (distances[anchors, positives, None] + margin)).relu()  # (a, p) x n
+    losses = losses * (people[anchors, None] != people)
+    return losses.sum() / losses.count_nonzero().clamp(min=1)
+
+
+def pairwise_loss(embeddings: Tensor, people: Tensor) -> Tensor:
+    """d(a, p) squared."""
+    squares = _squared_distances(embeddings)[_positive_pairs(people)]
+    return squares.sum() / max(len(squares), 1)
+
+
+def distillation_loss(embeddings: Tensor, teachers: Tensor) -> Tensor:
+    """One less the cosine to the teacher's embedding of the same face."""
+    return 1 - torch.cosine_similarity(embeddings, teachers).mean()
+
+
+class IdentityLoss(nn.Module):
+    """Softmax cross-entropy of a linear classifier, which sees the embedding after the MLP's last ReLU."""
+
+    def __init__(self, dimensions: int, people: int) -> None:
+        super().__init__()
+        self.classifier = nn.Linear(dimensions, people)
+
+    def forward(self, embeddings: Tensor, people: Tensor) -> tuple[Tensor, Tensor]:
+        """The loss, and the share of faces classified correctly."""
+        logits = self.classifier(embeddings.relu())
+        return functional.cross_entropy(logits, people), (logits.argmax(dim=1) == people).float().mean()

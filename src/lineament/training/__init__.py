@@ -1,0 +1,1 @@
+"""Train models with PyTorch, and export them as model folders."""

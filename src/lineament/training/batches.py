@@ -1,0 +1,99 @@
+"""Identity-balanced batches. A batch depends only on the seed and its step, so a run resumes exactly."""
+
+import hashlib
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+from filelock import FileLock
+from torch import Tensor
+from torch.utils.data import Dataset
+
+from lineament.arrays import Flags, Integers
+from lineament.models.cards import SFACE
+from lineament.models.files import obtain
+from lineament.models.runtime import image_network
+from lineament.output_files import replacing
+from lineament.parallel import Workers, usable_cores
+from lineament.training.recipe import Recipe
+from lineament.training.reporting import Reporter
+from lineament.training.splits import Faces, least_photos
+
+Draw = tuple[Integers, Flags]  # rows of a `Faces`, and which of them to mirror
+
+_CACHING_BATCH = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Draws:
+    """The steps from `start` on. Each process gets its part of the same batch."""
+
+    recipe: Recipe
+    people: Integers
+    start: int = 0
+    rank: int = 0
+    processes: int = 1
+
+    def __iter__(self) -> Iterator[Draw]:
+        batch, sizes = self.recipe.batch, np.bincount(self.people)
+        firsts = sizes.cumsum() - sizes
+        # People are drawn by their number of photos, so that each photo is seen about equally often.
+        chances = sizes * (sizes >= least_photos(self.recipe))
+        for step in itertools.count(self.start):
+            random = np.random.default_rng([self.recipe.seed, step])
+            drawn = random.choice(len(sizes), batch.people, replace=False, p=chances / chances.sum())
+            rows = np.concatenate(
+                [firsts[one] + np.resize(random.permutation(sizes[one]), batch.photos) for one in drawn]
+            )
+            mirrored = (random.random(len(rows)) < 0.5) & self.recipe.data.mirror
+            yield rows[self.rank :: self.processes], mirrored[self.rank :: self.processes]
+
+
+class Inputs(Dataset[tuple[Tensor, Tensor]]):
+    """A draw's crops and people; or in place of the crops, the features kept in `cached`."""
+
+    def __init__(self, faces: Faces, cached: Path | None = None) -> None:
+        self.faces, self._cached = faces, cached
+
+    def __getitem__(self, draw: Draw) -> tuple[Tensor, Tensor]:
+        rows, mirrored = draw
+        people = torch.from_numpy(self.faces.people[rows])
+        if self._cached:
+            features = np.load(self._cached, mmap_mode="r")[rows, mirrored.astype(int)]
+            return torch.from_numpy(features).permute(0, 3, 1, 2), people
+        crops = self.faces.store.read(self.faces.ids[rows])
+        views = [crop.pixels[:, ::-1] if mirror else crop.pixels for crop, mirror in zip(crops, mirrored, strict=True)]
+        return torch.from_numpy(np.stack(views)), people
+
+
+def cached_inputs(faces: Faces, tensor: str, mirror: bool, reporter: Reporter) -> Inputs:
+    """Run SFace as far as `tensor` once, in the product's runtime, which is several times quicker than PyTorch."""
+    if not len(faces):
+        return Inputs(faces)
+    key = hashlib.sha256(faces.store.fingerprint(faces.ids) + f"{tensor} {mirror}".encode()).hexdigest()
+    path = faces.store.path.with_name(f"features-1-{key[:16]}.npy")
+    with FileLock(path.with_suffix(".lock")):
+        if not path.exists():
+            _write_features(faces, tensor, 1 + mirror, path, reporter)
+    return Inputs(faces, path)
+
+
+def _write_features(faces: Faces, tensor: str, views: int, path: Path, reporter: Reporter) -> None:
+    (model,), cores = obtain([SFACE.file]), usable_cores()
+    trunk = image_network(SFACE, model, side=112, threads=cores, precision="auto", batch=views, output=tensor)
+
+    def work(ids: Integers) -> Tensor:
+        pairs = (np.stack([crop.pixels, crop.pixels[:, ::-1]][:views]) for crop in faces.store.read(ids))
+        features = torch.from_numpy(np.stack([trunk(pair) for pair in pairs]))
+        return features.permute(0, 1, 3, 4, 2).to(torch.float16, memory_format=torch.contiguous_format)
+
+    parts = np.array_split(faces.ids, -(-len(faces) // _CACHING_BATCH))
+    with replacing(path) as file, Workers(cores + 1) as workers:
+        for _, features in reporter.progress(workers.map(work, parts), len(parts), "Caching features"):
+            if file.tell() == 0:
+                header = {"descr": "<f2", "fortran_order": False, "shape": (len(faces), *features.shape[1:])}
+                np.lib.format.write_array_header_1_0(file, header)
+            file.write(features.numpy().tobytes())

@@ -1,0 +1,246 @@
+"""A recipe: everything that decides a training run. The defaults are the AFRN paper's. Needs no PyTorch."""
+
+import difflib
+import tomllib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    ValidationError,
+    model_validator,
+)
+
+from lineament.datasets.training_sets import Layout
+from lineament.errors import LineamentError
+from lineament.models.cards import AlignmentName
+from lineament.tables import read_text
+
+BUILT_IN_FOLDER = Path(__file__).parent / "recipes"
+PAIR_SHARE = 442 / 81**2  # the paper's K, as a share of its pairs
+
+BackboneName = Literal[
+    "resnet101",
+    "sface",
+    "adaface-ir18",
+    "adaface-ir50",
+    "adaface-ir101",
+    "arcface-ir18",
+    "arcface-ir50",
+    "arcface-ir101",
+]
+_Path = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
+_Share = Annotated[float, Field(ge=0, lt=1)]
+
+
+def _require(rules: dict[str, bool]) -> None:
+    for complaint, holds in rules.items():
+        if not holds:
+            raise ValueError(complaint)
+
+
+class _Section(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class Data(_Section):
+    root: _Path
+    layout: Layout = "folder"
+    more_folders: tuple[str, ...] = ()  # folders of people to train on as well, relative to `root`
+    aligned: bool = False  # the photos are five-point crops; always so in a pack
+    face: Literal["central", "dominant", "largest"] = "central"
+    mirror: bool = True
+    people: PositiveInt | None = None  # use only this many, those with most photos
+    photos_per_person: PositiveInt | None = None
+    held_out_photos: _Share = 0.1  # of each training person, for the classifier's accuracy
+    validation_split: Literal["validation", "test"] = "validation"
+    validation_share: _Share = 0.1  # of the people, where the layout has no such split
+    validation_photos: Annotated[int, Field(ge=0, le=10_000)] = 3000
+
+
+class Model(_Section):
+    backbone: BackboneName = "resnet101"
+    weights: _Path | None = None  # an AdaFace or ArcFace checkpoint; SFace always starts from its own
+    tuned_stages: NonNegativeInt | None = None  # train only the backbone's last stages
+    alignment: AlignmentName = "afrn-140"
+    head: Literal["A", "B", "C", "unitary", "co-attention", "linear"] = "C"
+    top_pairs: PositiveInt | None = None  # K; by default, the paper's share of the pairs
+    attention_rank: PositiveInt = 1024  # L'
+    rank: PositiveInt = 1024  # L
+    width: PositiveInt = 1024  # C, and the MLP's first layer
+    dimensions: PositiveInt = 1024
+    positions: bool = False  # add a learned vector to each block
+    start_from: _Path | None = None  # a finished run of the same model
+
+    @property
+    def blocks(self) -> int:
+        return (9 if self.alignment.endswith("140") else 7) ** 2
+
+    @property
+    def kept_pairs(self) -> int:
+        return self.top_pairs or round(PAIR_SHARE * self.blocks**2)
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        pretrained = self.backbone == "sface" or self.weights is not None
+        rules = {
+            f"top_pairs is at most {self.blocks**2}": self.kept_pairs <= self.blocks**2,
+            "top_pairs is for the head C": self.top_pairs is None or self.head == "C",
+            "positions are for the heads B and C": not self.positions or self.head in ("B", "C"),
+            "weights are for the AdaFace and ArcFace backbones": self.weights is None or "-ir" in self.backbone,
+            "pretrained weights need the alignment five-point-112": not pretrained
+            or self.alignment == "five-point-112",
+            "the linear head needs five-point-112, and a backbone other than resnet101": self.head != "linear"
+            or (self.backbone != "resnet101" and self.alignment == "five-point-112"),
+            "only pretrained stages can be frozen": self.tuned_stages is None or pretrained or bool(self.start_from),
+        }
+        _require(rules)
+        return self
+
+
+class Losses(_Section):
+    triplet_ratio: NonNegativeFloat = 1.0
+    pairwise: NonNegativeFloat = 0.5
+    identity: NonNegativeFloat = 1.0
+    distillation: NonNegativeFloat = 0.0  # towards SFace's embedding
+    margin: PositiveFloat = 0.5
+
+
+class Batch(_Section):
+    people: Annotated[int, Field(ge=2)] = 30
+    photos: PositiveInt = 4  # of each
+
+    @property
+    def size(self) -> int:
+        return self.people * self.photos
+
+
+class Schedule(_Section):
+    optimiser: Literal["adamax", "adamw", "muon"] = "adamax"
+    # Each rate gets an equal part of the run.
+    rates: Annotated[tuple[PositiveFloat, ...], Field(min_length=1)] = (
+        1e-3,
+        2e-3,
+        3e-3,
+        *[4e-3] * 7,
+        1e-3,
+        1e-3,
+        2.5e-4,
+    )
+    anneal: bool = False  # also warm up, then fall in a straight line to zero
+    weight_decay: NonNegativeFloat = 0.0
+    clip: PositiveFloat = 0.25  # the gradient's norm
+    epochs: PositiveInt = 13
+    steps: PositiveInt | None = None  # in place of epochs
+    stop_at_accuracy: _Share | None = None  # the classifier's, over the last `machine.log_every` batches
+
+
+class Machine(_Section):
+    """How a run is carried out. These may change when it resumes."""
+
+    accelerator: Literal["auto", "cpu", "cuda"] = "auto"
+    devices: PositiveInt = 1  # on each node
+    nodes: PositiveInt = 1
+    precision: Literal["auto", "32-true", "bf16-mixed", "16-mixed"] = "auto"
+    workers: NonNegativeInt = 0  # processes that load batches
+    cache: _Path | None = None
+    cache_features: bool = False  # run SFace's frozen stages once, at 100 kB or more a face
+    log_every: PositiveInt = 20  # steps
+    save_every: PositiveInt = 200
+    validate_every: PositiveInt = 2000
+
+
+class Recipe(_Section):
+    seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
+    data: Data
+    model: Model = Model()
+    losses: Losses = Losses()
+    batch: Batch = Batch()
+    schedule: Schedule = Schedule()
+    machine: Machine = Machine()
+
+    @property
+    def aligned(self) -> bool:
+        return self.data.aligned or self.data.layout == "recordio"
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        model, losses, machine = self.model, self.losses, self.machine
+        processes, by_pairs = machine.devices * machine.nodes, losses.triplet_ratio + losses.pairwise
+        like_sface = model.backbone == "sface" if model.head == "linear" else model.dimensions == 128
+        rules = {
+            "every loss has the weight 0": by_pairs + losses.identity + losses.distillation > 0,
+            "the triplet-ratio and pairwise losses need batch.photos of 2 or more": self.batch.photos > 1
+            or not by_pairs,
+            "stop_at_accuracy needs the identity loss": self.schedule.stop_at_accuracy is None or losses.identity > 0,
+            "distillation needs 128 dimensions and the alignment five-point-112": not losses.distillation
+            or (like_sface and model.alignment == "five-point-112"),
+            "cache_features needs the backbone sface, with tuned_stages under 14": not machine.cache_features
+            or (model.backbone == "sface" and model.tuned_stages in range(14)),
+            "aligned crops lack the margin of afrn-140; set model.alignment=five-point-140": not self.aligned
+            or model.alignment != "afrn-140",
+            f"a batch of {self.batch.size} does not split into {processes} equal parts of 2 or more": self.batch.size
+            % processes
+            == 0
+            and self.batch.size >= 2 * processes,
+        }
+        _require(rules)
+        return self
+
+
+def load_recipe(name: str, overrides: Sequence[str] = ()) -> Recipe:
+    """A TOML file or a built-in recipe, with overrides such as `batch.people=4`."""
+    built_in = {path.stem: path for path in sorted(BUILT_IN_FOLDER.glob("*.toml"))}
+    if name not in built_in and not Path(name).is_file():
+        raise LineamentError(f"{name}: no such recipe; give a TOML file or one of {', '.join(built_in)}")
+    try:
+        content = tomllib.loads(read_text(built_in.get(name, name)))
+    except tomllib.TOMLDecodeError as error:
+        raise LineamentError(f"{name}: not valid TOML: {error}") from error
+    content.setdefault("data", {})
+    for override in overrides:
+        _apply(override, content)
+    try:
+        return Recipe.model_validate(content)
+    except ValidationError as error:
+        first = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
+        key = ".".join(map(str, first["loc"]))
+        if first["type"] == "extra_forbidden":
+            close = difflib.get_close_matches(key, flatten(Recipe(data=Data(root=Path()))), n=1)
+            cause = f"unknown key {key}" + (f"; did you mean {close[0]}?" if close else "")
+        elif first["type"] == "missing":
+            cause = f"{key} is not set; add {key}=... to the command"
+        else:
+            cause = f"{key}: " * bool(key) + first["msg"].removeprefix("Value error, ")
+        raise LineamentError(f"{name}: {cause}") from error
+
+
+def flatten(recipe: Recipe) -> dict[str, object]:
+    """Each value under the key that an override would use."""
+    sections = recipe.model_dump(mode="json")
+    return {"seed": sections.pop("seed")} | {
+        f"{section}.{key}": value for section, values in sections.items() for key, value in values.items()
+    }
+
+
+def _apply(override: str, content: dict[str, Any]) -> None:
+    key, equals, text = override.partition("=")
+    section, _, name = key.rpartition(".")
+    target = content.setdefault(section, {}) if section else content
+    if not equals or not isinstance(target, dict):
+        raise LineamentError(f"{override}: an override is written as section.key=value")
+    # Anything else stays text, which the recipe's types then read.
+    target[name] = None if text == "none" else text
+    if text.startswith("["):
+        try:
+            target[name] = tomllib.loads(f"list = {text}")["list"]
+        except tomllib.TOMLDecodeError as error:
+            raise LineamentError(f"{override}: not a TOML list") from error

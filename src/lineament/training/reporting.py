@@ -1,0 +1,20 @@
+"""How long work tells its caller where it is."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Protocol, TypeVar
+
+Item = TypeVar("Item")
+
+
+class Progress(Protocol):
+    def __call__(self, items: Iterable[Item], total: int, label: str) -> Iterator[Item]: ...
+
+
+@dataclass(frozen=True)
+class Reporter:
+    note: Callable[[str], None]
+    progress: Progress
+
+
+SILENT = Reporter(lambda text: None, lambda items, total, label: iter(items))

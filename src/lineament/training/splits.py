@@ -1,0 +1,136 @@
+"""From a recipe's data to aligned faces: those to train on, held-out photos of the same people, and unseen people."""
+
+import hashlib
+from collections import defaultdict
+from dataclasses import dataclass, replace
+
+import numpy as np
+from filelock import FileLock
+
+from lineament.arrays import Integers
+from lineament.datasets.training_sets import Labelled, read_training_set
+from lineament.errors import LineamentError, PhotoError, reason
+from lineament.faces.align import ALIGNMENTS
+from lineament.faces.pipeline import Pipeline
+from lineament.models.cards import SFACE
+from lineament.output_files import cache_folder
+from lineament.training.crop_store import CropStore
+from lineament.training.recipe import Data, Recipe
+from lineament.training.reporting import Reporter
+
+_ByPerson = dict[str, list[Labelled]]
+
+
+@dataclass(frozen=True, eq=False)
+class Faces:
+    store: CropStore
+    ids: Integers  # in the store
+    people: Integers  # from 0, and rising
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+
+@dataclass(frozen=True)
+class Splits:
+    train: Faces
+    held_out: Faces
+    validation: Faces
+
+
+def prepare(recipe: Recipe, reporter: Reporter) -> Splits:
+    train, validation, unreadable = _choose(recipe.data)
+    _check_enough(recipe, [len(photos) for photos in train.values()])
+    seen, unseen = _align(recipe, [train, validation], unreadable, reporter)
+
+    # Each person's last photos are held out.
+    sizes = np.bincount(seen.people)
+    from_end = sizes.cumsum()[seen.people] - np.arange(len(seen))
+    share = recipe.data.held_out_photos if recipe.losses.identity else 0
+    held = from_end <= np.minimum(share * sizes, sizes - 2)[seen.people]
+    _check_enough(recipe, np.bincount(seen.people[~held]).tolist())
+    sample = np.flatnonzero(held)
+    sample = np.sort(np.random.default_rng(0).permutation(sample)[: recipe.data.validation_photos])
+    train_faces, held_out = (replace(seen, ids=seen.ids[rows], people=seen.people[rows]) for rows in (~held, sample))
+    return Splits(train_faces, held_out, unseen)
+
+
+def prepare_validation(recipe: Recipe, reporter: Reporter) -> Faces:
+    return _align(recipe, [_choose(recipe.data)[1]], [], reporter)[0]
+
+
+def least_photos(recipe: Recipe) -> int:
+    """What a person needs to be drawn for a batch."""
+    return min(recipe.batch.photos, 2)
+
+
+def _choose(data: Data) -> tuple[_ByPerson, _ByPerson, list[PhotoError]]:
+    found = read_training_set(data.layout, data.root)
+    splits: dict[str, _ByPerson] = {name: defaultdict(list) for name in ("train", "validation", "test")}
+    for photo in found.photos:
+        splits[photo.split][photo.person].append(photo)
+    train, validation = splits["train"], splits[data.validation_split]
+    if not validation:
+        repeated = sorted((person for person in train if len(train[person]) > 1), key=_shuffled)
+        validation |= {person: train.pop(person) for person in repeated[: round(data.validation_share * len(repeated))]}
+    for folder in data.more_folders:
+        more = read_training_set("folder", data.root / folder)
+        found.unreadable += more.unreadable
+        for photo in more.photos:
+            if photo.person not in splits["validation"] and photo.person not in splits["test"]:
+                train[photo.person].append(photo)
+
+    richest = sorted(train, key=lambda person: (-len(train[person]), person))[: data.people]
+    # As many people as the limit allows, with a few photos of each.
+    each = max(8, data.validation_photos // max(len(validation), 1))
+    sample: _ByPerson = {}
+    room = data.validation_photos
+    for person in sorted(validation, key=_shuffled):
+        if room > 0:
+            sample[person] = validation[person][: min(each, room)]
+            room -= len(sample[person])
+    return {person: train[person][: data.photos_per_person] for person in richest}, sample, found.unreadable
+
+
+def _shuffled(person: str) -> bytes:
+    """An order that does not depend on the run's seed, or on who else there is."""
+    return hashlib.sha256(person.encode(errors="backslashreplace")).digest()
+
+
+def _check_enough(recipe: Recipe, sizes: list[int]) -> None:
+    least = least_photos(recipe)
+    if (usable := sum(size >= least for size in sizes)) < recipe.batch.people:
+        raise LineamentError(
+            f"{recipe.data.root}: a batch needs {recipe.batch.people} people with {least} or more usable photos, and "
+            f"{usable} are left for training; add people or lower batch.people"
+        )
+
+
+def _align(recipe: Recipe, groups: list[_ByPerson], skipped: list[PhotoError], reporter: Reporter) -> list[Faces]:
+    folder = recipe.machine.cache or cache_folder() / "training"
+    alignment, face = recipe.model.alignment, "aligned" if recipe.aligned else recipe.data.face
+    store = CropStore(folder / f"crops-1-{alignment}-{face}.sqlite")
+    pipeline = replace(Pipeline.load(SFACE, threads=None, precision="auto"), alignment=ALIGNMENTS[alignment])
+    photos = [photo for group in groups for theirs in group.values() for photo in theirs]
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with FileLock(store.path.with_suffix(".lock")):  # the processes of one run all come this way
+            outcomes = iter(store.fill(photos, pipeline, recipe.data.face, recipe.aligned, reporter))
+    except OSError as error:
+        raise LineamentError(f"{folder}: cannot use the cache ({reason(error)}); see machine.cache") from error
+
+    results = []
+    for group in groups:
+        rows = []
+        for number, theirs in enumerate(group.values()):
+            for _, outcome in zip(theirs, outcomes, strict=False):
+                if isinstance(outcome, PhotoError):
+                    skipped.append(outcome)
+                else:
+                    rows.append((outcome, number))
+        ids, people = np.array(rows, np.int64).reshape(-1, 2).T
+        results.append(Faces(store, ids, np.unique(people, return_inverse=True)[1]))
+    if skipped:
+        examples = "; ".join(map(str, skipped[:3])) + "; ..." * (len(skipped) > 3)
+        reporter.note(f"skipped {len(skipped):,} unusable photo{'s' * (len(skipped) > 1)}: {examples}")
+    return results
