@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from lineament import __version__
-from lineament.cli import calibrate, demo, evaluate, gallery, models, photos
+from lineament.cli import calibrate, demo, evaluate, gallery, models, photos, train
 from lineament.cli.output import complain, say
 from lineament.errors import LineamentError, reason
 
@@ -38,6 +38,8 @@ app.command()(gallery.rename)
 app.command()(gallery.forget)
 app.command("eval")(evaluate.evaluate)
 app.command()(calibrate.calibrate)
+app.command()(train.train)
+app.command()(train.export)
 app.add_typer(models.app, name="models")
 
 

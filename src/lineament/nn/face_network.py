@@ -2,7 +2,6 @@
 
 from typing import Self
 
-import torch
 from torch import Tensor, nn
 
 from lineament.nn.head import Head
@@ -36,5 +35,7 @@ class FaceNetwork(nn.Module):
 
     def frozen_features(self, inputs: Tensor) -> Tensor:
         """Crops (uint8, B x H x W x 3) go through the frozen stages. Floats (B x D x H x W) have been already."""
-        features: Tensor = self.frozen(inputs.permute(0, 3, 1, 2).float()) if inputs.dtype == torch.uint8 else inputs
+        if inputs.is_floating_point():
+            return inputs.float()
+        features: Tensor = self.frozen(inputs.permute(0, 3, 1, 2).float())
         return features

@@ -27,7 +27,7 @@ class Head(nn.Module, ABC):
 
 
 def through(layers: nn.Sequential, parts: Parts) -> Parts:
-    """Carry the parts through linear, batch norm and ReLU layers, with each ReLU's gate held where the whole sets it."""
+    """Carry the parts through linear, batch norm and ReLU layers, holding each ReLU's gate where the whole sets it."""
     regions, bias = parts.regions, parts.bias
     for layer in layers:
         if isinstance(layer, nn.Linear):

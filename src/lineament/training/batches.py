@@ -9,8 +9,9 @@ from pathlib import Path
 import numpy as np
 import torch
 from filelock import FileLock
+from pytorch_lightning import LightningDataModule
 from torch import Tensor
-from torch.utils.data import Dataset
+from torch.utils.data import DataLoader, Dataset
 
 from lineament.arrays import Flags, Integers
 from lineament.models.cards import SFACE
@@ -67,6 +68,18 @@ class Inputs(Dataset[tuple[Tensor, Tensor]]):
         crops = self.faces.store.read(self.faces.ids[rows])
         views = [crop.pixels[:, ::-1] if mirror else crop.pixels for crop, mirror in zip(crops, mirrored, strict=True)]
         return torch.from_numpy(np.stack(views)), people
+
+
+class Batches(LightningDataModule):
+    def __init__(self, recipe: Recipe, inputs: Inputs, start: int) -> None:
+        super().__init__()
+        self._recipe, self._inputs, self._start = recipe, inputs, start
+
+    def train_dataloader(self) -> DataLoader[tuple[Tensor, Tensor]]:
+        assert self.trainer
+        rank, processes = self.trainer.global_rank, self.trainer.world_size
+        draws = Draws(self._recipe, self._inputs.faces.people, self._start, rank, processes)
+        return DataLoader(self._inputs, batch_size=None, sampler=draws, num_workers=self._recipe.machine.workers)
 
 
 def cached_inputs(faces: Faces, tensor: str, mirror: bool, reporter: Reporter) -> Inputs:

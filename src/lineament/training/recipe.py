@@ -26,6 +26,7 @@ from lineament.tables import read_text
 
 BUILT_IN_FOLDER = Path(__file__).parent / "recipes"
 PAIR_SHARE = 442 / 81**2  # the paper's K, as a share of its pairs
+_PAPER_RATES = (1e-3, 2e-3, 3e-3, *[4e-3] * 7, 1e-3, 1e-3, 2.5e-4)  # one an epoch
 
 BackboneName = Literal[
     "resnet101",
@@ -39,12 +40,6 @@ BackboneName = Literal[
 ]
 _Path = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
 _Share = Annotated[float, Field(ge=0, lt=1)]
-
-
-def _require(rules: dict[str, bool]) -> None:
-    for complaint, holds in rules.items():
-        if not holds:
-            raise ValueError(complaint)
 
 
 class _Section(BaseModel):
@@ -91,18 +86,21 @@ class Model(_Section):
     @model_validator(mode="after")
     def _check(self) -> Self:
         pretrained = self.backbone == "sface" or self.weights is not None
-        rules = {
-            f"top_pairs is at most {self.blocks**2}": self.kept_pairs <= self.blocks**2,
-            "top_pairs is for the head C": self.top_pairs is None or self.head == "C",
-            "positions are for the heads B and C": not self.positions or self.head in ("B", "C"),
-            "weights are for the AdaFace and ArcFace backbones": self.weights is None or "-ir" in self.backbone,
-            "pretrained weights need the alignment five-point-112": not pretrained
-            or self.alignment == "five-point-112",
-            "the linear head needs five-point-112, and a backbone other than resnet101": self.head != "linear"
-            or (self.backbone != "resnet101" and self.alignment == "five-point-112"),
-            "only pretrained stages can be frozen": self.tuned_stages is None or pretrained or bool(self.start_from),
-        }
-        _require(rules)
+        small = self.alignment == "five-point-112"
+        if self.kept_pairs > self.blocks**2:
+            raise ValueError(f"top_pairs is at most {self.blocks**2}")
+        if self.top_pairs and self.head != "C":
+            raise ValueError("top_pairs is for the head C")
+        if self.positions and self.head not in ("B", "C"):
+            raise ValueError("positions are for the heads B and C")
+        if self.weights and "-ir" not in self.backbone:
+            raise ValueError("weights are for the AdaFace and ArcFace backbones")
+        if pretrained and not small:
+            raise ValueError("pretrained weights need the alignment five-point-112")
+        if self.head == "linear" and (self.backbone == "resnet101" or not small):
+            raise ValueError("the linear head needs five-point-112, and a backbone other than resnet101")
+        if self.tuned_stages is not None and not (pretrained or self.start_from):
+            raise ValueError("only pretrained stages can be frozen")
         return self
 
 
@@ -124,17 +122,9 @@ class Batch(_Section):
 
 
 class Schedule(_Section):
-    optimiser: Literal["adamax", "adamw", "muon"] = "adamax"
+    optimiser: Literal["adamax", "adamw"] = "adamax"
     # Each rate gets an equal part of the run.
-    rates: Annotated[tuple[PositiveFloat, ...], Field(min_length=1)] = (
-        1e-3,
-        2e-3,
-        3e-3,
-        *[4e-3] * 7,
-        1e-3,
-        1e-3,
-        2.5e-4,
-    )
+    rates: Annotated[tuple[PositiveFloat, ...], Field(min_length=1)] = _PAPER_RATES
     anneal: bool = False  # also warm up, then fall in a straight line to zero
     weight_decay: NonNegativeFloat = 0.0
     clip: PositiveFloat = 0.25  # the gradient's norm
@@ -176,23 +166,20 @@ class Recipe(_Section):
         model, losses, machine = self.model, self.losses, self.machine
         processes, by_pairs = machine.devices * machine.nodes, losses.triplet_ratio + losses.pairwise
         like_sface = model.backbone == "sface" if model.head == "linear" else model.dimensions == 128
-        rules = {
-            "every loss has the weight 0": by_pairs + losses.identity + losses.distillation > 0,
-            "the triplet-ratio and pairwise losses need batch.photos of 2 or more": self.batch.photos > 1
-            or not by_pairs,
-            "stop_at_accuracy needs the identity loss": self.schedule.stop_at_accuracy is None or losses.identity > 0,
-            "distillation needs 128 dimensions and the alignment five-point-112": not losses.distillation
-            or (like_sface and model.alignment == "five-point-112"),
-            "cache_features needs the backbone sface, with tuned_stages under 14": not machine.cache_features
-            or (model.backbone == "sface" and model.tuned_stages in range(14)),
-            "aligned crops lack the margin of afrn-140; set model.alignment=five-point-140": not self.aligned
-            or model.alignment != "afrn-140",
-            f"a batch of {self.batch.size} does not split into {processes} equal parts of 2 or more": self.batch.size
-            % processes
-            == 0
-            and self.batch.size >= 2 * processes,
-        }
-        _require(rules)
+        if by_pairs + losses.identity + losses.distillation == 0:
+            raise ValueError("every loss has the weight 0")
+        if by_pairs and self.batch.photos == 1:
+            raise ValueError("the triplet-ratio and pairwise losses need batch.photos of 2 or more")
+        if self.schedule.stop_at_accuracy is not None and not losses.identity:
+            raise ValueError("stop_at_accuracy needs the identity loss")
+        if losses.distillation and not (like_sface and model.alignment == "five-point-112"):
+            raise ValueError("distillation needs 128 dimensions and the alignment five-point-112")
+        if machine.cache_features and not (model.backbone == "sface" and model.tuned_stages in range(14)):
+            raise ValueError("cache_features needs the backbone sface, with tuned_stages under 14")
+        if self.aligned and model.alignment == "afrn-140":
+            raise ValueError("aligned crops lack the margin of afrn-140; set model.alignment=five-point-140")
+        if self.batch.size % processes or self.batch.size < 2 * processes:
+            raise ValueError(f"a batch of {self.batch.size} does not split into {processes} equal parts of 2 or more")
         return self
 
 

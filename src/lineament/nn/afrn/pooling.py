@@ -40,7 +40,7 @@ class PairPooling(nn.Module):
         self.positions = nn.Parameter(torch.randn(positions, channels)) if positions else None
 
     def attention(self, blocks: Tensor) -> Tensor:
-        """B x N x N: one distribution over all ordered pairs, with the dropped pairs zeroed and the rest as they were."""
+        """B x N x N: one distribution over all ordered pairs, with dropped pairs zeroed and the rest as they were."""
         left, right = self._project(self.attend_left, blocks), self._project(self.attend_right, blocks)
         # In half precision, ties would decide which pairs are kept.
         with torch.autocast(blocks.device.type, enabled=False):

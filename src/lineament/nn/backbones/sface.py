@@ -1,5 +1,7 @@
 """SFace's trunk (Zhong et al. 2021): a MobileNet v1 of 14 stages that gives 7 x 7 blocks."""
 
+from itertools import pairwise
+
 from torch import nn
 
 from lineament.nn.backbones.rescale import Rescale
@@ -17,7 +19,7 @@ def _unit(inputs: int, outputs: int, kernel: int, stride: int = 1, groups: int =
 
 def sface() -> nn.Sequential:
     stages = nn.Sequential(nn.Sequential(Rescale(127.5, 128), *_unit(3, _WIDTHS[0], 3)))
-    for number, (inputs, outputs) in enumerate(zip(_WIDTHS, _WIDTHS[1:], strict=False), start=2):
+    for number, (inputs, outputs) in enumerate(pairwise(_WIDTHS), start=2):
         depthwise = _unit(inputs, inputs, 3, 2 if number in _STRIDED_STAGES else 1, groups=inputs)
         stages.append(nn.Sequential(*depthwise, *_unit(inputs, outputs, 1)))
     return stages

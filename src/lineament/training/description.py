@@ -1,0 +1,50 @@
+"""What a trained model's card says about it, worked out from its recipe."""
+
+from typing import Any
+
+from lineament.training.recipe import Batch, Losses, Model, Recipe, Schedule
+
+_RESEARCH_DATA = {"celeba": "CelebA (Liu et al. 2015)", "vggface2": "VGGFace2 (Cao et al. 2018)"}
+_HEADS = {"linear": "A linear head", "unitary": "Unitary attention", "co-attention": "Co-attention"}
+
+
+def describe(recipe: Recipe, half: bool) -> dict[str, Any]:
+    model, research = recipe.model, _RESEARCH_DATA.get(recipe.data.layout)
+    head = _HEADS.get(model.head, f"AFRN's model {model.head} (Kang et al. 2019)")
+    return {
+        "summary": f"{head} on the trunk of {model.backbone}",
+        "licence": "Research only" if research else "That of its training photos and starting weights",
+        "commercial_use": False,
+        "training_data": research or "The trainer's own photos",
+        "departures": () if model.head == "linear" else _departures(recipe) + ("Stored as float16",) * half,
+    }
+
+
+def _departures(recipe: Recipe) -> tuple[str, ...]:
+    """From the AFRN paper, whose settings are the defaults."""
+    model, losses, schedule, paper = recipe.model, recipe.losses, recipe.schedule, Model()
+    tuned = {None: "trained throughout", 0: "frozen"}.get(model.tuned_stages, f"last {model.tuned_stages} stages tuned")
+    sizes = ("attention_rank", "rank", "width", "dimensions")
+    weights = losses.model_dump(exclude={"margin"})
+    length = f"{schedule.steps:,} steps" if schedule.steps else f"{schedule.epochs} epochs"
+    departures = [
+        (model.backbone != paper.backbone, f"Backbone: {model.backbone} ({tuned}), not ResNet-101"),
+        (model.alignment != paper.alignment, f"Alignment: {model.alignment}, not the paper's 140 px"),
+        (
+            model.head == "C" and model.kept_pairs != paper.kept_pairs,
+            f"K: {model.kept_pairs} of the {model.blocks**2:,} pairs of {model.blocks} blocks, not 442 of 6,561",
+        ),
+        (
+            any(getattr(model, name) != getattr(paper, name) for name in sizes),
+            f"Sizes: {', '.join(f'{name} {getattr(model, name)}' for name in sizes)}, not 1,024 each",
+        ),
+        (model.positions, "A learned position vector is added to each block"),
+        (losses != Losses(), f"Losses: {', '.join(f'{name} {weight:g}' for name, weight in weights.items())}"),
+        (losses.distillation > 0, "Distilled from SFace's embedding"),
+        (
+            (schedule, recipe.batch) != (Schedule(), Batch()),
+            f"Schedule: {schedule.optimiser}, {length}, batches of {recipe.batch.size}",
+        ),
+        (recipe.data.layout != "vggface2", "Not trained on VGGFace2"),
+    ]
+    return tuple(text for applies, text in departures if applies)

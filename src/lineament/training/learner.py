@@ -1,0 +1,76 @@
+"""One step of training: the losses, the optimiser and its rate."""
+
+from typing import Any, cast
+
+import torch
+from pytorch_lightning import LightningModule
+from torch import Tensor
+
+from lineament.nn.face_network import FaceNetwork
+from lineament.nn.losses import IdentityLoss, distillation_loss, pairwise_loss, triplet_ratio_loss
+from lineament.training.networks import build_teacher
+from lineament.training.recipe import Recipe, Schedule
+
+_WARM_UP = 0.02  # of the run
+_OPTIMISERS = {"adamax": torch.optim.Adamax, "adamw": torch.optim.AdamW}
+
+
+class DivergedError(Exception):
+    """A loss or a weight is no longer a number."""
+
+
+def learning_rate(schedule: Schedule, step: int, steps: int) -> float:
+    rate = schedule.rates[step * len(schedule.rates) // steps]
+    return rate * min((step + 1) / (_WARM_UP * steps), 1 - step / steps) if schedule.anneal else rate
+
+
+class Learner(LightningModule):
+    def __init__(self, recipe: Recipe, network: FaceNetwork, people: int, steps: int) -> None:
+        super().__init__()
+        self.recipe, self.network, self.steps = recipe, network, steps
+        self.identity = IdentityLoss(network.head.dimensions, people) if recipe.losses.identity else None
+        self._shares_stages = recipe.model.backbone == "sface"
+        # In a list, so that it is neither trained nor saved.
+        shared = network.frozen_stages * self._shares_stages
+        self._teachers = [build_teacher(shared)] if recipe.losses.distillation else []
+
+    def configure_optimizers(self) -> torch.optim.Optimizer:
+        schedule = self.recipe.schedule
+        trained = [parameter for parameter in self.parameters() if parameter.requires_grad]
+        return _OPTIMISERS[schedule.optimiser](trained, weight_decay=schedule.weight_decay)
+
+    def on_fit_start(self) -> None:
+        for teacher in self._teachers:
+            teacher.to(self.device)
+
+    def on_train_batch_start(self, batch: Any, batch_idx: int) -> None:
+        for group in self.trainer.optimizers[0].param_groups:
+            group["lr"] = learning_rate(self.recipe.schedule, self.global_step, self.steps)
+
+    def training_step(self, batch: tuple[Tensor, Tensor]) -> dict[str, Tensor]:
+        """The total under "loss", each unweighted loss under its name, and the classifier's accuracy."""
+        inputs, people = batch
+        features = self.network.frozen_features(inputs)
+        embeddings, people = self._whole_batch(self.network(features).float()), self._whole_batch(people)
+        taught = [teacher(features if self._shares_stages else inputs).float() for teacher in self._teachers]
+
+        weights, losses, others = self.recipe.losses, {}, {}
+        with torch.autocast(self.device.type, enabled=False):
+            if weights.triplet_ratio:
+                losses["triplet_ratio"] = triplet_ratio_loss(embeddings, people, weights.margin)
+            if weights.pairwise:
+                losses["pairwise"] = pairwise_loss(embeddings, people)
+            if self.identity:
+                losses["identity"], others["accuracy"] = self.identity(embeddings, people)
+            if taught:
+                losses["distillation"] = distillation_loss(embeddings, self._whole_batch(taught[0]))
+        total = torch.stack([getattr(weights, name) * loss for name, loss in losses.items()]).sum()
+        if not total.isfinite():
+            raise DivergedError
+        return {"loss": total} | {name: value.detach() for name, value in (losses | others).items()}
+
+    def _whole_batch(self, part: Tensor) -> Tensor:
+        """Every process sees all the triplets, so the losses do not depend on how many there are."""
+        if self.trainer.world_size == 1:
+            return part
+        return cast(Tensor, self.all_gather(part, sync_grads=part.requires_grad)).flatten(0, 1)

@@ -1,0 +1,64 @@
+"""Set Lightning up for the devices that a recipe asks for."""
+
+import logging
+import os
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import torch
+from pytorch_lightning import Callback, Trainer
+from pytorch_lightning.plugins.io import CheckpointIO
+
+from lineament.errors import LineamentError
+from lineament.training.recipe import Machine, Recipe
+
+_RANK_VARIABLES = ("RANK", "LOCAL_RANK", "NODE_RANK", "SLURM_PROCID")  # of torchrun, Lightning and Slurm
+
+
+def is_first_process() -> bool:
+    return all(os.environ.get(name, "0") == "0" for name in _RANK_VARIABLES)
+
+
+def check_machine(machine: Machine) -> None:
+    if _on_gpu(machine) and (found := torch.cuda.device_count()) < machine.devices:
+        raise LineamentError(f"the recipe needs {machine.devices} CUDA device(s), and PyTorch finds {found}")
+    if machine.precision == "16-mixed" and not _on_gpu(machine):
+        raise LineamentError("machine.precision=16-mixed needs a GPU; on a CPU, use bf16-mixed")
+
+
+def build_trainer(recipe: Recipe, steps: int, monitor: Callback, checkpoints: CheckpointIO) -> Trainer:
+    machine = recipe.machine
+    precision = machine.precision
+    if precision == "auto" and _on_gpu(machine):
+        precision = "bf16-mixed" if torch.cuda.is_bf16_supported(including_emulation=False) else "16-mixed"
+    return Trainer(
+        accelerator="cuda" if _on_gpu(machine) else "cpu",
+        devices=machine.devices,
+        num_nodes=machine.nodes,
+        strategy="ddp" if machine.devices * machine.nodes > 1 else "auto",
+        precision="32-true" if precision == "auto" else precision,
+        max_steps=steps,
+        gradient_clip_val=recipe.schedule.clip,
+        callbacks=[monitor],
+        plugins=[checkpoints],
+        use_distributed_sampler=False,
+        logger=False,
+        enable_checkpointing=False,
+        enable_progress_bar=False,
+        enable_model_summary=False,
+    )
+
+
+@contextmanager
+def quiet_lightning() -> Iterator[None]:
+    """Its tips are about settings that a recipe does not have."""
+    for name in ("pytorch_lightning", "lightning_fabric"):
+        logging.getLogger(name).setLevel(logging.ERROR)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", module=r"pytorch_lightning|lightning_fabric")
+        yield
+
+
+def _on_gpu(machine: Machine) -> bool:
+    return machine.accelerator == "cuda" or (machine.accelerator == "auto" and torch.cuda.is_available())

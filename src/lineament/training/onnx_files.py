@@ -1,0 +1,82 @@
+"""Turn a network into the two ONNX files of a model folder: a trunk, and a head that also splits its embedding."""
+
+import logging
+import warnings
+
+import numpy as np
+import onnx
+import torch
+from onnx import numpy_helper
+from torch import Tensor, nn
+from torch.nn.utils import parametrize
+
+from lineament.nn.head import Head
+
+BLOCKS = "blocks"
+_LEAST_HALVED = 4096  # values; batch norms and biases are small, and some need their precision
+
+
+class _SplittingHead(nn.Module):
+    def __init__(self, stages: nn.Sequential, head: Head) -> None:
+        super().__init__()
+        self.stages, self.head = stages, head
+
+    def forward(self, blocks: Tensor) -> tuple[Tensor, ...]:
+        features = self.stages(blocks)
+        return self.head(features), *(part for part in self.head.parts(features) if part is not None)
+
+
+def trunk_file(stages: nn.Sequential, pixels: Tensor, half: bool) -> bytes:
+    """RGB values of 0 to 255, B x 3 x H x W -> `BLOCKS`."""
+    return _convert(stages, pixels.expand(2, -1, -1, -1), "pixels", [BLOCKS], half, any_batch=True)
+
+
+def head_file(stages: nn.Sequential, head: Head, blocks: Tensor, half: bool) -> bytes:
+    """One face's `BLOCKS` -> embedding, regions, bias, and attention if it has any."""
+    module = _SplittingHead(stages, head).eval()
+    outputs = ["embedding", "regions", "bias", "attention"][: len(module(blocks))]
+    return _convert(module, blocks, BLOCKS, outputs, half, any_batch=False)
+
+
+def fold_weights(network: nn.Module) -> None:
+    """Replace each weight norm by its result. The network can no longer be trained."""
+    for layer in list(network.modules()):
+        if parametrize.is_parametrized(layer):
+            parametrize.remove_parametrizations(layer, "weight")
+    network.requires_grad_(False).eval()
+
+
+def _convert(module: nn.Module, example: Tensor, name: str, outputs: list[str], half: bool, any_batch: bool) -> bytes:
+    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    with warnings.catch_warnings(action="ignore"):
+        program = torch.onnx.export(
+            module.eval(),
+            (example.contiguous(),),
+            input_names=[name],
+            output_names=outputs,
+            dynamic_shapes=({0: "batch"},) if any_batch else None,
+            opset_version=18,
+            dynamo=True,
+            verbose=False,
+        )
+    assert program
+    model: onnx.ModelProto = program.model_proto
+    graph = model.graph
+    for item in (model, graph, *graph.node, *graph.input, *graph.output, *graph.initializer):
+        item.ClearField("metadata_props")  # stack traces, with this machine's paths
+    graph.ClearField("value_info")
+    if half:
+        _store_halved(graph)
+    return bytes(model.SerializeToString())
+
+
+def _store_halved(graph: onnx.GraphProto) -> None:
+    casts = []
+    for stored in graph.initializer:
+        values, name = numpy_helper.to_array(stored), stored.name
+        if values.dtype == np.float32 and values.size >= _LEAST_HALVED:
+            stored.CopyFrom(numpy_helper.from_array(values.astype(np.float16), f"{name}.half"))
+            casts.append(onnx.helper.make_node("Cast", [stored.name], [name], to=onnx.TensorProto.FLOAT))
+    nodes = [*casts, *graph.node]
+    graph.ClearField("node")
+    graph.node.extend(nodes)
