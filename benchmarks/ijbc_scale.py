@@ -37,7 +37,7 @@ def write_lists(meta: Path) -> None:
             file.write("%d %d %d\n" * len(block) % tuple(block.ravel().tolist()))
 
     centres = random.standard_normal((subjects, DIMENSIONS), np.float32)
-    embeddings = centres[subject_of[templates]] + 5 * random.standard_normal((FACES, DIMENSIONS), np.float32)
+    embeddings = centres[subject_of[templates]] + 9 * random.standard_normal((FACES, DIMENSIONS), np.float32)
     np.save(meta / "embeddings.npy", embeddings / np.linalg.norm(embeddings, axis=1, keepdims=True))
 
 

@@ -3,12 +3,13 @@
 import os
 import warnings
 from collections.abc import Iterator
+from itertools import zip_longest
 from pathlib import Path
 
 import numpy as np
 
 from lineament.arrays import Integers
-from lineament.datasets.layout import LayoutError, Line, find_file, is_whole, nearby_folders, read_rows
+from lineament.datasets.layout import LayoutError, Line, find_file, is_whole, nearby_folders, stream_rows
 from lineament.datasets.records import Benchmark, Pairs, Sample, Search
 from lineament.errors import LineamentError, reason
 from lineament.tables import read_table
@@ -101,14 +102,14 @@ class _Official:
 def _read_insightface(faces: Path, prefix: str, search_lists: list[Path]) -> Benchmark:
     benchmark = Benchmark(str(faces.parent))
     expected, expected_points = "`image template medium`", "`image`, five x y points and a score"
-    lines = read_rows(faces, (3,), expected)
     points_list = faces.with_name(f"{prefix}_name_5pts_score.txt")
-    points = read_rows(points_list, (12,), expected_points)
-    if len(points) != len(lines):
-        raise LineamentError(f"{points_list}: {len(points)} lines, where {faces.name} has {len(lines)}")
     photos = os.path.normpath(faces.parent / ".." / "loose_crop")
     templates: Templates = {}
-    for line, marks in zip(lines, points, strict=True):
+    for line, marks in zip_longest(
+        stream_rows(faces, (3,), expected), stream_rows(points_list, (12,), expected_points)
+    ):
+        if line is None or marks is None:
+            raise LineamentError(f"{points_list}: has {'fewer' if line else 'more'} lines than {faces.name}")
         if marks.fields[0] != line.fields[0]:
             raise marks.malformed(f"the image {line.fields[0]}, as in {faces.name}")
         landmarks = marks.numbers(slice(1, 11), expected_points)

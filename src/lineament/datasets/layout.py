@@ -11,6 +11,8 @@ from lineament.errors import LineamentError
 from lineament.tables import read_text
 
 _SEPARATOR = re.compile(r"\s*[,;\t]\s*")
+_PUNCTUATION = re.compile(r'[,;\t"]')
+_WHOLE = re.compile(r"[+-]?[0-9]{1,15}")
 _MOST_SUBFOLDERS = 50  # a folder with more holds people, not parts of the layout
 
 
@@ -18,7 +20,7 @@ class LayoutError(LineamentError):
     """What was looked for is not there. The caller adds the layout that it expected."""
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Line:
     origin: str
     fields: list[str]
@@ -42,38 +44,47 @@ class Line:
 
 
 def is_whole(text: str) -> bool:
-    return re.fullmatch(r"[+-]?[0-9]{1,15}", text) is not None
+    return _WHOLE.fullmatch(text) is not None
 
 
 def read_lines(path: Path, *, fields: Sequence[int] = (), expected: str = "") -> list[Line]:
-    """The lines that say something, each with one of the given numbers of `fields`, if any are given."""
-    lines = []
-    for number, text in enumerate(read_text(path).split("\n"), start=1):
-        # Spaces separate in most lists, but a name may hold one where tabs or commas do, and the reverse.
-        splits = [
-            [cell.strip('"') for cell in cells if cell] for cells in (_SEPARATOR.split(text.strip()), text.split())
-        ]
-        if splits[0] and not splits[0][0].startswith("#"):
-            fitting = [cells for cells in splits if len(cells) in fields]
-            lines.append(Line(f"{path}, line {number}", fitting[0] if fitting else max(splits, key=len)))
+    """The lines that say something. With `expected`, all but the first, which may be a header, must fit `fields`."""
+    lines = list(_stream_lines(path, fields))
     if not lines:
         raise LineamentError(f"{path}: the list is empty")
-    for line in lines[1:] if expected else ():  # the first may be a header, so the caller judges it
+    for line in lines[1:] if expected else ():
         if len(line.fields) not in fields:
             raise line.malformed(expected)
     return lines
 
 
 def read_rows(path: Path, fields: Sequence[int], expected: str) -> list[Line]:
+    return list(stream_rows(path, fields, expected))
+
+
+def stream_rows(path: Path, fields: Sequence[int], expected: str) -> Iterator[Line]:
     """Lines of the right length, without a header: a first line that holds no digit."""
-    lines = read_lines(path, fields=fields, expected=expected)
-    if not any(letter.isdigit() for letter in "".join(lines[0].fields)):
-        del lines[0]
-    if not lines:
+    empty = True
+    for position, line in enumerate(_stream_lines(path, fields)):
+        if position or any(letter.isdigit() for letter in "".join(line.fields)):
+            if len(line.fields) not in fields:
+                raise line.malformed(expected)
+            empty = False
+            yield line
+    if empty:
         raise LineamentError(f"{path}: the list is empty")
-    if len(lines[0].fields) not in fields:
-        raise lines[0].malformed(expected)
-    return lines
+
+
+def _stream_lines(path: Path, fields: Sequence[int]) -> Iterator[Line]:
+    prefix = f"{path}, line "
+    for number, text in enumerate(read_text(path).split("\n"), start=1):
+        cells = text.split()
+        if _PUNCTUATION.search(text) or 1 in fields:
+            # Spaces separate in most lists, but a name may hold one where tabs or commas do, and the reverse.
+            splits = [[cell.strip('"') for cell in split if cell] for split in (_SEPARATOR.split(text.strip()), cells)]
+            cells = splits[0] and next((split for split in splits if len(split) in fields), max(splits, key=len))
+        if cells and not cells[0].startswith("#"):
+            yield Line(f"{prefix}{number}", cells)
 
 
 def nearby_folders(root: Path) -> Iterator[Path]:

@@ -9,6 +9,7 @@ import numpy as np
 from lineament.arrays import Flags, Floats, Integers
 
 _Z = 1.959964
+_BLOCK = 1_000_000  # scores
 # Student's t for 1 to 9 degrees of freedom. For more folds, the last errs on the wide side.
 _T = (12.706, 4.303, 3.182, 2.776, 2.571, 2.447, 2.365, 2.306, 2.262)
 # InsightFace tries squared distances of 0, 0.01, ... 3.99, and the published figures were made that way.
@@ -104,9 +105,13 @@ class Roc:
 
     def auc(self) -> Estimate:
         """Ties count one half. The interval is DeLong's."""
-        wins, losses = _share_below(self.genuine, self.impostor), _share_below(self.impostor, self.genuine)
-        area = float(wins.mean())
-        half = _Z * math.sqrt(sum(float(side.var()) / max(len(side) - 1, 1) for side in (wins, losses)))
+        area = float(_share_below(self.genuine, self.impostor).mean())
+        variance = 0.0
+        for side, other, mean in ((self.genuine, self.impostor, area), (self.impostor, self.genuine, 1 - area)):
+            blocks = np.array_split(side, 1 + len(side) // _BLOCK)
+            squares = sum(float(np.square(_share_below(block, other) - mean).sum()) for block in blocks)
+            variance += squares / len(side) / max(len(side) - 1, 1)
+        half = _Z * math.sqrt(variance)
         return Estimate(area, max(0.0, area - half), min(1.0, area + half))
 
     def errors(self, threshold: float) -> tuple[float, float]:

@@ -38,13 +38,11 @@ def score_pairs(left: Floats, right: Floats, pairs: Pairs) -> Floats:
             part = slice(start, start + _GATHERED_PAIRS)
             scores[part] = np.einsum("ij,ij->i", left[pairs.left[part]], right[pairs.right[part]])
     else:
-        order = np.argsort(pairs.left, kind="stable")
-        ordered = pairs.left[order]
-        step = max(1, _BLOCK_SCORES // len(right))
+        places, step = np.searchsorted(rows, np.arange(len(left))), max(1, _BLOCK_SCORES // len(right))
         for start in range(0, len(rows), step):
-            block = rows[start : start + step].astype(ordered.dtype)
-            chosen = order[np.searchsorted(ordered, block[0]) : np.searchsorted(ordered, block[-1], side="right")]
-            scores[chosen] = (left[block] @ right.T)[np.searchsorted(block, pairs.left[chosen]), pairs.right[chosen]]
+            block = rows[start : start + step].astype(pairs.left.dtype)
+            chosen = np.flatnonzero((pairs.left >= block[0]) & (pairs.left <= block[-1]))
+            scores[chosen] = (left[block] @ right.T)[places[pairs.left[chosen]] - start, pairs.right[chosen]]
     scores[~(has_face(left)[pairs.left] & has_face(right)[pairs.right])] = NO_FACE
     return scores
 

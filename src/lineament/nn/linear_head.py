@@ -22,6 +22,6 @@ class LinearHead(Head):
 
     def parts(self, features: Tensor) -> Parts:
         scaled = features.flatten(2) * slope(self.norm)[:, None]  # B x D x N
-        regions = torch.einsum("bdn,edn->bne", scaled, self.linear.weight.unflatten(1, scaled.shape[1:]))
+        regions = torch.einsum("bdn,edn->bne", scaled, self.linear.weight.view(-1, *scaled.shape[1:]))
         bias = self.linear(self.norm(features * 0).flatten(1))
         return through(nn.Sequential(self.final_norm), Parts(regions, bias))

@@ -109,8 +109,9 @@ def _write_network(
         start = {"file": saved("trunk.onnx", trunk_file(trunk, pixels, half))}
     head = saved("head.onnx", head_file(rest, network.head, trunk(pixels), half))
     digest = hashlib.sha256((start["file"].sha256 + head.sha256).encode()).hexdigest()
+    facts = {"embedding_space": f"{facts['name']}-{digest[:12]}", **facts, **start}
     card = EncoderCard(
-        **{"embedding_space": f"{facts['name']}-{digest[:12]}"} | facts | start,
+        **facts,
         channel_order="RGB",
         alignment=model.alignment,
         dimensions=network.head.dimensions,

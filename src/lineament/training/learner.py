@@ -12,7 +12,6 @@ from lineament.training.networks import build_teacher
 from lineament.training.recipe import Recipe, Schedule
 
 _WARM_UP = 0.02  # of the run
-_OPTIMISERS = {"adamax": torch.optim.Adamax, "adamw": torch.optim.AdamW}
 
 
 class DivergedError(Exception):
@@ -37,7 +36,9 @@ class Learner(LightningModule):
     def configure_optimizers(self) -> torch.optim.Optimizer:
         schedule = self.recipe.schedule
         trained = [parameter for parameter in self.parameters() if parameter.requires_grad]
-        return _OPTIMISERS[schedule.optimiser](trained, weight_decay=schedule.weight_decay)
+        if schedule.optimiser == "adamw":
+            return torch.optim.AdamW(trained, weight_decay=schedule.weight_decay, fused=self.device.type == "cpu")
+        return torch.optim.Adamax(trained, weight_decay=schedule.weight_decay)
 
     def on_fit_start(self) -> None:
         for teacher in self._teachers:

@@ -2,6 +2,7 @@
 
 import logging
 import warnings
+from typing import Any
 
 import numpy as np
 import onnx
@@ -62,8 +63,9 @@ def _convert(module: nn.Module, example: Tensor, name: str, outputs: list[str], 
     assert program
     model: onnx.ModelProto = program.model_proto
     graph = model.graph
-    for item in (model, graph, *graph.node, *graph.input, *graph.output, *graph.initializer):
-        item.ClearField("metadata_props")  # stack traces, with this machine's paths
+    items: list[Any] = [model, graph, *graph.node, *graph.input, *graph.output, *graph.initializer]
+    for item in items:
+        item.ClearField("metadata_props")  # stack traces, with the trainer's own paths
     graph.ClearField("value_info")
     if half:
         _store_halved(graph)

@@ -1,0 +1,71 @@
+"""Rank-1 among unseen people, and whether explanations are faithful, for each model.
+
+usage: python scripts/compare_models.py DATA MODEL...
+
+Each person's first photo is enrolled, and their next three are probes. For faithfulness, the first probe is
+explained against its enrolled photo, and a sixth of its regions is filled with grey.
+"""
+
+import sys
+from collections import defaultdict
+from pathlib import Path
+
+import numpy as np
+from celeba import first_of_each, hq_portraits
+
+from lineament import Face, Recognizer
+from lineament.evaluation.metrics import proportion
+
+SPLITS = ("test", "validation")
+PHOTOS = 4
+EXPLAINED = 200
+
+
+def share(hits: list[bool]) -> str:
+    estimate = proportion(sum(hits), len(hits))
+    return f"{estimate.value:.1%} ({estimate.low:.1%} to {estimate.high:.1%}) of {len(hits):,}"
+
+
+def faces_by_person(recognizer: Recognizer, data: Path, split: str) -> list[list[Face]]:
+    portraits, faces = first_of_each(hq_portraits(data, split), PHOTOS), defaultdict(list)
+    results = recognizer.faces_of_each([portrait.path for portrait in portraits], face="central")
+    for portrait, (_, found) in zip(portraits, results, strict=True):
+        if isinstance(found, list):
+            faces[portrait.person] += found
+    return list(faces.values())
+
+
+def found_first(people: list[list[Face]], probed: int) -> list[bool]:
+    """For the probes of the first `probed` people."""
+    gallery = np.array([faces[0].embedding for faces in people])
+    probes = ((person, face) for person, faces in enumerate(people[:probed]) for face in faces[1:])
+    return [(gallery @ face.embedding).argmax() == person for person, face in probes]
+
+
+def explanation_checks(recognizer: Recognizer, probe: Face, enrolled: Face) -> tuple[float, float, float]:
+    """The fall of the score without the top sixth and without the bottom sixth, and how far the sum is from it."""
+    result = recognizer.verify(probe, enrolled, explain=True)
+    grid = np.array(result.explanation.regions_a)
+    order, sixth, cell = grid.argsort(axis=None), round(grid.size / 6), len(probe.crop) // len(grid)
+    falls = []
+    for cells in (order[-sixth:], order[:sixth]):
+        hidden = np.kron(np.isin(np.arange(grid.size), cells).reshape(grid.shape), np.ones((cell, cell), bool))
+        greyed = np.where(hidden[..., np.newaxis], np.uint8(128), probe.crop)
+        falls.append(result.score - recognizer.verify(greyed, enrolled, aligned=True).score)
+    return *falls, abs(grid.sum() + result.explanation.offset - result.score)
+
+
+def main(data: Path, models: list[str]) -> None:
+    for model in models:
+        recognizer = Recognizer(model)
+        test, validation = (faces_by_person(recognizer, data, split) for split in SPLITS)
+        # Validation people only fill the gallery, because choices were made on them.
+        print(f"{model}: rank-1 among {len(test + validation):,}: {share(found_first(test + validation, len(test)))}")
+        pairs = [(faces[1], faces[0]) for faces in test if len(faces) > 1][:EXPLAINED]
+        top, bottom, gaps = np.array([explanation_checks(recognizer, *pair) for pair in pairs]).T
+        print(f"  the top sixth costs more in {share((top > bottom).tolist())}")
+        print(f"  mean fall {top.mean():.2f} against {bottom.mean():.2f}; largest error of a sum {gaps.max():.1e}")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]), sys.argv[2:])

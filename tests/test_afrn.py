@@ -1,0 +1,171 @@
+"""The paper's formulas against plain loops."""
+
+import itertools
+import math
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from lineament.faces.align import TEMPLATE, fit_afrn, transform
+from lineament.nn.afrn.head import AfrnHead
+from lineament.nn.afrn.pooling import AveragePooling, CoAttentionPooling, PairPooling, UnitaryPooling
+from lineament.nn.linear_head import LinearHead
+from lineament.nn.losses import IdentityLoss, pairwise_loss, triplet_ratio_loss
+from lineament.training.learner import learning_rate
+from lineament.training.networks import build_network
+from lineament.training.recipe import load_recipe
+
+BLOCKS, CHANNELS, ATTENTION_RANK, RANK = 9, 12, 10, 7
+PAIRS = list(itertools.product(range(BLOCKS), repeat=2))
+HEADS = {
+    "A": lambda: AfrnHead(AveragePooling(), CHANNELS, 8, 5),
+    "B": lambda: AfrnHead(PairPooling(CHANNELS, ATTENTION_RANK, RANK, None), RANK, 8, 5),
+    "C": lambda: AfrnHead(PairPooling(CHANNELS, ATTENTION_RANK, RANK, 6, positions=BLOCKS), RANK, 8, 5),
+    "unitary": lambda: AfrnHead(UnitaryPooling(CHANNELS, ATTENTION_RANK, RANK), RANK, 8, 5),
+    "co-attention": lambda: AfrnHead(CoAttentionPooling(CHANNELS, ATTENTION_RANK, RANK), RANK, 8, 5),
+    "linear": lambda: LinearHead(CHANNELS, BLOCKS, 5),
+}
+
+
+@pytest.fixture(autouse=True)
+def seeded():
+    torch.manual_seed(0)
+
+
+@pytest.fixture
+def blocks(seeded):
+    return 2 * torch.randn(3, BLOCKS, CHANNELS)
+
+
+def softmax(logits):
+    total = sum(math.exp(logit) for logit in logits)
+    return [math.exp(logit) / total for logit in logits]
+
+
+@pytest.mark.parametrize("training", [True, False])
+@pytest.mark.parametrize(("top_pairs", "positions"), [(None, None), (1, None), (6, None), (6, BLOCKS), (81, None)])
+@torch.no_grad()
+def test_pair_pooling_follows_equations_1_to_7(blocks, top_pairs, positions, training):
+    pooling = PairPooling(CHANNELS, ATTENTION_RANK, RANK, top_pairs, positions).train(training)
+    shares, attention = pooling(blocks)
+    for face, pooled, weights in zip(blocks, shares.sum(dim=1), attention, strict=True):
+        f = face + pooling.positions if positions else face
+        p = pooling.pair_logit.weight[0]
+        logits = [p @ (pooling.attend_left(f[i]).relu() * pooling.attend_right(f[j]).relu()) for i, j in PAIRS]
+        kept = sorted(zip(softmax(logits), PAIRS, strict=True), reverse=True)[:top_pairs]
+        expected = sum(a * pooling.value_left(f[i]).relu() * pooling.value_right(f[j]).relu() for a, (i, j) in kept)
+        torch.testing.assert_close(pooled, expected)
+        assert set(map(tuple, weights.nonzero().tolist())) == {pair for _, pair in kept}
+
+
+def test_ties_keep_exactly_k_pairs_and_their_weights_are_not_renormalised():
+    attention = PairPooling(CHANNELS, ATTENTION_RANK, RANK, 6).attention(torch.ones(1, BLOCKS, CHANNELS))
+    assert attention.count_nonzero() == 6
+    assert attention.sum().item() == pytest.approx(6 / 81)
+
+
+@pytest.mark.parametrize("training", [True, False])
+@pytest.mark.parametrize("kind", [UnitaryPooling, CoAttentionPooling])
+@torch.no_grad()
+def test_attention_over_single_blocks_follows_its_formula(blocks, kind, training):
+    pooling = kind(CHANNELS, ATTENTION_RANK, RANK).train(training)
+    for face, pooled in zip(blocks, pooling(blocks).shares.sum(dim=1), strict=True):
+        steering = softmax([pooling.query_logit(f).item() if kind is CoAttentionPooling else 0 for f in face])
+        q = sum(b * f for b, f in zip(steering, face, strict=True))
+        p = pooling.block_logit.weight[0]
+        weights = softmax([p @ (pooling.attend_block(f).relu() * pooling.attend_query(q).relu()) for f in face])
+        glimpse = sum(a * f for a, f in zip(weights, face, strict=True))
+        torch.testing.assert_close(pooled, pooling.value_block(glimpse).relu() * pooling.value_query(q).relu())
+
+
+def test_model_a_averages_the_blocks(blocks):
+    torch.testing.assert_close(AveragePooling()(blocks).shares.sum(dim=1), sum(blocks.unbind(1)) / BLOCKS)
+
+
+def test_gradient_passes_through_kept_pairs_and_reaches_dropped_logits_by_the_softmax(blocks):
+    pooling = PairPooling(CHANNELS, ATTENTION_RANK, RANK, 2)
+    seen = {}
+    for name in ("attend_left", "value_left"):
+        getattr(pooling, name).register_forward_hook(lambda _, __, output, name=name: seen.update({name: output}))
+    shares, attention = pooling(blocks)
+    to_logits, to_values = torch.autograd.grad(shares.sum(), [seen["attend_left"], seen["value_left"]])
+    in_a_kept_pair = attention.any(dim=2)
+    assert to_values.any(dim=2).equal(in_a_kept_pair)
+    assert to_logits[~in_a_kept_pair].any(dim=1).all()
+
+
+@pytest.mark.parametrize("name", HEADS)
+def test_gradient_reaches_every_matrix_and_the_features(name):
+    head, features = HEADS[name](), torch.randn(6, CHANNELS, 3, 3, requires_grad=True)
+    (head(features) * torch.randn(6, 5)).sum().backward()
+    assert features.grad.any()
+    assert [key for key, weights in head.named_parameters() if weights.ndim > 1 and not weights.grad.any()] == []
+
+
+@pytest.mark.parametrize("name", HEADS)
+@torch.no_grad()
+def test_a_heads_parts_sum_to_its_embedding(name):
+    head, features = HEADS[name](), torch.randn(6, CHANNELS, 3, 3) + 1
+    for _ in range(20):
+        head(features)  # so that the batch norms are not the identity
+    regions, bias, _ = head.eval().parts(features)
+    assert regions.shape == (6, BLOCKS, 5)
+    torch.testing.assert_close(regions.sum(dim=1) + bias, head(features), atol=1e-4, rtol=1e-4)
+
+
+@given(st.lists(st.integers(0, 3), min_size=2, max_size=8), st.floats(0.1, 1), st.integers(0, 99))
+def test_triplet_ratio_and_pairwise_losses_follow_their_formulas(people, margin, seed):
+    embeddings = np.random.default_rng(seed).standard_normal((len(people), 4))
+    units = [row / np.linalg.norm(row) for row in embeddings]
+    ratios, squares = [], []
+    for a, p in itertools.permutations(range(len(people)), 2):
+        if people[a] == people[p]:
+            near = math.dist(units[a], units[p])
+            squares.append(near**2)
+            others = (unit for unit, person in zip(units, people, strict=True) if person != people[a])
+            ratios += [loss for unit in others if (loss := 1 - math.dist(units[a], unit) / (near + margin)) > 0]
+    batch = torch.tensor(embeddings), torch.tensor(people)
+    assert triplet_ratio_loss(*batch, margin).item() == pytest.approx(np.mean(ratios or [0]))
+    assert pairwise_loss(*batch).item() == pytest.approx(np.mean(squares or [0]))
+
+
+def test_equal_embeddings_give_a_finite_gradient():
+    embeddings, people = torch.ones(4, 3, requires_grad=True), torch.tensor([0, 0, 1, 1])
+    (triplet_ratio_loss(embeddings, people, 0.5) + pairwise_loss(embeddings, people)).backward()
+    assert embeddings.grad.isfinite().all()
+
+
+@torch.no_grad()
+def test_identity_loss_is_cross_entropy_after_the_last_relu():
+    identity, embeddings, people = IdentityLoss(5, 3), torch.randn(8, 5), [0, 1, 2, 0, 1, 2, 0, 1]
+    chances = np.array([softmax(identity.classifier(row.relu())) for row in embeddings])
+    loss, accuracy = identity(embeddings, torch.tensor(people))
+    assert loss.item() == pytest.approx(-np.log(chances[range(8), people]).mean(), rel=1e-5)
+    assert accuracy.item() == (chances.argmax(axis=1) == people).mean()
+
+
+@given(st.floats(-math.pi, math.pi), st.floats(0.2, 9), st.floats(-500, 500))
+def test_the_papers_alignment_places_eyes_and_mouth(angle, scale, shift):
+    landmarks = scale * TEMPLATE @ [[math.cos(angle), math.sin(angle)], [-math.sin(angle), math.cos(angle)]] + shift
+    x, y = transform(landmarks, fit_afrn(landmarks))[[0, 1, 3, 4]].T
+    assert [y[0], y[1], y[2:].mean(), x.mean()] == pytest.approx([42, 42, 91, 70])
+    assert x[0] < x[1]
+
+
+@torch.no_grad()
+def test_the_papers_recipe_builds_the_papers_network_and_schedule():
+    recipe = load_recipe("afrn-paper", ["data.root=."])
+    network, crop = build_network(recipe.model).eval(), torch.randint(256, (1, 140, 140, 3), dtype=torch.uint8)
+    features, shapes = crop.permute(0, 3, 1, 2).float(), []
+    for stage in network.backbone:
+        features = stage(features)
+        shapes.append((len(stage), *features.shape[1:]))
+    assert shapes[1:] == [(3, 256, 70, 70), (4, 512, 35, 35), (23, 1024, 18, 18), (3, 2048, 9, 9)]
+    regions, _, attention = network.head.parts(features)
+    assert (regions.shape, attention.count_nonzero()) == ((1, 81, 1024), 442)
+    assert recipe.batch.size == 120
+    rates = [learning_rate(recipe.schedule, 10 * epoch + 9, 130) for epoch in range(13)]
+    assert rates == [1e-3, 2e-3, 3e-3, *[4e-3] * 7, 1e-3, 1e-3, 2.5e-4]
