@@ -59,8 +59,11 @@ def test_quality_falls_with_damage_and_names_it(recognizer, crop, steps, reason)
     assert (faces[0].reasons, faces[-1].reasons) == ((), (reason,))
 
 
-def test_an_enlarged_small_face_is_still_poor(recognizer):
-    assert recognizer.faces(head(HOPPER, 40).resize((800, 800), Image.Resampling.LANCZOS))[0].quality < 0.5
+@pytest.mark.parametrize("photo", [HOPPER, COLLINS])
+def test_an_enlarged_small_face_is_still_poor(recognizer, photo):
+    face = recognizer.faces(head(photo, 32).resize((800, 800), Image.Resampling.LANCZOS))[0]
+    assert face.quality < 0.4
+    assert face.reasons == ("blurred",)
 
 
 def test_profiles_are_turned_away(recognizer, shared):

@@ -202,11 +202,17 @@ def test_the_real_lists_give_ten_balanced_folds(shared, tmp_path, protocol, firs
 def test_the_real_ijb_a_lists(shared):
     benchmark = read_benchmark("ijb-a", shared / "protocols/ijba")
     (pairs,), (search,) = benchmark.pairs, benchmark.searches
-    listed = (shared / "protocols/ijba/IJB-A_11_sets/split1/verify_comparisons_1.csv").read_text().split()
-    assert (len(pairs.same), (~pairs.same).sum()) == (len(listed), 10000)
+    split = shared / "protocols/ijba/IJB-A_11_sets/split1"
+    subjects = dict(line.split(",")[:2] for line in (split / "verify_metadata_1.csv").read_text().splitlines())
+    listed = (line.split(",") for line in (split / "verify_comparisons_1.csv").read_text().split())
+    assert pairs.same.tolist() == [subjects[left] == subjects[right] for left, right in listed]
     assert len(search.gallery) == 112
     assert 0 < (search.mates < 0).mean() < 0.5
 
 
-def test_a_real_insightface_pack(cli, shared):
-    assert cli("eval", "bin", shared / "protocols/insightface/small_lfw.bin", "--json").json["auc"] > 0.97
+def test_a_real_insightface_pack_whose_pairs_are_all_genuine(cli, shared):
+    ran = cli("eval", "bin", shared / "protocols/insightface/small_lfw.bin", "--json", "--report", "out.html")
+    assert (ran.json["pairs"], ran.json["auc"]) == (10, None)
+    assert ran.json["accuracy"] >= 0.9  # the lowest score falls under the threshold that the other folds choose
+    assert "one label" in ran.err
+    assert Path("out.html").read_text().count("<figure>") == 8

@@ -71,6 +71,8 @@ def evaluate(
             "--allow-missing lists them all, and scores them as no face"
         )
     report_passed_over(benchmark.passed_over)
+    if benchmark.one_sided:
+        complain(f"{benchmark.source}: all its pairs have one label, so accuracy says little and there is no ROC")
     recognizer = options.load_recognizer(model, threads, precision, calibration, device)
     settings = Settings(options.face_choice(face), aligned or benchmark.aligned, mirror, degrade, seed)
 

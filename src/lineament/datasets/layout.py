@@ -81,7 +81,8 @@ def _stream_lines(path: Path, fields: Sequence[int]) -> Iterator[Line]:
         cells = text.split()
         if _PUNCTUATION.search(text) or 1 in fields:
             # Spaces separate in most lists, but a name may hold one where tabs or commas do, and the reverse.
-            splits = [[cell.strip('"') for cell in split if cell] for split in (_SEPARATOR.split(text.strip()), cells)]
+            ways = (_SEPARATOR.split(text.strip()), cells)
+            splits = [[cell.strip('"') for cell in split if cell.strip(",;")] for split in ways]
             cells = splits[0] and next((split for split in splits if len(split) in fields), max(splits, key=len))
         if cells and not cells[0].startswith("#"):
             yield Line(f"{prefix}{number}", cells)

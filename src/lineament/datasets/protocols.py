@@ -46,9 +46,6 @@ def read_benchmark(protocol: str, root: Path, *, max_frames: int | None = None) 
     try:
         if not root.exists():
             raise LayoutError("no such file or folder")
-        benchmark = read_ytf(root, max_frames) if max_frames else read(root)
+        return read_ytf(root, max_frames) if max_frames else read(root)
     except LayoutError as error:
         raise LineamentError(f"{root}: {error}; {protocol} expects {layout}") from None
-    if any(pairs.same.all() or not pairs.same.any() for pairs in benchmark.pairs):
-        raise LineamentError(f"{benchmark.source}: needs pairs of one person and pairs of different people")
-    return benchmark

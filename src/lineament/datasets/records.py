@@ -59,6 +59,11 @@ class Benchmark:
     def samples(self) -> list[Sample]:
         return list(self._samples)
 
+    @property
+    def one_sided(self) -> bool:
+        """A split has only pairs of one person, or only pairs of different people, and so has no ROC."""
+        return any(pairs.same.all() or not pairs.same.any() for pairs in self.pairs)
+
     def add(self, template_key: Hashable, sample: Sample, medium_key: Hashable = None) -> int:
         """Put a sample in a template, and return the template's number."""
         template = self.templates.setdefault(template_key, len(self.templates))

@@ -66,7 +66,7 @@ def judge_benchmark(benchmark: Benchmark, enrolled: Floats, probing: Floats) -> 
     right = left if probing is enrolled else pool(probing, benchmark.members)
     scores = [score_pairs(left, right, pairs) for pairs in benchmark.pairs]
     scored = list(zip(scores, benchmark.pairs, strict=True))
-    rocs = [Roc(split[pairs.same], split[~pairs.same]) for split, pairs in scored]
+    rocs = [] if benchmark.one_sided else [Roc(split[pairs.same], split[~pairs.same]) for split, pairs in scored]
     searches = [run_search(left, right, search) for search in benchmark.searches]
 
     figures = [
@@ -74,7 +74,7 @@ def judge_benchmark(benchmark: Benchmark, enrolled: Floats, probing: Floats) -> 
         for split, pairs in scored
         if pairs.folds is not None
     ]
-    if rocs:
+    if scored:
         figures += [Figure("eer", None, _over(rocs, Roc.eer)), Figure("auc", None, _over(rocs, Roc.auc))]
         figures += [Figure("tar_at_far", far, _over(rocs, partial(Roc.tar, far=far))) for far in FARS]
     if searches:
@@ -85,4 +85,4 @@ def judge_benchmark(benchmark: Benchmark, enrolled: Floats, probing: Floats) -> 
 
 def _over(splits: list[_Split], metric: Callable[[_Split], Estimate | None]) -> Estimate | None:
     estimates = [estimate for split in splits if (estimate := metric(split))]
-    return mean_of_splits(estimates) if len(estimates) == len(splits) else None
+    return mean_of_splits(estimates) if splits and len(estimates) == len(splits) else None

@@ -42,14 +42,14 @@ def render_report(
 ) -> bytes:
     title = escape(f"{protocol} with {facts['model']}")
     listed = (f"<dt>{escape(key.replace('_', ' '))}</dt><dd>{escape(str(value))}</dd>" for key, value in facts.items())
-    pictures = (_image(svg, "svg+xml", name) for name, svg in charts(outcome).items())
+    pictures = "".join(_image(svg, "svg+xml", name) for name, svg in charts(outcome).items())
     page = f"""<!doctype html>
 <html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
 <title>Lineament: {title}</title><style>{_STYLE}</style>
 <h1>{title}</h1><dl>{"".join(listed)}</dl>
 <h2>Figures, in percent</h2>{_figures(protocol, outcome)}
-<h2>Curves</h2><div class="charts">{"".join(pictures)}</div>
+{pictures and f'<h2>Curves</h2><div class="charts">{pictures}</div>'}
 {"".join(_worst_pairs(benchmark, outcome, embedders))}
 </html>"""
     return page.encode(errors="backslashreplace")
@@ -86,6 +86,8 @@ def _worst_pairs(
         ("Worst errors: different people with the highest scores", np.flatnonzero(~pairs.same), -1),
         ("Worst errors: the same person with the lowest scores", np.flatnonzero(pairs.same), 1),
     ):
+        if not len(rows):
+            continue
         yield f'<h2>{heading}</h2><div class="pairs">'
         for row in rows[np.argsort(sign * scores[rows], kind="stable")[:_WORST]]:
             sides = [shown[int(pairs.left[row])], shown[int(pairs.right[row])]]
