@@ -45,6 +45,7 @@ def _departures(recipe: Recipe) -> tuple[str, ...]:
             (schedule, recipe.batch) != (Schedule(), Batch()),
             f"Schedule: {schedule.optimiser}, {length}, batches of {recipe.batch.size}",
         ),
+        (model.start_from is not None, f"Continued from the run {model.start_from and model.start_from.name}"),
         (recipe.data.layout != "vggface2", "Not trained on VGGFace2"),
     ]
     return tuple(text for applies, text in departures if applies)
