@@ -8,6 +8,7 @@ explained against its enrolled photo, and a sixth of its regions is filled with 
 
 import sys
 from collections import defaultdict
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -55,6 +56,13 @@ def explanation_checks(recognizer: Recognizer, probe: Face, enrolled: Face) -> t
     return *falls, abs(grid.sum() + result.explanation.offset - result.score)
 
 
+def shared_selection(recognizer: Recognizer, a: Face, b: Face) -> float:
+    """The share of the pairs that attention selects in one face that it also selects in the other."""
+    why = recognizer.verify(a, b, explain=True).explanation
+    first, second = ({(pair.first, pair.second) for pair in pairs} for pairs in (why.attended_a, why.attended_b))
+    return len(first & second) / max(len(first), 1)
+
+
 def main(data: Path, models: list[str]) -> None:
     for model in models:
         recognizer = Recognizer(model)
@@ -65,6 +73,9 @@ def main(data: Path, models: list[str]) -> None:
         top, bottom, gaps = np.array([explanation_checks(recognizer, *pair) for pair in pairs]).T
         print(f"  the top sixth costs more in {share((top > bottom).tolist())}")
         print(f"  mean fall {top.mean():.2f} against {bottom.mean():.2f}; largest error of a sum {gaps.max():.1e}")
+        strangers = pairwise(faces[0] for faces in test[:EXPLAINED])
+        if shared := np.mean([shared_selection(recognizer, a, b) for a, b in strangers]):
+            print(f"  two strangers share {shared:.1%} of their selected pairs")
 
 
 if __name__ == "__main__":

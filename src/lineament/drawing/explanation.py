@@ -73,9 +73,11 @@ class _Sheet:
             [_fine((x - half, y - half)), _fine((x + half - 0.5, y + half - 0.5))], (*colour, round(190 * strength))
         )
 
-    def link(self, start: _Point, end: _Point, width: float, opacity: float = 1) -> None:
-        colour = (*_LINK, round(255 * opacity))
-        self._pen.line([_fine(start), _fine(end)], colour, max(1, round(width * _FINENESS)))
+    def link(self, start: _Point, end: _Point, width: float, opacity: float, bow: float = 0) -> None:
+        """`bow` lifts the middle, so that links along one row stay apart."""
+        colour, along = (*_LINK, round(255 * opacity)), np.linspace(0, 1, 33 if bow else 2)
+        path = np.linspace(start, end, len(along)) - np.outer(4 * along * (1 - along), (0, bow))
+        self._pen.line([_fine(point) for point in path.tolist()], colour, max(1, round(width * _FINENESS)))
         for point in (start, end):
             self._pen.circle(_fine(point), (width + 1.5) * _FINENESS, colour)
 
@@ -90,7 +92,7 @@ def _draw_pairs(sheet: _Sheet, why: Explanation, corner: _Point) -> None:
     a, b = sheet.panel(corner, "The strongest pairs of regions", note, (why.crop_a, why.crop_b), grey=False)
     for pair in reversed(why.pairs):
         width = 3 * pair.contribution / why.pairs[0].contribution
-        sheet.link(sheet.centre(a, pair.a), sheet.centre(b, pair.b), width, 0.85)
+        sheet.link(sheet.centre(a, pair.a), sheet.centre(b, pair.b), width, 0.85, bow=16)
 
 
 def _draw_regions(sheet: _Sheet, why: Explanation, corner: _Point) -> None:
@@ -109,7 +111,7 @@ def _draw_regions(sheet: _Sheet, why: Explanation, corner: _Point) -> None:
 
 def _draw_attention(sheet: _Sheet, why: Explanation, corner: _Point) -> None:
     selections: tuple[tuple[AttendedPair, ...], ...] = (why.attended_a, why.attended_b)
-    note = f"The {len(why.attended_a):,} pairs that each face's embedding is made of. A bolder line weighs more."
+    note = f"The {len(why.attended_a):,} pairs that make each embedding. A bolder line weighs more."
     faces = sheet.panel(corner, "The pairs that attention selected", note, (why.crop_a, why.crop_b), grey=True)
     for face, pairs in zip(faces, selections, strict=True):
         for pair in reversed(pairs):
