@@ -160,6 +160,16 @@ def test_a_list_reads_the_same_however_it_was_saved(tmp_path_factory, ending, ga
     assert benchmark.pairs[0].same.tolist() == [True, False]
 
 
+@pytest.mark.parametrize("top", ["", "a,b,label\n", "Pairs, v1.2\n\nFirst;Second;Same\n"])
+def test_a_flat_list_may_have_a_title_and_a_header_but_no_broken_first_pair(tmp_path, top):
+    saved(page((1, 1)), tmp_path / "a.jpg")
+    (path := tmp_path / "list.csv").write_text(f"{top}a.jpg,b.jpg,1.0\na.jpg,c.jpg,0\n")
+    assert read_benchmark("pairs", path).pairs[0].same.tolist() == [True, False]
+    path.write_text(f"{top}a.jpg,b.jpg\na.jpg,c.jpg,0\n")
+    with pytest.raises(LineamentError, match=f"line {len(top.splitlines()) + 1}: expected"):
+        read_benchmark("pairs", path)
+
+
 def test_a_pack_that_names_other_code_is_refused_and_none_of_it_runs(cli):
     class Trap:
         def __reduce__(self):

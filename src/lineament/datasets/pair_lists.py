@@ -117,6 +117,7 @@ def _cfp_photos(path: Path) -> dict[int, Listed]:
 
 
 _LABELS = {"1": True, "true": True, "0": False, "-1": False, "false": False}
+_LABELS |= {f"{number}.0": number > 0 for number in (1, 0, -1)}
 
 
 def read_flat(source: Path) -> Benchmark:
@@ -124,13 +125,22 @@ def read_flat(source: Path) -> Benchmark:
     if not source.is_file():
         raise LayoutError("not a file")
     expected = "`path1 path2 label` or `label path1 path2`, with the label 1, 0 or -1"
-    lines = read_lines(source, fields=(3,), expected=expected)
-    if not any("." in field or field.lower() in _LABELS for field in lines[0].fields):
-        del lines[0]  # a header
     pairs = []
-    for line in lines:
+    for line in _below_header(read_lines(source, fields=(3,))):
         *names, label = line.fields[1:] + line.fields[:1] if line.fields[0].lower() in _LABELS else line.fields
         if len(names) != 2 or label.lower() not in _LABELS:
             raise line.malformed(expected)
         pairs.append((Listed(names[0], line.origin), Listed(names[1], line.origin), _LABELS[label.lower()]))
     return build(source, source, pairs)
+
+
+def _below_header(lines: list[Line]) -> list[Line]:
+    """A header is a line above the first pair that has no file name or label. What stands above it is a title."""
+    start = 0
+    for number, line in enumerate(lines, start=1):
+        labelled = any(field.lower() in _LABELS for field in line.fields)
+        if labelled and len(line.fields) == 3:
+            break
+        if not labelled and not any("." in field for field in line.fields):
+            start = number
+    return lines[start:]
