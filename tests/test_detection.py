@@ -10,7 +10,16 @@ from skimage.registration import phase_cross_correlation
 from skimage.transform import estimate_transform
 
 from lineament import AmbiguousFaceError, Gallery, NoFaceError, PhotoError
-from lineament.faces.align import ALIGNMENTS, FIVE_POINT, TEMPLATE, fit_afrn, fit_similarity, transform, true_size
+from lineament.faces.align import (
+    ALIGNMENTS,
+    FIVE_POINT,
+    TEMPLATE,
+    fit_afrn,
+    invert,
+    fit_similarity,
+    transform,
+    true_size,
+)
 from lineament.photos import Photo
 
 
@@ -122,7 +131,9 @@ def test_afrns_alignment_puts_eyes_and_mouth_where_the_paper_does(seed):
 @pytest.mark.parametrize("name", ALIGNMENTS)
 def test_every_alignment_is_measured_in_the_same_pose(recognizer, name):
     (face,), alignment = recognizer.faces(COLLINS), ALIGNMENTS[name]
-    crop = alignment.cut(Photo(COLLINS), np.array(face.landmarks))
+    # AFRN's rule scales by eyes and mouth alone, so the two agree only for the template's proportions.
+    landmarks = transform(TEMPLATE, invert(FIVE_POINT.fit(np.array(face.landmarks))))
+    crop = alignment.cut(Photo(COLLINS), landmarks)
     assert crop.shape == (int(name[-3:]),) * 2 + (3,)
     assert np.abs(alignment.as_five_point(crop) - face.crop.astype(float))[36:100, 24:88].mean() < 10
 

@@ -84,7 +84,7 @@ class Alignment:
         return warp(photo, matrix, self.side)
 
     def as_five_point(self, crop: Pixels) -> Pixels:
-        """One of this alignment's crops in the pose that faces are measured in."""
+        """One of this alignment's crops in the pose that faces are measured in; exactly so for an average face."""
         return crop if self is FIVE_POINT else FIVE_POINT.cut(Photo(crop), transform(TEMPLATE, self.fit(TEMPLATE)))
 
 
