@@ -15,8 +15,8 @@ from lineament.faces.align import (
     FIVE_POINT,
     TEMPLATE,
     fit_afrn,
-    invert,
     fit_similarity,
+    invert,
     transform,
     true_size,
 )
