@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 from statistics import mean, stdev
 
-from lineament.training.recipe import load_recipe
+from lineament.training.recipe_files import load_recipe
 from lineament.training.run import train
 
 SEEDS = (0, 1, 2)

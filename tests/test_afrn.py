@@ -16,7 +16,7 @@ from lineament.nn.linear_head import LinearHead
 from lineament.nn.losses import IdentityLoss, pairwise_loss, triplet_ratio_loss
 from lineament.training.learner import learning_rate
 from lineament.training.networks import build_network
-from lineament.training.recipe import load_recipe
+from lineament.training.recipe_files import load_recipe
 
 BLOCKS, CHANNELS, ATTENTION_RANK, RANK = 9, 12, 10, 7
 PAIRS = list(itertools.product(range(BLOCKS), repeat=2))

@@ -20,7 +20,7 @@ from lineament import LineamentError, Recognizer
 from lineament.training import learner
 from lineament.training.batches import Draws
 from lineament.training.networks import build_network
-from lineament.training.recipe import BUILT_IN_FOLDER, load_recipe
+from lineament.training.recipe_files import BUILT_IN_FOLDER, load_recipe
 from lineament.training.reporting import SILENT
 from lineament.training.run import train
 from lineament.training.run_folder import RunFolder

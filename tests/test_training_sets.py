@@ -11,7 +11,7 @@ from scenes import COLLINS, HOPPER, encoded, head, saved
 from lineament import LineamentError
 from lineament.datasets.recordio import read_image
 from lineament.datasets.training_sets import read_training_set
-from lineament.training.recipe import load_recipe
+from lineament.training.recipe_files import load_recipe
 from lineament.training.reporting import SILENT
 from lineament.training.splits import prepare
 

@@ -3,7 +3,15 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from lineament.errors import AmbiguousFaceError, GalleryError, LineamentError, ModelError, NoFaceError, PhotoError
+from lineament.errors import (
+    AmbiguousFaceError,
+    GalleryError,
+    LineamentError,
+    ModelError,
+    NoFaceError,
+    PhotoError,
+    ResearchOnlyWarning,
+)
 
 if TYPE_CHECKING:
     from lineament.gallery.gallery import Gallery
@@ -18,6 +26,7 @@ if TYPE_CHECKING:
         Measures,
         Person,
         RegionPair,
+        Search,
         StoredFace,
         Verification,
     )
@@ -41,6 +50,8 @@ __all__ = [
     "PhotoError",
     "Recognizer",
     "RegionPair",
+    "ResearchOnlyWarning",
+    "Search",
     "StoredFace",
     "Verification",
 ]

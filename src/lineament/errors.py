@@ -33,6 +33,10 @@ class GalleryError(LineamentError):
     """A gallery cannot be opened, read or changed as asked."""
 
 
+class ResearchOnlyWarning(UserWarning):
+    """Weights were loaded whose licence allows only non-commercial research."""
+
+
 def reason(error: BaseException) -> str:
     """The cause of a library's or the system's error, without its number, file name or further lines."""
     if isinstance(error, OSError) and error.strerror:

@@ -9,19 +9,21 @@ from typing import TypeVar
 
 import numpy as np
 
-from lineament.errors import PhotoError
+from lineament.errors import ModelError, PhotoError
 from lineament.faces.choose import FaceChoice, OneFace, check_choice
 from lineament.faces.pipeline import Crop, Device, Pipeline
-from lineament.matching import explanation
+from lineament.matching import explanation, fusion
 from lineament.matching.decisions import Judge
 from lineament.matching.thresholds import check_rate
 from lineament.models.calibration import load_calibration
+from lineament.models.cards import CaptionCard
 from lineament.models.encoder import BATCH
 from lineament.models.files import obtain
-from lineament.models.registry import encoder_card
+from lineament.models.fuser import Fuser
+from lineament.models.registry import encoder_card, require_faces_alone
 from lineament.models.runtime import Precision
 from lineament.models.splitter import Splitter
-from lineament.parallel import Workers, or_error
+from lineament.parallel import Workers, or_error, usable_cores
 from lineament.photos import Photo, PhotoSource
 from lineament.results import Face, Verification
 
@@ -49,6 +51,7 @@ class Recognizer:
         self._judge = Judge(load_calibration(self._card, calibration))
         self._pipeline = Pipeline.load(self._card, threads=threads, precision=precision, device=device)
         self._precision: Precision = precision if device == "cpu" else "float32"
+        self._cores = min(threads or usable_cores(), usable_cores())
 
     @property
     def model(self) -> str:
@@ -57,6 +60,7 @@ class Recognizer:
     def faces(self, photo: PhotoSource, *, face: FaceChoice = "all", aligned: bool = False) -> list[Face]:
         """The photo's faces, largest first. With any `face` but "all" there is exactly one, or an error."""
         check_choice(face, allow_all=True)
+        require_faces_alone(self._card)
         return self._faces(Photo(photo), face, aligned)
 
     def faces_of_each(
@@ -64,6 +68,7 @@ class Recognizer:
     ) -> Iterator[tuple[_Source, list[Face] | PhotoError]]:
         """Each photo with its faces or its error, in order, using every core and holding few photos at a time."""
         check_choice(face, allow_all=True)
+        require_faces_alone(self._card)
         return self._faces_of_each(photos, face, aligned)
 
     def verify(
@@ -76,10 +81,18 @@ class Recognizer:
         face_b: OneFace = "dominant",
         aligned: bool = False,
         explain: bool = False,
+        describe_a: str | None = None,
+        describe_b: str | None = None,
     ) -> Verification:
-        """Whether two photos show one person, at a threshold that different people pass at the rate `fmr`."""
+        """Whether two photos show one person, at a threshold that different people pass at the rate `fmr`.
+
+        The model cgfr needs a description of each face, and no other model takes one.
+        """
         check_rate("fmr", fmr)
+        descriptions = fusion.check_descriptions(self._card, describe_a, describe_b, explain=explain)
         first, second = self._one_face(a, face_a, aligned), self._one_face(b, face_b, aligned)
+        if descriptions:
+            return fusion.verify(self._fuser, self._judge, (first, second), descriptions, fmr)
         result = self._judge.verify(first, second.embedding[np.newaxis], np.array([second.measures]), fmr)
         if not explain:
             return result
@@ -90,6 +103,12 @@ class Recognizer:
     def _splitter(self) -> Splitter:
         side = self._pipeline.alignment.side
         return Splitter(self._card, obtain(self._card.files), side=side, precision=self._precision)
+
+    @cached_property
+    def _fuser(self) -> Fuser:
+        if not isinstance(self._card, CaptionCard):
+            raise ModelError(f"{self.model}: takes no captions; use cgfr, or a model exported from a recipe of CGFR")
+        return Fuser(self._card, threads=self._cores, precision=self._precision)
 
     def _one_face(self, photo: PhotoSource | Face, choice: OneFace, aligned: bool) -> Face:
         check_choice(choice, allow_all=False)

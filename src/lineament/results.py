@@ -88,14 +88,18 @@ class Verification:
     reasons_b: tuple[Reason, ...]
     meaning: str
     explanation: Explanation | None = field(default=None, metadata=_OPTIONAL)
+    descriptions_used: bool | None = field(default=None, metadata=_OPTIONAL)  # true if words affected the verdict
+    note: str | None = field(default=None, metadata=_OPTIONAL)  # about the descriptions
 
 
 @dataclass(frozen=True, kw_only=True)
 class Candidate:
     person: str
     person_id: int
-    score: float  # with this person's best face
+    score: float  # with this person's best face; in a search by words alone, it only orders the list
     face_id: int
+    combined: float | None = field(default=None, metadata=_OPTIONAL)  # the score, with a description's evidence
+    moved: int | None = field(default=None, metadata=_OPTIONAL)  # places that the description moved them up
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -105,7 +109,7 @@ class Identification:
     person: str | None  # None if unknown
     person_id: int | None
     candidates: tuple[Candidate, ...]  # best first
-    threshold: float  # what the first candidate had to reach
+    threshold: float  # what the highest score had to reach
     fpir: float  # the share of strangers who may be given a name, as asked for
     extrapolated: bool
     calibrated: bool
@@ -113,6 +117,16 @@ class Identification:
     reasons: tuple[Reason, ...]
     duplicate: bool  # another face of this photo was given the same person
     meaning: str
+    words_used: tuple[str, ...] | None = field(default=None, metadata=_OPTIONAL)  # of a description, as written
+    note: str | None = field(default=None, metadata=_OPTIONAL)  # that it was cut, or said nothing
+
+
+@dataclass(frozen=True, kw_only=True)
+class Search:
+    description: str
+    candidates: tuple[Candidate, ...]  # best first; empty if the words say nothing
+    words_used: tuple[str, ...]
+    note: str | None = field(default=None, metadata=_OPTIONAL)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -34,13 +34,16 @@ def read_text(path: str | os.PathLike[str]) -> str:
 
 def read_table(path: str | os.PathLike[str], required: Sequence[str], optional: Sequence[str] = ()) -> Iterator[Row]:
     """The rows under the first line that names every required column. Other columns and empty rows are ignored."""
-    lines = io.StringIO(read_text(path))
+    texts = io.StringIO(read_text(path)).readlines()
+    lines = iter(texts)
     header_line, separator, names = _find_header(path, lines, required)
     for name in (*required, *optional):
         if names.count(name) > 1:
             raise LineamentError(f"{path}, line {header_line}: two columns are named {name!r}")
     columns = {name: names.index(name) if name in names else None for name in (*required, *optional)}
 
+    if len(names) == 1:  # a typed list, whose commas are part of its lines
+        separator = "\x1f"
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     line = header_line + 1
     try:
@@ -50,7 +53,9 @@ def read_table(path: str | os.PathLike[str], required: Sequence[str], optional: 
                 raise LineamentError(
                     f"{path}, line {line}: more cells than columns; put quotes around a cell that holds {separator!r}"
                 )
-            if any(cells) and [cell.lower() for cell in cells] != names:  # joined files repeat their header
+            # In one column, "" is how programs write an empty cell. Joined files repeat their header.
+            said = any(cells) or (len(names) == 1 and texts[line - 1].strip() == '""')
+            if said and [cell.lower() for cell in cells] != names:
                 cells += [""] * (len(names) - len(cells))
                 yield Row(line, {name: "" if index is None else cells[index] for name, index in columns.items()})
             line = header_line + reader.line_num + 1

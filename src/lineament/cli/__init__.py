@@ -10,9 +10,9 @@ from typing import Annotated
 import typer
 
 from lineament import __version__
-from lineament.cli import calibrate, demo, evaluate, gallery, models, photos, train
+from lineament.cli import calibrate, demo, evaluate, gallery, models, photos, searching, train
 from lineament.cli.output import complain, say
-from lineament.errors import LineamentError, reason
+from lineament.errors import LineamentError, ResearchOnlyWarning, reason
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 
@@ -32,7 +32,8 @@ app.command()(photos.verify)
 app.command()(photos.detect)
 app.command()(photos.embed)
 app.command()(gallery.enroll)
-app.command()(gallery.identify)
+app.command()(searching.identify)
+app.command()(searching.search)
 app.command()(gallery.people)
 app.command()(gallery.rename)
 app.command()(gallery.forget)
@@ -48,6 +49,8 @@ def run(arguments: Sequence[str]) -> int:
     try:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", module=r"PIL\.")  # what matters of these becomes an error of ours
+            warnings.simplefilter("default", ResearchOnlyWarning)
+            warnings.showwarning = lambda message, *_: complain(str(message))
             code = app(list(arguments), prog_name="lineament", standalone_mode=False)
         sys.stdout.flush()
     except LineamentError as error:

@@ -7,8 +7,8 @@ from typing import Annotated
 import typer
 
 from lineament.cli import options
-from lineament.cli.gallery import say_identification
 from lineament.cli.output import say
+from lineament.cli.searching import say_identification
 
 _NEXT_STEPS = """
 The copies come from the enrolled photos, so they are easier than new photos would be. Try your own:

@@ -2,6 +2,7 @@
 
 from contextlib import ExitStack, closing
 from dataclasses import replace
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -10,6 +11,7 @@ import typer
 
 from lineament.cli import options
 from lineament.cli.bulk import report_passed_over
+from lineament.cli.evaluate_captions import evaluate_captions
 from lineament.cli.output import complain, count, progress, say, say_json
 from lineament.errors import LineamentError, PhotoError
 
@@ -19,7 +21,7 @@ if TYPE_CHECKING:
     from lineament.evaluation.embedding import SampleEmbedder
     from lineament.evaluation.outcome import Outcome
 
-_PROTOCOLS = "lfw, calfw, cplfw, cfp-ff, cfp-fp, agedb-30, ytf, ijb-a, ijb-b, ijb-c, bin, pairs or folder."
+_PROTOCOLS = "lfw, calfw, cplfw, cfp-ff, cfp-fp, agedb-30, ytf, ijb-a, ijb-b, ijb-c, bin, pairs, folder or captions."
 
 
 def evaluate(
@@ -35,6 +37,12 @@ def evaluate(
     ] = False,
     seed: Annotated[int, typer.Option(min=0, metavar="N", help="Seeds the degradation.")] = 0,
     max_frames: Annotated[int | None, typer.Option(min=1, metavar="N", help="Frames to use of each YTF video.")] = None,
+    same_photo: Annotated[
+        bool, typer.Option("--same-photo", help="For captions: the paper's pairs, which are one photo twice.")
+    ] = False,
+    control: Annotated[
+        str | None, typer.Option(metavar="MODEL", help="For captions: a model trained with a constant caption.")
+    ] = None,
     allow_missing: Annotated[bool, typer.Option("--allow-missing", help="Score missing photos as no face.")] = False,
     cache: Annotated[Path | None, typer.Option(metavar="DIR", help="Where embeddings are kept between runs.")] = None,
     no_cache: Annotated[bool, typer.Option("--no-cache", help="Neither use nor keep embeddings.")] = False,
@@ -63,6 +71,19 @@ def evaluate(
         raise LineamentError("--probes-only needs --degrade")
     check_choice(options.face_choice(face), allow_all=False)
     protocol = protocol.lower()
+    if protocol == "captions":
+        if report or mirror or max_frames:
+            raise LineamentError("the protocol captions takes no --report, --mirror or --max-frames")
+        load = partial(options.load_recognizer, threads=threads, precision=precision, device=device, captions=True)
+        judged, twin = (
+            load(model or "cgfr", calibration=calibration),
+            load(control, calibration=None) if control else None,
+        )
+        settings = Settings(options.face_choice(face), aligned, mirror, degrade, seed)
+        evaluate_captions(root, judged, twin, settings, probes_only=probes_only, same_photo=same_photo, as_json=as_json)
+        return
+    if same_photo or control:
+        raise LineamentError("--same-photo and --control apply only to the protocol captions")
     benchmark = read_benchmark(protocol, root, max_frames=max_frames)
     samples = benchmark.samples
     if (absent := missing(samples)) and not allow_missing:

@@ -1,4 +1,4 @@
-"""Commands on a gallery: enroll, identify, people, rename and forget."""
+"""Commands on a gallery: enroll, people, rename and forget."""
 
 import os
 from collections.abc import Iterable
@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from lineament.cli import options
-from lineament.cli.bulk import find_photos, report_passed_over, with_faces
+from lineament.cli.bulk import find_photos, report_passed_over
 from lineament.cli.output import box_text, complain, count, progress, say, say_json
 from lineament.errors import GalleryError, LineamentError, PhotoError
 
 if TYPE_CHECKING:
     from lineament.gallery.people import People
-    from lineament.results import Enrolment, Identification
+    from lineament.results import Enrolment
 
 _NAME_HELP = "A person's name, or their id written as id:7."
 
@@ -119,45 +119,6 @@ def _report_enrolments(outcomes: Iterable["Enrolment | PhotoError"], gallery: st
         parts = [f"Added {count(added, 'face')} of {count(len(people), 'person', 'people')} to {gallery}"]
         parts += [f"{held:,} already there"] * bool(held) + [f"{count(failed, 'photo')} not used"] * bool(failed)
         say("; ".join(parts))
-
-
-def identify(
-    gallery: options.GalleryPath,
-    paths: options.Paths,
-    top: Annotated[int, typer.Option(min=1, metavar="N", help="How many candidates to list.")] = 5,
-    fpir: Annotated[float, typer.Option(metavar="RATE", help="How often a stranger may be given a name.")] = 0.01,
-    face: options.AnyFaces = "all",
-    aligned: options.Aligned = False,
-    as_json: options.Json = False,
-    model: options.Model = None,
-    calibration: options.CalibrationPath = None,
-    threads: options.Threads = None,
-    precision: options.PrecisionName = "auto",
-    device: options.DeviceName = "cpu",
-) -> None:
-    """Look for a gallery's people in photos."""
-    options.limit_threads(threads)
-    from lineament.results import to_json
-
-    with options.open_gallery(gallery, model, threads, precision, calibration, device) as opened:
-        photos = find_photos(paths)
-        results = opened.identify_each(photos, top=top, fpir=fpir, face=options.face_choice(face), aligned=aligned)
-        for photo, faces in with_faces(results, len(photos), "Identifying"):
-            if not as_json:
-                say(photo)
-            for number, found in enumerate(faces, start=1):
-                if as_json:
-                    say_json(to_json(found))
-                else:
-                    say_identification(number, found)
-
-
-def say_identification(number: int, found: "Identification") -> None:
-    say(f"  {number}. {found.person or 'unknown'}  {box_text(found.box)}  quality {found.quality:.2f}")
-    say(f"     {found.meaning}")
-    if found.candidates:
-        scores = ", ".join(f"{candidate.person} {candidate.score:.2f}" for candidate in found.candidates)
-        say(f"     Scores: {scores} (threshold {found.threshold:.2f})")
 
 
 def people(

@@ -9,7 +9,7 @@ from lineament.cli import options
 from lineament.cli.output import say, say_json
 
 if TYPE_CHECKING:
-    from lineament.models.cards import Card
+    from lineament.models.cards import Licensed
 
 app = typer.Typer(rich_markup_mode=None)
 
@@ -19,13 +19,13 @@ def list_models(context: typer.Context, as_json: options.Json = False) -> None:
     """List the models, their licences, and what is on disk."""
     if context.invoked_subcommand:
         return
-    from lineament.models.cards import EncoderCard
+    from lineament.models.cards import DetectorCard, EncoderCard
     from lineament.models.registry import all_cards
 
     for card in all_cards():
         status, path = _status(card)
         encoder = card if isinstance(card, EncoderCard) else None
-        role = "encoder" if encoder else "detector"
+        role = "encoder" if encoder else "detector" if isinstance(card, DetectorCard) else "text"
         if as_json:
             facts = {"name", "summary", "file", "licence", "commercial_use", "training_data", "tested", "departures"}
             more = {"role": role, "status": status, "path": path and str(path)}
@@ -44,7 +44,7 @@ def list_models(context: typer.Context, as_json: options.Json = False) -> None:
             say(f"  Beware:  {' and '.join(warnings)}")
 
 
-def _status(card: "Card") -> tuple[str, Path | None]:
+def _status(card: "Licensed") -> tuple[str, Path | None]:
     from lineament.models.files import is_intact, on_disk
 
     path = None
@@ -59,14 +59,16 @@ def _status(card: "Card") -> tuple[str, Path | None]:
 @app.command()
 def download(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="The folder to fill.")],
-    model: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Add this encoder's file too.")] = None,
+    model: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Add this model's files too. Descriptions need minilm.")
+    ] = None,
 ) -> None:
     """Fill a folder with the default models' files, for a machine that is offline."""
-    from lineament.models.cards import LARGER, SFACE, YUNET
+    from lineament.models.cards import LARGER, MINILM, SFACE, YUNET
     from lineament.models.files import FOLDER_VARIABLE, fill_folder
     from lineament.models.registry import encoder_card
 
-    larger = {card.name: card for card in LARGER}
-    cards = [YUNET, SFACE, *(larger.get(name) or encoder_card(name) for name in model or [])]
-    fill_folder(folder, dict.fromkeys(card.file for card in cards if not card.file.folder))
+    named = {card.name: card for card in (*LARGER, MINILM)}
+    cards = [YUNET, SFACE, *(named.get(name) or encoder_card(name) for name in model or [])]
+    fill_folder(folder, dict.fromkeys(file for card in cards for file in card.files if not file.folder))
     say(f"The models are in {folder}. Copy it to the other machine, and set {FOLDER_VARIABLE} to it there.")

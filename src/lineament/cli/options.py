@@ -49,10 +49,20 @@ def limit_threads(threads: int | None) -> None:
 
 
 def load_recognizer(
-    model: str | None, threads: int | None, precision: str, calibration: str | None, device: str
+    model: str | None,
+    threads: int | None,
+    precision: str,
+    calibration: str | None,
+    device: str,
+    *,
+    captions: bool = False,
 ) -> "Recognizer":
+    """Only a command that has `captions` can use a model of CGFR."""
+    from lineament.models.registry import encoder_card, require_faces_alone
     from lineament.recognizer import Recognizer
 
+    if model and not captions:
+        require_faces_alone(encoder_card(model))
     return Recognizer(
         model or DEFAULT_MODEL,
         threads=threads,
@@ -74,8 +84,10 @@ def open_gallery(
 ) -> "Gallery":
     from lineament.gallery.database import Database
     from lineament.gallery.gallery import Gallery, check_space, own_card
-    from lineament.models.registry import encoder_card
+    from lineament.models.registry import encoder_card, require_faces_alone
 
+    if model:
+        require_faces_alone(encoder_card(model))
     if not create or (os.path.exists(path) and os.path.getsize(path)):
         with closing(Database(path, create_for=None)) as existing:  # so that a bad gallery is reported at once
             check_space(existing, encoder_card(model) if model else own_card(existing))

@@ -23,6 +23,8 @@ def verify(
     explain: Annotated[
         Path | None, typer.Option(metavar="OUT.png", help="Draw which parts of the faces made the score.")
     ] = None,
+    describe_a: Annotated[str | None, typer.Option(metavar="TEXT", help="What A looks like, for --model cgfr.")] = None,
+    describe_b: Annotated[str | None, typer.Option(metavar="TEXT", help="What B looks like, for --model cgfr.")] = None,
     face: options.SingleFace = "dominant",
     face_a: Annotated[str | None, typer.Option(metavar="WHICH", help="As --face, for A alone.")] = None,
     face_b: Annotated[str | None, typer.Option(metavar="WHICH", help="As --face, for B alone.")] = None,
@@ -43,12 +45,24 @@ def verify(
 
     first, second = options.face_choice(face_a or face), options.face_choice(face_b or face)
     if b is not None and gallery is None and person is None:
-        recognizer = options.load_recognizer(model, threads, precision, calibration, device)
-        result = recognizer.verify(a, b, fmr=fmr, face_a=first, face_b=second, aligned=aligned, explain=bool(explain))
+        recognizer = options.load_recognizer(model, threads, precision, calibration, device, captions=True)
+        result = recognizer.verify(
+            a,
+            b,
+            fmr=fmr,
+            face_a=first,
+            face_b=second,
+            aligned=aligned,
+            explain=bool(explain),
+            describe_a=describe_a,
+            describe_b=describe_b,
+        )
+        if result.note:
+            complain(result.note)
         if explain:
             _save_explanation(result, explain, (a, b))
-    elif explain:
-        raise LineamentError("--explain takes two photos, and no gallery")
+    elif explain or describe_a is not None or describe_b is not None:
+        raise LineamentError(f"{'--explain' if explain else 'a description'} takes two photos, and no gallery")
     elif b is None and gallery is not None and person is not None:
         with options.open_gallery(gallery, model, threads, precision, calibration, device) as opened:
             result = opened.verify(person, a, fmr=fmr, face=first, aligned=aligned)

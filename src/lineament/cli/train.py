@@ -23,10 +23,10 @@ def train(
 ) -> None:
     """Train a model. Repeat the command to resume a run that was stopped.
 
-    The built-in recipes are own-photos, afrn, afrn-paper and afrn-ablation.
+    The built-in recipes are own-photos, afrn, afrn-tune, afrn-paper, afrn-ablation, cgfr, cgfr-paper and cgfr-ablation.
     """
     _require_extra("train")
-    from lineament.training.recipe import load_recipe
+    from lineament.training.recipe_files import load_recipe
 
     checked = load_recipe(recipe, overrides or [])
     from lineament.training import run

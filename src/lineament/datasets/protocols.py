@@ -39,7 +39,7 @@ PROTOCOLS: dict[str, tuple[Callable[[Path], Benchmark], str]] = {
 
 def read_benchmark(protocol: str, root: Path, *, max_frames: int | None = None) -> Benchmark:
     if protocol not in PROTOCOLS:
-        raise LineamentError(f"{protocol}: unknown protocol; choose from {', '.join(PROTOCOLS)}")
+        raise LineamentError(f"{protocol}: unknown protocol; choose from {', '.join(PROTOCOLS)}, captions")
     if max_frames and protocol != "ytf":
         raise LineamentError("a limit on frames applies only to ytf")
     read, layout = PROTOCOLS[protocol]

@@ -28,6 +28,7 @@ class Labelled(NamedTuple):
     path: str
     offset: int | None = None  # of its record, if `path` is a pack
     split: Split = "train"
+    original: str = ""  # its name in CelebA's lists
 
 
 @dataclass
@@ -80,7 +81,7 @@ def _read_celeba(root: Path) -> TrainingSet:
         raise LayoutError("its lists have no photo in common")
     folder = find_photo_folder(root, chosen, preferred=("image", "img_align_celeba"))
     return TrainingSet(
-        [Labelled(people[files[file]], str(folder / file), split=split) for file, split in chosen.items()]
+        [Labelled(people[files[file]], str(folder / file), None, split, files[file]) for file, split in chosen.items()]
     )
 
 

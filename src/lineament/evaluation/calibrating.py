@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import reduce
 from typing import Self
 
 import numpy as np
@@ -106,12 +107,27 @@ def fit_table(faces: LabelledFaces, quality: QualityModel, prior: ThresholdTable
 
     Past the rates that the pairs can show, a curve goes on in the shape of `prior`, or else as a straight line.
     """
-    bands = np.searchsorted(_QUALITY_EDGES[:-1], faces.qualities(quality), side="right")  # band 0 is unusable
-    as_they_are = _count_scores(faces, bands, 0, 0)
-    copies = range(1, len(faces.embeddings))
-    mixed = sum((_count_scores(faces, bands, 0, version) for version in copies), as_they_are)
+    return fit_table_within([(faces, faces.embeddings)], quality, prior, faces.people)
+
+
+def fit_table_within(
+    groups: list[tuple[LabelledFaces, Floats]], quality: QualityModel, prior: ThresholdTable | None, people: Integers
+) -> ThresholdTable:
+    """As `fit_table`, but faces are scored by the embeddings beside them, and only within their group."""
+    # Band 0 is unusable.
+    banded = [
+        (faces.people, scored, np.searchsorted(_QUALITY_EDGES[:-1], faces.qualities(quality), side="right"))
+        for faces, scored in groups
+    ]
+
+    def histogram(first: int, second: int) -> Integers:
+        return reduce(np.add, (_count_scores(*group, first, second) for group in banded))
+
+    as_they_are, copies = histogram(0, 0), range(1, len(groups[0][1]))
+    most_pairs = min(_impostor_pairs(people), sum(_impostor_pairs(faces.people) for faces, _ in groups))
+    mixed = sum((histogram(0, version) for version in copies), as_they_are)
     # Poor faces resemble each other most when they are poor in the same way, as those of one source are.
-    alike = [_count_scores(faces, bands, version, version) for version in copies]
+    alike = [histogram(version, version) for version in copies]
     size = len(_QUALITIES)
     levels, least_observed = np.full((size, size, len(RATES)), np.nan), np.ones((size, size))
     for a, b in np.ndindex(size, size):
@@ -125,7 +141,7 @@ def fit_table(faces: LabelledFaces, quality: QualityModel, prior: ThresholdTable
         if curves:
             levels[a, b] = np.max(curves, axis=0)
             # The copies of one pair of photos are not new evidence.
-            least_observed[a, b] = _LEAST_EVENTS / min(pairs, _impostor_pairs(faces.people))
+            least_observed[a, b] = _LEAST_EVENTS / min(pairs, most_pairs)
         elif shape is not None:
             levels[a, b] = shape
     if np.isnan(levels).all():
@@ -173,12 +189,12 @@ def _impostor_pairs(people: Integers) -> int:
     return int(len(people) ** 2 - (np.bincount(people) ** 2).sum()) // 2
 
 
-def _count_scores(faces: LabelledFaces, bands: Integers, first: int, second: int) -> Integers:
+def _count_scores(people: Integers, embeddings: Floats, bands: Integers, first: int, second: int) -> Integers:
     """A histogram of impostor scores between two versions, for each unordered pair of usable bands."""
     size = len(_QUALITY_EDGES)
     counts = np.zeros(size * size * _SCORE_BINS, np.int64)
-    for rows, columns, different in impostor_blocks(faces.people, ordered=first != second):
-        scores = faces.embeddings[first, rows] @ faces.embeddings[second, columns].T
+    for rows, columns, different in impostor_blocks(people, ordered=first != second):
+        scores = embeddings[first, rows] @ embeddings[second, columns].T
         bins = ((scores + 1) * (_SCORE_BINS / 2)).astype(np.int32).clip(0, _SCORE_BINS - 1)
         bins += bands[first, rows, np.newaxis] * size * _SCORE_BINS
         bins += bands[second, columns] * _SCORE_BINS

@@ -46,18 +46,22 @@ class Outcome:
     figures: list[Figure]
 
     def to_json(self) -> dict[str, Any]:
-        result: dict[str, Any] = {}
-        for figure in self.figures:
-            estimate = figure.estimate
-            parts = {"": estimate and estimate.value, "_interval": estimate and [estimate.low, estimate.high]}
-            if estimate and estimate.std is not None:
-                parts["_std"] = estimate.std
-            for suffix, value in parts.items():
-                if figure.at is None:
-                    result[figure.metric + suffix] = value
-                else:
-                    result.setdefault(figure.metric + suffix, {})[f"{figure.at:g}"] = value
-        return result
+        return figures_to_json(self.figures)
+
+
+def figures_to_json(figures: list[Figure]) -> dict[str, Any]:
+    result: dict[str, Any] = {}
+    for figure in figures:
+        estimate = figure.estimate
+        parts = {"": estimate and estimate.value, "_interval": estimate and [estimate.low, estimate.high]}
+        if estimate and estimate.std is not None:
+            parts["_std"] = estimate.std
+        for suffix, value in parts.items():
+            if figure.at is None:
+                result[figure.metric + suffix] = value
+            else:
+                result.setdefault(figure.metric + suffix, {})[f"{figure.at:g}"] = value
+    return result
 
 
 def judge_benchmark(benchmark: Benchmark, enrolled: Floats, probing: Floats) -> Outcome:

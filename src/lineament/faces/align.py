@@ -11,7 +11,7 @@ from lineament.arrays import Floats, Pixels
 from lineament.models.cards import AlignmentName
 from lineament.photos import Photo
 
-CROP_SIDE = 112
+CROP_SIDE, THUMBNAIL_SIDE = 112, 56
 # Eyes, nose and mouth corners, image-left first. Here and in the detector, pixel centres lie on whole numbers.
 TEMPLATE = np.array(
     [(38.2946, 51.6963), (73.5318, 51.5014), (56.0252, 71.7366), (41.5493, 92.3655), (70.7299, 92.2041)]
@@ -99,3 +99,7 @@ ALIGNMENTS: dict[AlignmentName, Alignment] = {
 def true_size(landmarks: Floats) -> float:
     """The side of a face's five-point crop, in the photo's own pixels."""
     return CROP_SIDE / scale_of(FIVE_POINT.fit(landmarks))
+
+
+def thumbnail(crop: Pixels) -> Pixels:
+    return np.asarray(cv2.resize(crop, (THUMBNAIL_SIDE, THUMBNAIL_SIDE), interpolation=cv2.INTER_AREA), np.uint8)

@@ -95,10 +95,10 @@ class Pipeline:
 
     def embed(self, crops: Sequence[Crop]) -> list[tuple[Floats, Measures]]:
         """Each crop's unit embedding, and what was measured on the way."""
-        embedded = []
-        for crop, raw in zip(crops, self.encoder([crop.pixels for crop in crops]), strict=True):
-            norm = float(np.linalg.norm(raw))
-            of_pixels = measure_pixels(self.alignment.as_five_point(crop.pixels))
-            measures = Measures(crop.size, *of_pixels, measure_turn(crop.detection.landmarks), norm)
-            embedded.append(((raw / max(norm, 1e-12)).astype(np.float32), measures))
-        return embedded
+        return list(map(self.measure, crops, self.encoder([crop.pixels for crop in crops])))
+
+    def measure(self, crop: Crop, embedding: Floats) -> tuple[Floats, Measures]:
+        norm = float(np.linalg.norm(embedding))
+        of_pixels = measure_pixels(self.alignment.as_five_point(crop.pixels))
+        measures = Measures(crop.size, *of_pixels, measure_turn(crop.detection.landmarks), norm)
+        return (embedding / max(norm, 1e-12)).astype(np.float32), measures

@@ -4,6 +4,7 @@ import os
 import sqlite3
 import time
 from collections.abc import Iterable, Iterator
+from itertools import repeat
 from typing import Self, TypeVar
 
 import numpy as np
@@ -12,17 +13,18 @@ from PIL import Image
 from lineament.errors import GalleryError, ModelError, PhotoError
 from lineament.faces.choose import FaceChoice, OneFace
 from lineament.gallery.database import Database
+from lineament.gallery.describing import Describing
 from lineament.gallery.enrolling import Enroller, Entry, Reading
 from lineament.gallery.index import Index
 from lineament.gallery.naming import name_faces
 from lineament.gallery.people import People, PersonKey, check_description, parse_key
 from lineament.matching.thresholds import check_rate
 from lineament.models.cards import SFACE, EncoderCard
-from lineament.models.registry import encoder_card
-from lineament.parallel import map_photos
+from lineament.models.registry import encoder_card, require_faces_alone
+from lineament.parallel import map_photos, usable_cores
 from lineament.photos import PhotoSource, name_of
 from lineament.recognizer import Recognizer
-from lineament.results import Enrolment, Face, Identification, Person, StoredFace, Verification
+from lineament.results import Enrolment, Face, Identification, Person, Search, StoredFace, Verification
 
 _Source = TypeVar("_Source", bound=PhotoSource)
 _COMMIT_EVERY_SECONDS = 0.5
@@ -38,12 +40,15 @@ class Gallery:
         self, path: str | os.PathLike[str], recognizer: Recognizer | None = None, *, create: bool = True
     ) -> None:
         card = recognizer._card if recognizer else SFACE
+        require_faces_alone(card)
         self._database = Database(path, create_for=card if create else None)
         self._people = People(self._database)
         self._recognizer = recognizer
         self._index: tuple[tuple[int, int], Index] | None = None
+        self._describing = Describing(self._database, recognizer._cores if recognizer else usable_cores())
         try:
-            check_space(self._database, card if recognizer else own_card(self._database))
+            self._card = card if recognizer else own_card(self._database)
+            check_space(self._database, self._card)
         except GalleryError:
             self.close()
             raise
@@ -112,11 +117,22 @@ class Gallery:
         yield from self._store(enroller, batch)
 
     def identify(
-        self, photo: PhotoSource, *, top: int = 5, fpir: float = 0.01, face: FaceChoice = "all", aligned: bool = False
+        self,
+        photo: PhotoSource,
+        *,
+        top: int = 5,
+        fpir: float = 0.01,
+        face: FaceChoice = "all",
+        aligned: bool = False,
+        describe: str | None = None,
     ) -> list[Identification]:
-        """Who each face is, largest first, at a threshold that gives a name to the share `fpir` of strangers."""
+        """Who each face is, largest first, at a threshold that gives a name to the share `fpir` of strangers.
+
+        The words in `describe` reorder the candidates, and have no say in `person`.
+        """
         _check_search(top, fpir)
-        return self._identify(name_of(photo), self._loaded().faces(photo, face=face, aligned=aligned), top, fpir)
+        faces = self._loaded().faces(photo, face=face, aligned=aligned)
+        return self._identify(name_of(photo), faces, top, fpir, describe)
 
     def identify_each(
         self,
@@ -126,13 +142,22 @@ class Gallery:
         fpir: float = 0.01,
         face: FaceChoice = "all",
         aligned: bool = False,
+        describe: str | Iterable[str | None] | None = None,
     ) -> Iterator[tuple[_Source, list[Identification] | PhotoError]]:
-        """Each photo with its results or its error, in order, using every core."""
+        """Each photo with its results or its error, in order, using every core. `describe` is for all, or for each."""
         _check_search(top, fpir)
+        texts: Iterable[str | None] = repeat(describe) if describe is None or isinstance(describe, str) else describe
+        found = self._loaded().faces_of_each(photos, face=face, aligned=aligned)
+        described = zip(found, texts, strict=texts is describe)
         return (
-            (photo, faces if isinstance(faces, PhotoError) else self._identify(name_of(photo), faces, top, fpir))
-            for photo, faces in self._loaded().faces_of_each(photos, face=face, aligned=aligned)
+            (photo, faces if isinstance(faces, PhotoError) else self._identify(name_of(photo), faces, top, fpir, text))
+            for (photo, faces), text in described
         )
+
+    def search(self, description: str, *, top: int = 10) -> Search:
+        """The people who best fit a description. They are candidates to review, and never a match."""
+        _check_top(top)
+        return self._describing.search(description, self._current_index(), top)
 
     def verify(
         self,
@@ -167,13 +192,18 @@ class Gallery:
 
     def forget(self, person: PersonKey) -> Person:
         """Erase a person, their faces, and the record of photos that hold nobody else. Cannot be undone."""
-        self._index = None
+        self._drop_faces()
         return self._people.forget(person)
 
     def remove_face(self, face_id: int) -> None:
         """Erase one face as `forget` would. Its person stays."""
-        self._index = None
+        self._drop_faces()
         self._people.remove_face(face_id)
+
+    def _drop_faces(self) -> None:
+        """So that nothing of an erased face stays in memory."""
+        self._index = None
+        self._describing.forget()
 
     def _loaded(self) -> Recognizer:
         if self._recognizer is None:
@@ -201,11 +231,16 @@ class Gallery:
         with self._database.reading() as connection:
             revision, held = self._database.revision(connection), self._index
             if held is None or held[0] != revision:
-                held = self._index = revision, Index.load(connection, self._loaded()._card.dimensions)
+                held = self._index = revision, Index.load(connection, self._card.dimensions)
             return held[1]
 
-    def _identify(self, photo: str, faces: list[Face], top: int, fpir: float) -> list[Identification]:
-        return name_faces(photo, faces, self._current_index(), self._loaded()._judge, top, fpir)
+    def _identify(self, photo: str, faces: list[Face], top: int, fpir: float, text: str | None) -> list[Identification]:
+        index = self._current_index()
+        named = name_faces(photo, faces, index, self._loaded()._judge, top, fpir)
+        if text is None:
+            return named
+        reading = self._describing.read(text)
+        return [self._describing.reorder(found, face, reading, index) for found, face in zip(named, faces, strict=True)]
 
 
 def own_card(database: Database) -> EncoderCard:
@@ -227,5 +262,9 @@ def check_space(database: Database, card: EncoderCard) -> None:
 
 def _check_search(top: int, fpir: float) -> None:
     check_rate("fpir", fpir)
+    _check_top(top)
+
+
+def _check_top(top: int) -> None:
     if top < 1:
         raise GalleryError(f"top must be at least 1, not {top}")

@@ -59,12 +59,20 @@ class Index:
         if not len(self.face_ids):
             return ()
         scores = self.embeddings @ embedding
-        best = np.maximum.reduceat(scores, self.starts[:-1])
-        leaders = np.sort(np.argpartition(-best, min(top, len(best)) - 1)[:top])
-        found = []
-        for person_id in self.person_ids[leaders[np.argsort(-best[leaders], kind="stable")]].tolist():
-            rows = self.rows_of(person_id)
-            row = rows.start + scores[rows].argmax()
-            score, face_id = min(float(scores[row]), 1.0), int(self.face_ids[row])
-            found.append(Candidate(person=self.names[person_id], person_id=person_id, score=score, face_id=face_id))
-        return tuple(found)
+        return tuple(self.candidate(person, scores) for person in leaders(self.best_of_each(scores), top))
+
+    def best_of_each(self, scores: Floats) -> Floats:
+        return np.maximum.reduceat(scores, self.starts[:-1])
+
+    def candidate(self, position: int, scores: Floats) -> Candidate:
+        """The person at a `position` in `person_ids`, with the best of their faces' `scores`."""
+        person_id, start = int(self.person_ids[position]), self.starts[position]
+        row = start + scores[start : self.starts[position + 1]].argmax()
+        score, face_id = min(float(scores[row]), 1.0), int(self.face_ids[row])
+        return Candidate(person=self.names[person_id], person_id=person_id, score=score, face_id=face_id)
+
+
+def leaders(scores: Floats, top: int) -> list[int]:
+    """The positions of the `top` highest, best first."""
+    chosen = np.sort(np.argpartition(-scores, min(top, len(scores)) - 1)[:top])
+    return list(chosen[np.argsort(-scores[chosen], kind="stable")].tolist())

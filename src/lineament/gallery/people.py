@@ -8,13 +8,14 @@ import unicodedata
 
 from lineament.errors import GalleryError
 from lineament.gallery.database import Database
+from lineament.matching import wording
+from lineament.matching.wording import MAX_DESCRIPTION_LENGTH
 from lineament.results import Person, StoredFace
 
 # A name, an id, or an id written as "id:7".
 PersonKey = str | int
 
 MAX_NAME_LENGTH = 500
-MAX_DESCRIPTION_LENGTH = 10_000
 _WRITTEN_ID = re.compile(r"id:(\d{1,18})", re.ASCII)
 
 
@@ -39,7 +40,7 @@ def parse_key(key: PersonKey) -> PersonKey:
 
 def check_description(description: str | None) -> str | None:
     if description and len(description) > MAX_DESCRIPTION_LENGTH:
-        raise GalleryError(f"a description has at most {MAX_DESCRIPTION_LENGTH:,} characters")
+        raise GalleryError(wording.too_long(description))
     return tidy(description or "") or None
 
 

@@ -35,10 +35,21 @@ class Judge:
         quality = float(qualities(self.calibration.quality, np.array([measures]), embedding[np.newaxis])[0])
         return quality, reasons_for(quality, measures)
 
-    def decide(self, face: Face, embeddings: Floats, measures: Floats, rate: float, comparisons: int) -> Decision:
-        """`rate` is shared among `comparisons`, each of which is one more chance of a false match."""
+    def decide(
+        self,
+        face: Face,
+        embeddings: Floats,
+        measures: Floats,
+        rate: float,
+        comparisons: int,
+        scores: Floats | None = None,
+    ) -> Decision:
+        """`rate` is shared among `comparisons`, each of which is one more chance of a false match.
+
+        `scores` take the place of the embeddings' cosines.
+        """
         others = qualities(self.calibration.quality, measures, embeddings)
-        scores = np.clip(embeddings @ face.embedding, -1, 1)
+        scores = np.clip(embeddings @ face.embedding if scores is None else scores, -1, 1)
         each = rate_for_each(rate, comparisons)
         thresholds = self._thresholds.matrix(np.array([face.quality]), others, each)[0]
         usable = np.minimum(others, face.quality) >= UNUSABLE
@@ -61,8 +72,10 @@ class Judge:
             other_reasons=reasons_for(quality, Measures(*measures[best].tolist())),
         )
 
-    def verify(self, face: Face, embeddings: Floats, measures: Floats, fmr: float) -> Verification:
-        decision = self.decide(face, embeddings, measures, fmr, len(embeddings))
+    def verify(
+        self, face: Face, embeddings: Floats, measures: Floats, fmr: float, scores: Floats | None = None
+    ) -> Verification:
+        decision = self.decide(face, embeddings, measures, fmr, len(embeddings), scores)
         if decision.verdict == "inconclusive":
             meaning = wording.too_poor({"first": face.reasons, "second": decision.other_reasons})
         elif not self.calibration.measured:

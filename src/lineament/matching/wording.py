@@ -6,6 +6,10 @@ EXTRAPOLATED = " The rate asked for is extrapolated: the calibration had too few
 
 UNCALIBRATED = "This model is uncalibrated, so no error rate can be stated; `lineament calibrate` measures one."
 
+MAX_DESCRIPTION_LENGTH = 10_000
+WORDS_COUNTED = " The two descriptions affected this verdict; the rate is for strangers who are described alike."
+CUT = "the description is too long for the text model, so its end was not read"
+
 _FAULTS: dict[Reason, str] = {
     "too_small": "too small",
     "blurred": "blurred",
@@ -52,3 +56,12 @@ def identified(named: bool, reasons: tuple[Reason, ...], fpir: float, duplicate:
     if reasons:
         return f"Too poor to tell: the face is {faults(reasons)}. The person may still be in the gallery."
     return "Unknown: nobody in the gallery is alike enough to be named."
+
+
+def too_long(description: str) -> str:
+    return f"a description has at most {MAX_DESCRIPTION_LENGTH:,} characters, and this one has {len(description):,}"
+
+
+def description_note(words_used: tuple[str, ...], cut: bool, otherwise: str) -> str | None:
+    useless = f"the description says nothing that can be checked against a face, {otherwise}"
+    return "; ".join([CUT] * cut + [useless] * (not words_used)) or None

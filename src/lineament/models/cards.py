@@ -1,9 +1,14 @@
 """Model cards: the only place that knows a model's files, input, embedding space and licence."""
 
+import warnings
 from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, PositiveInt
+
+from lineament.errors import ResearchOnlyWarning
+
+RESEARCH_FOLDER = Path(__file__).parent / "research_only"
 
 AlignmentName = Literal["five-point-112", "five-point-140", "afrn-140"]
 _FileName = Annotated[str, Field(pattern=r"^\w[\w.-]*$")]  # with no folder in it
@@ -21,8 +26,8 @@ class ModelFile(_Record):
     folder: Annotated[Path | None, Field(exclude=True)] = None  # the model folder, wherever it now is
 
 
-class Card(_Record):
-    """What every model declares. It is fed (pixel - `pixel_mean`) / `pixel_scale`, as NCHW."""
+class Licensed(_Record):
+    """What every model declares."""
 
     name: str
     summary: str
@@ -30,17 +35,26 @@ class Card(_Record):
     licence: str
     commercial_use: bool
     training_data: str
+    tested: bool = True  # whether these very weights have been run here
+
+    @property
+    def files(self) -> list[ModelFile]:
+        return [self.file]
+
+    def warn_research_only(self) -> None:
+        text = f"the weights of {self.name} are for non-commercial research only: they were trained on CelebA"
+        warnings.warn(text, ResearchOnlyWarning, stacklevel=2)
+
+
+class Card(Licensed):
+    """A model of images. It is fed (pixel - `pixel_mean`) / `pixel_scale`, as NCHW."""
+
     input_name: str | None = None  # None where the file has only one input
     channel_order: Literal["RGB", "BGR"]
     pixel_mean: float = 0.0
     pixel_scale: float = 1.0
     # The usual range of the input of each dense layer after the first, in order. Without these there is no int8.
     int8_ranges: tuple[tuple[float, float], ...] = ()
-    tested: bool = True  # whether these very weights have been run here
-
-    @property
-    def files(self) -> list[ModelFile]:
-        return [self.file]
 
 
 class DetectorCard(Card):
@@ -78,6 +92,37 @@ class EncoderCard(Card):
     def needs_export(self) -> bool:
         """Its file is a PyTorch checkpoint."""
         return not self.file.name.endswith(".onnx")
+
+
+class CaptionCard(EncoderCard):
+    """A model of CGFR. What it inherits describes its frozen face encoder, which also judges quality."""
+
+    local_tensor: str
+    fusion: ModelFile  # local map, embedding, tokens and mask -> the fused embedding, and the caption's
+    tokenizer: ModelFile | None  # if the text encoder is part of `fusion`; else it is MiniLM
+    most_tokens: Annotated[int, Field(ge=3, le=128)]
+    spellings: tuple[str, ...] = ()
+
+    @property
+    def files(self) -> list[ModelFile]:
+        return [self.file, *([self.tokenizer] if self.tokenizer else MINILM.files), self.fusion]
+
+    @property
+    def folder(self) -> Path | None:
+        return self.fusion.folder
+
+
+class TextCard(Licensed):
+    """A text encoder in BERT's layout."""
+
+    tokenizer: ModelFile
+    width: PositiveInt
+    most_tokens: PositiveInt
+    tensors: tuple[str, str]  # each token on its own, and in its context
+
+    @property
+    def files(self) -> list[ModelFile]:
+        return [self.file, self.tokenizer]
 
 
 YUNET = DetectorCard(
@@ -133,6 +178,30 @@ SFACE = EncoderCard(
         (-0.85, 8.53),
         (-0.54, 0.58),
     ),
+)
+
+
+MINILM = TextCard(
+    name="minilm",
+    summary="Encodes descriptions: all-MiniLM-L6-v2, of Sentence Transformers",
+    file=ModelFile(
+        repository="Xenova/all-MiniLM-L6-v2",
+        name="all-MiniLM-L6-v2.onnx",
+        hub_name="onnx/model.onnx",
+        sha256="759c3cd2b7fe7e93933ad23c4c9181b7396442a2ed746ec7c1d46192c469c46e",
+    ),
+    tokenizer=ModelFile(
+        repository="Xenova/all-MiniLM-L6-v2",
+        name="all-MiniLM-L6-v2-tokenizer.json",
+        hub_name="tokenizer.json",
+        sha256="da0e79933b9ed51798a3ae27893d3c5fa4a201126cef75586296df9b4d2c62a0",
+    ),
+    licence="Apache-2.0",
+    commercial_use=True,
+    training_data="Chosen by its publisher; not retrained here",
+    width=384,
+    most_tokens=128,
+    tensors=("/embeddings/LayerNorm/Add_1_output_0", "last_hidden_state"),
 )
 
 

@@ -33,7 +33,9 @@ class CardEncoder:
         self, card: EncoderCard, paths: Sequence[Path], *, side: int, threads: int, precision: Precision
     ) -> None:
         end = card.blocks.tensor if card.head and card.blocks else None
-        self._load = partial(image_network, card, paths[0], side=side, threads=threads, precision=precision, output=end)
+        self._load = partial(
+            image_network, card, paths[0], side=side, threads=threads, precision=precision, outputs=[end]
+        )
         self._single = self._load()
         self._head = card.head and head_network(card.head, paths[1], threads=threads, parts=False)
         if (shape := (self._head or self._single).output_shape) != (1, card.dimensions):

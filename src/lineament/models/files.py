@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from lineament.errors import ModelError, reason
-from lineament.models.cards import ModelFile
+from lineament.models.cards import LARGER, MINILM, ModelFile
 from lineament.output_files import replacing
 
 FOLDER_VARIABLE = "LINEAMENT_MODELS"
@@ -99,7 +99,8 @@ def _how_to_supply(missing: list[ModelFile], cause: str) -> str:
     )
     folder = os.environ.get(FOLDER_VARIABLE)
     where = f"{folder}, the folder in {FOLDER_VARIABLE}" if folder else f"a folder and set {FOLDER_VARIABLE} to it"
+    extra = "".join(f" --model {card.name}" for card in (MINILM, *LARGER) if set(card.files) & set(missing))
     return (
         f"cannot download the models ({cause}). Put {names} in {where}; "
-        "`lineament models download DIR` fills such a folder on a connected machine"
+        f"`lineament models download DIR{extra}` fills such a folder on a connected machine"
     )

@@ -1,5 +1,6 @@
 """Read a card's ONNX file, and rewrite its graph to take RGB bytes and to run faster."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -9,16 +10,16 @@ from lineament.models.openvino_import import ops, ov, passes
 
 
 def read_graph(
-    core: ov.Core, card: Card, path: Path, side: int | None, batch: int = 1, output: str | None = None
+    core: ov.Core, card: Card, path: Path, side: int | None, batch: int = 1, outputs: Sequence[str | None] = (None,)
 ) -> ov.Model:
     """A float graph for `batch` uint8 RGB images, `side` pixels square, or of any size if that is None.
 
-    It ends at the tensor `output`, if one is named.
+    It ends at the tensors `outputs`, where None is the file's own end.
     """
     graph = read_file(core, path)
-    end = _joined_cells(graph, card) if isinstance(card, DetectorCard) else find_tensor(graph, output)
+    ends = [_joined_cells(graph, card)] if isinstance(card, DetectorCard) else [find_tensor(graph, o) for o in outputs]
     # SFace's file also lists stale weight names as inputs.
-    graph = ov.Model([end], [graph.input(card.input_name or 0).get_node()])
+    graph = ov.Model(ends, [graph.input(card.input_name or 0).get_node()])
     graph.reshape([batch, 3, side or -1, side or -1])
 
     steps = ov.preprocess.PrePostProcessor(graph)
@@ -52,6 +53,16 @@ def read_tail(core: ov.Core, path: Path, start: str, shape: tuple[int, ...]) -> 
     end, features = find_tensor(graph, None), ops.parameter(shape, np.float32)
     find_tensor(graph, start).replace(features.output(0))
     return ov.Model([end], [features])
+
+
+def read_text_graph(core: ov.Core, path: Path, outputs: Sequence[str]) -> ov.Model:
+    """A BERT that takes token ids alone: of one segment, with no padding."""
+    graph = read_file(core, path)
+    ends, ids = [find_tensor(graph, name) for name in outputs], graph.input("input_ids").get_node()
+    for name, value in (("attention_mask", 1), ("token_type_ids", 0)):
+        filled = ops.broadcast(ops.constant(np.int64(value)), ops.shape_of(ids))
+        graph.input(name).get_node().output(0).replace(filled.output(0))
+    return ov.Model(ends, [ids])
 
 
 def _joined_cells(graph: ov.Model, card: DetectorCard) -> ov.Output:

@@ -2,18 +2,28 @@
 
 import os
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field, ValidationError
 
 from lineament.errors import ModelError, reason
-from lineament.models.cards import LARGER, SFACE, YUNET, Card, EncoderCard, ModelFile
+from lineament.models.cards import (
+    LARGER,
+    MINILM,
+    RESEARCH_FOLDER,
+    SFACE,
+    YUNET,
+    CaptionCard,
+    EncoderCard,
+    Licensed,
+    ModelFile,
+)
+from lineament.models.describer_card import describer_card
 from lineament.models.files import FOLDER_VARIABLE
 from lineament.output_files import cache_folder
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # adds the models of CGFR; others are still written as version 1
 CARD_FILE = "card.json"
-RESEARCH_FOLDER = Path(__file__).parent / "research_only"
 _MAX_BYTES = 1_000_000
 
 
@@ -21,8 +31,17 @@ class _Version(BaseModel):
     lineament_model: Annotated[int, Field(ge=1)]
 
 
-class CardFile(_Version):
+class _Method(_Version):
+    method: Literal["cgfr"] | None = None
+
+
+class _CardFile(_Version):
     card: EncoderCard
+
+
+class _CaptionCardFile(_Version):
+    method: Literal["cgfr"] = "cgfr"
+    card: CaptionCard
 
 
 def encoders() -> dict[str, EncoderCard]:
@@ -31,8 +50,8 @@ def encoders() -> dict[str, EncoderCard]:
     return {card.name: _exported(card) or card for card in (SFACE, *shipped, *LARGER)}
 
 
-def all_cards() -> list[Card]:
-    return [YUNET, *encoders().values()]
+def all_cards() -> list[Licensed]:
+    return [YUNET, *encoders().values(), describer_card(), MINILM]
 
 
 def encoder_card(model: str | os.PathLike[str]) -> EncoderCard:
@@ -63,20 +82,39 @@ def read_folder(folder: Path) -> EncoderCard:
             text = file.read(_MAX_BYTES)
         if (version := _Version.model_validate_json(text).lineament_model) > FORMAT_VERSION:
             raise ModelError(f"{path}: model format {version} is newer than this release reads; upgrade Lineament")
-        card = CardFile.model_validate_json(text).card
+        card = (
+            (_CaptionCardFile if _Method.model_validate_json(text).method else _CardFile).model_validate_json(text).card
+        )
     except OSError as error:
         raise ModelError(f"{path}: {reason(error)}") from error
     except ValidationError as error:
         first = error.errors()[0]
         raise ModelError(f"{path}: damaged card: {'.'.join(map(str, first['loc']))}: {first['msg']}") from error
-    if card.head is None or card.blocks is None:
+    if not isinstance(card, CaptionCard) and (card.head is None or card.blocks is None):
         raise ModelError(f"{path}: damaged card: it names no head or no blocks")
 
     def placed(file: ModelFile) -> ModelFile:
         # A card from elsewhere may build on SFace, but may not make us download anything else.
         return file if file == SFACE.file else file.model_copy(update={"folder": folder.absolute()})
 
-    return card.model_copy(update={"file": placed(card.file), "head": placed(card.head)})
+    return card.model_copy(update={name: placed(value) for name, value in card if isinstance(value, ModelFile)})
+
+
+def write_card(card: EncoderCard, folder: Path) -> None:
+    content = (
+        _CaptionCardFile(lineament_model=FORMAT_VERSION, card=card)
+        if isinstance(card, CaptionCard)
+        else _CardFile(lineament_model=1, card=card)
+    )
+    (folder / CARD_FILE).write_text(content.model_dump_json(indent=2) + "\n", "utf-8")
+
+
+def require_faces_alone(card: EncoderCard) -> None:
+    if isinstance(card, CaptionCard):
+        raise ModelError(
+            f"{card.name} needs a description with each face, so it serves only `verify --describe-a --describe-b` and "
+            "`eval captions`; on a gallery, use `identify --describe` with the gallery's own model"
+        )
 
 
 def _exported(card: EncoderCard) -> EncoderCard | None:

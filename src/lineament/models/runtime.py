@@ -2,14 +2,14 @@
 
 import platform
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from queue import LifoQueue
 from typing import Literal
 
 import numpy as np
 
-from lineament.arrays import Floats, Pixels
+from lineament.arrays import Floats, Integers
 from lineament.errors import ModelError
 from lineament.models.cards import Card, ModelFile
 from lineament.models.compiled import compile_cached
@@ -25,11 +25,18 @@ _first_call = threading.Lock()
 class Network:
     """A compiled graph. Each call uses one core, and at most `threads` calls run at once.
 
-    `recipe` must tell apart every graph that `build` could give.
+    `recipe` must tell apart every graph that `build` could give. The first call gives each free side `trial_side`.
     """
 
     def __init__(
-        self, path: Path, build: Callable[[ov.Core], ov.Model], recipe: str, *, threads: int, bfloat16: bool = False
+        self,
+        path: Path,
+        build: Callable[[ov.Core], ov.Model],
+        recipe: str,
+        *,
+        threads: int,
+        bfloat16: bool = False,
+        trial_side: int = 32,
     ) -> None:
         config: dict[str, object] = {
             "INFERENCE_PRECISION_HINT": "bf16" if bfloat16 else "f32",
@@ -49,18 +56,24 @@ class Network:
         self._idle: LifoQueue[ov.InferRequest] = LifoQueue()
         for _ in range(threads):
             self._idle.put(compiled.create_infer_request())
-        shape = [side.get_length() if side.is_static else 32 for side in compiled.input().partial_shape]
+        trial = [
+            np.zeros(
+                [side.get_length() if side.is_static else trial_side for side in port.partial_shape],
+                port.element_type.to_dtype(),
+            )
+            for port in compiled.inputs
+        ]
         with _first_call:
-            self.output_shape = self(np.zeros(shape, compiled.input().element_type.to_dtype())).shape
+            self.output_shape = self(*trial).shape
 
-    def __call__(self, inputs: Pixels | Floats) -> Floats:
+    def __call__(self, *inputs: Integers | Floats) -> Floats:
         """The first output."""
-        return self.outputs(inputs)[0]
+        return self.outputs(*inputs)[0]
 
-    def outputs(self, inputs: Pixels | Floats) -> list[Floats]:
+    def outputs(self, *inputs: Integers | Floats) -> list[Floats]:
         request = self._idle.get()
         try:
-            return list(request.infer(ov.Tensor(np.ascontiguousarray(inputs))).values())
+            return list(request.infer([ov.Tensor(np.ascontiguousarray(each)) for each in inputs]).values())
         finally:
             self._idle.put(request)
 
@@ -73,7 +86,7 @@ def image_network(
     threads: int,
     precision: Precision,
     batch: int = 1,
-    output: str | None = None,
+    outputs: Sequence[str | None] = (None,),
 ) -> Network:
     """For `batch` square images of one `side`, or for any size if that is None, which is slower."""
     has_bfloat16 = "BF16" in ov.Core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
@@ -83,13 +96,13 @@ def image_network(
     weight_limit = 127 if has_bfloat16 else 63
 
     def build(core: ov.Core) -> ov.Model:
-        graph = read_graph(core, card, path, side, batch, output)
+        graph = read_graph(core, card, path, side, batch, outputs)
         unfuse_prelu(graph)
         if use_int8:
             quantise(graph, card.int8_ranges, weight_limit)
         return graph
 
-    recipe = f"{card.model_dump_json()} {side} {batch} {output} {use_int8} {weight_limit}"
+    recipe = f"{card.model_dump_json()} {side} {batch} {outputs} {use_int8} {weight_limit}"
     return Network(path, build, recipe, threads=threads, bfloat16=has_bfloat16 and precision != "float32")
 
 
@@ -103,6 +116,11 @@ def head_network(file: ModelFile, path: Path, *, threads: int, parts: bool) -> N
         return ov.Model([find_tensor(graph, name) for name in names], graph.get_parameters())
 
     return Network(path, build, f"{file.sha256} head {parts}", threads=threads)
+
+
+def plain_network(file: ModelFile, path: Path, *, threads: int) -> Network:
+    """A file as it is, in float32."""
+    return Network(path, lambda core: read_file(core, path), f"{file.sha256} plain", threads=threads, trial_side=2)
 
 
 def tail_network(file: ModelFile, path: Path, start: str, shape: tuple[int, ...]) -> Network:

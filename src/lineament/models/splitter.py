@@ -27,7 +27,7 @@ class Splitter:
             raise ModelError(f"{card.name}: its card names no map of regions, so its scores cannot be explained")
         self._has_head = card.head is not None
         tensor = card.blocks.tensor
-        self._trunk = image_network(card, paths[0], side=side, threads=1, precision=precision, output=tensor)
+        self._trunk = image_network(card, paths[0], side=side, threads=1, precision=precision, outputs=[tensor])
         if card.head:
             self._rest = head_network(card.head, paths[1], threads=1, parts=True)
         else:

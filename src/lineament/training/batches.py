@@ -13,17 +13,18 @@ from pytorch_lightning import LightningDataModule
 from torch import Tensor
 from torch.utils.data import DataLoader, Dataset
 
-from lineament.arrays import Flags, Integers
+from lineament.arrays import Floats, Integers
 from lineament.models.cards import SFACE
 from lineament.models.files import obtain
 from lineament.models.runtime import image_network
 from lineament.output_files import replacing
 from lineament.parallel import Workers, usable_cores
-from lineament.training.recipe import Recipe
+from lineament.training.recipe import BaseRecipe
 from lineament.training.reporting import Reporter
 from lineament.training.splits import Faces, least_photos
 
-Draw = tuple[Integers, Flags]  # rows of a `Faces`, and which of them to mirror
+Draw = tuple[Integers, Floats]  # rows of a `Faces`, and for each a number from 0 to 1 that picks its version
+Batch = tuple[Tensor, ...]
 
 _CACHING_BATCH = 4
 
@@ -32,7 +33,7 @@ _CACHING_BATCH = 4
 class Draws:
     """The steps from `start` on. Each process gets its part of the same batch."""
 
-    recipe: Recipe
+    recipe: BaseRecipe
     people: Integers
     start: int = 0
     rank: int = 0
@@ -49,18 +50,17 @@ class Draws:
             rows = np.concatenate(
                 [firsts[one] + np.resize(random.permutation(sizes[one]), batch.photos) for one in drawn]
             )
-            mirrored = (random.random(len(rows)) < 0.5) & self.recipe.data.mirror
-            yield rows[self.rank :: self.processes], mirrored[self.rank :: self.processes]
+            yield rows[self.rank :: self.processes], random.random(len(rows))[self.rank :: self.processes]
 
 
-class Inputs(Dataset[tuple[Tensor, Tensor]]):
+class Inputs(Dataset[Batch]):
     """A draw's crops and people; or in place of the crops, the features kept in `cached`."""
 
-    def __init__(self, faces: Faces, cached: Path | None = None) -> None:
-        self.faces, self._cached = faces, cached
+    def __init__(self, faces: Faces, mirror: bool, cached: Path | None = None) -> None:
+        self.faces, self._mirror, self._cached = faces, mirror, cached
 
-    def __getitem__(self, draw: Draw) -> tuple[Tensor, Tensor]:
-        rows, mirrored = draw
+    def __getitem__(self, draw: Draw) -> Batch:
+        rows, mirrored = draw[0], (draw[1] < 0.5) & self._mirror
         people = torch.from_numpy(self.faces.people[rows])
         if self._cached:
             features = np.load(self._cached, mmap_mode="r")[rows, mirrored.astype(int)]
@@ -71,32 +71,32 @@ class Inputs(Dataset[tuple[Tensor, Tensor]]):
 
 
 class Batches(LightningDataModule):
-    def __init__(self, recipe: Recipe, inputs: Inputs, start: int) -> None:
+    def __init__(self, recipe: BaseRecipe, inputs: Dataset[Batch], people: Integers, start: int) -> None:
         super().__init__()
-        self._recipe, self._inputs, self._start = recipe, inputs, start
+        self._recipe, self._inputs, self._people, self._start = recipe, inputs, people, start
 
-    def train_dataloader(self) -> DataLoader[tuple[Tensor, Tensor]]:
+    def train_dataloader(self) -> DataLoader[Batch]:
         assert self.trainer
         rank, processes = self.trainer.global_rank, self.trainer.world_size
-        draws = Draws(self._recipe, self._inputs.faces.people, self._start, rank, processes)
+        draws = Draws(self._recipe, self._people, self._start, rank, processes)
         return DataLoader(self._inputs, batch_size=None, sampler=draws, num_workers=self._recipe.machine.workers)
 
 
 def cached_inputs(faces: Faces, tensor: str, mirror: bool, reporter: Reporter) -> Inputs:
     """Run SFace as far as `tensor` once, in the product's runtime, which is several times quicker than PyTorch."""
     if not len(faces):
-        return Inputs(faces)
+        return Inputs(faces, mirror)
     key = hashlib.sha256(faces.store.fingerprint(faces.ids) + f"{tensor} {mirror}".encode()).hexdigest()
     path = faces.store.path.with_name(f"features-1-{key[:16]}.npy")
     with FileLock(path.with_suffix(".lock")):
         if not path.exists():
             _write_features(faces, tensor, 1 + mirror, path, reporter)
-    return Inputs(faces, path)
+    return Inputs(faces, mirror, path)
 
 
 def _write_features(faces: Faces, tensor: str, views: int, path: Path, reporter: Reporter) -> None:
     (model,), cores = obtain([SFACE.file]), usable_cores()
-    trunk = image_network(SFACE, model, side=112, threads=cores, precision="auto", batch=views, output=tensor)
+    trunk = image_network(SFACE, model, side=112, threads=cores, precision="auto", batch=views, outputs=[tensor])
 
     def work(ids: Integers) -> Tensor:
         pairs = (np.stack([crop.pixels, crop.pixels[:, ::-1]][:views]) for crop in faces.store.read(ids))

@@ -38,7 +38,7 @@ class CropStore:
         """The id of each photo's crop, or why it has none."""
 
         def cut(entry: tuple[bytes, Labelled]) -> tuple[bytes, bytes]:
-            _, (_, path, offset, _) = entry
+            path, offset = entry[1].path, entry[1].offset
             (crop,) = pipeline.crops(Photo(path if offset is None else read_image(path, offset)), face, aligned=aligned)
             png = io.BytesIO()
             Image.fromarray(crop.pixels).save(png, "PNG", compress_level=1)

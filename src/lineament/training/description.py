@@ -1,7 +1,9 @@
 """What a trained model's card says about it, worked out from its recipe."""
 
+from pathlib import Path
 from typing import Any
 
+from lineament.training.captions.recipe import CaptionModel, CaptionRecipe, Phase1, Phase2
 from lineament.training.recipe import Batch, Losses, Model, Recipe, Schedule
 
 _RESEARCH_DATA = {"celeba": "CelebA (Liu et al. 2015)", "vggface2": "VGGFace2 (Cao et al. 2018)"}
@@ -49,3 +51,33 @@ def _departures(recipe: Recipe) -> tuple[str, ...]:
         (recipe.data.layout != "vggface2", "Not trained on VGGFace2"),
     ]
     return tuple(text for applies, text in departures if applies)
+
+
+def describe_captioned(recipe: CaptionRecipe, half: bool) -> dict[str, Any]:
+    model, data, second, paper = recipe.model, recipe.data, recipe.phase2, CaptionModel()
+    phases = (recipe.phase1, second)
+    lengths = (f"{phase.epochs} epochs" if phase.steps is None else f"{phase.steps:,} steps" for phase in phases)
+    departures = [
+        (model.face == "sface", "Face encoder: SFace, not an IR-18"),
+        (model.text != paper.text, f"Text encoder: {Path(model.text).name}{', frozen' * model.frozen_text}, not BERT"),
+        (model.tokens != paper.tokens, f"Reads {model.tokens} tokens, not {paper.tokens}"),
+        (model.fusion == "residual", "The face's and the caption's own vectors are added to the aggregation layer's"),
+        (model.fusion not in ("full", "residual"), f"Fusion: the ablation's variant {model.fusion}"),
+        (model.dimensions != paper.dimensions, f"Embeddings of {model.dimensions} values, not {paper.dimensions}"),
+        (
+            second.contrastive > 0,
+            f"Second phase: contrastive loss {second.contrastive:g}, identity {second.identity:g}",
+        ),
+        (data.wording != "captions", f"Wording: {data.wording}, not MM-CelebA-HQ's captions"),
+        (data.degrade != ("cgfr",), f"Degradations: {', '.join(dict.fromkeys(data.degrade))}"),
+        (phases != (Phase1(), Phase2()), f"Schedule: {' and '.join(lengths)}, batches of {recipe.batch.size}"),
+        (True, "Faces are aligned, and a class is a person, not a photo"),
+        (half, "Stored as float16"),
+    ]
+    return {
+        "summary": f"CGFR (Hasan and Nasrabadi 2023) on {model.face}: verifies two faces, each with a description",
+        "licence": "Research only",
+        "commercial_use": False,
+        "training_data": _RESEARCH_DATA["celeba"],
+        "departures": tuple(text for applies, text in departures if applies),
+    }

@@ -1,10 +1,7 @@
-"""Write a model folder from a run or a published checkpoint. It is checked, and then appears whole."""
+"""Write a model folder from a run or a published checkpoint."""
 
 import hashlib
-import secrets
-import shutil
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, cast, get_args
 
@@ -12,28 +9,34 @@ import numpy as np
 import torch
 
 from lineament.arrays import Pixels
-from lineament.errors import LineamentError, ModelError, reason
+from lineament.errors import LineamentError
 from lineament.evaluation.calibrating import LEAST_PEOPLE, LabelledFaces, embed_versions, refit
 from lineament.faces.align import ALIGNMENTS
 from lineament.faces.pipeline import Pipeline
 from lineament.models.calibration import stand_in
-from lineament.models.cards import SFACE, Blocks, EncoderCard, ModelFile
+from lineament.models.cards import SFACE, Blocks, EncoderCard
 from lineament.models.encoder import CardEncoder
 from lineament.models.files import obtain
-from lineament.models.registry import CARD_FILE, FORMAT_VERSION, CardFile
+from lineament.models.registry import write_card
 from lineament.nn.face_network import FaceNetwork
 from lineament.parallel import Workers
+from lineament.training.captions.export import export_captioned
+from lineament.training.captions.recipe import CaptionRecipe
 from lineament.training.description import describe
+from lineament.training.model_folder import (
+    CHECKED_CROPS,
+    UNCALIBRATED,
+    check_agreement,
+    drafting,
+    save_calibration,
+    save_file,
+)
 from lineament.training.networks import build_network, sface_tensor
 from lineament.training.onnx_files import BLOCKS, fold_weights, head_file, trunk_file
 from lineament.training.recipe import BackboneName, Model
 from lineament.training.reporting import SILENT, Reporter
 from lineament.training.run_folder import RunFolder
 from lineament.training.splits import Faces, prepare_validation
-
-_LEAST_AGREEMENT = 0.999
-_CHECKED_CROPS = 8
-_CALIBRATION_FILE = "calibration.json"
 
 
 def export_run(
@@ -43,18 +46,21 @@ def export_run(
     recipe = RunFolder(run).read_recipe()
     if data:
         recipe = recipe.model_copy(update={"data": recipe.data.model_copy(update={"root": data.absolute()})})
-    with _draft(folder) as draft:
+    with drafting(folder) as draft:
+        if isinstance(recipe, CaptionRecipe):
+            write_card(export_captioned(RunFolder(run), recipe, folder.absolute().name, draft, half, reporter), draft)
+            return
         network = build_network(recipe.model, load_weights=False)
         RunFolder(run).load_into(network)
         faces = prepare_validation(recipe, reporter)
-        crops = [crop.pixels for crop in faces.store.read(faces.ids[:_CHECKED_CROPS])]
+        crops = [crop.pixels for crop in faces.store.read(faces.ids[:CHECKED_CROPS])]
         facts = describe(recipe, half) | {"name": folder.absolute().name}
         card = _write_network(network, recipe.model, facts, draft, half, crops, reporter)
-        _write_card(_calibrated(card, faces, draft, reporter), draft)
+        write_card(_calibrated(card, faces, draft, reporter), draft)
 
 
 def export_named(card: EncoderCard, folder: Path, half: bool = False, reporter: Reporter = SILENT) -> None:
-    with _draft(folder) as draft:
+    with drafting(folder) as draft:
         (path,) = obtain([card.file])
         kept = {"name", "summary", "licence", "commercial_use", "training_data", "tested", "embedding_space"}
         _convert_checkpoint(path, card.name, card.model_dump(include=kept), draft, half, reporter)
@@ -72,7 +78,7 @@ def export_checkpoint(path: Path, backbone: str, folder: Path, half: bool = Fals
         "training_data": "Unknown",
         "tested": False,
     }
-    with _draft(folder) as draft:
+    with drafting(folder) as draft:
         _convert_checkpoint(path, backbone, facts, draft, half, reporter)
 
 
@@ -80,7 +86,7 @@ def _convert_checkpoint(
     path: Path, backbone: str, facts: dict[str, Any], draft: Path, half: bool, reporter: Reporter
 ) -> None:
     model = Model(backbone=cast(BackboneName, backbone), weights=path, alignment="five-point-112", head="linear")
-    _write_card(_write_network(build_network(model), model, facts, draft, half, [], reporter), draft)
+    write_card(_write_network(build_network(model), model, facts, draft, half, [], reporter), draft)
     reporter.note("the model is uncalibrated, so it states no error rate; `lineament calibrate` fits one")
 
 
@@ -93,21 +99,17 @@ def _write_network(
     crops: Sequence[Pixels],
     reporter: Reporter,
 ) -> EncoderCard:
-    def saved(name: str, content: bytes) -> ModelFile:
-        (draft / name).write_bytes(content)
-        return ModelFile(name=name, sha256=hashlib.sha256(content).hexdigest(), folder=draft)
-
     fold_weights(network)
     side = ALIGNMENTS[model.alignment].side
-    crops = crops or list(np.random.default_rng(0).integers(0, 256, (_CHECKED_CROPS, side, side, 3), np.uint8))
+    crops = crops or list(np.random.default_rng(0).integers(0, 256, (CHECKED_CROPS, side, side, 3), np.uint8))
     pixels = torch.from_numpy(np.stack(crops[:1])).permute(0, 3, 1, 2).float()
     if model.backbone == "sface" and network.frozen_stages:  # store only what was changed
         trunk, rest, tensor = network.frozen, network.tuned, sface_tensor(network.frozen_stages)
         start: dict[str, Any] = {"file": SFACE.file, "input_name": SFACE.input_name, "int8_ranges": SFACE.int8_ranges}
     else:
         trunk, rest, tensor = network.backbone, torch.nn.Sequential(), BLOCKS
-        start = {"file": saved("trunk.onnx", trunk_file(trunk, pixels, half))}
-    head = saved("head.onnx", head_file(rest, network.head, trunk(pixels), half))
+        start = {"file": save_file(draft, "trunk.onnx", trunk_file(trunk, pixels, half))}
+    head = save_file(draft, "head.onnx", head_file(rest, network.head, trunk(pixels), half))
     digest = hashlib.sha256((start["file"].sha256 + head.sha256).encode()).hexdigest()
     facts = {"embedding_space": f"{facts['name']}-{digest[:12]}", **facts, **start}
     card = EncoderCard(
@@ -120,17 +122,12 @@ def _write_network(
     )
 
     encoder = CardEncoder(card, obtain(card.files), side=side, threads=1, precision="float32")
-    exported = torch.from_numpy(np.stack(encoder(crops)))
-    agreement = torch.cosine_similarity(exported, network(torch.from_numpy(np.stack(crops)))).mean().item()
-    if not agreement >= _LEAST_AGREEMENT:
-        advice = "; try without --half" * half
-        raise ModelError(f"{card.name}: the export agrees with PyTorch only to a cosine of {agreement:.4f}{advice}")
-    reporter.note(f"the export agrees with PyTorch to a cosine of {agreement:.5f}")
+    check_agreement(card.name, encoder(crops), network(torch.from_numpy(np.stack(crops))), half, reporter)
     return card
 
 
 def _calibrated(card: EncoderCard, faces: Faces, draft: Path, reporter: Reporter) -> EncoderCard:
-    advice = "so the model is uncalibrated and states no error rate; `lineament calibrate` fits one"
+    advice = f"{UNCALIBRATED}; `lineament calibrate` fits one"
     if (people := len(np.unique(faces.people))) < LEAST_PEOPLE:
         reporter.note(f"the run has {people} validation people and a calibration needs {LEAST_PEOPLE}, {advice}")
         return card
@@ -144,26 +141,4 @@ def _calibrated(card: EncoderCard, faces: Faces, draft: Path, reporter: Reporter
     except LineamentError:
         reporter.note(f"the run has too few usable validation faces, {advice}")
         return card
-    (draft / _CALIBRATION_FILE).write_text(calibration.model_dump_json() + "\n", "utf-8")
-    return card.model_copy(update={"calibration": _CALIBRATION_FILE, "calibration_source": source})
-
-
-def _write_card(card: EncoderCard, draft: Path) -> None:
-    text = CardFile(lineament_model=FORMAT_VERSION, card=card).model_dump_json(indent=2)
-    (draft / CARD_FILE).write_text(text + "\n", "utf-8")
-
-
-@contextmanager
-def _draft(folder: Path) -> Iterator[Path]:
-    draft = folder.absolute().with_name(f".lineament-{secrets.token_hex(6)}.part")
-    try:
-        # A gallery may be bound to the model that is there.
-        if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-            raise LineamentError(f"{folder}: already exists; delete it, or give another folder with -o")
-        draft.mkdir(parents=True)
-        yield draft
-        draft.replace(folder.absolute())
-    except OSError as error:
-        raise LineamentError(f"{folder}: cannot write: {reason(error)}") from error
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
+    return save_calibration(card, calibration, draft)

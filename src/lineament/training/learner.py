@@ -1,21 +1,17 @@
 """One step of training: the losses, the optimiser and its rate."""
 
-from typing import Any, cast
+from typing import cast
 
 import torch
-from pytorch_lightning import LightningModule
 from torch import Tensor
 
 from lineament.nn.face_network import FaceNetwork
 from lineament.nn.losses import IdentityLoss, distillation_loss, pairwise_loss, triplet_ratio_loss
+from lineament.training.course import BaseLearner, weighted_total
 from lineament.training.networks import build_teacher
 from lineament.training.recipe import Recipe, Schedule
 
 _WARM_UP = 0.02  # of the run
-
-
-class DivergedError(Exception):
-    """A loss or a weight is no longer a number."""
 
 
 def learning_rate(schedule: Schedule, step: int, steps: int) -> float:
@@ -23,10 +19,10 @@ def learning_rate(schedule: Schedule, step: int, steps: int) -> float:
     return rate * min((step + 1) / (_WARM_UP * steps), 1 - step / steps) if schedule.anneal else rate
 
 
-class Learner(LightningModule):
+class Learner(BaseLearner):
     def __init__(self, recipe: Recipe, network: FaceNetwork, people: int, steps: int) -> None:
-        super().__init__()
-        self.recipe, self.network, self.steps = recipe, network, steps
+        super().__init__(recipe.machine, steps, recipe.schedule.clip, recipe.schedule.stop_at_accuracy)
+        self.recipe, self.network = recipe, network
         self.identity = IdentityLoss(network.head.dimensions, people) if recipe.losses.identity else None
         self._shares_stages = recipe.model.backbone == "sface"
         # In a list, so that it is neither trained nor saved.
@@ -44,9 +40,8 @@ class Learner(LightningModule):
         for teacher in self._teachers:
             teacher.to(self.device)
 
-    def on_train_batch_start(self, batch: Any, batch_idx: int) -> None:
-        for group in self.trainer.optimizers[0].param_groups:
-            group["lr"] = learning_rate(self.recipe.schedule, self.global_step, self.steps)
+    def rates(self, step: int) -> list[float]:
+        return [learning_rate(self.recipe.schedule, step, self.steps)]
 
     def training_step(self, batch: tuple[Tensor, Tensor]) -> dict[str, Tensor]:
         """The total under "loss", each unweighted loss under its name, and the classifier's accuracy."""
@@ -65,10 +60,7 @@ class Learner(LightningModule):
                 losses["identity"], others["accuracy"] = self.identity(embeddings, people)
             if taught:
                 losses["distillation"] = distillation_loss(embeddings, self._whole_batch(taught[0]))
-        total = torch.stack([getattr(weights, name) * loss for name, loss in losses.items()]).sum()
-        if not total.isfinite():
-            raise DivergedError
-        return {"loss": total} | {name: value.detach() for name, value in (losses | others).items()}
+        return weighted_total(losses, weights.model_dump()) | others
 
     def _whole_batch(self, part: Tensor) -> Tensor:
         """Every process sees all the triplets, so the losses do not depend on how many there are."""

@@ -11,7 +11,8 @@ from pytorch_lightning import Callback, Trainer
 from pytorch_lightning.plugins.io import CheckpointIO
 
 from lineament.errors import LineamentError
-from lineament.training.recipe import Machine, Recipe
+from lineament.training.course import BaseLearner
+from lineament.training.recipe import Machine
 
 _RANK_VARIABLES = ("RANK", "LOCAL_RANK", "NODE_RANK", "SLURM_PROCID")  # of torchrun, Lightning and Slurm
 
@@ -21,25 +22,26 @@ def is_first_process() -> bool:
 
 
 def check_machine(machine: Machine) -> None:
-    if _on_gpu(machine) and (found := torch.cuda.device_count()) < machine.devices:
+    if on_gpu(machine) and (found := torch.cuda.device_count()) < machine.devices:
         raise LineamentError(f"the recipe needs {machine.devices} CUDA device(s), and PyTorch finds {found}")
-    if machine.precision == "16-mixed" and not _on_gpu(machine):
+    if machine.precision == "16-mixed" and not on_gpu(machine):
         raise LineamentError("machine.precision=16-mixed needs a GPU; on a CPU, use bf16-mixed")
 
 
-def build_trainer(recipe: Recipe, steps: int, monitor: Callback, checkpoints: CheckpointIO) -> Trainer:
-    machine = recipe.machine
+def build_trainer(learner: BaseLearner, monitor: Callback, checkpoints: CheckpointIO) -> Trainer:
+    machine = learner.machine
+    distributed = "ddp_find_unused_parameters_true" if learner.phase_ends else "ddp"  # a phase trains only its part
     precision = machine.precision
-    if precision == "auto" and _on_gpu(machine):
+    if precision == "auto" and on_gpu(machine):
         precision = "bf16-mixed" if torch.cuda.is_bf16_supported(including_emulation=False) else "16-mixed"
     return Trainer(
-        accelerator="cuda" if _on_gpu(machine) else "cpu",
+        accelerator="cuda" if on_gpu(machine) else "cpu",
         devices=machine.devices,
         num_nodes=machine.nodes,
-        strategy="ddp" if machine.devices * machine.nodes > 1 else "auto",
+        strategy=distributed if machine.devices * machine.nodes > 1 else "auto",
         precision="32-true" if precision == "auto" else precision,
-        max_steps=steps,
-        gradient_clip_val=recipe.schedule.clip,
+        max_steps=learner.steps,
+        gradient_clip_val=learner.clip,
         callbacks=[monitor],
         plugins=[checkpoints],
         use_distributed_sampler=False,
@@ -60,5 +62,5 @@ def quiet_lightning() -> Iterator[None]:
         yield
 
 
-def _on_gpu(machine: Machine) -> bool:
+def on_gpu(machine: Machine) -> bool:
     return machine.accelerator == "cuda" or (machine.accelerator == "auto" and torch.cuda.is_available())

@@ -10,7 +10,7 @@ from pytorch_lightning import Callback, LightningModule, Trainer
 from pytorch_lightning.plugins.io import TorchCheckpointIO
 from torch import Tensor
 
-from lineament.training.learner import DivergedError, Learner, learning_rate
+from lineament.training.course import BaseLearner, DivergedError
 from lineament.training.reporting import Reporter
 from lineament.training.run_folder import LOSSES, SHARES, Row, RunFolder
 
@@ -31,7 +31,7 @@ class Monitor(Callback):
 
     def __init__(
         self,
-        learner: Learner,
+        learner: BaseLearner,
         folder: RunFolder,
         validate: Callable[[], Row],
         reporter: Reporter,
@@ -49,19 +49,20 @@ class Monitor(Callback):
     def on_train_batch_end(
         self, trainer: Trainer, pl_module: LightningModule, outputs: Any, batch: Any, batch_idx: int
     ) -> None:
-        recipe, step = self._learner.recipe, trainer.global_step
+        machine, step = self._learner.machine, trainer.global_step
         self._recent.append({name: value.detach() for name, value in outputs.items()})
         last = step == self._learner.steps
-        if last or step % recipe.machine.log_every == 0 or step % recipe.machine.validate_every == 0:
+        due = step % machine.validate_every == 0 or step in self._learner.phase_ends
+        if last or due or step % machine.log_every == 0:
             row = self._close_row(step)
             if reached_goal(self._learner, self.rows):
                 trainer.should_stop = last = True
             if trainer.is_global_zero:
-                if last or step % recipe.machine.validate_every == 0:
+                if last or due:
                     row |= self._validate()
                 self._report(row)
             self._clock = time.monotonic()
-        if last or step % recipe.machine.save_every == 0:
+        if last or step % machine.save_every == 0:
             self._save(trainer)
 
     def on_save_checkpoint(self, trainer: Trainer, pl_module: LightningModule, checkpoint: dict[str, Any]) -> None:
@@ -71,7 +72,7 @@ class Monitor(Callback):
         means = {name: torch.stack([each[name] for each in self._recent]).mean().item() for name in self._recent[0]}
         self._recent.clear()
         seconds = (self.rows[-1]["seconds"] if self.rows else 0) + time.monotonic() - self._clock
-        rate = learning_rate(self._learner.recipe.schedule, step - 1, self._learner.steps)
+        rate = self._learner.rates(step - 1)[0]
         self.rows.append({"step": step, "seconds": round(seconds, 2), "rate": rate} | means)
         return self.rows[-1]
 
@@ -92,6 +93,6 @@ class Monitor(Callback):
             self._folder.write_chart(self.rows)
 
 
-def reached_goal(learner: Learner, rows: list[Row]) -> bool:
-    goal = learner.recipe.schedule.stop_at_accuracy
+def reached_goal(learner: BaseLearner, rows: list[Row]) -> bool:
+    goal = learner.goal
     return goal is not None and bool(rows) and rows[-1]["accuracy"] > goal

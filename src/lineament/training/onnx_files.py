@@ -29,14 +29,14 @@ class _SplittingHead(nn.Module):
 
 def trunk_file(stages: nn.Sequential, pixels: Tensor, half: bool) -> bytes:
     """RGB values of 0 to 255, B x 3 x H x W -> `BLOCKS`."""
-    return _convert(stages, pixels.expand(2, -1, -1, -1), "pixels", [BLOCKS], half, any_batch=True)
+    return convert(stages, {"pixels": pixels}, [BLOCKS], half, free_axis=0)
 
 
 def head_file(stages: nn.Sequential, head: Head, blocks: Tensor, half: bool) -> bytes:
     """One face's `BLOCKS` -> embedding, regions, bias, and attention if it has any."""
     module = _SplittingHead(stages, head).eval()
     outputs = ["embedding", "regions", "bias", "attention"][: len(module(blocks))]
-    return _convert(module, blocks, BLOCKS, outputs, half, any_batch=False)
+    return convert(module, {BLOCKS: blocks}, outputs, half)
 
 
 def fold_weights(network: nn.Module) -> None:
@@ -47,15 +47,19 @@ def fold_weights(network: nn.Module) -> None:
     network.requires_grad_(False).eval()
 
 
-def _convert(module: nn.Module, example: Tensor, name: str, outputs: list[str], half: bool, any_batch: bool) -> bytes:
+def convert(
+    module: nn.Module, inputs: dict[str, Tensor], outputs: list[str], half: bool, free_axis: int | None = None
+) -> bytes:
+    """`inputs` are examples. Their shapes are fixed, but for `free_axis`."""
+    copies = 1 if free_axis is None else 2  # the exporter takes a length of one for a constant
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):
         program = torch.onnx.export(
             module.eval(),
-            (example.contiguous(),),
-            input_names=[name],
+            tuple(torch.cat([example] * copies, free_axis or 0).contiguous() for example in inputs.values()),
+            input_names=list(inputs),
             output_names=outputs,
-            dynamic_shapes=({0: "batch"},) if any_batch else None,
+            dynamic_shapes=None if free_axis is None else ({free_axis: "free"},) * len(inputs),
             opset_version=18,
             dynamo=True,
             verbose=False,

@@ -1,10 +1,7 @@
 """A recipe: everything that decides a training run. The defaults are the AFRN paper's. Needs no PyTorch."""
 
-import difflib
-import tomllib
-from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import (
     AfterValidator,
@@ -15,16 +12,12 @@ from pydantic import (
     NonNegativeInt,
     PositiveFloat,
     PositiveInt,
-    ValidationError,
     model_validator,
 )
 
 from lineament.datasets.training_sets import Layout
-from lineament.errors import LineamentError
 from lineament.models.cards import AlignmentName
-from lineament.tables import read_text
 
-BUILT_IN_FOLDER = Path(__file__).parent / "recipes"
 PAIR_SHARE = 442 / 81**2  # the paper's K, as a share of its pairs
 _PAPER_RATES = (1e-3, 2e-3, 3e-3, *[4e-3] * 7, 1e-3, 1e-3, 2.5e-4)  # one an epoch
 
@@ -38,16 +31,16 @@ BackboneName = Literal[
     "arcface-ir50",
     "arcface-ir101",
 ]
-_Path = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
+FullPath = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
 _Share = Annotated[float, Field(ge=0, lt=1)]
 
 
-class _Section(BaseModel):
+class Section(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
 
-class Data(_Section):
-    root: _Path
+class Data(Section):
+    root: FullPath
     layout: Layout = "folder"
     more_folders: tuple[str, ...] = ()  # folders of people to train on as well, relative to `root`
     aligned: bool = False  # the photos are five-point crops; always so in a pack
@@ -61,9 +54,9 @@ class Data(_Section):
     validation_photos: Annotated[int, Field(ge=0, le=10_000)] = 3000
 
 
-class Model(_Section):
+class Model(Section):
     backbone: BackboneName = "resnet101"
-    weights: _Path | None = None  # an AdaFace or ArcFace checkpoint; SFace always starts from its own
+    weights: FullPath | None = None  # an AdaFace or ArcFace checkpoint; SFace always starts from its own
     tuned_stages: NonNegativeInt | None = None  # train only the backbone's last stages
     alignment: AlignmentName = "afrn-140"
     head: Literal["A", "B", "C", "unitary", "co-attention", "linear"] = "C"
@@ -73,7 +66,7 @@ class Model(_Section):
     width: PositiveInt = 1024  # C, and the MLP's first layer
     dimensions: PositiveInt = 1024
     positions: bool = False  # add a learned vector to each block
-    start_from: _Path | None = None  # a finished run of the same model
+    start_from: FullPath | None = None  # a finished run of the same model
 
     @property
     def blocks(self) -> int:
@@ -104,7 +97,7 @@ class Model(_Section):
         return self
 
 
-class Losses(_Section):
+class Losses(Section):
     triplet_ratio: NonNegativeFloat = 1.0
     pairwise: NonNegativeFloat = 0.5
     identity: NonNegativeFloat = 1.0
@@ -112,7 +105,7 @@ class Losses(_Section):
     margin: PositiveFloat = 0.5
 
 
-class Batch(_Section):
+class Batch(Section):
     people: Annotated[int, Field(ge=2)] = 30
     photos: PositiveInt = 4  # of each
 
@@ -121,7 +114,7 @@ class Batch(_Section):
         return self.people * self.photos
 
 
-class Schedule(_Section):
+class Schedule(Section):
     optimiser: Literal["adamax", "adamw"] = "adamax"
     # Each rate gets an equal part of the run.
     rates: Annotated[tuple[PositiveFloat, ...], Field(min_length=1)] = _PAPER_RATES
@@ -133,7 +126,7 @@ class Schedule(_Section):
     stop_at_accuracy: _Share | None = None  # the classifier's, over the last `machine.log_every` batches
 
 
-class Machine(_Section):
+class Machine(Section):
     """How a run is carried out. These may change when it resumes."""
 
     accelerator: Literal["auto", "cpu", "cuda"] = "auto"
@@ -141,30 +134,58 @@ class Machine(_Section):
     nodes: PositiveInt = 1
     precision: Literal["auto", "32-true", "bf16-mixed", "16-mixed"] = "auto"
     workers: NonNegativeInt = 0  # processes that load batches
-    cache: _Path | None = None
+    cache: FullPath | None = None
     cache_features: bool = False  # run SFace's frozen stages once, at 100 kB or more a face
     log_every: PositiveInt = 20  # steps
     save_every: PositiveInt = 200
     validate_every: PositiveInt = 2000
 
 
-class Recipe(_Section):
+class BaseRecipe(Section):
+    """What the engine needs to know of any method."""
+
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
     data: Data
-    model: Model = Model()
-    losses: Losses = Losses()
     batch: Batch = Batch()
-    schedule: Schedule = Schedule()
     machine: Machine = Machine()
 
     @property
     def aligned(self) -> bool:
         return self.data.aligned or self.data.layout == "recordio"
 
+    @property
+    def alignment(self) -> AlignmentName:
+        return "five-point-112"
+
+    @property
+    def held_out_share(self) -> float:
+        return 0
+
+    @model_validator(mode="after")
+    def _check_batch(self) -> Self:
+        processes = self.machine.devices * self.machine.nodes
+        if self.batch.size % processes or self.batch.size < 2 * processes:
+            raise ValueError(f"a batch of {self.batch.size} does not split into {processes} equal parts of 2 or more")
+        return self
+
+
+class Recipe(BaseRecipe):
+    model: Model = Model()
+    losses: Losses = Losses()
+    schedule: Schedule = Schedule()
+
+    @property
+    def alignment(self) -> AlignmentName:
+        return self.model.alignment
+
+    @property
+    def held_out_share(self) -> float:
+        return self.data.held_out_photos if self.losses.identity else 0
+
     @model_validator(mode="after")
     def _check(self) -> Self:
         model, losses, machine = self.model, self.losses, self.machine
-        processes, by_pairs = machine.devices * machine.nodes, losses.triplet_ratio + losses.pairwise
+        by_pairs = losses.triplet_ratio + losses.pairwise
         like_sface = model.backbone == "sface" if model.head == "linear" else model.dimensions == 128
         if by_pairs + losses.identity + losses.distillation == 0:
             raise ValueError("every loss has the weight 0")
@@ -178,56 +199,4 @@ class Recipe(_Section):
             raise ValueError("cache_features needs the backbone sface, with tuned_stages under 14")
         if self.aligned and model.alignment == "afrn-140":
             raise ValueError("aligned crops lack the margin of afrn-140; set model.alignment=five-point-140")
-        if self.batch.size % processes or self.batch.size < 2 * processes:
-            raise ValueError(f"a batch of {self.batch.size} does not split into {processes} equal parts of 2 or more")
         return self
-
-
-def load_recipe(name: str, overrides: Sequence[str] = ()) -> Recipe:
-    """A TOML file or a built-in recipe, with overrides such as `batch.people=4`."""
-    built_in = {path.stem: path for path in sorted(BUILT_IN_FOLDER.glob("*.toml"))}
-    if name not in built_in and not Path(name).is_file():
-        raise LineamentError(f"{name}: no such recipe; give a TOML file or one of {', '.join(built_in)}")
-    try:
-        content = tomllib.loads(read_text(built_in.get(name, name)))
-    except tomllib.TOMLDecodeError as error:
-        raise LineamentError(f"{name}: not valid TOML: {error}") from error
-    content.setdefault("data", {})
-    for override in overrides:
-        _apply(override, content)
-    try:
-        return Recipe.model_validate(content)
-    except ValidationError as error:
-        first = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
-        key = ".".join(map(str, first["loc"]))
-        if first["type"] == "extra_forbidden":
-            close = difflib.get_close_matches(key, flatten(Recipe(data=Data(root=Path()))), n=1)
-            cause = f"unknown key {key}" + (f"; did you mean {close[0]}?" if close else "")
-        elif first["type"] == "missing":
-            cause = f"{key} is not set; add {key}=... to the command"
-        else:
-            cause = f"{key}: " * bool(key) + first["msg"].removeprefix("Value error, ")
-        raise LineamentError(f"{name}: {cause}") from error
-
-
-def flatten(recipe: Recipe) -> dict[str, object]:
-    """Each value under the key that an override would use."""
-    sections = recipe.model_dump(mode="json")
-    return {"seed": sections.pop("seed")} | {
-        f"{section}.{key}": value for section, values in sections.items() for key, value in values.items()
-    }
-
-
-def _apply(override: str, content: dict[str, Any]) -> None:
-    key, equals, text = override.partition("=")
-    section, _, name = key.rpartition(".")
-    target = content.setdefault(section, {}) if section else content
-    if not equals or not isinstance(target, dict):
-        raise LineamentError(f"{override}: an override is written as section.key=value")
-    # Anything else stays text, which the recipe's types then read.
-    target[name] = None if text == "none" else text
-    if text.startswith("["):
-        try:
-            target[name] = tomllib.loads(f"list = {text}")["list"]
-        except tomllib.TOMLDecodeError as error:
-            raise LineamentError(f"{override}: not a TOML list") from error

@@ -2,28 +2,26 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
 
 import torch
 from filelock import FileLock, Timeout
 
 from lineament.errors import LineamentError, reason
-from lineament.nn.face_network import FaceNetwork
-from lineament.training.batches import Batches, Inputs, cached_inputs
-from lineament.training.checkpoints import pretrained_sface
-from lineament.training.learner import DivergedError, Learner
+from lineament.training.batches import Batches
+from lineament.training.captions.course import CaptionCourse
+from lineament.training.course import Course, DivergedError
+from lineament.training.face_course import FaceCourse
 from lineament.training.machine import build_trainer, check_machine, is_first_process, quiet_lightning
 from lineament.training.monitor import Monitor, WholeCheckpoints, reached_goal
-from lineament.training.networks import build_network, sface_tensor
 from lineament.training.recipe import Recipe
+from lineament.training.recipe_files import AnyRecipe
 from lineament.training.reporting import SILENT, Reporter
 from lineament.training.run_folder import Row, RunFolder
-from lineament.training.splits import Splits, prepare
-from lineament.training.validation import validate
+from lineament.training.splits import prepare
 
 
-def train(recipe: Recipe, path: Path, reporter: Reporter = SILENT) -> list[Row]:
+def train(recipe: AnyRecipe, path: Path, reporter: Reporter = SILENT) -> list[Row]:
     """The run's curves. Every process of a distributed run calls this."""
     check_machine(recipe.machine)
     folder, state = RunFolder(path), None
@@ -33,60 +31,42 @@ def train(recipe: Recipe, path: Path, reporter: Reporter = SILENT) -> list[Row]:
         folder.check_continues(recipe)
         state = folder.read_state()
     torch.manual_seed(recipe.seed)
-    network = build_network(recipe.model, load_weights=not state)
+    course: Course = FaceCourse(recipe, resumed=bool(state)) if isinstance(recipe, Recipe) else CaptionCourse(recipe)
     if state:
-        folder.load_into(network)
-    elif recipe.model.start_from:
-        _start_from(RunFolder(recipe.model.start_from), network, recipe)
+        folder.load_into(course.network)
 
     splits = prepare(recipe, reporter)
     people = int(splits.train.people.max()) + 1
     data = f"{len(splits.train):,} faces of {people:,} people"
     if state and state["data"] != data:
         raise LineamentError(f"{path}: began on {state['data']}, and there are now {data}; start a new run")
-    steps = recipe.schedule.steps or recipe.schedule.epochs * -(-len(splits.train) // recipe.batch.size)
     start = state["global_step"] if state else 0
     rows: list[Row] = state["curves"] if state else []
-    learner = Learner(recipe, network, people, steps)
-    if start >= steps or reached_goal(learner, rows):
+    learner = course.learner(people, steps_per_epoch=-(-len(splits.train) // recipe.batch.size))
+    if start >= learner.steps or reached_goal(learner, rows):
         reporter.note(f"{path}: already finished, at step {start:,}")
         return rows
 
-    inputs, held_out, unseen = _inputs(recipe, splits, network, reporter)
-    monitor = Monitor(learner, folder, partial(validate, learner, held_out, unseen), reporter, rows, data)
+    inputs, validate = course.load(splits, reporter)
+    monitor = Monitor(learner, folder, validate, reporter, rows, data)
     with _claimed(folder, recipe), quiet_lightning():
         reporter.note(f"{f'resuming at step {start:,}' if start else 'training'} on {data}")
-        trainer = build_trainer(recipe, steps, monitor, WholeCheckpoints(folder))
+        trainer = build_trainer(learner, monitor, WholeCheckpoints(folder))
         try:
             resumed = folder.checkpoint if state else None
-            trainer.fit(learner, datamodule=Batches(recipe, inputs, start), ckpt_path=resumed, weights_only=True)
+            batches = Batches(recipe, inputs, splits.train.people, start)
+            trainer.fit(learner, datamodule=batches, ckpt_path=resumed, weights_only=True)
         except DivergedError:
             kept = f"{folder.checkpoint} is the last good one" if folder.checkpoint.exists() else "none was saved yet"
             raise LineamentError(
                 f"{path}: the loss turned NaN after step {trainer.global_step:,}; of the checkpoints, {kept}. "
-                "Try lower schedule.rates"
+                f"Try lower {'schedule.rates' if isinstance(recipe, Recipe) else 'rates'}"
             ) from None
     return rows
 
 
-def _start_from(earlier: RunFolder, network: FaceNetwork, recipe: Recipe) -> None:
-    earlier.read_recipe()
-    earlier.load_into(network)
-    if recipe.model.backbone == "sface":  # the teacher, the cache and the export all take frozen stages for SFace's own
-        original = pretrained_sface()[0].state_dict()
-        if not all(tensor.equal(original[name]) for name, tensor in network.frozen.state_dict().items()):
-            raise LineamentError(f"{earlier.path}: tuned stages that this recipe freezes; raise model.tuned_stages")
-
-
-def _inputs(recipe: Recipe, splits: Splits, network: FaceNetwork, reporter: Reporter) -> list[Inputs]:
-    groups = ((splits.train, recipe.data.mirror), (splits.held_out, False), (splits.validation, False))
-    if not recipe.machine.cache_features:
-        return [Inputs(faces) for faces, _ in groups]
-    return [cached_inputs(faces, sface_tensor(network.frozen_stages), mirror, reporter) for faces, mirror in groups]
-
-
 @contextmanager
-def _claimed(folder: RunFolder, recipe: Recipe) -> Iterator[None]:
+def _claimed(folder: RunFolder, recipe: AnyRecipe) -> Iterator[None]:
     """Two runs in one folder would overwrite each other's checkpoints."""
     if not is_first_process():
         yield

@@ -10,15 +10,16 @@ from matplotlib.figure import Figure
 from pydantic import BaseModel, Field, ValidationError
 
 from lineament.errors import LineamentError, reason
-from lineament.nn.face_network import FaceNetwork
 from lineament.output_files import replacing
 from lineament.training.checkpoints import load_weights, read_checkpoint
-from lineament.training.recipe import Recipe, flatten
+from lineament.training.recipe import Recipe
+from lineament.training.recipe_files import AnyRecipe, flatten
 
-FORMAT_VERSION = 1
-LOSSES = ("loss", "triplet_ratio", "pairwise", "identity", "distillation")
-SHARES = ("accuracy", "held_out_accuracy", "unseen_rank_1", "unseen_eer")
-_MAY_CHANGE = ("machine.", "data.root", "schedule.steps", "schedule.epochs", "schedule.stop_at_accuracy")
+FORMAT_VERSION = 2  # adds the recipes of CGFR; other runs are still written as version 1
+LOSSES = ("loss", "triplet_ratio", "pairwise", "identity", "distillation", "damsm", "cmpc", "contrastive")
+SHARES = ("accuracy", "held_out_accuracy", "unseen_rank_1", "unseen_eer", "caption_eer")
+_LENGTHS = ("schedule.steps", "schedule.epochs", "schedule.stop_at_accuracy", "phase2.steps", "phase2.epochs")
+_MAY_CHANGE = ("machine.", "data.root", *_LENGTHS)
 
 Row = dict[str, float]
 
@@ -28,14 +29,14 @@ class _Version(BaseModel):
 
 
 class _RunFile(_Version):
-    recipe: Recipe
+    recipe: AnyRecipe
 
 
 class RunFolder:
     def __init__(self, path: Path) -> None:
         self.path, self.recipe_file, self.checkpoint = path, path / "recipe.json", path / "last.ckpt"
 
-    def read_recipe(self) -> Recipe:
+    def read_recipe(self) -> AnyRecipe:
         if not self.recipe_file.is_file() or not self.checkpoint.is_file():
             raise LineamentError(f"{self.path}: not a run with a checkpoint; `lineament train` writes one")
         try:
@@ -46,11 +47,12 @@ class RunFolder:
         except (OSError, ValidationError) as error:
             raise LineamentError(f"{self.recipe_file}: cannot read the run's recipe: {reason(error)}") from error
 
-    def write_recipe(self, recipe: Recipe) -> None:
+    def write_recipe(self, recipe: AnyRecipe) -> None:
+        version = 1 if isinstance(recipe, Recipe) else FORMAT_VERSION
         with replacing(self.recipe_file) as file:
-            file.write(_RunFile(lineament_run=FORMAT_VERSION, recipe=recipe).model_dump_json(indent=2).encode())
+            file.write(_RunFile(lineament_run=version, recipe=recipe).model_dump_json(indent=2).encode())
 
-    def check_continues(self, recipe: Recipe) -> None:
+    def check_continues(self, recipe: AnyRecipe) -> None:
         before = flatten(self.read_recipe())
         for key, value in flatten(recipe).items():
             if value != before[key] and not key.startswith(_MAY_CHANGE):
@@ -70,7 +72,7 @@ class RunFolder:
         with replacing(self.checkpoint) as file:
             file.write(content.getbuffer())
 
-    def load_into(self, network: FaceNetwork) -> None:
+    def load_into(self, network: torch.nn.Module) -> None:
         stored = self.read_state()["state_dict"].items()
         weights = {key.removeprefix("network."): value for key, value in stored if key.startswith("network.")}
         load_weights(network, weights, self.checkpoint, "this recipe's model")

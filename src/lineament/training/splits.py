@@ -3,6 +3,7 @@
 import hashlib
 from collections import defaultdict
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 from filelock import FileLock
@@ -15,7 +16,7 @@ from lineament.faces.pipeline import Pipeline
 from lineament.models.cards import SFACE
 from lineament.output_files import cache_folder
 from lineament.training.crop_store import CropStore
-from lineament.training.recipe import Data, Recipe
+from lineament.training.recipe import BaseRecipe, Data
 from lineament.training.reporting import Reporter
 
 _ByPerson = dict[str, list[Labelled]]
@@ -26,9 +27,13 @@ class Faces:
     store: CropStore
     ids: Integers  # in the store
     people: Integers  # from 0, and rising
+    photos: list[Labelled]
 
     def __len__(self) -> int:
         return len(self.ids)
+
+    def take(self, rows: Integers) -> Self:
+        return replace(self, ids=self.ids[rows], people=self.people[rows], photos=[self.photos[row] for row in rows])
 
 
 @dataclass(frozen=True)
@@ -38,7 +43,7 @@ class Splits:
     validation: Faces
 
 
-def prepare(recipe: Recipe, reporter: Reporter) -> Splits:
+def prepare(recipe: BaseRecipe, reporter: Reporter) -> Splits:
     train, validation, unreadable = _choose(recipe.data)
     _check_enough(recipe, [len(photos) for photos in train.values()])
     seen, unseen = _align(recipe, [train, validation], unreadable, reporter)
@@ -46,20 +51,18 @@ def prepare(recipe: Recipe, reporter: Reporter) -> Splits:
     # Each person's last photos are held out.
     sizes = np.bincount(seen.people)
     from_end = sizes.cumsum()[seen.people] - np.arange(len(seen))
-    share = recipe.data.held_out_photos if recipe.losses.identity else 0
-    held = from_end <= np.minimum(share * sizes, sizes - 2)[seen.people]
+    held = from_end <= np.minimum(recipe.held_out_share * sizes, sizes - 2)[seen.people]
     _check_enough(recipe, np.bincount(seen.people[~held]).tolist())
     sample = np.flatnonzero(held)
     sample = np.sort(np.random.default_rng(0).permutation(sample)[: recipe.data.validation_photos])
-    train_faces, held_out = (replace(seen, ids=seen.ids[rows], people=seen.people[rows]) for rows in (~held, sample))
-    return Splits(train_faces, held_out, unseen)
+    return Splits(seen.take(np.flatnonzero(~held)), seen.take(sample), unseen)
 
 
-def prepare_validation(recipe: Recipe, reporter: Reporter) -> Faces:
+def prepare_validation(recipe: BaseRecipe, reporter: Reporter) -> Faces:
     return _align(recipe, [_choose(recipe.data)[1]], [], reporter)[0]
 
 
-def least_photos(recipe: Recipe) -> int:
+def least_photos(recipe: BaseRecipe) -> int:
     """What a person needs to be drawn for a batch."""
     return min(recipe.batch.photos, 2)
 
@@ -97,7 +100,7 @@ def _shuffled(person: str) -> bytes:
     return hashlib.sha256(person.encode(errors="backslashreplace")).digest()
 
 
-def _check_enough(recipe: Recipe, sizes: list[int]) -> None:
+def _check_enough(recipe: BaseRecipe, sizes: list[int]) -> None:
     least = least_photos(recipe)
     if (usable := sum(size >= least for size in sizes)) < recipe.batch.people:
         raise LineamentError(
@@ -106,9 +109,9 @@ def _check_enough(recipe: Recipe, sizes: list[int]) -> None:
         )
 
 
-def _align(recipe: Recipe, groups: list[_ByPerson], skipped: list[PhotoError], reporter: Reporter) -> list[Faces]:
+def _align(recipe: BaseRecipe, groups: list[_ByPerson], skipped: list[PhotoError], reporter: Reporter) -> list[Faces]:
     folder = recipe.machine.cache or cache_folder() / "training"
-    alignment, face = recipe.model.alignment, "aligned" if recipe.aligned else recipe.data.face
+    alignment, face = recipe.alignment, "aligned" if recipe.aligned else recipe.data.face
     store = CropStore(folder / f"crops-1-{alignment}-{face}.sqlite")
     pipeline = replace(Pipeline.load(SFACE, threads=None, precision="auto"), alignment=ALIGNMENTS[alignment])
     photos = [photo for group in groups for theirs in group.values() for photo in theirs]
@@ -121,15 +124,16 @@ def _align(recipe: Recipe, groups: list[_ByPerson], skipped: list[PhotoError], r
 
     results = []
     for group in groups:
-        rows = []
+        rows, used = [], []
         for number, theirs in enumerate(group.values()):
-            for _, outcome in zip(theirs, outcomes, strict=False):
+            for photo, outcome in zip(theirs, outcomes, strict=False):
                 if isinstance(outcome, PhotoError):
                     skipped.append(outcome)
                 else:
                     rows.append((outcome, number))
+                    used.append(photo)
         ids, people = np.array(rows, np.int64).reshape(-1, 2).T
-        results.append(Faces(store, ids, np.unique(people, return_inverse=True)[1]))
+        results.append(Faces(store, ids, np.unique(people, return_inverse=True)[1], used))
     if skipped:
         examples = "; ".join(map(str, skipped[:3])) + "; ..." * (len(skipped) > 3)
         reporter.note(f"skipped {len(skipped):,} unusable photo{'s' * (len(skipped) > 1)}: {examples}")

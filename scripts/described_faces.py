@@ -1,0 +1,51 @@
+"""MM-CelebA-HQ's faces with their attributes, embedded once for the scripts on descriptions."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from lineament.datasets.captions import read_attributes
+from lineament.datasets.training_sets import Labelled, read_training_set
+from lineament.evaluation.calibrating import LabelledFaces, embed_versions
+from lineament.faces.degrade import preset
+from lineament.faces.pipeline import Pipeline
+from lineament.models.cards import SFACE
+from lineament.output_files import cache_folder
+from lineament.parallel import Workers
+from lineament.training.crop_store import CropStore
+from lineament.training.reporting import SILENT
+
+SIZES = (112, 28, 20, 14)  # of the versions of a validation or test face; the first is the photo as it is
+
+
+@dataclass(frozen=True)
+class DescribedFaces:
+    photos: list[Labelled]
+    attributes: list[frozenset[str]]
+    faces: LabelledFaces
+    store: CropStore
+    ids: np.ndarray
+
+    def crops(self, rows) -> list[np.ndarray]:
+        return [crop.pixels for crop in self.store.read(self.ids[rows])]
+
+
+def load(data: Path, split: str, work: Path) -> DescribedFaces:
+    root, kept = data / "mm-celeba-hq", work / f"described-{split}.npz"
+    photos = [photo for photo in read_training_set("celeba", root).photos if photo.split == split]
+    store = CropStore(cache_folder() / "training" / "crops-1-five-point-112-central.sqlite")
+    if not kept.exists():
+        for folder in (work, store.path.parent):
+            folder.mkdir(parents=True, exist_ok=True)
+        pipeline = Pipeline.load(SFACE, threads=None, precision="auto")
+        outcomes = store.fill(photos, pipeline, "central", False, SILENT)
+        used, ids = np.array([(row, found) for row, found in enumerate(outcomes) if isinstance(found, int)]).T
+        poor = {} if split == "train" else {size: preset(f"small-{size}") for size in SIZES[1:]}
+        with Workers(pipeline.workers) as workers:
+            results = workers.map(lambda one: embed_versions(pipeline, store.read(one)[0], poor), ids[:, np.newaxis])
+            faces = LabelledFaces.of([photos[row].person for row in used], [result for _, result in results])
+        np.savez(kept, used=used, ids=ids, **vars(faces))
+    stored = dict(np.load(kept))
+    photos, ids = [photos[row] for row in stored.pop("used")], stored.pop("ids")
+    return DescribedFaces(photos, read_attributes(root, photos), LabelledFaces(**stored), store, ids)

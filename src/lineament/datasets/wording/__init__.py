@@ -1,0 +1,1 @@
+"""Model-written descriptions of faces, in varied wording."""

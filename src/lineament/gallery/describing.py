@@ -1,0 +1,85 @@
+"""Order a gallery's people by a written description. Words never give anyone a name."""
+
+import threading
+from dataclasses import replace
+
+import numpy as np
+
+from lineament.errors import GalleryError
+from lineament.gallery.appearances import Appearances
+from lineament.gallery.database import Database
+from lineament.gallery.index import Index, leaders
+from lineament.gallery.people import check_description
+from lineament.matching import wording
+from lineament.matching.descriptions import Reading, read_marks, weight_at
+from lineament.models.describer import Describer
+from lineament.models.describer_card import describer_card
+from lineament.results import Face, Identification, Search
+
+_UNREAD = Reading(np.zeros(0, np.float32), (), cut=False)
+
+
+class Describing:
+    """Loads nothing until there are words to read."""
+
+    def __init__(self, database: Database, threads: int) -> None:
+        self._database, self._threads = database, threads
+        self._loading = threading.RLock()
+        self._describer: Describer | None = None
+        self._appearances: Appearances | None = None
+
+    def forget(self) -> None:
+        self._appearances = None
+
+    def read(self, description: str) -> Reading:
+        text = check_description(description) or ""
+        if not any(map(str.isalnum, text)):
+            return _UNREAD
+        return read_marks(text, *self._loaded().marks([text])[0])
+
+    def reorder(self, found: Identification, face: Face, reading: Reading, index: Index) -> Identification:
+        candidates = tuple(replace(one, combined=one.score, moved=0) for one in found.candidates)
+        if reading.words and candidates:
+            scores = index.embeddings @ face.embedding
+            by_face = np.minimum(index.best_of_each(scores), 1).astype(np.float64)
+            evidence = self._appearances_of(index).of_another_photo(reading)
+            combined = by_face + weight_at(self._loaded().card, face.quality) * evidence
+            candidates = tuple(
+                replace(
+                    index.candidate(person, scores),
+                    combined=float(combined[person]),
+                    # Of people with one score, the earlier enrolled comes first.
+                    moved=int((by_face > by_face[person]).sum() + (by_face[:person] == by_face[person]).sum()) - rank,
+                )
+                for rank, person in enumerate(leaders(combined, len(candidates)))
+            )
+        note = wording.description_note(reading.words, reading.cut, "so the order is by the face alone")
+        return replace(found, candidates=candidates, words_used=reading.words, note=note)
+
+    def search(self, description: str, index: Index, top: int) -> Search:
+        reading, candidates = self.read(description), []
+        if reading.words and len(index.face_ids):
+            people, faces = self._appearances_of(index).of_enrolled_photos(reading)
+            candidates = [
+                replace(index.candidate(one, faces), score=float(people[one])) for one in leaders(people, top)
+            ]
+        note = wording.description_note(reading.words, reading.cut, "so nobody is listed")
+        return Search(description=description, candidates=tuple(candidates), words_used=reading.words, note=note)
+
+    def _loaded(self) -> Describer:
+        with self._loading:
+            if self._describer is None:
+                if self._database.embedding_space != describer_card().embedding_space:
+                    raise GalleryError(
+                        f"{self._database.name}: made with {self._database.model}, but descriptions need a gallery in "
+                        "the embedding space of sface"
+                    )
+                self._describer = Describer(self._threads)
+            return self._describer
+
+    def _appearances_of(self, index: Index) -> Appearances:
+        with self._loading:
+            held = self._appearances
+            if held is None or held.index is not index:
+                held = self._appearances = Appearances(self._loaded(), self._database, index)
+            return held

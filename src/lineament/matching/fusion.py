@@ -1,0 +1,37 @@
+"""Verify two described faces with a model of CGFR: the one place where words affect a verdict."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from lineament.errors import LineamentError
+from lineament.matching import wording
+from lineament.matching.decisions import Judge
+from lineament.models.cards import CaptionCard, EncoderCard
+from lineament.models.fuser import Fuser
+from lineament.results import Face, Verification
+
+
+def check_descriptions(card: EncoderCard, *given: str | None, explain: bool) -> list[str]:
+    """Both descriptions, or none for a model that takes none."""
+    if not isinstance(card, CaptionCard):
+        if any(text is not None for text in given):
+            raise LineamentError(f"{card.name} compares faces alone; descriptions count only with the model cgfr")
+        return []
+    if explain:
+        raise LineamentError(f"{card.name}: its score mixes faces and words, so it cannot be split into regions")
+    texts = [text.encode(errors="replace").decode() for text in given if text and text.strip()]
+    if len(texts) < len(given):
+        raise LineamentError(f"{card.name} needs a description of each face: give --describe-a and --describe-b")
+    if len(longest := max(texts, key=len)) > wording.MAX_DESCRIPTION_LENGTH:
+        raise LineamentError(wording.too_long(longest))
+    return texts
+
+
+def verify(fuser: Fuser, judge: Judge, faces: tuple[Face, Face], descriptions: list[str], fmr: float) -> Verification:
+    heard = [fuser.hear(text) for text in descriptions]
+    a, b = (fuser.fuse(fuser.see(face.crop), words).embedding for face, words in zip(faces, heard, strict=True))
+    first, second = faces
+    result = judge.verify(first, second.embedding[np.newaxis], np.array([second.measures]), fmr, np.array([a @ b]))
+    note = wording.CUT if any(words.cut for words in heard) else None
+    return replace(result, meaning=result.meaning + wording.WORDS_COUNTED, descriptions_used=True, note=note)

@@ -1,0 +1,30 @@
+"""The describer's card: its files, and the figures that turn its outputs into evidence."""
+
+from lineament.models.cards import RESEARCH_FOLDER, Licensed, ModelFile
+
+CARD_PATH = RESEARCH_FOLDER / "describer" / "describer.json"
+
+
+class DescriberCard(Licensed):
+    """`file` is the reader. Its traits are never shown: they only weigh a user's words against a face."""
+
+    by_embedding: ModelFile
+    by_crop: ModelFile
+    embedding_space: str
+    traits: tuple[str, ...]
+    shares: tuple[float, ...]  # of faces that have each trait
+    doubts: tuple[float, ...]  # how often words about each are taken to be mistaken
+    stored_weights: tuple[tuple[float, ...], ...]  # stated, then denied traits of a stored description x trait logits
+    weights_by_quality: tuple[tuple[float, float], ...]  # what a unit of evidence adds to a score
+    spellings: tuple[str, ...]
+
+    @property
+    def files(self) -> list[ModelFile]:
+        return [self.file, self.by_embedding, self.by_crop]
+
+
+def describer_card() -> DescriberCard:
+    card = DescriberCard.model_validate_json(CARD_PATH.read_bytes())
+    files = {name: value for name, value in card if isinstance(value, ModelFile)}
+    here = {"folder": CARD_PATH.parent}
+    return card.model_copy(update={name: file.model_copy(update=here) for name, file in files.items()})

@@ -1,0 +1,1 @@
+"""Caption-guided face recognition (Hasan and Nasrabadi 2023)."""

@@ -1,0 +1,1 @@
+"""Training and export of caption-guided face recognition."""

@@ -1,0 +1,74 @@
+"""Batches for CGFR: each face's frozen features, with one of its own photo's captions."""
+
+from pathlib import Path
+from random import Random
+
+import numpy as np
+import torch
+from torch.nn.utils.rnn import pad_sequence
+from torch.utils.data import Dataset
+
+from lineament.datasets.captions import CONSTANT_CAPTION, read_attributes, read_captions
+from lineament.datasets.wording.lexicon import Lexicon
+from lineament.datasets.wording.traits import traits_of
+from lineament.datasets.wording.writer import Writer, choose_senses, senses_of
+from lineament.models.tokens import Tokens
+from lineament.training.batches import Batch, Draw
+from lineament.training.captions.recipe import CaptionData
+from lineament.training.splits import Faces
+
+
+def captions_of(faces: Faces, data: CaptionData, count: int) -> list[list[str]]:
+    """`count` for each photo, which do not depend on the run's seed."""
+    if data.wording == "constant":
+        return [[CONSTANT_CAPTION] * count for _ in faces.photos]
+    if data.wording == "captions":
+        return [np.resize(read_captions(photo), count).tolist() for photo in faces.photos]
+    random = Random(0)
+    writer, captions = Writer(Lexicon(unseen=False), random), []
+    for held in read_attributes(data.root, faces.photos):
+        traits = traits_of(held)
+        counts = ((random.randint(0, 8), random.choice([0, 0, 0, 1, 2])) for _ in range(count))
+        chosen = [choose_senses(traits, random, count=stated, denied=denied) for stated, denied in counts]
+        told = (
+            [sense for sense in senses if random.random() < (0.7 if "young" in sense else 0.9)] for senses in chosen
+        )
+        captions.append([writer.write(senses, senses_of(traits)).text for senses in told])
+    return captions
+
+
+class CaptionInputs(Dataset[Batch]):
+    """I, v, the caption's token ids or frozen features, their mask, and the people.
+
+    `texts` are the distinct captions, and `choices` says which are each photo's.
+    """
+
+    def __init__(
+        self,
+        faces: Faces,
+        face_file: Path,
+        dimensions: int,
+        texts: list[Tokens],
+        choices: list[list[int]],
+        text_file: Path | None,
+    ) -> None:
+        self.faces, self._face_file, self._dimensions, self._text_file = faces, face_file, dimensions, text_file
+        self._ids, self._choices = [tokens.ids for tokens in texts], np.array(choices)
+        self._starts = np.cumsum([0, *map(len, self._ids)])
+
+    def __getitem__(self, draw: Draw) -> Batch:
+        rows, luck = draw
+        stored, captions = np.load(self._face_file, mmap_mode="r"), self._choices.shape[1]
+        copies, chosen = np.divmod((luck * stored.shape[1] * captions).astype(int), captions)
+        values = torch.from_numpy(stored[rows, copies])
+        face, local = values[:, : self._dimensions].float(), values[:, self._dimensions :].float()
+
+        texts = self._choices[rows, chosen]
+        if self._text_file:
+            features = np.load(self._text_file, mmap_mode="r")
+            tokens = [torch.tensor(features[self._starts[text] : self._starts[text + 1]]).float() for text in texts]
+        else:
+            tokens = [torch.tensor(self._ids[text] or (0,)) for text in texts]
+        mask = pad_sequence([torch.ones(len(each)) for each in tokens], batch_first=True)
+        local, people = local.view(len(rows), 14, 14, -1).permute(0, 3, 1, 2), torch.from_numpy(self.faces.people[rows])
+        return local, face, pad_sequence(tokens, batch_first=True), mask, people

@@ -1,0 +1,90 @@
+"""Build the networks that a recipe of CGFR describes: the frozen face encoder, and all that is trained."""
+
+from collections.abc import Iterable
+
+import torch
+from tokenizers import Regex, Tokenizer, models, normalizers, pre_tokenizers, trainers
+from torch import Tensor, nn
+
+from lineament.errors import ModelError, reason
+from lineament.models.cards import MINILM
+from lineament.nn.cgfr.cfam import Cfam, LinearFusion
+from lineament.nn.cgfr.network import CaptionNetwork
+from lineament.nn.cgfr.text import VOCABULARY, BiLstm, Tfrm
+from lineament.training.captions.recipe import CaptionModel
+from lineament.training.networks import build_network
+from lineament.training.recipe import Model
+
+SFACE_LOCAL = "conv_12_relu"
+_IR_LOCAL_STAGES = 4  # the stem and three stages
+
+
+class FrozenIr(nn.Module):
+    """RGB values of 0 to 255, B x 3 x 112 x 112 -> the embedding v, and the local map I."""
+
+    def __init__(self, model: CaptionModel) -> None:
+        super().__init__()
+        described = Model(backbone=model.face, weights=model.weights, alignment="five-point-112", head="linear")
+        network = build_network(described)
+        stages = list(network.backbone)
+        self.early, self.late = nn.Sequential(*stages[:_IR_LOCAL_STAGES]), nn.Sequential(*stages[_IR_LOCAL_STAGES:])
+        self.head = network.head
+        self.requires_grad_(False).eval()
+
+    def forward(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
+        local = self.early(pixels)
+        return self.head(self.late(local)), local
+
+
+def face_shape(model: CaptionModel) -> tuple[int, int]:
+    """The channels of I, and the length of v."""
+    return (512, 128) if model.face == "sface" else (256, 512)
+
+
+def build_caption_network(model: CaptionModel) -> tuple[CaptionNetwork, Tokenizer | None]:
+    """With a BERT comes its tokenizer."""
+    text: Tfrm | BiLstm
+    tokenizer = None
+    if model.text == "bilstm":
+        text = BiLstm()
+    elif model.frozen_text:
+        text = Tfrm(MINILM.width, None)
+    else:
+        encoder, width, tokenizer = _pretrained_bert(model.text)
+        text = Tfrm(width, encoder)
+    channels, dimensions = face_shape(model)
+    fusion = (
+        LinearFusion(dimensions, text.width, model.dimensions)
+        if model.fusion == "linear"
+        else Cfam(model.fusion, channels, dimensions, model.dimensions)
+    )
+    return CaptionNetwork(text, fusion, channels, dimensions, unit_faces=model.face.startswith("adaface")), tokenizer
+
+
+def word_tokenizer(captions: Iterable[str]) -> Tokenizer:
+    """The BiLSTM's: lower-case runs of letters and digits, with one token for all that the captions lack."""
+    tokenizer = Tokenizer(models.WordLevel(unk_token="[UNK]"))
+    tokenizer.normalizer = normalizers.Lowercase()
+    tokenizer.pre_tokenizer = pre_tokenizers.Split(Regex(r"[^\p{L}\p{N}]+"), "removed")
+    trainer = trainers.WordLevelTrainer(vocab_size=VOCABULARY, special_tokens=["[UNK]"], show_progress=False)
+    tokenizer.train_from_iterator(captions, trainer)
+    return tokenizer
+
+
+def _pretrained_bert(name: str) -> tuple[nn.Module, int, Tokenizer]:
+    from huggingface_hub import constants
+
+    try:
+        import transformers  # slow, and no other recipe needs it
+    except ImportError:
+        raise ModelError(f'{name} needs transformers: run `pip install ".[train]"` in the clone') from None
+
+    constants.HF_HUB_DISABLE_TELEMETRY = True
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    try:
+        encoder = transformers.AutoModel.from_pretrained(name, use_safetensors=True, dtype=torch.float32)
+        tokenizer = transformers.AutoTokenizer.from_pretrained(name).backend_tokenizer
+    except Exception as error:  # of the hub, the files or the library
+        raise ModelError(f"{name}: cannot load this text encoder ({reason(error)}); see model.text") from error
+    return encoder.train(), encoder.config.hidden_size, tokenizer

@@ -1,0 +1,109 @@
+"""A recipe for CGFR. The defaults are the paper's, on SFace. Needs no PyTorch."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    model_validator,
+)
+
+from lineament.errors import LineamentError
+from lineament.faces.degrade import preset
+from lineament.models.cards import MINILM
+from lineament.training.recipe import BaseRecipe, Batch, Data, FullPath, Section
+
+CLEAN = "clean"
+
+
+def _check_preset(name: str) -> str:
+    try:
+        if name != CLEAN:
+            preset(name)
+    except LineamentError as error:
+        raise ValueError(f"{error}, {CLEAN}") from None
+    return name
+
+
+_Presets = Annotated[tuple[Annotated[str, AfterValidator(_check_preset)], ...], Field(min_length=1)]
+
+
+class CaptionData(Data):
+    layout: Literal["celeba"] = "celeba"
+    more_folders: tuple[()] = ()  # they have no captions
+    degrade: _Presets = ("cgfr",)  # each copy of a photo gets one of these, at random
+    validation_degrade: _Presets | None = None  # by default, the same
+    copies: PositiveInt = 5
+    # The set's own captions; model-written ones of its attributes; or, as a control, one caption for all.
+    wording: Literal["captions", "varied", "constant"] = "captions"
+    captions_per_photo: PositiveInt = 10
+
+
+class CaptionModel(Section):
+    face: Literal["sface", "arcface-ir18", "adaface-ir18"] = "sface"
+    weights: FullPath | None = None  # of an IR-18
+    # minilm, which stays frozen; bilstm; or a BERT to train, as a folder or by its name on the hub.
+    text: Annotated[str, Field(min_length=1)] = "google-bert/bert-base-uncased"
+    tokens: Annotated[int, Field(ge=3, le=MINILM.most_tokens)] = 21  # with [CLS] and [SEP]
+    fusion: Literal["linear", "word-no-norm", "word-no-sa", "word", "word-caption", "full", "residual"] = "full"
+    dimensions: PositiveInt = 768  # of the fusions that end in a linear layer
+
+    @property
+    def frozen_text(self) -> bool:
+        return self.text == MINILM.name
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if (self.face == "sface") != (self.weights is None):
+            raise ValueError("an IR-18, and nothing else, needs weights")
+        if self.text == "bilstm" and self.fusion != "linear":
+            raise ValueError("the BiLSTM goes with the fusion linear")
+        return self
+
+
+class Phase1(Section):
+    """TFRM learns a space that words and faces share."""
+
+    epochs: PositiveInt = 4
+    steps: NonNegativeInt | None = None  # in place of epochs
+    damsm: PositiveFloat = 1.0
+    cmpc: NonNegativeFloat = 0.5
+    text_rates: tuple[PositiveFloat, PositiveFloat] = (1e-5, 1e-4)  # at both ends, and after the warm-up
+    warm_up: PositiveInt = 2000  # steps
+    projection_rate: PositiveFloat = 1e-3
+
+
+class Phase2(Section):
+    """The fusion learns to tell people apart."""
+
+    epochs: PositiveInt = 24
+    steps: PositiveInt | None = None
+    identity: NonNegativeFloat = 1.0  # ArcFace's loss, or AdaFace's with that encoder
+    contrastive: NonNegativeFloat = 0.0
+    joint: NonNegativeFloat = 0.0  # the first phase's objective, so that the shared space does not drift
+    classifier_rate: PositiveFloat = 0.01  # halved every four epochs
+    fusion_rate: PositiveFloat = 1e-3
+    text_rate: PositiveFloat = 1e-5
+    projection_rate: PositiveFloat = 1e-4
+    anneal: bool = False  # every rate falls in a straight line to zero
+
+
+class CaptionRecipe(BaseRecipe):
+    method: Literal["cgfr"] = "cgfr"
+    data: CaptionData
+    model: CaptionModel = CaptionModel()
+    batch: Batch = Batch(people=16, photos=1)
+    phase1: Phase1 = Phase1()
+    phase2: Phase2 = Phase2()
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if not self.phase2.identity + self.phase2.contrastive:
+            raise ValueError("phase2 needs the identity or the contrastive loss")
+        if self.phase2.contrastive and (self.batch.photos == 1 or self.machine.devices * self.machine.nodes > 1):
+            raise ValueError("the contrastive loss needs batch.photos of 2 or more, and one device")
+        return self

@@ -1,0 +1,60 @@
+"""The steps that every export takes. A model folder is checked, and then appears whole."""
+
+import hashlib
+import secrets
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+import torch
+
+from lineament.arrays import Floats
+from lineament.errors import LineamentError, ModelError, reason
+from lineament.models.calibration import Calibration
+from lineament.models.cards import EncoderCard, ModelFile
+from lineament.training.reporting import Reporter
+
+CHECKED_CROPS = 8
+UNCALIBRATED = "so the model is uncalibrated and states no error rate"
+_LEAST_AGREEMENT = 0.999
+_CALIBRATION_FILE = "calibration.json"
+_Card = TypeVar("_Card", bound=EncoderCard)
+
+
+@contextmanager
+def drafting(folder: Path) -> Iterator[Path]:
+    draft = folder.absolute().with_name(f".lineament-{secrets.token_hex(6)}.part")
+    try:
+        # A gallery may be bound to the model that is there.
+        if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+            raise LineamentError(f"{folder}: already exists; delete it, or give another folder with -o")
+        draft.mkdir(parents=True)
+        yield draft
+        draft.replace(folder.absolute())
+    except OSError as error:
+        raise LineamentError(f"{folder}: cannot write: {reason(error)}") from error
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def save_file(draft: Path, name: str, content: bytes) -> ModelFile:
+    (draft / name).write_bytes(content)
+    return ModelFile(name=name, sha256=hashlib.sha256(content).hexdigest(), folder=draft)
+
+
+def check_agreement(
+    name: str, exported: Sequence[Floats], expected: torch.Tensor, half: bool, reporter: Reporter
+) -> None:
+    agreement = torch.cosine_similarity(torch.from_numpy(np.stack(exported)), expected).mean().item()
+    if not agreement >= _LEAST_AGREEMENT:
+        advice = "; try without --half" * half
+        raise ModelError(f"{name}: the export agrees with PyTorch only to a cosine of {agreement:.4f}{advice}")
+    reporter.note(f"the export agrees with PyTorch to a cosine of {agreement:.5f}")
+
+
+def save_calibration(card: _Card, calibration: Calibration, draft: Path) -> _Card:
+    (draft / _CALIBRATION_FILE).write_text(calibration.model_dump_json() + "\n", "utf-8")
+    return card.model_copy(update={"calibration": _CALIBRATION_FILE, "calibration_source": calibration.source})

@@ -1,0 +1,69 @@
+"""Read a recipe of either method from TOML, with overrides. Needs no PyTorch."""
+
+import difflib
+import tomllib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from lineament.errors import LineamentError
+from lineament.tables import read_text
+from lineament.training.captions.recipe import CaptionRecipe
+from lineament.training.recipe import BaseRecipe, Recipe
+
+BUILT_IN_FOLDER = Path(__file__).parent / "recipes"
+
+AnyRecipe = Recipe | CaptionRecipe
+
+
+def load_recipe(name: str, overrides: Sequence[str] = ()) -> AnyRecipe:
+    """A TOML file or a built-in recipe, with overrides such as `batch.people=4`."""
+    built_in = {path.stem: path for path in sorted(BUILT_IN_FOLDER.glob("*.toml"))}
+    if name not in built_in and not Path(name).is_file():
+        raise LineamentError(f"{name}: no such recipe; give a TOML file or one of {', '.join(built_in)}")
+    try:
+        content = tomllib.loads(read_text(built_in.get(name, name)))
+    except tomllib.TOMLDecodeError as error:
+        raise LineamentError(f"{name}: not valid TOML: {error}") from error
+    content.setdefault("data", {})
+    for override in overrides:
+        _apply(override, content)
+    kind = CaptionRecipe if "method" in content else Recipe
+    try:
+        return kind.model_validate(content)
+    except ValidationError as error:
+        first = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
+        key = ".".join(map(str, first["loc"]))
+        if first["type"] == "extra_forbidden":
+            close = difflib.get_close_matches(key, flatten(kind.model_validate({"data": {"root": "."}})), n=1)
+            cause = f"unknown key {key}" + (f"; did you mean {close[0]}?" if close else "")
+        elif first["type"] == "missing":
+            cause = f"{key} is not set; add {key}=... to the command"
+        else:
+            cause = f"{key}: " * bool(key) + first["msg"].removeprefix("Value error, ")
+        raise LineamentError(f"{name}: {cause}") from error
+
+
+def flatten(recipe: BaseRecipe) -> dict[str, object]:
+    """Each value under the key that an override would use."""
+    sections = recipe.model_dump(mode="json")
+    return {"method": sections.pop("method", None), "seed": sections.pop("seed")} | {
+        f"{section}.{key}": value for section, values in sections.items() for key, value in values.items()
+    }
+
+
+def _apply(override: str, content: dict[str, Any]) -> None:
+    key, equals, text = override.partition("=")
+    section, _, name = key.rpartition(".")
+    target = content.setdefault(section, {}) if section else content
+    if not equals or not isinstance(target, dict):
+        raise LineamentError(f"{override}: an override is written as section.key=value")
+    # Anything else stays text, which the recipe's types then read.
+    target[name] = None if text == "none" else text
+    if text.startswith("["):
+        try:
+            target[name] = tomllib.loads(f"list = {text}")["list"]
+        except tomllib.TOMLDecodeError as error:
+            raise LineamentError(f"{override}: not a TOML list") from error
