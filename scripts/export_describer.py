@@ -19,6 +19,8 @@ from lineament.training.onnx_files import convert
 
 # From the sweep of scripts/choose_description_method.py, on validation people.
 WEIGHTS_BY_QUALITY = ((0.1, 0.035), (0.27, 0.022), (0.45, 0.012), (0.65, 0.004), (0.8, 0.002))
+# Rounded from a logistic fit on the same people. A beard's traits repeat one another.
+EMPHASES = {"male": 1.7, "-male": 2.3, "young": 3.5, "beard": 0.7, "goatee": 0.6, "sideburns": 0.7, "eye_bags": 0.6}
 # Set by judgement: people agree on sex and glasses, less on features, and their "fair" is not CelebA's "pale".
 USUAL_DOUBT = 0.1
 DOUBTS = {"male": 0.01, "young": 0.06, "glasses": 0.04, "pale": 0.6, "elderly": 0.5, "oval_face": 0.25}
@@ -55,6 +57,7 @@ def main(work: Path) -> None:
         traits=TRAITS,
         shares=weights["shares"].double().round(decimals=4).tolist(),
         doubts=[DOUBTS.get(trait, USUAL_DOUBT) for trait in TRAITS],
+        emphases=[EMPHASES.get(sign + trait, 1) for sign in ("", "-") for trait in TRAITS],
         stored_weights=weights["stored"]["weight"].T.double().round(decimals=2).tolist(),
         weights_by_quality=WEIGHTS_BY_QUALITY,
         spellings=spellings(),

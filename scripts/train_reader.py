@@ -1,6 +1,8 @@
 """Train the network that reads traits in a description, on model-written wording.
 
-usage: python scripts/train_reader.py WORK
+usage: python scripts/train_reader.py WORK [TEXTS]
+
+If WORK holds a reader already, training goes on from it, as after a change to the wording.
 """
 
 import sys
@@ -55,11 +57,11 @@ def marks(written: Written, tokens: Tokens) -> np.ndarray:
     return target
 
 
-def main(work: Path) -> None:
-    random, encoder = Random(0), TextEncoder(MINILM, spellings(), threads=usable_cores())
+def main(work: Path, count: int) -> None:
+    random, encoder = Random(count), TextEncoder(MINILM, spellings(), threads=usable_cores())
     writer = Writer(Lexicon(unseen=False), random, noise_words(encoder))
     by_length = defaultdict(list)
-    for _ in range(TEXTS // 2000):
+    for _ in range(count // 2000):
         texts = [random_description(writer, random) for _ in range(2000)]
         tokens = [encoder.tokeniser(written.text) for written in texts]
         for written, each, features in zip(texts, tokens, encoder.each(tokens), strict=True):
@@ -75,8 +77,12 @@ def main(work: Path) -> None:
     torch.manual_seed(0)
     reader = Reader(2 * MINILM.width, len(TRAITS))
     torch.nn.init.constant_(reader.marks[1].bias, -5)
+    if (saved := work / "reader.pt").exists():
+        reader.load_state_dict(torch.load(saved))
     optimiser = torch.optim.AdamW(reader.parameters(), weight_decay=0.05, fused=True)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 2e-3, total_steps=len(batches), pct_start=0.05)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(
+        optimiser, 1e-3 if saved.exists() else 2e-3, total_steps=len(batches), pct_start=0.05
+    )
     recent = []
     for step, batch in enumerate(batches, start=1):
         features, targets = (torch.from_numpy(np.stack(part)).float() for part in zip(*batch, strict=True))
@@ -91,8 +97,8 @@ def main(work: Path) -> None:
         if step % 500 == 0:
             print(f"step {step:,} of {len(batches):,}: loss {np.mean(recent[-500:]):.4f}", flush=True)
     work.mkdir(parents=True, exist_ok=True)
-    torch.save(reader.state_dict(), work / "reader.pt")
+    torch.save(reader.state_dict(), saved)
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(Path(sys.argv[1]), int(sys.argv[2]) if sys.argv[2:] else TEXTS)

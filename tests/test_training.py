@@ -10,7 +10,6 @@ import time
 from itertools import islice
 from pathlib import Path
 
-import cv2
 import numpy as np
 import pytest
 import torch
@@ -50,23 +49,6 @@ cache_features = true
 log_every = 4
 save_every = 4
 """
-
-
-@pytest.fixture(scope="module")
-def people(tmp_path_factory, recognizer):
-    root, random = tmp_path_factory.mktemp("people"), np.random.default_rng(0)
-    first, second = (recognizer.faces(photo)[0].crop for photo in (HOPPER, COLLINS))
-
-    def field(*shape):
-        return cv2.resize(random.standard_normal(shape, np.float32), (112, 112), interpolation=cv2.INTER_CUBIC)
-
-    for person in range(16):
-        share = (0.5 + field(3, 3)).clip(0, 1)[..., np.newaxis]
-        places = np.indices((112, 112), np.float32)[::-1].transpose(1, 2, 0) + 3 * field(6, 6, 2)
-        for take in range(3):
-            face = cv2.remap(share * first + (1 - share) * second, places + field(2, 2, 2), None, cv2.INTER_LINEAR)
-            saved((face * (1 - 0.1 * take)).astype(np.uint8), root / f"person {person}" / f"{take}.png")
-    return root
 
 
 @pytest.fixture(scope="module")
@@ -218,10 +200,11 @@ def test_an_export_matches_pytorch_is_calibrated_and_serves_a_gallery(cli, finis
     assert cli("identify", "people.db", HOPPER, "--model", "sface").refused("people.db", "embedding space")
 
     card = json.loads(Path("mine/card.json").read_text())
+    assert card["lineament_model"] == json.loads((finished / "recipe.json").read_text())["lineament_run"] == 1
     Path("mine/head.onnx").write_bytes(b"cut short")
     assert cli("verify", HOPPER, HOPPER, "--model", "mine").refused("head.onnx", "damaged")
-    Path("mine/card.json").write_text(json.dumps(card | {"lineament_model": 2}))
-    assert cli("verify", HOPPER, HOPPER, "--model", "mine").refused("card.json", "format 2")
+    Path("mine/card.json").write_text(json.dumps(card | {"lineament_model": 3}))
+    assert cli("verify", HOPPER, HOPPER, "--model", "mine").refused("card.json", "format 3")
 
 
 def test_the_guides_recipe_goes_from_a_folder_to_a_model_that_explains(cli, people, recognizer):

@@ -7,16 +7,17 @@ from functools import cached_property
 import numpy as np
 from PIL import Image
 
-from lineament.arrays import Floats, Integers
+from lineament.arrays import Floats
 from lineament.errors import GalleryError
 from lineament.faces.align import thumbnail
 from lineament.gallery.database import Database
-from lineament.gallery.index import Index
+from lineament.gallery.index import Index, leaders
 from lineament.matching.descriptions import Reading, read_marks, support
 from lineament.models.describer import Describer
 
 _THIS_PHOTO, _ANOTHER_PHOTO = 0, 1
-_CLOSER_LOOKS = 1000  # faces a search; each takes about a millisecond, once
+# A crop takes a millisecond to read, so only those of the leaders are read, and each once.
+_CLOSER_CANDIDATES, _CLOSER_FACES = 20, 1000
 _AT_ONCE = 128
 
 
@@ -29,38 +30,48 @@ class Appearances:
         self._logits = describer.see(index.embeddings)
         self._stored = self._read_stored()
         self._looking = threading.Lock()
-        self._looked = np.zeros(len(index.face_ids), bool)
+        self._corrections: dict[int, Floats] = {}  # of a face's logits, by its crop
 
-    def of_another_photo(self, reading: Reading) -> Floats:
-        """For each person, the evidence that they are the one described, in a photo that is not enrolled."""
-        return self._person_support @ reading.senses
+    def combine(self, reading: Reading, scores: Floats, weight: float) -> Floats:
+        """Each person's best of a probe's `scores`, plus `weight` times the evidence that the words are about them."""
+        card, index = self._describer.card, self.index
+        senses = weight * reading.senses * np.array(card.emphases, np.float32)
+        by_face = index.best_of_each(scores)
+        combined = by_face + self._person_support @ senses
+        people = leaders(combined, _CLOSER_CANDIDATES)
+        corrections = self._closer([index.best_row(person, scores) for person in people])[:, _ANOTHER_PHOTO]
+        combined[people] = by_face[people] + support(card, self._person_logits[people] + corrections) @ senses
+        return combined
 
-    def of_enrolled_photos(self, reading: Reading) -> tuple[Floats, Floats]:
-        """The evidence for each person and for each face. Crops are consulted for the faces that fit best."""
-        evidence = self._embedding_support @ reading.senses
-        rows = np.argsort(-evidence, kind="stable")[:_CLOSER_LOOKS]
-        with self._looking:
-            unseen = rows[~self._looked[rows]]
-            for start in range(0, len(unseen), _AT_ONCE):
-                self._look_at(unseen[start : start + _AT_ONCE])
-            evidence[rows] = self._crop_support[rows] @ reading.senses
+    def evidence(self, reading: Reading) -> tuple[Floats, Floats]:
+        """That the words are about each person, and about each enrolled face."""
+        evidence = self._face_support @ reading.senses
+        rows = leaders(evidence, _CLOSER_FACES)
+        logits = (self._logits[rows] + self._closer(rows))[:, _THIS_PHOTO] + self._stored[self._owners[rows]]
+        evidence[rows] = support(self._describer.card, logits) @ reading.senses
         return np.logaddexp.reduceat(evidence, self.index.starts[:-1]) - np.log(np.diff(self.index.starts)), evidence
 
     @cached_property
-    def _person_support(self) -> Floats:
+    def _person_logits(self) -> Floats:
         totals = np.add.reduceat(self._logits[:, _ANOTHER_PHOTO], self.index.starts[:-1])
-        counts = np.diff(self.index.starts).astype(np.float32)
-        return support(self._describer.card, totals / counts[:, np.newaxis] + self._stored)
+        return totals / np.diff(self.index.starts).astype(np.float32)[:, np.newaxis] + self._stored
 
     @cached_property
-    def _embedding_support(self) -> Floats:
+    def _person_support(self) -> Floats:
+        return support(self._describer.card, self._person_logits)
+
+    @cached_property
+    def _face_support(self) -> Floats:
         return support(self._describer.card, self._logits[:, _THIS_PHOTO] + self._stored[self._owners])
 
-    @cached_property
-    def _crop_support(self) -> Floats:
-        return self._embedding_support.copy()  # which stands for a face that was enrolled without its crop
+    def _closer(self, rows: list[int]) -> Floats:
+        with self._looking:
+            unseen = [row for row in rows if row not in self._corrections]
+            for start in range(0, len(unseen), _AT_ONCE):
+                self._look_at(unseen[start : start + _AT_ONCE])
+        return np.array([self._corrections[row] for row in rows])
 
-    def _look_at(self, rows: Integers) -> None:
+    def _look_at(self, rows: list[int]) -> None:
         query = "SELECT png FROM crops WHERE face_id = ? AND alignment = 'five-point-112'"
         with self._database.reading() as connection:
             found = {row: connection.execute(query, (int(self.index.face_ids[row]),)).fetchone() for row in rows}
@@ -69,10 +80,10 @@ class Appearances:
             thumbnails = [thumbnail(np.asarray(picture.convert("RGB"))) for picture in pictures.values()]
         except OSError as error:
             raise GalleryError(f"{self._database.name}: damaged gallery: a stored crop cannot be read") from error
+        self._corrections |= dict.fromkeys(rows, np.zeros_like(self._logits[0]))  # a face may have no crop
         if kept := list(pictures):
-            logits = self._describer.look_closer(thumbnails, self._logits[kept])[:, _THIS_PHOTO]
-            self._crop_support[kept] = support(self._describer.card, logits + self._stored[self._owners[kept]])
-        self._looked[rows] = True
+            closer = self._describer.look_closer(thumbnails, self._logits[kept])
+            self._corrections |= zip(kept, closer - self._logits[kept], strict=True)
 
     def _read_stored(self) -> Floats:
         """What each person's stored description adds to their logits."""

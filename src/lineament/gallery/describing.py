@@ -41,9 +41,8 @@ class Describing:
         candidates = tuple(replace(one, combined=one.score, moved=0) for one in found.candidates)
         if reading.words and candidates:
             scores = index.embeddings @ face.embedding
-            by_face = np.minimum(index.best_of_each(scores), 1).astype(np.float64)
-            evidence = self._appearances_of(index).of_another_photo(reading)
-            combined = by_face + weight_at(self._loaded().card, face.quality) * evidence
+            by_face, weight = index.best_of_each(scores), weight_at(self._loaded().card, face.quality)
+            combined = self._appearances_of(index).combine(reading, scores, weight)
             candidates = tuple(
                 replace(
                     index.candidate(person, scores),
@@ -59,7 +58,7 @@ class Describing:
     def search(self, description: str, index: Index, top: int) -> Search:
         reading, candidates = self.read(description), []
         if reading.words and len(index.face_ids):
-            people, faces = self._appearances_of(index).of_enrolled_photos(reading)
+            people, faces = self._appearances_of(index).evidence(reading)
             candidates = [
                 replace(index.candidate(one, faces), score=float(people[one])) for one in leaders(people, top)
             ]

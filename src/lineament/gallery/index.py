@@ -64,10 +64,13 @@ class Index:
     def best_of_each(self, scores: Floats) -> Floats:
         return np.maximum.reduceat(scores, self.starts[:-1])
 
+    def best_row(self, position: int, scores: Floats) -> int:
+        start, end = self.starts[position : position + 2]
+        return int(start + scores[start:end].argmax())
+
     def candidate(self, position: int, scores: Floats) -> Candidate:
         """The person at a `position` in `person_ids`, with the best of their faces' `scores`."""
-        person_id, start = int(self.person_ids[position]), self.starts[position]
-        row = start + scores[start : self.starts[position + 1]].argmax()
+        person_id, row = int(self.person_ids[position]), self.best_row(position, scores)
         score, face_id = min(float(scores[row]), 1.0), int(self.face_ids[row])
         return Candidate(person=self.names[person_id], person_id=person_id, score=score, face_id=face_id)
 

@@ -14,6 +14,7 @@ class DescriberCard(Licensed):
     traits: tuple[str, ...]
     shares: tuple[float, ...]  # of faces that have each trait
     doubts: tuple[float, ...]  # how often words about each are taken to be mistaken
+    emphases: tuple[float, ...]  # of each trait stated, then denied, beside a face's own score
     stored_weights: tuple[tuple[float, ...], ...]  # stated, then denied traits of a stored description x trait logits
     weights_by_quality: tuple[tuple[float, float], ...]  # what a unit of evidence adds to a score
     spellings: tuple[str, ...]

@@ -52,7 +52,8 @@ def convert(
 ) -> bytes:
     """`inputs` are examples. Their shapes are fixed, but for `free_axis`."""
     copies = 1 if free_axis is None else 2  # the exporter takes a length of one for a constant
-    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    for name in ("torch.onnx", "onnxscript"):
+        logging.getLogger(name).setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):
         program = torch.onnx.export(
             module.eval(),

@@ -12,7 +12,7 @@ _DEGREES = ("very", "quite", "rather", "fairly", "slightly", "somewhat", "really
 _DECADES = {2: "twenties", 3: "thirties", 4: "forties", 5: "fifties", 6: "sixties", 7: "seventies", 8: "eighties"}
 _AGES = {"young": (16, 34), "-young": (42, 59), "-young elderly": (60, 89)}
 _SINGULAR = ("nose", "mouth", "face", "beard", "moustache", "goatee", "smile")
-_GLUE = re.compile(r"(an?|the|of|is|has|in|on|at|and|that)$")
+_GLUE = re.compile(r"(an?|the|their|of|is|has|in|on|at|and|that)$")
 
 Kind = Literal["people", "adjectives", "things", "worn", "verbs", "age", "part"]
 

@@ -115,7 +115,12 @@ class Writer:
         """The phrase without its verb, and without the word that negates it."""
         words = phrase.words
         if phrase.part:
-            words = self._phraser.article(phrase.part) + words + self._phraser.noun(phrase.part, counts=phrase.counts)
+            noun = self._phraser.noun(phrase.part, counts=phrase.counts)
+            link = self._one("that", "which") + plain("are" if noun[-1].text.endswith("s") else "is")
+            after = words and not phrase.negated and self._chance(0.08)  # "a nose that is long"
+            words = self._phraser.article(phrase.part) + (noun + link + words if after else words + noun)
+        elif self._chance(0.4):  # "bags under her eyes"
+            words = [replace(word, text="their") if word.text == "the" else word for word in words]
         if not article and words[0].text in ("a", "an"):
             words = words[1:]
         return negate(words) if phrase.negated else words

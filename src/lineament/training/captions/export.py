@@ -40,7 +40,7 @@ def export_captioned(
     tokens = torch.zeros(1, model.tokens, MINILM.width) if model.frozen_text else torch.zeros(1, model.tokens).long()
     example = {
         "local": torch.zeros(1, channels, 14, 14),
-        "embedding": torch.zeros(1, dimensions),
+        "face": torch.zeros(1, dimensions),  # not "embedding", which the exporter also names a node of BERT
         "tokens": tokens,
         "mask": torch.ones(1, model.tokens),
     }

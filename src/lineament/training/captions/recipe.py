@@ -65,6 +65,11 @@ class CaptionModel(Section):
         return self
 
 
+class CaptionBatch(Batch):
+    people: Annotated[int, Field(ge=2)] = 16
+    photos: PositiveInt = 1
+
+
 class Phase1(Section):
     """TFRM learns a space that words and faces share."""
 
@@ -96,7 +101,7 @@ class CaptionRecipe(BaseRecipe):
     method: Literal["cgfr"] = "cgfr"
     data: CaptionData
     model: CaptionModel = CaptionModel()
-    batch: Batch = Batch(people=16, photos=1)
+    batch: CaptionBatch = CaptionBatch()
     phase1: Phase1 = Phase1()
     phase2: Phase2 = Phase2()
 
