@@ -1,5 +1,6 @@
 """The describer's card: its files, and the figures that turn its outputs into evidence."""
 
+from lineament.errors import ModelError
 from lineament.models.cards import RESEARCH_FOLDER, Licensed, ModelFile
 
 CARD_PATH = RESEARCH_FOLDER / "describer" / "describer.json"
@@ -25,6 +26,8 @@ class DescriberCard(Licensed):
 
 
 def describer_card() -> DescriberCard:
+    if not CARD_PATH.is_file():  # its licence lets users delete it
+        raise ModelError(f"{CARD_PATH}: missing, and descriptions need it; install Lineament again")
     card = DescriberCard.model_validate_json(CARD_PATH.read_bytes())
     files = {name: value for name, value in card if isinstance(value, ModelFile)}
     here = {"folder": CARD_PATH.parent}

@@ -18,7 +18,7 @@ from lineament.models.cards import (
     Licensed,
     ModelFile,
 )
-from lineament.models.describer_card import describer_card
+from lineament.models.describer_card import CARD_PATH, describer_card
 from lineament.models.files import FOLDER_VARIABLE
 from lineament.output_files import cache_folder
 
@@ -51,7 +51,7 @@ def encoders() -> dict[str, EncoderCard]:
 
 
 def all_cards() -> list[Licensed]:
-    return [YUNET, *encoders().values(), describer_card(), MINILM]
+    return [YUNET, *encoders().values(), *([describer_card()] if CARD_PATH.is_file() else []), MINILM]
 
 
 def encoder_card(model: str | os.PathLike[str]) -> EncoderCard:
