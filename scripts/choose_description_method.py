@@ -3,7 +3,8 @@
 usage: python scripts/choose_description_method.py DATA WORK RUN JOINT_RUN
 
 RUN is the run of the shipped cgfr. JOINT_RUN is one of the same recipe that ends with its first phase, because the
-second lets the joint space drift. Each way adds its own score to the face's, for the face's first 40 candidates.
+second lets the joint space drift: give it batch.people=8 phase1.steps=2000 phase2.steps=1.
+Each way adds its own score to the face's, for the face's first 40 candidates.
 """
 
 import sys
@@ -15,13 +16,15 @@ from described_faces import SIZES, load
 from measure_descriptions import PROBES_EACH, describe, places
 from torch.nn.functional import normalize
 
+from lineament.datasets.captions import CONSTANT_CAPTION
 from lineament.faces.degrade import generator_for, preset
 from lineament.matching.descriptions import read_marks, support
 from lineament.models.calibration import load_calibration
 from lineament.models.cards import SFACE
 from lineament.models.describer import Describer
-from lineament.models.fuser import Fuser
+from lineament.models.fuser import Fuser, Heard
 from lineament.models.registry import encoder_card
+from lineament.nn.cgfr.text import Text
 from lineament.training.captions.networks import build_caption_network
 from lineament.training.run_folder import RunFolder
 
@@ -64,22 +67,32 @@ def main(data: Path, work: Path, runs: list[RunFolder]) -> None:
     face, local = (
         torch.tensor(np.array(part)) for part in zip(*map(fuser.see, described.crops(enrolled)), strict=True)
     )
-    joint, rows = normalize(first_phase.joint(face)), []
+
+    def tokens_of(heard: Heard) -> tuple[torch.Tensor, torch.Tensor]:
+        return torch.tensor(heard.tokens[np.newaxis, heard.mask > 0]), torch.ones(1, int(heard.mask.sum())) > 0
+
+    def fused(rows: torch.Tensor, heard: Heard) -> np.ndarray:
+        words = Text(*(part.expand(len(rows), *part.shape[1:]) for part in network.text(*tokens_of(heard))))
+        return normalize(network.fuse(local[rows], face[rows], words)).numpy()
+
+    joint, constant, rows = normalize(first_phase.joint(face)), fuser.hear(CONSTANT_CAPTION), []
+    wordless = fused(torch.arange(len(face)), constant)
     for number, (crop, text) in enumerate(zip(described.store.read(described.ids[probes]), texts, strict=True)):
         seen = fuser.see(crop.degraded(preset("small-20"), generator_for(crop.pixels.tobytes(), 0)).pixels)
-        heard, scores = fuser.hear(text), normalize(face) @ normalize(torch.tensor(seen.embedding), dim=0)
-        scores, best = scores.topk(CANDIDATES)
-        tokens = torch.tensor(heard.tokens[np.newaxis, heard.mask > 0])
-        mask = torch.ones(tokens.shape[:2], dtype=torch.bool)
-        words = network.text(tokens, mask)
-        shared = type(words)(*(part.expand(CANDIDATES, *part.shape[1:]) for part in words))
-        by_cfam = normalize(network.fuse(local[best], face[best], shared)).numpy() @ fuser.fuse(seen, heard).embedding
-        by_joint = joint[best] @ normalize(first_phase.text(tokens, mask).caption)[0]
-        rows.append([scores.numpy(), right[number, best], by_cfam, by_joint.numpy(), by_traits[number, best]])
-    scores, right, *ways = np.array(rows).transpose(1, 0, 2)
+        heard = fuser.hear(text)
+        scores, best = (normalize(face) @ normalize(torch.tensor(seen.embedding), dim=0)).topk(CANDIDATES)
+        ways = {
+            "Face alone": np.zeros(CANDIDATES),
+            "Traits": by_traits[number, best],
+            "TFRM's joint space": (joint[best] @ normalize(first_phase.text(*tokens_of(heard)).caption)[0]).numpy(),
+            "CFAM": fused(best, heard) @ fuser.fuse(seen, heard).embedding,
+            "CFAM with a constant caption": wordless[best] @ fuser.fuse(seen, constant).embedding,
+        }
+        rows.append([scores.numpy(), right[number, best], *ways.values()])
+    scores, right, *columns = np.array(rows).transpose(1, 0, 2)
     print(f"rank-1 / rank-10 of {len(probes)} probes of 20 px among {len(enrolled)}")
-    for name, way in zip(("Face alone", "CFAM", "TFRM's joint space", "Traits"), (0 * scores, *ways), strict=True):
-        print(f"| {name} | {at_best_weight(scores, way, right > 0)} |")
+    for name, column in zip(ways, columns, strict=True):
+        print(f"| {name} | {at_best_weight(scores, column, right > 0)} |")
 
 
 if __name__ == "__main__":

@@ -75,10 +75,8 @@ def evaluate(
         if report or mirror or max_frames:
             raise LineamentError("the protocol captions takes no --report, --mirror or --max-frames")
         load = partial(options.load_recognizer, threads=threads, precision=precision, device=device, captions=True)
-        judged, twin = (
-            load(model or "cgfr", calibration=calibration),
-            load(control, calibration=None) if control else None,
-        )
+        judged = load(model or "cgfr", calibration=calibration)
+        twin = load(control, calibration=None) if control else None
         settings = Settings(options.face_choice(face), aligned, mirror, degrade, seed)
         evaluate_captions(root, judged, twin, settings, probes_only=probes_only, same_photo=same_photo, as_json=as_json)
         return

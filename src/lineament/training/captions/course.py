@@ -49,10 +49,8 @@ class CaptionCourse:
 
         def inputs(faces: Faces, captions: list[list[str]], presets: tuple[str, ...], training: bool) -> CaptionInputs:
             numbers = {caption: number for number, caption in enumerate(dict.fromkeys(chain(*captions)))}
-            texts, choices = (
-                [tokeniser(text) for text in numbers],
-                [[numbers[text] for text in own] for own in captions],
-            )
+            texts = [tokeniser(text) for text in numbers]
+            choices = [[numbers[text] for text in own] for own in captions]
             copies, mirror = (data.copies, data.mirror) if training else (1, False)
             face_file = face_features(recipe, faces, presets, copies, mirror, reporter)
             text_file = text_features(faces, texts, self._frozen, reporter) if self._frozen else None
@@ -61,10 +59,8 @@ class CaptionCourse:
         training, unseen = inputs(splits.train, captions, data.degrade, training=True), splits.validation
         if not len(unseen):
             return training, dict
-        self.unseen = inputs(
-            unseen, captions_of(unseen, data, 1), data.validation_degrade or data.degrade, training=False
-        )
-        return training, partial(validate, self._learner, self.unseen)
+        checked = inputs(unseen, captions_of(unseen, data, 1), data.validation_degrade or data.degrade, training=False)
+        return training, partial(validate, self._learner, checked)
 
 
 @torch.no_grad()
