@@ -66,7 +66,7 @@ def small(tmp_path_factory, root):
     transformers.BertModel(transformers.BertConfig(vocab_size=len(WORDS), **sizes)).save_pretrained(bert)
     transformers.BertTokenizer(vocab={word: number for number, word in enumerate(WORDS)}).save_pretrained(bert)
     data = f"data.root={root}", "data.aligned=true", "data.copies=2", 'data.degrade=["small-40"]'
-    return [*data, f"model.text={bert}", "batch.people=4", "phase1.steps=20", "phase2.steps=20", "machine.log_every=5"]
+    return [*data, f"model.text={bert}", "batch.people=4", "phase1.steps=80", "phase2.steps=80", "machine.log_every=20"]
 
 
 @pytest.fixture(scope="module")
@@ -89,7 +89,7 @@ def test_both_phases_learn_and_the_text_encoders_weights_change(finished, small)
 
 def test_a_finished_run_can_be_lengthened_but_not_changed(cli, finished, small):
     shutil.copytree(finished, "run")
-    assert "resuming at step 40" in cli("train", "cgfr-paper", *small, "phase2.steps=22", "-o", "run").err
+    assert "resuming at step 160" in cli("train", "cgfr-paper", *small, "phase2.steps=82", "-o", "run").err
     assert cli("train", "cgfr-paper", *small, "model.fusion=word", "-o", "run").refused("model.fusion=full")
     assert cli("train", "afrn", small[0], "-o", "run").refused("method=cgfr")
 

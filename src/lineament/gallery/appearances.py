@@ -37,7 +37,7 @@ class Appearances:
         card, index = self._describer.card, self.index
         senses = weight * reading.senses * np.array(card.emphases, np.float32)
         by_face = index.best_of_each(scores)
-        combined = by_face + self._person_support @ senses
+        combined: Floats = by_face + self._person_support @ senses
         people = leaders(combined, _CLOSER_CANDIDATES)
         corrections = self._closer([index.best_row(person, scores) for person in people])[:, _ANOTHER_PHOTO]
         combined[people] = by_face[people] + support(card, self._person_logits[people] + corrections) @ senses
