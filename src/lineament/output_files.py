@@ -15,19 +15,25 @@ def cache_folder() -> Path:
 
 
 @contextmanager
-def replacing(path: Path, *, make_folder: bool = False) -> Iterator[BinaryIO]:
-    """A stream that takes the place of `path` once it is complete. Opening it shows early that `path` can be made."""
+def drafted(path: Path, *, make_folder: bool = False) -> Iterator[Path]:
+    """The name for a file that takes the place of `path` once it is complete."""
     draft = path.parent / f".lineament-{secrets.token_hex(6)}.part"
     try:
         if path.exists() and not path.is_file():
             raise LineamentError(f"{path}: cannot write: not a regular file")
         if make_folder:
             path.parent.mkdir(parents=True, exist_ok=True)
-        with draft.open("xb") as stream:
-            yield stream
+        yield draft
         os.replace(draft, path)
     except OSError as error:
         raise LineamentError(f"{path}: cannot write: {reason(error)}") from error
     finally:
         with suppress(OSError):
             draft.unlink()
+
+
+@contextmanager
+def replacing(path: Path, *, make_folder: bool = False) -> Iterator[BinaryIO]:
+    """A stream to such a file. Opening it shows early that `path` can be made."""
+    with drafted(path, make_folder=make_folder) as draft, draft.open("xb") as stream:
+        yield stream

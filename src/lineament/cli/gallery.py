@@ -1,8 +1,9 @@
-"""Commands on a gallery: enroll, people, rename and forget."""
+"""Commands on a gallery: enroll, people, rename, forget and reembed."""
 
 import os
 from collections.abc import Iterable
 from contextlib import closing
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -186,6 +187,30 @@ def forget(
         say_json({"person": name, "faces_erased": erased})
     else:
         say(f"Erased {name} and {count(erased, 'face')}" if face_id is None else f"Erased face {face_id} of {name}")
+
+
+def reembed(
+    gallery: options.GalleryPath,
+    model: Annotated[str, typer.Option(metavar="NAME", help="The encoder or model folder to move to.")],
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="NEW", help="The gallery to make.")],
+    as_json: options.Json = False,
+    threads: options.Threads = None,
+    precision: options.PrecisionName = "auto",
+    device: options.DeviceName = "cpu",
+) -> None:
+    """Copy a gallery for another model, from its stored crops. The original stays as it is."""
+    options.limit_threads(threads)
+    from lineament.gallery.database import Database
+    from lineament.gallery.reembedding import Reembedding
+
+    with closing(Database(gallery, create_for=None)) as source:
+        recognizer = options.load_recognizer(model, threads, precision, None, device)
+        job = Reembedding(source, recognizer, output)
+        done = sum(1 for _ in progress(job.run(), job.faces, "Embedding"))
+    if as_json:
+        say_json({"output": str(output), "faces": done, "model": recognizer.model})
+    else:
+        say(f"Saved {count(done, 'face')} for {recognizer.model} in {output}; {gallery} is unchanged")
 
 
 def _people_of(gallery: str) -> "closing[People]":

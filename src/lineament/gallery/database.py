@@ -110,6 +110,12 @@ class Database:
             connection.execute("INSERT OR REPLACE INTO settings VALUES ('erasing', 'yes')")
         self._finish_erasing()
 
+    def copy_to(self, path: Path) -> None:
+        """Into a new file, which only its owner can read. It gets the rows, and no stale pages."""
+        os.close(os.open(path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
+        with self._lock, self._reporting():
+            self._connection.execute("VACUUM INTO CAST(? AS TEXT)", (os.fsencode(path.absolute()),))
+
     def revision(self, connection: sqlite3.Connection) -> tuple[int, int]:
         """A value that changes whenever anyone changes the gallery."""
         return connection.execute("PRAGMA data_version").fetchone()[0], self._writes
@@ -146,10 +152,7 @@ class Database:
                 return  # another process was quicker
             for statement in _SCHEMA.split(";"):
                 connection.execute(statement)
-            settings = {"model": card.name, "embedding_space": card.embedding_space}
-            if card.folder and encoders().get(card.name) != card:
-                settings["model_folder"] = json.dumps(str(card.folder))  # a path need not be valid Unicode
-            connection.executemany("INSERT INTO settings VALUES (?, ?)", settings.items())
+            write_model(connection, card)
             connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
             connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
 
@@ -182,3 +185,11 @@ class Database:
             }
             cause = causes.get(getattr(error, "sqlite_errorname", ""), reason(error))
             raise GalleryError(f"{self.name}: {cause}") from error
+
+
+def write_model(connection: sqlite3.Connection, card: EncoderCard) -> None:
+    settings = {"model": card.name, "embedding_space": card.embedding_space}
+    if card.folder and encoders().get(card.name) != card:
+        settings["model_folder"] = json.dumps(str(card.folder))  # a path need not be valid Unicode
+    connection.execute("DELETE FROM settings WHERE key = 'model_folder'")
+    connection.executemany("INSERT OR REPLACE INTO settings VALUES (?, ?)", settings.items())

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from PIL import Image
 
+from lineament.arrays import Pixels
 from lineament.errors import GalleryError, PhotoError
 from lineament.faces.choose import OneFace, check_choice
 from lineament.faces.yunet import overlaps
@@ -66,9 +67,6 @@ class Enroller:
         if face.quality < self._min_quality:
             why = f" ({wording.faults(face.reasons)})" if face.reasons else ""
             raise PhotoError(photo.name, f"the face's quality is {face.quality:.2f}{why}, below {self._min_quality:g}")
-        png = io.BytesIO()
-        if self._crops:
-            Image.fromarray(face.crop).save(png, "PNG", compress_level=1)
         return Reading(
             person=entry.person,
             description=entry.description,
@@ -77,7 +75,7 @@ class Enroller:
             sha256=photo.sha256(),
             size=(photo.width, photo.height),
             face=face,
-            png=png.getvalue() or None,
+            png=png_of(face.crop) if self._crops else None,
         )
 
     def store(self, connection: sqlite3.Connection, reading: Reading) -> Enrolment:
@@ -129,6 +127,12 @@ class Enroller:
         if reading.png:
             _insert(connection, "crops (face_id, alignment, png)", face_id, card.alignment, reading.png)
         return face_id
+
+
+def png_of(crop: Pixels) -> bytes:
+    png = io.BytesIO()
+    Image.fromarray(crop).save(png, "PNG", compress_level=1)
+    return png.getvalue()
 
 
 def _held_face(connection: sqlite3.Connection, reading: Reading) -> tuple[int, tuple[int, str] | None] | None:
