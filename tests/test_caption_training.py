@@ -94,6 +94,12 @@ def test_a_finished_run_can_be_lengthened_but_not_changed(cli, finished, small):
     assert cli("train", "afrn", small[0], "-o", "run").refused("method=cgfr")
 
 
+def test_mixed_precision_trains_both_phases(cli, small):
+    brief = "phase1.steps=1", "phase2.steps=1", "phase2.joint=0.5", "machine.precision=bf16-mixed"
+    assert cli("train", "cgfr-paper", *small, *brief, "-o", "run").code == 0
+    assert {"damsm", "identity"} <= RunFolder(Path("run")).read_state()["curves"][-1].keys()
+
+
 def test_each_face_in_a_batch_comes_with_a_caption_of_its_own_photo(small):
     recipe = load_recipe("cgfr-paper", small)
     course, splits = CaptionCourse(recipe), prepare(recipe, SILENT)

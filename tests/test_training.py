@@ -143,6 +143,12 @@ def test_a_nan_stops_the_run_and_keeps_the_last_good_checkpoint(cli, tiny, monke
     assert all(tensor.isfinite().all() for tensor in weights("run").values())
 
 
+def test_adamw_trains_in_mixed_precision(cli, tiny):
+    settings = "schedule.optimiser=adamw", "machine.precision=bf16-mixed", "schedule.steps=1"
+    assert cli("train", tiny, *settings, "-o", "run").code == 0
+    assert np.isfinite(float(curves("run")[0]["loss"]))
+
+
 def test_unreadable_photos_are_counted_and_mixed_precision_trains_from_crops(cli, tiny, people):
     shutil.copytree(people, "people")
     for person in (0, 1):

@@ -29,6 +29,11 @@ class BaseLearner(LightningModule):
         super().__init__()
         self.machine, self.steps, self.clip, self.goal = machine, steps, clip, goal
 
+    @property
+    def fused(self) -> bool:
+        """A fused optimiser is quicker on a CPU, but Lightning will not clip its gradients in mixed precision."""
+        return self.device.type == "cpu" and self.trainer.precision == "32-true"
+
     def rates(self, step: int) -> list[float]:
         """One for each of the optimiser's groups. The first is logged."""
         raise NotImplementedError

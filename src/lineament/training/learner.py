@@ -33,7 +33,7 @@ class Learner(BaseLearner):
         schedule = self.recipe.schedule
         trained = [parameter for parameter in self.parameters() if parameter.requires_grad]
         if schedule.optimiser == "adamw":
-            return torch.optim.AdamW(trained, weight_decay=schedule.weight_decay, fused=self.device.type == "cpu")
+            return torch.optim.AdamW(trained, weight_decay=schedule.weight_decay, fused=self.fused)
         return torch.optim.Adamax(trained, weight_decay=schedule.weight_decay)
 
     def on_fit_start(self) -> None:

@@ -60,7 +60,7 @@ class CaptionLearner(BaseLearner):
             {"params": fusion, "weight_decay": _DECAY},
             {"params": classifier, "weight_decay": _DECAY},
         ]
-        return AdamAndSgd(groups, fused=self.device.type == "cpu")
+        return AdamAndSgd(groups, fused=self.fused)
 
     def rates(self, step: int) -> list[float]:
         """Of the projections, the text encoder, the fusion and the classifier."""
