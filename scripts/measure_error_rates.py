@@ -11,6 +11,7 @@ from pathlib import Path
 import celeba
 import numpy as np
 from discard_curve import draw_discard_curves
+from markdown_tables import print_table
 from PIL import Image
 
 from lineament.evaluation.calibrating import LabelledFaces
@@ -43,12 +44,6 @@ CONDITIONS = {
     "`cgfr` preset": degrade.cgfr,
 }
 VERSIONS = ["Clean", *CONDITIONS, *HARDSHIPS]
-
-
-def print_table(head: list[str], rows: list[list[str]]) -> None:
-    for cells in (head, ["---"] * len(head), *rows):
-        print("| " + " | ".join(cells) + " |")
-    print(flush=True)
 
 
 def rate_cells(calibration: Calibration, faces: LabelledFaces, version: str, chosen: np.ndarray) -> list[str]:

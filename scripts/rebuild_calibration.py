@@ -12,7 +12,7 @@ from pathlib import Path
 import celeba
 import numpy as np
 
-from lineament.evaluation.calibrating import LabelledFaces, fit_quality, fit_table, impostor_blocks
+from lineament.evaluation.calibrating import SFACE_SCORES, LabelledFaces, fit_quality, fit_table, impostor_blocks
 from lineament.evaluation.hardships import HARDSHIPS
 from lineament.faces.pipeline import Pipeline
 from lineament.models.calibration import BUILT_IN_FOLDER, FORMAT_VERSION, PIXEL_QUALITY, Calibration
@@ -22,8 +22,6 @@ from lineament.models.registry import encoder_card
 # CelebA lists some people twice and files some photos under the wrong person. Left in, those pairs would be taken
 # for false matches. Above this score there are far more pairs than the tail of true strangers leads up to.
 SAME_PERSON = 0.62
-
-SCORES = (0, 0.75)  # SFace's, for a quality of 0 and of 1
 
 
 def without_mislabelled(faces: LabelledFaces) -> LabelledFaces:
@@ -44,7 +42,7 @@ def main(data: Path, work: Path, model: str = "sface") -> None:
     in_hq = {portrait.original for portrait in hq}
     small = celeba.first_of_each([p for p in celeba.small_portraits(data, "train") if p.original not in in_hq], 1)
     portraits, everyone = celeba.embed(pipeline, hq + small, HARDSHIPS, work / f"{model}-train.npz")
-    quality = fit_quality(everyone, SCORES)
+    quality = fit_quality(everyone, SFACE_SCORES)
     # Faces of one source are more alike than those of two, and a user's photos are mostly of one.
     chosen = np.array([portrait.original in in_hq for portrait in portraits])
     faces = LabelledFaces(everyone.people[chosen], everyone.embeddings[:, chosen], everyone.measures[:, chosen])
@@ -60,7 +58,7 @@ def main(data: Path, work: Path, model: str = "sface") -> None:
     )
     ((card.folder or BUILT_IN_FOLDER) / card.calibration).write_text(calibration.model_dump_json() + "\n")
     if card == SFACE:  # what uncalibrated models borrow
-        weights = fit_quality(everyone, SCORES, pixels_only=True).weights
+        weights = fit_quality(everyone, SFACE_SCORES, pixels_only=True).weights
         (BUILT_IN_FOLDER / PIXEL_QUALITY).write_text(weights.model_dump_json() + "\n")
     print(f"{calibration.photos} photos of {calibration.people} people; quality weights: {quality.weights}")
 

@@ -1,28 +1,30 @@
 """Photo -> faces -> embeddings -> decision."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import islice
 from typing import TypeVar
 
 import numpy as np
 
+from lineament.arrays import Pixels
 from lineament.errors import ModelError, PhotoError
+from lineament.faces.blend import BlendedEncoder, blended_split, load_both
 from lineament.faces.choose import FaceChoice, OneFace, check_choice
 from lineament.faces.pipeline import Crop, Device, Pipeline
 from lineament.matching import explanation, fusion
 from lineament.matching.decisions import Judge
 from lineament.matching.thresholds import check_rate
 from lineament.models.calibration import load_calibration
-from lineament.models.cards import CaptionCard
+from lineament.models.cards import CaptionCard, LowresCard
 from lineament.models.encoder import BATCH
 from lineament.models.files import obtain
 from lineament.models.fuser import Fuser
 from lineament.models.registry import encoder_card, require_faces_alone
 from lineament.models.runtime import Precision
-from lineament.models.splitter import Splitter
+from lineament.models.splitter import Split, Splitter
 from lineament.parallel import Workers, or_error, usable_cores
 from lineament.photos import Photo, PhotoSource
 from lineament.results import Face, Verification
@@ -100,9 +102,12 @@ class Recognizer:
         return replace(result, explanation=explanation.explain(first, second, *splits))
 
     @cached_property
-    def _splitter(self) -> Splitter:
-        side = self._pipeline.alignment.side
-        return Splitter(self._card, obtain(self._card.files), side=side, precision=self._precision)
+    def _splitter(self) -> Callable[[Pixels], Split]:
+        card, encoder, paths = self._card, self._pipeline.encoder, obtain(self._card.files)
+        load = partial(Splitter, side=self._pipeline.alignment.side, precision=self._precision)
+        if isinstance(card, LowresCard) and isinstance(encoder, BlendedEncoder):
+            return partial(blended_split, encoder, load_both(card, paths, load))
+        return load(card, paths)
 
     @cached_property
     def _fuser(self) -> Fuser:

@@ -23,7 +23,8 @@ def train(
 ) -> None:
     """Train a model. Repeat the command to resume a run that was stopped.
 
-    The built-in recipes are own-photos, afrn, afrn-tune, afrn-paper, afrn-ablation, cgfr, cgfr-paper and cgfr-ablation.
+    The built-in recipes are own-photos, sface-lowres, afrn, afrn-tune, afrn-paper, afrn-ablation, cgfr, cgfr-paper and
+    cgfr-ablation.
     """
     _require_extra("train")
     from lineament.training.recipe_files import load_recipe

@@ -14,7 +14,16 @@ from lineament.faces.degrade import Degradation, generator_for
 from lineament.faces.pipeline import Crop, Pipeline
 from lineament.matching.quality import POOR, UNUSABLE, qualities, quality_terms
 from lineament.matching.thresholds import deviate
-from lineament.models.calibration import FORMAT_VERSION, Calibration, QualityModel, QualityWeights, ThresholdTable
+from lineament.models.calibration import (
+    FORMAT_VERSION,
+    Calibration,
+    QualityModel,
+    QualityWeights,
+    ThresholdTable,
+    load_calibration,
+    stand_in,
+)
+from lineament.models.cards import SFACE, EncoderCard
 
 RATES = (0.5, 1e-1, 1e-2, 1e-3, 3e-4, 1e-4, 3e-5, 1e-5, 3e-6, 1e-6, 1e-7, 1e-9)
 _QUALITY_EDGES = np.array([UNUSABLE, 0.2, 0.26, 0.34, 0.44, 0.55, 0.68, 0.8, 1])
@@ -23,6 +32,7 @@ _GOOD = 0.68  # a face of this quality shares no damage with another
 # Blur causes more false matches than its harm to true ones suggests, so it gets this much more weight than was fitted.
 _BLUR_PENALTY, _USUAL_BLUR = 0.8, 0.3
 _LEAST_EVENTS = 10  # false matches that must be seen for a rate to count as observed
+SFACE_SCORES = (0, 0.75)  # for a quality of 0 and of 1
 LEAST_PEOPLE = 10
 _LEAST_WITH_MATES = 200  # photos
 _SCORE_BINS = 2000
@@ -159,8 +169,7 @@ def fit_table_within(
 
 def refit(prior: Calibration, faces: LabelledFaces, source: str = "The user's own photos") -> Calibration:
     """New thresholds, on the prior's scale of quality. An uncalibrated model gets its own scale, given enough mates."""
-    with_mates = (np.bincount(faces.people)[faces.people] > 1).sum()
-    quality = prior.quality if prior.measured or with_mates < _LEAST_WITH_MATES else fit_quality(faces)
+    quality = prior.quality if prior.measured or _with_mates(faces) < _LEAST_WITH_MATES else fit_quality(faces)
     return Calibration(
         lineament_calibration=FORMAT_VERSION,
         model=prior.model,
@@ -173,6 +182,16 @@ def refit(prior: Calibration, faces: LabelledFaces, source: str = "The user's ow
     )
 
 
+def first_calibration(card: EncoderCard, faces: LabelledFaces, source: str) -> Calibration:
+    """A model in SFace's space keeps SFace's scale of quality, since their faces meet in one gallery."""
+    prior = stand_in(card)
+    if card.embedding_space == SFACE.embedding_space:
+        prior = load_calibration(SFACE).model_copy(update={"model": card.name})
+        if _with_mates(faces) >= _LEAST_WITH_MATES:
+            prior = prior.model_copy(update={"quality": fit_quality(faces, SFACE_SCORES)})
+    return refit(prior, faces, source)
+
+
 def most_alike_strangers(faces: LabelledFaces, quality: QualityModel, above: float) -> list[tuple[int, int, float]]:
     """Up to five pairs of good photos, labelled as different people, that may be of one: (photo, photo, score)."""
     embeddings = faces.embeddings[0] * (faces.qualities(quality)[0] >= POOR)[:, np.newaxis]
@@ -183,6 +202,10 @@ def most_alike_strangers(faces: LabelledFaces, quality: QualityModel, above: flo
             if scores[row, column] > above:
                 found.append((rows.start + row, columns.start + column, float(scores[row, column])))
     return sorted(found, key=lambda pair: -pair[2])[:5]
+
+
+def _with_mates(faces: LabelledFaces) -> int:
+    return int((np.bincount(faces.people)[faces.people] > 1).sum())
 
 
 def _impostor_pairs(people: Integers) -> int:

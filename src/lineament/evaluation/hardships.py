@@ -1,20 +1,15 @@
 """Kinds of poor photo, each of a random strength, that a calibration is fitted across."""
 
-import math
-
 import numpy as np
 from PIL import Image
 
 from lineament.arrays import Pixels
 from lineament.faces import degrade
-
-
-def _between(random: np.random.Generator, low: float, high: float) -> float:
-    return math.exp(random.uniform(math.log(low), math.log(high)))
+from lineament.faces.degrade import between
 
 
 def _small(crop: Pixels, random: np.random.Generator) -> Pixels:
-    tiny = degrade.small(crop, random, side=round(_between(random, 10, 56)))
+    tiny = degrade.small(crop, random, side=round(between(random, 10, 56)))
     if random.random() < 0.5:
         return tiny
     # Enlarged before we see it, so that only its pixels tell how small it was.
@@ -23,25 +18,25 @@ def _small(crop: Pixels, random: np.random.Generator) -> Pixels:
 
 
 def _blurred(crop: Pixels, random: np.random.Generator) -> Pixels:
-    return degrade.blurred(crop, random, sigma=_between(random, 1, 9))
+    return degrade.blurred(crop, random, sigma=between(random, 1, 9))
 
 
 def _noisy(crop: Pixels, random: np.random.Generator) -> Pixels:
-    return degrade.noisy(crop, random, sigma=_between(random, 8, 100))
+    return degrade.noisy(crop, random, sigma=between(random, 8, 100))
 
 
 def _worn(crop: Pixels, random: np.random.Generator) -> Pixels:
     """An old print or a cheap camera: soft or blocky, faded, perhaps grey, grainy and compressed."""
-    image = Image.fromarray(degrade.blurred(crop, random, sigma=_between(random, 0.5, 4)))
+    image = Image.fromarray(degrade.blurred(crop, random, sigma=between(random, 0.5, 4)))
     if random.random() < 0.2:
-        side = round(_between(random, 12, 48))
+        side = round(between(random, 12, 48))
         image = image.resize((side, side), Image.Resampling.BOX).resize(image.size, Image.Resampling.NEAREST)
     if random.random() < 0.4:
         image = image.convert("L").convert("RGB")
-    contrast = _between(random, 0.25, 1)
+    contrast = between(random, 0.25, 1)
     faded = np.asarray(image) * contrast + random.uniform(0, 255 * (1 - contrast))
-    grainy = degrade.noisy(faded.astype(np.uint8), random, sigma=_between(random, 1, 16))
-    return degrade.compressed(grainy, quality=round(_between(random, 15, 95)))
+    grainy = degrade.noisy(faded.astype(np.uint8), random, sigma=between(random, 1, 16))
+    return degrade.compressed(grainy, quality=round(between(random, 15, 95)))
 
 
 HARDSHIPS: dict[str, degrade.Degradation] = {"small": _small, "blurred": _blurred, "noisy": _noisy, "worn": _worn}

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Literal, Self, get_args
 
 import numpy as np
@@ -10,15 +11,17 @@ import numpy as np
 from lineament.arrays import Floats, Pixels
 from lineament.errors import LineamentError, PhotoError
 from lineament.faces.align import ALIGNMENTS, CROP_SIDE, FIVE_POINT, TEMPLATE, Alignment, true_size
+from lineament.faces.blend import BlendedEncoder, load_both
 from lineament.faces.choose import FaceChoice, choose
 from lineament.faces.degrade import Degradation
 from lineament.faces.detect import Detector
 from lineament.faces.measure import measure_pixels, measure_turn
 from lineament.faces.yunet import Detection
-from lineament.models.cards import YUNET, EncoderCard
+from lineament.models.cards import YUNET, EncoderCard, LowresCard
 from lineament.models.cuda import CudaEncoder
 from lineament.models.encoder import CardEncoder, Encoder
 from lineament.models.files import obtain
+from lineament.models.graph import Tail
 from lineament.models.runtime import Precision, image_network
 from lineament.parallel import usable_cores
 from lineament.photos import Photo
@@ -72,10 +75,15 @@ class Pipeline:
         cores = min(threads or usable_cores(), usable_cores())
         detector_path, *paths = obtain([YUNET.file, *card.files])
 
-        def load_encoder() -> Encoder:
+        def load_network(card: EncoderCard, paths: Sequence[Path], *, tail: Tail | None = None) -> Encoder:
             if device == "cuda":
-                return CudaEncoder(card, paths)
-            return CardEncoder(card, paths, side=alignment.side, threads=cores, precision=precision)
+                return CudaEncoder(card, paths, tail)
+            return CardEncoder(card, paths, side=alignment.side, threads=cores, precision=precision, tail=tail)
+
+        def load_encoder() -> Encoder:
+            if isinstance(card, LowresCard):
+                return BlendedEncoder(*load_both(card, paths, load_network))
+            return load_network(card, paths)
 
         with ThreadPoolExecutor(min(cores, 2)) as pool:
             encoder = pool.submit(load_encoder)

@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, PositiveInt
 from lineament.errors import ResearchOnlyWarning
 
 RESEARCH_FOLDER = Path(__file__).parent / "research_only"
+TRUNK_OUTPUT = "blocks"  # in every trunk that we export
 
 AlignmentName = Literal["five-point-112", "five-point-140", "afrn-140"]
 _FileName = Annotated[str, Field(pattern=r"^\w[\w.-]*$")]  # with no folder in it
@@ -110,6 +111,27 @@ class CaptionCard(EncoderCard):
     @property
     def folder(self) -> Path | None:
         return self.fusion.folder
+
+
+class LowresCard(EncoderCard):
+    """What it inherits describes SFace, which embeds good faces. For poor ones, `trunk` gives SFace's `blocks`."""
+
+    trunk: ModelFile  # takes RGB values of 0 to 255
+    trunk_int8_ranges: tuple[tuple[float, float], ...]
+
+    @property
+    def files(self) -> list[ModelFile]:
+        return [self.file, self.trunk]
+
+    @property
+    def folder(self) -> Path | None:
+        return self.trunk.folder
+
+    @property
+    def tuned(self) -> EncoderCard:
+        """The trunk as a model of its own."""
+        changes = {"file": self.trunk, "input_name": None, "int8_ranges": self.trunk_int8_ranges}
+        return self.model_copy(update=changes | {"blocks": Blocks(tensor=TRUNK_OUTPUT, grid=7)})
 
 
 class TextCard(Licensed):

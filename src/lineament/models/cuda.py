@@ -10,6 +10,7 @@ import numpy as np
 from lineament.arrays import Floats, Pixels
 from lineament.errors import ModelError, reason
 from lineament.models.cards import EncoderCard
+from lineament.models.graph import Tail
 
 PROVIDER = "CUDAExecutionProvider"
 
@@ -17,10 +18,11 @@ PROVIDER = "CUDAExecutionProvider"
 class CudaEncoder:
     """`paths` are those of the card's files."""
 
-    def __init__(self, card: EncoderCard, paths: Sequence[Path]) -> None:
+    def __init__(self, card: EncoderCard, paths: Sequence[Path], tail: Tail | None = None) -> None:
         self._card = card
         self._trunk = _session(paths[0], card.input_name, card.blocks.tensor if card.head and card.blocks else None)
         self._head = _session(paths[1], None, "embedding") if card.head else None
+        self._tail = _session(tail.path, tail.start, None) if tail else None
         self.fingerprint = f"{card.model_dump_json()} {PROVIDER}"
 
     def __call__(self, crops: Sequence[Pixels]) -> list[Floats]:
@@ -30,7 +32,7 @@ class CudaEncoder:
         card = self._card
         planes = crop.transpose(2, 0, 1)[np.newaxis, :: 1 if card.channel_order == "RGB" else -1]
         values = (planes.astype(np.float32) - card.pixel_mean) / card.pixel_scale
-        for session in filter(None, (self._trunk, self._head)):
+        for session in filter(None, (self._trunk, self._head, self._tail)):
             (values,) = session.run(None, {session.get_inputs()[0].name: values})
         return np.asarray(values[0])
 
@@ -47,13 +49,14 @@ def _session(path: Path, input_name: str | None, output: str | None) -> Any:
 
     model = onnx.load_from_string(path.read_bytes())
     graph = model.graph
-    kept_input = next(item for item in graph.input if input_name in (None, item.name))
+    inner = onnx.helper.make_tensor_value_info(input_name or "", onnx.TensorProto.FLOAT, None)
+    kept_input = next((item for item in graph.input if input_name in (None, item.name)), inner)
     graph.ClearField("input")  # SFace's file also lists stale weight names
     graph.input.append(kept_input)
     end = onnx.ValueInfoProto(name=output or graph.output[0].name)
     needed, nodes = {end.name}, []
     for node in reversed(graph.node):
-        if needed.intersection(node.output):
+        if needed.intersection(node.output) and kept_input.name not in node.output:
             needed.update(node.input)
             nodes.append(node)
     graph.ClearField("output")

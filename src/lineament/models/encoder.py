@@ -11,6 +11,7 @@ import numpy as np
 from lineament.arrays import Floats, Pixels
 from lineament.errors import ModelError
 from lineament.models.cards import EncoderCard
+from lineament.models.graph import Tail
 from lineament.models.runtime import Network, Precision, head_network, image_network
 
 BATCH = 4  # a sixth quicker than one at a time, with the same result; larger batches outgrow the CPU's cache
@@ -27,14 +28,21 @@ class Encoder(Protocol):
 
 
 class CardEncoder:
-    """`paths` are those of the card's files."""
+    """`paths` are those of the card's files. A `tail` finishes what the first of them begins."""
 
     def __init__(
-        self, card: EncoderCard, paths: Sequence[Path], *, side: int, threads: int, precision: Precision
+        self,
+        card: EncoderCard,
+        paths: Sequence[Path],
+        *,
+        side: int,
+        threads: int,
+        precision: Precision,
+        tail: Tail | None = None,
     ) -> None:
         end = card.blocks.tensor if card.head and card.blocks else None
         self._load = partial(
-            image_network, card, paths[0], side=side, threads=threads, precision=precision, outputs=[end]
+            image_network, card, paths[0], side=side, threads=threads, precision=precision, outputs=[end], tail=tail
         )
         self._single = self._load()
         self._head = card.head and head_network(card.head, paths[1], threads=threads, parts=False)

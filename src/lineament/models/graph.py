@@ -2,22 +2,45 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
+from lineament.arrays import Pixels
 from lineament.models.cards import Card, DetectorCard
 from lineament.models.openvino_import import ops, ov, passes
 
+# The share of values clipped at each end. More harms sharp faces; less coarsens the steps, which harms blurred ones.
+_CLIPPED = 2e-5
+
+
+class Tail(NamedTuple):
+    """What follows the tensor `start` in another file."""
+
+    path: Path
+    start: str
+
 
 def read_graph(
-    core: ov.Core, card: Card, path: Path, side: int | None, batch: int = 1, outputs: Sequence[str | None] = (None,)
+    core: ov.Core,
+    card: Card,
+    path: Path,
+    side: int | None,
+    batch: int = 1,
+    outputs: Sequence[str | None] = (None,),
+    tail: Tail | None = None,
 ) -> ov.Model:
     """A float graph for `batch` uint8 RGB images, `side` pixels square, or of any size if that is None.
 
-    It ends at the tensors `outputs`, where None is the file's own end.
+    It ends at the tensors `outputs`, where None is the file's own end. With a `tail`, it goes on there.
     """
     graph = read_file(core, path)
     ends = [_joined_cells(graph, card)] if isinstance(card, DetectorCard) else [find_tensor(graph, o) for o in outputs]
+    if tail:
+        rest = read_file(core, tail.path)
+        end = find_tensor(rest, None)
+        find_tensor(rest, tail.start).replace(ends[0])
+        ends = [end]
     # SFace's file also lists stale weight names as inputs.
     graph = ov.Model(ends, [graph.input(card.input_name or 0).get_node()])
     graph.reshape([batch, 3, side or -1, side or -1])
@@ -87,6 +110,15 @@ def unfuse_prelu(graph: ov.Model) -> None:
 def dense_layers(graph: ov.Model) -> list[ov.Node]:
     """The layers worth running in int8: those that mix channels, but for the first, which reads the pixels."""
     return [node for node in graph.get_ordered_ops() if node.get_type_name() in ("Convolution", "MatMul")][1:]
+
+
+def usual_ranges(core: ov.Core, graph: ov.Model, crops: Sequence[Pixels]) -> tuple[tuple[float, float], ...]:
+    """What `quantise` needs: the range of each dense layer's input over some crops."""
+    inputs = ov.Model([layer.input_value(0) for layer in dense_layers(graph)], graph.get_parameters())
+    probe = core.compile_model(inputs, "CPU", {"INFERENCE_PRECISION_HINT": "f32"})
+    layers = zip(*(probe(crop[np.newaxis]).to_tuple() for crop in crops), strict=True)
+    ends = (np.quantile(layer, [_CLIPPED, 1 - _CLIPPED]).tolist() for layer in layers)
+    return tuple((round(low, 2), round(high, 2)) for low, high in ends)
 
 
 def quantise(graph: ov.Model, ranges: tuple[tuple[float, float], ...], weight_limit: int) -> None:

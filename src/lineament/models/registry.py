@@ -16,13 +16,14 @@ from lineament.models.cards import (
     CaptionCard,
     EncoderCard,
     Licensed,
+    LowresCard,
     ModelFile,
 )
 from lineament.models.describer_card import CARD_PATH, describer_card
 from lineament.models.files import FOLDER_VARIABLE
 from lineament.output_files import cache_folder
 
-FORMAT_VERSION = 2  # adds the models of CGFR; others are still written as version 1
+FORMAT_VERSION = 3  # a model is written in the first version that knew its method
 CARD_FILE = "card.json"
 _MAX_BYTES = 1_000_000
 
@@ -32,7 +33,7 @@ class _Version(BaseModel):
 
 
 class _Method(_Version):
-    method: Literal["cgfr"] | None = None
+    method: Literal["cgfr", "lowres"] | None = None
 
 
 class _CardFile(_Version):
@@ -42,6 +43,18 @@ class _CardFile(_Version):
 class _CaptionCardFile(_Version):
     method: Literal["cgfr"] = "cgfr"
     card: CaptionCard
+
+
+class _LowresCardFile(_Version):
+    method: Literal["lowres"] = "lowres"
+    card: LowresCard
+
+
+_FILES: dict[str | None, type[_CardFile | _CaptionCardFile | _LowresCardFile]] = {
+    None: _CardFile,
+    "cgfr": _CaptionCardFile,
+    "lowres": _LowresCardFile,
+}
 
 
 def encoders() -> dict[str, EncoderCard]:
@@ -82,15 +95,13 @@ def read_folder(folder: Path) -> EncoderCard:
             text = file.read(_MAX_BYTES)
         if (version := _Version.model_validate_json(text).lineament_model) > FORMAT_VERSION:
             raise ModelError(f"{path}: model format {version} is newer than this release reads; upgrade Lineament")
-        card = (
-            (_CaptionCardFile if _Method.model_validate_json(text).method else _CardFile).model_validate_json(text).card
-        )
+        card = _FILES[_Method.model_validate_json(text).method].model_validate_json(text).card
     except OSError as error:
         raise ModelError(f"{path}: {reason(error)}") from error
     except ValidationError as error:
         first = error.errors()[0]
         raise ModelError(f"{path}: damaged card: {'.'.join(map(str, first['loc']))}: {first['msg']}") from error
-    if not isinstance(card, CaptionCard) and (card.head is None or card.blocks is None):
+    if not isinstance(card, CaptionCard) and not (card.blocks and (card.head or isinstance(card, LowresCard))):
         raise ModelError(f"{path}: damaged card: it names no head or no blocks")
 
     def placed(file: ModelFile) -> ModelFile:
@@ -101,11 +112,11 @@ def read_folder(folder: Path) -> EncoderCard:
 
 
 def write_card(card: EncoderCard, folder: Path) -> None:
-    content = (
-        _CaptionCardFile(lineament_model=FORMAT_VERSION, card=card)
-        if isinstance(card, CaptionCard)
-        else _CardFile(lineament_model=1, card=card)
-    )
+    content: _Version = _CardFile(lineament_model=1, card=card)
+    if isinstance(card, CaptionCard):
+        content = _CaptionCardFile(lineament_model=2, card=card)
+    elif isinstance(card, LowresCard):
+        content = _LowresCardFile(lineament_model=3, card=card)
     (folder / CARD_FILE).write_text(content.model_dump_json(indent=2) + "\n", "utf-8")
 
 

@@ -13,7 +13,7 @@ from lineament.arrays import Floats, Integers
 from lineament.errors import ModelError
 from lineament.models.cards import Card, ModelFile
 from lineament.models.compiled import compile_cached
-from lineament.models.graph import find_tensor, quantise, read_file, read_graph, read_tail, unfuse_prelu
+from lineament.models.graph import Tail, find_tensor, quantise, read_file, read_graph, read_tail, unfuse_prelu
 from lineament.models.openvino_import import ov
 
 Precision = Literal["auto", "int8", "bfloat16", "float32"]
@@ -87,6 +87,7 @@ def image_network(
     precision: Precision,
     batch: int = 1,
     outputs: Sequence[str | None] = (None,),
+    tail: Tail | None = None,
 ) -> Network:
     """For `batch` square images of one `side`, or for any size if that is None, which is slower."""
     has_bfloat16 = "BF16" in ov.Core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
@@ -96,13 +97,13 @@ def image_network(
     weight_limit = 127 if has_bfloat16 else 63
 
     def build(core: ov.Core) -> ov.Model:
-        graph = read_graph(core, card, path, side, batch, outputs)
+        graph = read_graph(core, card, path, side, batch, outputs, tail)
         unfuse_prelu(graph)
         if use_int8:
             quantise(graph, card.int8_ranges, weight_limit)
         return graph
 
-    recipe = f"{card.model_dump_json()} {side} {batch} {outputs} {use_int8} {weight_limit}"
+    recipe = f"{card.model_dump_json()} {side} {batch} {outputs} {tail and tail.start} {use_int8} {weight_limit}"
     return Network(path, build, recipe, threads=threads, bfloat16=has_bfloat16 and precision != "float32")
 
 

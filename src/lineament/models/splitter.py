@@ -9,6 +9,7 @@ import numpy as np
 from lineament.arrays import Floats, Pixels
 from lineament.errors import ModelError
 from lineament.models.cards import EncoderCard
+from lineament.models.graph import Tail
 from lineament.models.runtime import Precision, head_network, image_network, tail_network
 
 
@@ -22,7 +23,9 @@ class Split:
 
 
 class Splitter:
-    def __init__(self, card: EncoderCard, paths: Sequence[Path], *, side: int, precision: Precision) -> None:
+    def __init__(
+        self, card: EncoderCard, paths: Sequence[Path], *, side: int, precision: Precision, tail: Tail | None = None
+    ) -> None:
         if card.blocks is None:
             raise ModelError(f"{card.name}: its card names no map of regions, so its scores cannot be explained")
         self._has_head = card.head is not None
@@ -32,7 +35,7 @@ class Splitter:
             self._rest = head_network(card.head, paths[1], threads=1, parts=True)
         else:
             shape = (card.blocks.grid**2 + 1, *self._trunk.output_shape[1:])
-            self._rest = tail_network(card.file, paths[0], tensor, shape)
+            self._rest = tail_network(card.file, *(tail or Tail(paths[0], tensor)), shape)
 
     def __call__(self, crop: Pixels) -> Split:
         features = self._trunk(crop[np.newaxis])

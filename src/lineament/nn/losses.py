@@ -1,4 +1,4 @@
-"""AFRN's losses (Kang, Kim and Kim 2017) as means over a batch, and distillation."""
+"""AFRN's losses (Kang, Kim and Kim 2017) and those that adapt SFace, as means over a batch."""
 
 import torch
 from torch import Tensor, nn
@@ -32,6 +32,17 @@ def pairwise_loss(embeddings: Tensor, people: Tensor) -> Tensor:
 def distillation_loss(embeddings: Tensor, teachers: Tensor) -> Tensor:
     """One less the cosine to the teacher's embedding of the same face."""
     return 1 - torch.cosine_similarity(embeddings, teachers).mean()
+
+
+def gallery_loss(embeddings: Tensor, templates: Tensor, people: Tensor, temperature: float) -> Tensor:
+    """InfoNCE (van den Oord et al. 2018) of each face against a fixed unit template of every person."""
+    return functional.cross_entropy(functional.normalize(embeddings) @ templates.T / temperature, people)
+
+
+def confidence_loss(embeddings: Tensor, teachers: Tensor) -> Tensor:
+    """An embedding's length, as a share of the teacher's, should be its cosine to the teacher's."""
+    cosines = torch.cosine_similarity(embeddings, teachers).detach()
+    return functional.mse_loss(embeddings.norm(dim=1) / teachers.norm(dim=1), cosines)
 
 
 class IdentityLoss(nn.Module):

@@ -4,21 +4,34 @@ from pathlib import Path
 from typing import Any
 
 from lineament.training.captions.recipe import CaptionModel, CaptionRecipe, Phase1, Phase2
-from lineament.training.recipe import Batch, Losses, Model, Recipe, Schedule
+from lineament.training.lowres.recipe import LowresRecipe
+from lineament.training.recipe import BaseRecipe, Batch, Losses, Model, Recipe, Schedule
 
 _RESEARCH_DATA = {"celeba": "CelebA (Liu et al. 2015)", "vggface2": "VGGFace2 (Cao et al. 2018)"}
 _HEADS = {"linear": "A linear head", "unitary": "Unitary attention", "co-attention": "Co-attention"}
 
 
 def describe(recipe: Recipe, half: bool) -> dict[str, Any]:
-    model, research = recipe.model, _RESEARCH_DATA.get(recipe.data.layout)
+    model = recipe.model
     head = _HEADS.get(model.head, f"AFRN's model {model.head} (Kang et al. 2019)")
-    return {
+    return _terms(recipe) | {
         "summary": f"{head} on the trunk of {model.backbone}",
+        "departures": () if model.head == "linear" else _departures(recipe) + ("Stored as float16",) * half,
+    }
+
+
+def describe_lowres(recipe: LowresRecipe) -> dict[str, Any]:
+    return _terms(recipe) | {
+        "summary": "SFace with a second trunk for small and blurred faces; works on sface galleries"
+    }
+
+
+def _terms(recipe: BaseRecipe) -> dict[str, Any]:
+    research = _RESEARCH_DATA.get(recipe.data.layout)
+    return {
         "licence": "Research only" if research else "That of its training photos and starting weights",
         "commercial_use": False,
         "training_data": research or "The trainer's own photos",
-        "departures": () if model.head == "linear" else _departures(recipe) + ("Stored as float16",) * half,
     }
 
 

@@ -10,33 +10,30 @@ import torch
 
 from lineament.arrays import Pixels
 from lineament.errors import LineamentError
-from lineament.evaluation.calibrating import LEAST_PEOPLE, LabelledFaces, embed_versions, refit
 from lineament.faces.align import ALIGNMENTS
-from lineament.faces.pipeline import Pipeline
-from lineament.models.calibration import stand_in
-from lineament.models.cards import SFACE, Blocks, EncoderCard
+from lineament.models.cards import SFACE, TRUNK_OUTPUT, Blocks, EncoderCard
 from lineament.models.encoder import CardEncoder
 from lineament.models.files import obtain
 from lineament.models.registry import write_card
 from lineament.nn.face_network import FaceNetwork
-from lineament.parallel import Workers
 from lineament.training.captions.export import export_captioned
 from lineament.training.captions.recipe import CaptionRecipe
 from lineament.training.description import describe
+from lineament.training.lowres.export import export_lowres
+from lineament.training.lowres.recipe import LowresRecipe
 from lineament.training.model_folder import (
     CHECKED_CROPS,
-    UNCALIBRATED,
+    calibrated,
     check_agreement,
     drafting,
-    save_calibration,
     save_file,
 )
 from lineament.training.networks import build_network, sface_tensor
-from lineament.training.onnx_files import BLOCKS, fold_weights, head_file, trunk_file
+from lineament.training.onnx_files import fold_weights, head_file, trunk_file
 from lineament.training.recipe import BackboneName, Model
 from lineament.training.reporting import SILENT, Reporter
 from lineament.training.run_folder import RunFolder
-from lineament.training.splits import Faces, prepare_validation
+from lineament.training.splits import prepare_validation
 
 
 def export_run(
@@ -50,13 +47,16 @@ def export_run(
         if isinstance(recipe, CaptionRecipe):
             write_card(export_captioned(RunFolder(run), recipe, folder.absolute().name, draft, half, reporter), draft)
             return
+        if isinstance(recipe, LowresRecipe):
+            write_card(export_lowres(RunFolder(run), recipe, folder.absolute().name, draft, half, reporter), draft)
+            return
         network = build_network(recipe.model, load_weights=False)
         RunFolder(run).load_into(network)
         faces = prepare_validation(recipe, reporter)
         crops = [crop.pixels for crop in faces.store.read(faces.ids[:CHECKED_CROPS])]
         facts = describe(recipe, half) | {"name": folder.absolute().name}
         card = _write_network(network, recipe.model, facts, draft, half, crops, reporter)
-        write_card(_calibrated(card, faces, draft, reporter), draft)
+        write_card(calibrated(card, faces, draft, reporter), draft)
 
 
 def export_named(card: EncoderCard, folder: Path, half: bool = False, reporter: Reporter = SILENT) -> None:
@@ -107,7 +107,7 @@ def _write_network(
         trunk, rest, tensor = network.frozen, network.tuned, sface_tensor(network.frozen_stages)
         start: dict[str, Any] = {"file": SFACE.file, "input_name": SFACE.input_name, "int8_ranges": SFACE.int8_ranges}
     else:
-        trunk, rest, tensor = network.backbone, torch.nn.Sequential(), BLOCKS
+        trunk, rest, tensor = network.backbone, torch.nn.Sequential(), TRUNK_OUTPUT
         start = {"file": save_file(draft, "trunk.onnx", trunk_file(trunk, pixels, half))}
     head = save_file(draft, "head.onnx", head_file(rest, network.head, trunk(pixels), half))
     digest = hashlib.sha256((start["file"].sha256 + head.sha256).encode()).hexdigest()
@@ -124,21 +124,3 @@ def _write_network(
     encoder = CardEncoder(card, obtain(card.files), side=side, threads=1, precision="float32")
     check_agreement(card.name, encoder(crops), network(torch.from_numpy(np.stack(crops))), half, reporter)
     return card
-
-
-def _calibrated(card: EncoderCard, faces: Faces, draft: Path, reporter: Reporter) -> EncoderCard:
-    advice = f"{UNCALIBRATED}; `lineament calibrate` fits one"
-    if (people := len(np.unique(faces.people))) < LEAST_PEOPLE:
-        reporter.note(f"the run has {people} validation people and a calibration needs {LEAST_PEOPLE}, {advice}")
-        return card
-    pipeline = Pipeline.load(card, threads=None, precision="auto")
-    with Workers(pipeline.workers) as workers:
-        results = workers.map(lambda ids: embed_versions(pipeline, faces.store.read(ids)[0]), faces.ids[:, np.newaxis])
-        versions = [result for _, result in reporter.progress(results, len(faces), "Calibrating")]
-    source = f"Summary statistics of {len(faces):,} photos of {people:,} validation people"
-    try:
-        calibration = refit(stand_in(card), LabelledFaces.of(faces.people.tolist(), versions), source)
-    except LineamentError:
-        reporter.note(f"the run has too few usable validation faces, {advice}")
-        return card
-    return save_calibration(card, calibration, draft)

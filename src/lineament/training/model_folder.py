@@ -13,9 +13,13 @@ import torch
 
 from lineament.arrays import Floats
 from lineament.errors import LineamentError, ModelError, reason
+from lineament.evaluation.calibrating import LEAST_PEOPLE, LabelledFaces, embed_versions, first_calibration
+from lineament.faces.pipeline import Pipeline
 from lineament.models.calibration import Calibration
 from lineament.models.cards import EncoderCard, ModelFile
+from lineament.parallel import Workers
 from lineament.training.reporting import Reporter
+from lineament.training.splits import Faces
 
 CHECKED_CROPS = 8
 UNCALIBRATED = "so the model is uncalibrated and states no error rate"
@@ -58,3 +62,21 @@ def check_agreement(
 def save_calibration(card: _Card, calibration: Calibration, draft: Path) -> _Card:
     (draft / _CALIBRATION_FILE).write_text(calibration.model_dump_json() + "\n", "utf-8")
     return card.model_copy(update={"calibration": _CALIBRATION_FILE, "calibration_source": calibration.source})
+
+
+def calibrated(card: _Card, faces: Faces, draft: Path, reporter: Reporter) -> _Card:
+    advice = f"{UNCALIBRATED}; `lineament calibrate` fits one"
+    if (people := len(np.unique(faces.people))) < LEAST_PEOPLE:
+        reporter.note(f"the run has {people} validation people and a calibration needs {LEAST_PEOPLE}, {advice}")
+        return card
+    pipeline = Pipeline.load(card, threads=None, precision="auto")
+    with Workers(pipeline.workers) as workers:
+        results = workers.map(lambda ids: embed_versions(pipeline, faces.store.read(ids)[0]), faces.ids[:, np.newaxis])
+        versions = [result for _, result in reporter.progress(results, len(faces), "Calibrating")]
+    source = f"Summary statistics of {len(faces):,} photos of {people:,} validation people"
+    try:
+        calibration = first_calibration(card, LabelledFaces.of(faces.people.tolist(), versions), source)
+    except LineamentError:
+        reporter.note(f"the run has too few usable validation faces, {advice}")
+        return card
+    return save_calibration(card, calibration, draft)

@@ -11,9 +11,9 @@ from onnx import numpy_helper
 from torch import Tensor, nn
 from torch.nn.utils import parametrize
 
+from lineament.models.cards import TRUNK_OUTPUT
 from lineament.nn.head import Head
 
-BLOCKS = "blocks"
 _LEAST_HALVED = 4096  # values; batch norms and biases are small, and some need their precision
 
 
@@ -28,15 +28,15 @@ class _SplittingHead(nn.Module):
 
 
 def trunk_file(stages: nn.Sequential, pixels: Tensor, half: bool) -> bytes:
-    """RGB values of 0 to 255, B x 3 x H x W -> `BLOCKS`."""
-    return convert(stages, {"pixels": pixels}, [BLOCKS], half, free_axis=0)
+    """RGB values of 0 to 255, B x 3 x H x W -> `TRUNK_OUTPUT`."""
+    return convert(stages, {"pixels": pixels}, [TRUNK_OUTPUT], half, free_axis=0)
 
 
 def head_file(stages: nn.Sequential, head: Head, blocks: Tensor, half: bool) -> bytes:
-    """One face's `BLOCKS` -> embedding, regions, bias, and attention if it has any."""
+    """One face's `TRUNK_OUTPUT` -> embedding, regions, bias, and attention if it has any."""
     module = _SplittingHead(stages, head).eval()
     outputs = ["embedding", "regions", "bias", "attention"][: len(module(blocks))]
-    return convert(module, {BLOCKS: blocks}, outputs, half)
+    return convert(module, {TRUNK_OUTPUT: blocks}, outputs, half)
 
 
 def fold_weights(network: nn.Module) -> None:

@@ -1,4 +1,4 @@
-"""Read a recipe of either method from TOML, with overrides. Needs no PyTorch."""
+"""Read a recipe of any method from TOML, with overrides. Needs no PyTorch."""
 
 import difflib
 import tomllib
@@ -11,11 +11,13 @@ from pydantic import ValidationError
 from lineament.errors import LineamentError
 from lineament.tables import read_text
 from lineament.training.captions.recipe import CaptionRecipe
+from lineament.training.lowres.recipe import LowresRecipe
 from lineament.training.recipe import BaseRecipe, Recipe
 
 BUILT_IN_FOLDER = Path(__file__).parent / "recipes"
 
-AnyRecipe = Recipe | CaptionRecipe
+AnyRecipe = Recipe | CaptionRecipe | LowresRecipe
+_METHODS: dict[str, type[AnyRecipe]] = {"cgfr": CaptionRecipe, "lowres": LowresRecipe}
 
 
 def load_recipe(name: str, overrides: Sequence[str] = ()) -> AnyRecipe:
@@ -30,7 +32,9 @@ def load_recipe(name: str, overrides: Sequence[str] = ()) -> AnyRecipe:
     content.setdefault("data", {})
     for override in overrides:
         _apply(override, content)
-    kind = CaptionRecipe if "method" in content else Recipe
+    kind = _METHODS.get(str(content["method"])) if "method" in content else Recipe
+    if kind is None:
+        raise LineamentError(f"{name}: method is {' or '.join(_METHODS)}, or is left out for AFRN")
     try:
         return kind.model_validate(content)
     except ValidationError as error:

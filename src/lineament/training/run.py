@@ -10,8 +10,10 @@ from filelock import FileLock, Timeout
 from lineament.errors import LineamentError, reason
 from lineament.training.batches import Batches
 from lineament.training.captions.course import CaptionCourse
+from lineament.training.captions.recipe import CaptionRecipe
 from lineament.training.course import Course, DivergedError
 from lineament.training.face_course import FaceCourse
+from lineament.training.lowres.course import LowresCourse
 from lineament.training.machine import build_trainer, check_machine, is_first_process, quiet_lightning
 from lineament.training.monitor import Monitor, WholeCheckpoints, reached_goal
 from lineament.training.recipe import Recipe
@@ -31,7 +33,7 @@ def train(recipe: AnyRecipe, path: Path, reporter: Reporter = SILENT) -> list[Ro
         folder.check_continues(recipe)
         state = folder.read_state()
     torch.manual_seed(recipe.seed)
-    course: Course = FaceCourse(recipe, resumed=bool(state)) if isinstance(recipe, Recipe) else CaptionCourse(recipe)
+    course = _course(recipe, resumed=bool(state))
     if state:
         folder.load_into(course.network)
 
@@ -60,9 +62,15 @@ def train(recipe: AnyRecipe, path: Path, reporter: Reporter = SILENT) -> list[Ro
             kept = f"{folder.checkpoint} is the last good one" if folder.checkpoint.exists() else "none was saved yet"
             raise LineamentError(
                 f"{path}: the loss turned NaN after step {trainer.global_step:,}; of the checkpoints, {kept}. "
-                f"Try lower {'schedule.rates' if isinstance(recipe, Recipe) else 'rates'}"
+                f"Try lower {'rates' if isinstance(recipe, CaptionRecipe) else 'schedule.rates'}"
             ) from None
     return rows
+
+
+def _course(recipe: AnyRecipe, *, resumed: bool) -> Course:
+    if isinstance(recipe, CaptionRecipe):
+        return CaptionCourse(recipe)
+    return FaceCourse(recipe, resumed=resumed) if isinstance(recipe, Recipe) else LowresCourse(recipe, resumed=resumed)
 
 
 @contextmanager

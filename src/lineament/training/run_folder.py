@@ -11,12 +11,15 @@ from pydantic import BaseModel, Field, ValidationError
 
 from lineament.errors import LineamentError, reason
 from lineament.output_files import replacing
+from lineament.training.captions.recipe import CaptionRecipe
 from lineament.training.checkpoints import load_weights, read_checkpoint
+from lineament.training.lowres.recipe import LowresRecipe
 from lineament.training.recipe import Recipe
 from lineament.training.recipe_files import AnyRecipe, flatten
 
-FORMAT_VERSION = 2  # adds the recipes of CGFR; other runs are still written as version 1
-LOSSES = ("loss", "triplet_ratio", "pairwise", "identity", "distillation", "damsm", "cmpc", "contrastive")
+_VERSIONS = {Recipe: 1, CaptionRecipe: 2, LowresRecipe: 3}  # a run is written in the first that knew its method
+FORMAT_VERSION = max(_VERSIONS.values())
+LOSSES = ("loss", "triplet_ratio", "pairwise", "identity", "distillation", "damsm", "cmpc", "contrastive", "confidence")
 SHARES = ("accuracy", "held_out_accuracy", "unseen_rank_1", "unseen_eer", "caption_eer")
 _LENGTHS = ("schedule.steps", "schedule.epochs", "schedule.stop_at_accuracy", "phase2.steps", "phase2.epochs")
 _MAY_CHANGE = ("machine.", "data.root", *_LENGTHS)
@@ -48,7 +51,7 @@ class RunFolder:
             raise LineamentError(f"{self.recipe_file}: cannot read the run's recipe: {reason(error)}") from error
 
     def write_recipe(self, recipe: AnyRecipe) -> None:
-        version = 1 if isinstance(recipe, Recipe) else FORMAT_VERSION
+        version = _VERSIONS[type(recipe)]
         with replacing(self.recipe_file) as file:
             file.write(_RunFile(lineament_run=version, recipe=recipe).model_dump_json(indent=2).encode())
 

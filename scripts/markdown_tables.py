@@ -1,0 +1,10 @@
+"""Print a table as the docs show it."""
+
+from collections.abc import Iterable
+from itertools import chain
+
+
+def print_table(head: list[str], rows: Iterable[list[str]]) -> None:
+    for cells in chain((head, ["---"] * len(head)), rows):
+        print("| " + " | ".join(cells) + " |", flush=True)
+    print(flush=True)

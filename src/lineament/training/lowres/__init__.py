@@ -1,0 +1,1 @@
+"""Adapt SFace's trunk to poor faces, within SFace's own embedding space."""
