@@ -14,7 +14,7 @@ from lineament.models.runtime import Network
 from lineament.photos import Photo
 
 # Confidences, rising.
-_GLIMPSED = 0.3  # worth a close-up if it fills much of the frame
+_GLIMPSED = 0.3  # worth a close-up if it fills much of the frame, or is tiny
 _SUSPECTED = 0.55  # worth a close-up at any size; enough for a photo's only subject
 _ACCEPTED = 0.76  # wheels, flags and foliage stay below this over two views
 CONFIDENT = 0.85
@@ -30,6 +30,7 @@ _SAME_PRINT = 3  # within this many face widths of an upright face, nothing much
 _OVERVIEW_SIDE, _OVERVIEW_MARGIN = 192, 16  # the margin is for faces that fill the frame
 _SURVEY_SIDE, _LARGEST_REDUCTION = 1000, 4
 _SCALE_STEP = 6
+_LARGEST_ENLARGED = 1500  # the long side of a photo
 _BARELY_VISIBLE = 20
 _TILE, _TILE_OVERLAP = 1280, 256
 _CLOSE_UP_SIDE, _CLOSE_UP_FACE = 128, 80
@@ -71,6 +72,10 @@ class Detector:
             scale = min(1, 2 * scale)
             for turn in small:
                 search.survey([scale], turn)
+        # The smallest faces show only when the photo is enlarged, which is dear for a large one.
+        if scale < 2 and max(photo.width, photo.height) <= _LARGEST_ENLARGED:
+            for turn in search.turns_of_faces_under(_BARELY_VISIBLE) if search.faces() else [0]:
+                search.survey_enlarged(turn)
         # Only what the photo shows of a face counts towards its size.
         clipped = (replace(face, xyxy=face.xyxy.clip(0, [photo.width, photo.height] * 2)) for face in search.faces())
         return sorted((face for face in clipped if face.size), key=lambda face: -face.size)
@@ -96,13 +101,27 @@ class _Search:
         self.finds: list[_Find] = []
 
     def survey(self, scales: list[float], turns: int) -> None:
+        glimpses = [glimpse for scale in reversed(scales) for glimpse in self._look(scale, turns)]
+        suspects = [face for face in glimpses if face.confidence >= _SUSPECTED or self._fills_frame(face)]
+        self._check_each(suspects, turns)
+        faint = [face for face in glimpses if face.confidence < _SUSPECTED and face.seen_at < 1.5 * _BARELY_VISIBLE]
+        self._check_faint(faint, turns)
+
+    def survey_enlarged(self, turns: int) -> None:
+        self._check_faint([face for face in self._look(2, turns) if face.size < 1.5 * _BARELY_VISIBLE], turns)
+
+    def _check_faint(self, glimpses: list[Detection], turns: int) -> None:
+        """A tiny face scores little until it is seen close up. So many specks are tried that it must then be clear."""
+        new = _distinct(glimpses, [find.detection for find in self.finds if find.detection.confidence >= _ACCEPTED])
+        views = (self._close_up(glimpse, 90 * turns, mirror=False) for glimpse in new)
+        self._check_each([view for view in views if view and view.confidence >= CONFIDENT], turns)
+
+    def _check_each(self, suspects: list[Detection], turns: int) -> None:
         settled = [
             find.detection
             for find in self.finds
             if find.detection.confidence >= (CONFIDENT if find.turns == turns else _UPRIGHT)
         ]
-        glimpses = [glimpse for scale in reversed(scales) for glimpse in self._look(scale, turns)]
-        suspects = [face for face in glimpses if face.confidence >= _SUSPECTED or self._fills_frame(face)]
         suspects = _distinct(suspects, settled)
         if likely := [face.size for face in suspects if face.confidence >= _ACCEPTED]:
             self._photo.decode_for(_CLOSE_UP_FACE / min(likely))
@@ -138,7 +157,7 @@ class _Search:
         view_centre = (np.array(view.shape[1::-1]) - 1) / 2
         for corner, tile in _tiles(view):
             matrix = np.column_stack([to_photo, photo_centre + to_photo @ (corner - view_centre)])
-            yield from (face.moved(matrix) for face in self._yunet(tile, _GLIMPSED if margin else _SUSPECTED))
+            yield from (face.moved(matrix) for face in self._yunet(tile, _GLIMPSED))
 
     def _check(self, suspect: Detection, turns: int) -> _Find | None:
         """Look at a suspect close up, and decide which way up it is."""
