@@ -5,13 +5,15 @@ from typing import TYPE_CHECKING, TypeVar
 
 import typer
 
+from lineament.cli.advice import PoorFaces
 from lineament.cli.output import complain, count, progress
 from lineament.errors import LineamentError, NoFaceError, PhotoError
 
 if TYPE_CHECKING:
     from lineament.folders import Listing
+    from lineament.results import Face, Identification
 
-Result = TypeVar("Result")
+Result = TypeVar("Result", "Face", "Identification")
 
 
 def find_photos(paths: list[str]) -> list[str]:
@@ -34,15 +36,16 @@ def report_passed_over(listing: "Listing") -> None:
 
 
 def with_faces(
-    results: Iterable[tuple[str, list[Result] | PhotoError]], total: int, label: str
+    results: Iterable[tuple[str, list[Result] | PhotoError]], total: int, label: str, model: str
 ) -> Iterator[tuple[str, list[Result]]]:
     """The photos that gave a result."""
-    used = False
+    used, poor = False, PoorFaces(model)
     for photo, result in progress(results, total, label):
         if isinstance(result, PhotoError) or not result:
             complain(str(result or NoFaceError(photo, "no face found")))
         else:
             used = True
+            poor.notice(reason for face in result for reason in face.reasons)
             yield photo, result
     if not used:
         raise typer.Exit(2)

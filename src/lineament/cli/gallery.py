@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from lineament.cli import options
+from lineament.cli.advice import PoorFaces
 from lineament.cli.bulk import find_photos, report_passed_over
 from lineament.cli.output import box_text, complain, count, progress, say, say_json
 from lineament.errors import GalleryError, LineamentError, PhotoError
@@ -50,7 +51,9 @@ def enroll(
             outcomes = opened.enroll_each(
                 entries, new=new, face=choice, aligned=aligned, crops=not no_crops, min_quality=min_quality
             )
-            _report_enrolments(progress(outcomes, len(entries), "Enrolling"), gallery, as_json)
+            _report_enrolments(
+                progress(outcomes, len(entries), "Enrolling"), gallery, as_json, PoorFaces(opened._card.name)
+            )
     except (LineamentError, typer.Exit):
         if not existed and os.path.isfile(gallery) and _holds_nobody(gallery):
             os.unlink(gallery)
@@ -93,7 +96,9 @@ def _table_entries(table: str) -> list[tuple[str, str, str | None]]:
     return entries
 
 
-def _report_enrolments(outcomes: Iterable["Enrolment | PhotoError"], gallery: str, as_json: bool) -> None:
+def _report_enrolments(
+    outcomes: Iterable["Enrolment | PhotoError"], gallery: str, as_json: bool, poor: PoorFaces
+) -> None:
     from lineament.matching.wording import faults
     from lineament.results import to_json
 
@@ -110,6 +115,7 @@ def _report_enrolments(outcomes: Iterable["Enrolment | PhotoError"], gallery: st
                 complain(
                     f"{outcome.photo}: enrolled, but poor: {faults(outcome.reasons)}, quality {outcome.quality:.2f}"
                 )
+                poor.notice(outcome.reasons)
         else:
             held += 1
         if as_json:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from lineament.cli import options
+from lineament.cli.advice import PoorFaces
 from lineament.cli.bulk import find_photos, with_faces
 from lineament.cli.output import box_text, complain, count, progress, say, say_json
 from lineament.errors import LineamentError, PhotoError
@@ -68,6 +69,7 @@ def verify(
             result = opened.verify(person, a, fmr=fmr, face=first, aligned=aligned)
     else:
         raise LineamentError("verify takes two photos, or one photo with --gallery FILE and --person NAME")
+    PoorFaces(result.model).notice(result.reasons_a + result.reasons_b)
     if as_json:
         say_json(to_json(result))
     else:
@@ -113,7 +115,7 @@ def detect(
     recognizer = options.load_recognizer(model, threads, precision, calibration, device)
     drawings = draw and DrawingFolder(draw)
     results = recognizer.faces_of_each(photos, face=options.face_choice(face), aligned=aligned)
-    used = False
+    used, poor = False, PoorFaces(recognizer.model)
     for photo, faces in progress(results, len(photos), "Detecting"):
         if isinstance(faces, PhotoError):
             complain(str(faces))
@@ -121,6 +123,7 @@ def detect(
                 say_json({"photo": photo, "error": faces.cause})
             continue
         used = True
+        poor.notice(reason for found in faces for reason in found.reasons)
         drawn = drawings and drawings.add(photo, faces)
         if as_json:
             say_json({"photo": photo, "faces": to_json(faces)} | ({"drawing": str(drawn)} if drawn else {}))
@@ -152,7 +155,11 @@ def embed(
     photos = find_photos(paths)
     recognizer = options.load_recognizer(model, threads, precision, calibration, device)
     results = recognizer.faces_of_each(photos, face=options.face_choice(face), aligned=aligned)
-    rows = ((photo, found) for photo, faces in with_faces(results, len(photos), "Embedding") for found in faces)
+    rows = (
+        (photo, found)
+        for photo, faces in with_faces(results, len(photos), "Embedding", recognizer.model)
+        for found in faces
+    )
     written = write_embeddings(output, rows, recognizer.model)
     if as_json:
         say_json({"output": str(output), "faces": written, "model": recognizer.model})

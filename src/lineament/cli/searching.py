@@ -50,7 +50,7 @@ def identify(
         photos, texts = (find_photos(paths or []), describe) if table is None else _described_photos(table)
         choice = options.face_choice(face)
         results = opened.identify_each(photos, top=top, fpir=fpir, face=choice, aligned=aligned, describe=texts)
-        for photo, faces in with_faces(results, len(photos), "Identifying"):
+        for photo, faces in with_faces(results, len(photos), "Identifying", opened._card.name):
             if faces[0].note:
                 complain(f"{photo}: {faces[0].note}")
             if faces[0].words_used and len(faces) > 1:

@@ -15,8 +15,9 @@ from lineament.models.splitter import Split
 
 _Part = TypeVar("_Part", covariant=True)
 
-_PLAINLY_BLURRED = 0.5
-_POOR_NORM, _GOOD_NORM = 8.5, 10.5
+# Chosen on validation people. A wider overlap gains half a point, but runs both trunks on most faces of 40 px.
+_PLAINLY_BLURRED, _PLAINLY_NOISY = 0.32, 15
+_POOR_NORM, _GOOD_NORM = 8.5, 10
 
 
 class _Loader(Protocol[_Part]):
@@ -31,7 +32,8 @@ def load_both(card: LowresCard, paths: Sequence[Path], load: _Loader[_Part]) -> 
 
 def is_plainly_poor(crop: Pixels) -> bool:
     """The pixels alone show it, so SFace need not run."""
-    return measure_pixels(crop)[0] >= _PLAINLY_BLURRED
+    blur, noise, _ = measure_pixels(crop)
+    return blur >= _PLAINLY_BLURRED or noise >= _PLAINLY_NOISY
 
 
 def tuned_share(embedding: Floats) -> float:

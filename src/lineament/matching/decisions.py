@@ -29,7 +29,7 @@ class Decision:
 class Judge:
     def __init__(self, calibration: Calibration) -> None:
         self.calibration = calibration
-        self._thresholds = Thresholds(calibration.table)
+        self.thresholds = Thresholds(calibration.table)
 
     def quality(self, measures: Measures, embedding: Floats) -> tuple[float, tuple[Reason, ...]]:
         quality = float(qualities(self.calibration.quality, np.array([measures]), embedding[np.newaxis])[0])
@@ -51,7 +51,7 @@ class Judge:
         others = qualities(self.calibration.quality, measures, embeddings)
         scores = np.clip(embeddings @ face.embedding if scores is None else scores, -1, 1)
         each = rate_for_each(rate, comparisons)
-        thresholds = self._thresholds.matrix(np.array([face.quality]), others, each)[0]
+        thresholds = self.thresholds.matrix(np.array([face.quality]), others, each)[0]
         usable = np.minimum(others, face.quality) >= UNUSABLE
         passed = usable & (scores >= thresholds)
         best = int(np.lexsort((scores, usable, passed))[-1])
@@ -60,7 +60,7 @@ class Judge:
         if not passed[best]:
             verdict = "inconclusive" if min(face.quality, others.max()) < POOR else "different"
         score, quality = float(scores[best]), float(others[best])
-        curve = self._thresholds.curve(face.quality, quality)
+        curve = self.thresholds.curve(face.quality, quality)
         return Decision(
             verdict=verdict,
             score=score,

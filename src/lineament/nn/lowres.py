@@ -24,7 +24,7 @@ class LowresNetwork(nn.Module):
 
     def forward(self, crops: Tensor) -> Tensor:
         """uint8, B x H x W x 3 -> B x dimensions."""
-        parts = crops.permute(0, 3, 1, 2).float().split(_CPU_PART if crops.is_cpu else len(crops))
+        parts = torch.split(crops.permute(0, 3, 1, 2).float(), _CPU_PART if crops.is_cpu else len(crops))
         features = torch.cat([self.trunk(part) for part in parts])
         embeddings: Tensor = self.head(features)
         return embeddings + self.pairs(features) if self.pairs else embeddings

@@ -98,7 +98,8 @@ class LowresCourse:
         """Probes of 20 px, against each person's first photo as SFace sees it."""
         embeddings = torch.from_numpy(clean.copy())
         self.network.eval()
-        for rows in torch.from_numpy(np.flatnonzero(np.diff(unseen.people, prepend=-1) == 0)).split(64):
+        probes = torch.from_numpy(np.flatnonzero(np.diff(unseen.people, prepend=-1) == 0))
+        for rows in torch.split(probes, 64) if len(probes) else ():
             crops = unseen.store.read(unseen.ids[rows.numpy()])
             poor = [crop.degraded(_VALIDATED_AT, generator_for(crop.pixels.tobytes(), 0)).pixels for crop in crops]
             with self._learner.trainer.precision_plugin.forward_context():

@@ -2,6 +2,7 @@
 
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -42,7 +43,7 @@ def export_lowres(
     crops = [poor_photo(crop.pixels, random) for crop in sample]
 
     trunk = save_file(draft, "trunk.onnx", trunk_file(network.trunk, torch.zeros(1, 3, CROP_SIDE, CROP_SIDE), half))
-    inherited = dict(SFACE) | {"calibration": None, "calibration_source": "None", "name": name}
+    inherited: dict[str, Any] = dict(SFACE) | {"calibration": None, "calibration_source": "None", "name": name}
     card = LowresCard(**inherited | describe_lowres(recipe), trunk=trunk, trunk_int8_ranges=())
     paths, core = obtain(card.files), ov.Core()
     _, tuned = load_both(card, paths, partial(CardEncoder, side=CROP_SIDE, threads=1, precision="float32"))
