@@ -88,7 +88,7 @@ def measure_identify(plain: Gallery, stored: Gallery, recognizer: Recognizer, te
             ranks = []
             for number, row in enumerate(rows):
                 face = face_of(recognizer, test, version, row)
-                (found,) = gallery._identify("", [face], 10, 0.01, None)
+                ((found,),) = gallery._identify([("", [face], None)], 10, 0.01)
                 if given:
                     found = gallery._describing.reorder(found, face, given[number], index)
                 ranks.append(

@@ -89,11 +89,12 @@ def search_cells(judge: Judge, faces: LabelledFaces, gallery: str, probe: str) -
     for turn in range(GALLERIES):
         people = np.sort(np.roll(order, turn * (len(everyone) - size))[:size])
         rows = first_photos[people]
-        embeddings, measures = faces.embeddings[enrolled_version, rows], faces.measures[enrolled_version, rows]
+        embeddings, measures = faces.embeddings[enrolled_version, rows], faces.measures[enrolled_version].__getitem__
         index = Index(rows, embeddings, measures, people, np.arange(size + 1), dict.fromkeys(people.tolist(), ""))
         for row in np.setdiff1d(np.arange(len(probes)), rows):
             person = faces.people[row]
-            (found,) = name_faces("", [probes[row]], index, judge, 1, FPIR)
+            (candidates,) = index.candidates(probes[row].embedding[np.newaxis], 1)
+            (found,) = name_faces("", [(probes[row], candidates)], index, judge, FPIR)
             mated = int(person in people)
             searched[mated, person] += 1
             named[mated, person] += found.person_id == person if mated else found.person_id is not None

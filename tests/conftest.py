@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from huggingface_hub import constants
 from hypothesis import settings
-from scenes import COLLINS, HOPPER, SHARED, saved
+from scenes import COLLINS, HOPPER, SHARED, album, saved
 
 from lineament import Gallery, ModelError, Recognizer
 from lineament.cli import run
@@ -108,3 +108,12 @@ def cli(capsys, tmp_path, monkeypatch):
         return Ran(code, *capsys.readouterr())
 
     return call
+
+
+@pytest.fixture
+def archive(tmp_path, recognizer):
+    """The gallery archive.db, scanned from the folder `photos` and grouped."""
+    with Gallery(tmp_path / "archive.db", recognizer) as opened:
+        opened.scan(album(tmp_path / "photos"))
+        opened.group()
+        yield opened

@@ -66,3 +66,19 @@ def in_new_process(*arguments, prelude="", **options):
     program = f"{prelude}\nfrom lineament.cli import main\nmain()"
     line = [sys.executable, "-c", program, *map(str, arguments)]
     return subprocess.run(line, capture_output=True, text=True, timeout=120, **options)
+
+
+def album(root):
+    """Three photos each of two people, one of which they share, and one of nobody."""
+    for take in (1, 2):
+        saved(retaken(HOPPER, take), root / "navy" / f"a{take}.jpg", quality=95)
+        saved(retaken(COLLINS, take), root / "space" / f"b{take}.jpg", quality=95)
+    saved(couple(), root / "both.jpg", quality=95)
+    saved(page((200, 150)), root / "wall.png")
+    return root
+
+
+def face_in(gallery, file, number=0):
+    """A photo's faces are counted from the left."""
+    faces = [face for face in gallery.sightings() if Path(face.photo).name == file and not face.missing]
+    return sorted(faces, key=lambda face: face.box[0])[number]

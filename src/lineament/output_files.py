@@ -5,9 +5,12 @@ import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
 from lineament.errors import LineamentError, reason
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
 
 
 def cache_folder() -> Path:
@@ -37,3 +40,8 @@ def replacing(path: Path, *, make_folder: bool = False) -> Iterator[BinaryIO]:
     """A stream to such a file. Opening it shows early that `path` can be made."""
     with drafted(path, make_folder=make_folder) as draft, draft.open("xb") as stream:
         yield stream
+
+
+def save_picture(picture: "Image", path: Path) -> None:
+    with replacing(path) as file:
+        picture.save(file, "JPEG" if path.suffix.lower() in (".jpg", ".jpeg") else "PNG")

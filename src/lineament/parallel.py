@@ -1,6 +1,7 @@
 """Spread work over threads, keeping its order and holding only a few results at a time."""
 
 import os
+import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -58,3 +59,16 @@ def map_photos(
 ) -> Iterator[tuple[Item, Result | PhotoError]]:
     with Workers(threads) as workers:
         yield from workers.map(or_error(work), items)
+
+
+def in_batches(items: Iterable[Item], seconds: float, most: int = 256) -> Iterator[list[Item]]:
+    """Runs of items, each closed once it has taken this long to gather."""
+    batch: list[Item] = []
+    due = time.monotonic() + seconds
+    for item in items:
+        batch.append(item)
+        if len(batch) == most or time.monotonic() >= due:
+            yield batch
+            batch, due = [], time.monotonic() + seconds
+    if batch:
+        yield batch

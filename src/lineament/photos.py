@@ -8,6 +8,7 @@ import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -49,7 +50,7 @@ class Photo:
         self.path = os.fspath(source) if isinstance(source, str | os.PathLike) else None
         self._source = source
         self._reduction = 1
-        with self._reading():
+        with _reading(self.name):
             if isinstance(source, np.ndarray):
                 self._adopt(_from_array(source, self.name))
             elif isinstance(source, Image.Image):
@@ -105,7 +106,7 @@ class Photo:
         # Accept a little less than was asked for, rather than decode again.
         reduction = 2 ** max(0, math.floor(math.log2(1.1 / scale)))
         if reduction < self._reduction:
-            with self._reading():
+            with _reading(self.name):
                 self._decode(reduction)
 
     def _decode(self, reduction: int | None) -> None:
@@ -139,18 +140,19 @@ class Photo:
         if width * height == 0:
             raise PhotoError(self.name, "the image has no pixels")
 
-    @contextmanager
-    def _reading(self) -> Iterator[None]:
-        try:
-            yield
-        except PhotoError:
-            raise
-        except UnidentifiedImageError:
-            raise PhotoError(self.name, _NOT_A_PHOTO) from None
-        except Image.DecompressionBombError:
-            raise PhotoError(self.name, f"the image is too large: {_TOO_LARGE}") from None
-        except Exception as error:  # decoders report damage with a dozen exception types
-            raise PhotoError(self.name, f"damaged or truncated image ({reason(error)})") from error
+
+@contextmanager
+def _reading(name: str) -> Iterator[None]:
+    try:
+        yield
+    except PhotoError:
+        raise
+    except UnidentifiedImageError:
+        raise PhotoError(name, _NOT_A_PHOTO) from None
+    except Image.DecompressionBombError:
+        raise PhotoError(name, f"the image is too large: {_TOO_LARGE}") from None
+    except Exception as error:  # decoders report damage with a dozen exception types
+        raise PhotoError(name, f"damaged or truncated image ({reason(error)})") from error
 
 
 def name_of(source: object) -> str:
@@ -164,6 +166,23 @@ def file_sha256(source: str | os.PathLike[str] | bytes) -> bytes:
     """A fingerprint of a photo's file, without decoding it."""
     with _open(source) as file:
         return hashlib.file_digest(file, "sha256").digest()
+
+
+class Metadata(NamedTuple):
+    xmp: bytes
+    orientation: int  # EXIF's, from the pixels as they are stored to the upright photo
+
+
+def read_metadata(path: str) -> Metadata:
+    _prepare_pillow()
+    with _reading(path), _open(path) as file:
+        image = Image.open(file, formats=_FORMATS)
+        # HEIC's reader has turned the picture already, and keeps the tag aside.
+        orientation = image.info.get("original_orientation") or _orientation(image)
+        xmp = image.info.get("xmp") or b""
+        return Metadata(
+            xmp.encode() if isinstance(xmp, str) else xmp, next((n for n in _UPRIGHT if n == orientation), 1)
+        )
 
 
 def has_photo_header(path: str) -> bool:

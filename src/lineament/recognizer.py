@@ -15,6 +15,7 @@ from lineament.faces.blend import BlendedEncoder, blended_split, load_both
 from lineament.faces.choose import FaceChoice, OneFace, check_choice
 from lineament.faces.pipeline import Crop, Device, Pipeline
 from lineament.matching import explanation, fusion
+from lineament.matching.clustering import group_faces
 from lineament.matching.decisions import Judge
 from lineament.matching.thresholds import check_rate
 from lineament.models.calibration import load_calibration
@@ -26,8 +27,8 @@ from lineament.models.registry import encoder_card, require_faces_alone
 from lineament.models.runtime import Precision
 from lineament.models.splitter import Split, Splitter
 from lineament.parallel import Workers, or_error, usable_cores
-from lineament.photos import Photo, PhotoSource
-from lineament.results import Face, Verification
+from lineament.photos import Photo, PhotoSource, name_of
+from lineament.results import Box, Face, GroupedFace, Verification
 
 _Source = TypeVar("_Source", bound=PhotoSource)
 _Cut = tuple[_Source, list[Crop] | PhotoError]
@@ -101,6 +102,19 @@ class Recognizer:
         splits = self._splitter(first.crop), self._splitter(second.crop)
         return replace(result, explanation=explanation.explain(first, second, *splits))
 
+    def group(
+        self, photos: Iterable[PhotoSource], *, face: FaceChoice = "all", aligned: bool = False
+    ) -> list[GroupedFace]:
+        """Every face of the photos, in order, with groups numbered from 1 for the largest. A bad photo raises."""
+
+        def usable() -> Iterator[tuple[str, list[Face]]]:
+            for photo, faces in self.faces_of_each(photos, face=face, aligned=aligned):
+                if isinstance(faces, PhotoError):
+                    raise faces
+                yield name_of(photo), faces
+
+        return group_faces(usable(), self._judge.thresholds)
+
     @cached_property
     def _splitter(self) -> Callable[[Pixels], Split]:
         card, encoder, paths = self._card, self._pipeline.encoder, obtain(self._card.files)
@@ -121,6 +135,10 @@ class Recognizer:
 
     def _faces(self, photo: Photo, choice: FaceChoice, aligned: bool) -> list[Face]:
         return self._describe(self._pipeline.crops(photo, choice, aligned=aligned))
+
+    def _face_within(self, photo: Photo, box: Box) -> Face:
+        detection = self._pipeline.detector.within(photo, np.array(box, np.float64))
+        return self._describe([Crop.of(photo, detection, self._pipeline.alignment)])[0]
 
     def _faces_of_each(
         self, photos: Iterable[_Source], choice: FaceChoice, aligned: bool

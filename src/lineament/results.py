@@ -8,6 +8,7 @@ from lineament.arrays import Floats, Pixels
 Box = tuple[float, float, float, float]  # x1, y1, x2, y2 in the upright, full-size photo
 Verdict = Literal["same", "different", "inconclusive"]
 Reason = Literal["too_small", "blurred", "noisy", "turned_away", "blank", "unclear"]
+ScanStatus = Literal["new", "changed", "moved", "copied", "unchanged", "missing", "failed"]
 
 Grid = tuple[tuple[float, ...], ...]  # rows, top first, that tile an aligned crop evenly
 Cell = tuple[int, int]  # row and column in a grid, from 0
@@ -155,6 +156,69 @@ class Enrolment:
     added: bool  # False if the gallery already held this face
     quality: float
     reasons: tuple[Reason, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scanned:
+    photo: str
+    status: ScanStatus
+    faces: int
+    named: int = 0  # faces that got a name from XMP in this scan
+    reasons: tuple[Reason, ...] = ()  # why some of its new faces are poor
+    notes: tuple[str, ...] = ()  # why it failed, or what else needs a look
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sighting:
+    """One face in one photo."""
+
+    face_id: int
+    photo: str | None  # an absolute path; None if the photo was not a file
+    box: Box
+    missing: bool  # the last scan did not find this photo
+    person: str | None  # confirmed by someone
+    person_id: int | None
+    suggested: str | None  # by its group, and confirmed by nobody
+    suggested_id: int | None
+    group: int | None
+    score: float | None = field(default=None, metadata=_OPTIONAL)  # with the face that was searched for
+    match: bool | None = field(default=None, metadata=_OPTIONAL)  # the score passes the threshold
+
+
+@dataclass(frozen=True, kw_only=True)
+class Group:
+    group: int
+    person: str | None
+    person_id: int | None
+    faces: int
+    confirmed: int  # the rest of a person's group are suggestions
+    face_id: int  # one of its faces
+
+
+@dataclass(frozen=True, kw_only=True)
+class GroupedFace:
+    photo: str
+    box: Box
+    group: int | None  # None if it is alone
+    quality: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Correction:
+    action: str
+    face_ids: tuple[int, ...]
+    group: int | None = None  # where the faces now are, if it is one place
+    person: str | None = None
+    person_id: int | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sidecar:
+    photo: str
+    sidecar: str
+    status: Literal["written", "unchanged", "skipped"]
+    names: int
+    notes: tuple[str, ...]
 
 
 def to_json(record: object) -> Any:

@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from lineament import __version__
-from lineament.cli import calibrate, demo, evaluate, gallery, models, photos, searching, train
+from lineament.cli import archive, calibrate, corrections, demo, evaluate, gallery, models, photos, searching, train
 from lineament.cli.output import complain, say
 from lineament.errors import LineamentError, ResearchOnlyWarning, reason
 
@@ -38,6 +38,19 @@ app.command()(gallery.people)
 app.command()(gallery.rename)
 app.command()(gallery.forget)
 app.command()(gallery.reembed)
+app.command()(archive.scan)
+app.command()(archive.group)
+app.command()(archive.faces)
+app.command()(archive.find)
+app.command()(corrections.name)
+app.command()(corrections.merge)
+app.command()(corrections.split)
+app.command()(corrections.take_out)
+app.command()(corrections.not_a_face)
+app.command()(corrections.add_face)
+app.command()(corrections.accept)
+app.command()(corrections.reject)
+app.command()(corrections.undo)
 app.command("eval")(evaluate.evaluate)
 app.command()(calibrate.calibrate)
 app.command()(train.train)

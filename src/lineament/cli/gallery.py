@@ -1,6 +1,5 @@
 """Commands on a gallery: enroll, people, rename, forget and reembed."""
 
-import os
 from collections.abc import Iterable
 from contextlib import closing
 from pathlib import Path
@@ -11,26 +10,24 @@ import typer
 from lineament.cli import options
 from lineament.cli.advice import PoorFaces
 from lineament.cli.bulk import find_photos, report_passed_over
-from lineament.cli.output import box_text, complain, count, progress, say, say_json
-from lineament.errors import GalleryError, LineamentError, PhotoError
+from lineament.cli.output import box_text, complain, count, progress, say, say_json, say_result
+from lineament.errors import LineamentError, PhotoError
 
 if TYPE_CHECKING:
     from lineament.gallery.people import People
     from lineament.results import Enrolment
 
-_NAME_HELP = "A person's name, or their id written as id:7."
-
 
 def enroll(
     gallery: options.GalleryPath,
-    name: Annotated[str | None, typer.Argument(metavar="[NAME]", help=_NAME_HELP)] = None,
+    name: Annotated[str | None, typer.Argument(metavar="[NAME]", help=options.NAME_HELP)] = None,
     photos: Annotated[list[str] | None, typer.Argument(metavar="[PHOTO...]", help="Their photos, or folders.")] = None,
     folder: Annotated[str | None, typer.Option(metavar="DIR", help="A folder with a subfolder a person.")] = None,
     table: Annotated[
         str | None, typer.Option("--csv", metavar="FILE", help="A table: photo, person, optional description.")
     ] = None,
     new: Annotated[bool, typer.Option("--new", help="Start a new person, though the name is taken.")] = False,
-    no_crops: Annotated[bool, typer.Option("--no-crops", help="Keep no picture of the faces.")] = False,
+    no_crops: options.NoCrops = False,
     min_quality: Annotated[float, typer.Option(min=0, max=1, metavar="Q", help="Refuse poorer faces.")] = 0.0,
     face: options.SingleFace = "dominant",
     aligned: options.Aligned = False,
@@ -44,20 +41,17 @@ def enroll(
     """Add people to a gallery, and create it if need be."""
     options.limit_threads(threads)
     entries = _entries(name, photos, folder, table)
-    existed = os.path.lexists(gallery)
-    try:
-        with options.open_gallery(gallery, model, threads, precision, calibration, device, create=True) as opened:
-            choice = options.face_choice(face)
-            outcomes = opened.enroll_each(
-                entries, new=new, face=choice, aligned=aligned, crops=not no_crops, min_quality=min_quality
-            )
-            _report_enrolments(
-                progress(outcomes, len(entries), "Enrolling"), gallery, as_json, PoorFaces(opened._card.name)
-            )
-    except (LineamentError, typer.Exit):
-        if not existed and os.path.isfile(gallery) and _holds_nobody(gallery):
-            os.unlink(gallery)
-        raise
+    with (
+        options.kept_only_if_used(gallery),
+        options.open_gallery(gallery, model, threads, precision, calibration, device, create=True) as opened,
+    ):
+        choice = options.face_choice(face)
+        outcomes = opened.enroll_each(
+            entries, new=new, face=choice, aligned=aligned, crops=not no_crops, min_quality=min_quality
+        )
+        _report_enrolments(
+            progress(outcomes, len(entries), "Enrolling"), gallery, as_json, PoorFaces(opened._card.name)
+        )
 
 
 def _entries(
@@ -134,7 +128,6 @@ def people(
     as_json: options.Json = False,
 ) -> None:
     """List a gallery's people."""
-    from lineament.results import to_json
 
     with _people_of(gallery) as everyone:
         lines: list[tuple[object, str]]
@@ -146,37 +139,30 @@ def people(
         else:
             lines = [(one, f"{one.person} (id:{one.person_id})  {count(one.faces, 'face')}") for one in everyone.all()]
     for record, text in lines:
-        if as_json:
-            say_json(to_json(record))
-        else:
-            say(text)
+        say_result(record, text, as_json)
     if not lines and not as_json:
         say(f"{gallery} holds no faces; `lineament enroll` adds them")
 
 
 def rename(
     gallery: options.GalleryPath,
-    old: Annotated[str, typer.Argument(metavar="OLD", help=_NAME_HELP)],
+    old: Annotated[str, typer.Argument(metavar="OLD", help=options.NAME_HELP)],
     new: Annotated[str, typer.Argument(metavar="NEW", help="Their new name.")],
     as_json: options.Json = False,
 ) -> None:
     """Change a person's name. It never merges two people."""
-    from lineament.results import to_json
 
     with _people_of(gallery) as everyone:
         person = everyone.rename(old, new)
         namesakes = [f"id:{one.person_id}" for one in everyone.all() if one.person == person.person]
     if len(namesakes) > 1:
         complain(f"{len(namesakes)} people are now named {person.person}; they stay apart as {' and '.join(namesakes)}")
-    if as_json:
-        say_json(to_json(person))
-    else:
-        say(f"Renamed {old} to {person.person}")
+    say_result(person, f"Renamed {old} to {person.person}", as_json)
 
 
 def forget(
     gallery: options.GalleryPath,
-    name: Annotated[str, typer.Argument(metavar="NAME", help=_NAME_HELP)],
+    name: Annotated[str, typer.Argument(metavar="NAME", help=options.NAME_HELP)],
     face_id: Annotated[
         int | None, typer.Option(metavar="ID", help="Erase only this face of theirs. `people --faces` lists the ids.")
     ] = None,
@@ -224,11 +210,3 @@ def _people_of(gallery: str) -> "closing[People]":
     from lineament.gallery.people import People
 
     return closing(People(Database(gallery, create_for=None)))
-
-
-def _holds_nobody(gallery: str) -> bool:
-    try:
-        with _people_of(gallery) as everyone:
-            return not everyone.all()
-    except GalleryError:
-        return os.path.getsize(gallery) == 0

@@ -21,6 +21,15 @@ def say_json(value: object) -> None:
     print(json.dumps(value, allow_nan=False))
 
 
+def say_result(record: object, text: str, as_json: bool) -> None:
+    from lineament.results import to_json
+
+    if as_json:
+        say_json(to_json(record))
+    else:
+        say(text)
+
+
 def complain(text: str) -> None:
     _write(f"lineament: {text}", sys.stderr)
 

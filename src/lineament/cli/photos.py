@@ -85,12 +85,11 @@ def verify(
 
 def _save_explanation(result: "Verification", path: Path, photos: tuple[str, str]) -> None:
     from lineament.drawing.explanation import draw_explanation
-    from lineament.output_files import replacing
+    from lineament.output_files import save_picture
 
     if path.exists() and any(map(path.samefile, photos)):
         raise LineamentError(f"{path}: is one of the photos, so it was left alone")
-    with replacing(path) as file:
-        draw_explanation(result).save(file, "JPEG" if path.suffix.lower() in (".jpg", ".jpeg") else "PNG")
+    save_picture(draw_explanation(result), path)
 
 
 def detect(

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from lineament.arrays import Floats, Pixels
-from lineament.faces.align import invert, warp
+from lineament.faces.align import TEMPLATE, invert, warp
 from lineament.faces.yunet import Detection, YuNet, overlaps
 from lineament.models.cards import DetectorCard
 from lineament.models.runtime import Network
@@ -35,6 +35,7 @@ _BARELY_VISIBLE = 20
 _TILE, _TILE_OVERLAP = 1280, 256
 _CLOSE_UP_SIDE, _CLOSE_UP_FACE = 128, 80
 
+_BOX_CENTRE, _BOX_SIZE = (56, 60), 88  # of a usual box, in a five-point crop
 _MIRRORED_ORDER = [1, 0, 2, 4, 3]
 
 
@@ -79,6 +80,14 @@ class Detector:
         # Only what the photo shows of a face counts towards its size.
         clipped = (replace(face, xyxy=face.xyxy.clip(0, [photo.width, photo.height] * 2)) for face in search.faces())
         return sorted((face for face in clipped if face.size), key=lambda face: -face.size)
+
+    def within(self, photo: Photo, box: Floats) -> Detection:
+        """The face that someone says is in a box. If none is seen, it is taken to be upright and to fill the box."""
+        given = Detection(box, np.zeros((5, 2)), 0)
+        given = replace(given, landmarks=given.centre + (TEMPLATE - _BOX_CENTRE) * given.size / _BOX_SIZE)
+        photo.decode_for(_CLOSE_UP_FACE / given.size)
+        find = _Search(self._yunet, photo).check(given, turns=0)
+        return replace(find.detection, xyxy=box) if find and find.detection.confidence >= _SUSPECTED else given
 
 
 def _survey_scales(long_side: int) -> list[float]:
@@ -126,7 +135,7 @@ class _Search:
         if likely := [face.size for face in suspects if face.confidence >= _ACCEPTED]:
             self._photo.decode_for(_CLOSE_UP_FACE / min(likely))
         for suspect in suspects:
-            if find := self._check(suspect, turns):
+            if find := self.check(suspect, turns):
                 self.finds.append(find)
 
     def turns_of_faces_under(self, size: float) -> list[int]:
@@ -159,7 +168,7 @@ class _Search:
             matrix = np.column_stack([to_photo, photo_centre + to_photo @ (corner - view_centre)])
             yield from (face.moved(matrix) for face in self._yunet(tile, _GLIMPSED))
 
-    def _check(self, suspect: Detection, turns: int) -> _Find | None:
+    def check(self, suspect: Detection, turns: int) -> _Find | None:
         """Look at a suspect close up, and decide which way up it is."""
         face = self._levelled(self._confirmed(suspect, turns), turns)
         find = _Find(face, turns) if face else None

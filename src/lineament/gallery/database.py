@@ -1,4 +1,4 @@
-"""The gallery's SQLite file: its schema and version, opening it, transactions, and erasure."""
+"""The gallery's SQLite file: opening it, transactions, and erasure."""
 
 import json
 import os
@@ -9,46 +9,12 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from lineament.errors import GalleryError, reason
+from lineament.gallery.schema import FORMAT_VERSION, stand_in, upgrade, version_of
 from lineament.models.cards import EncoderCard
 from lineament.models.registry import encoders
 
 APPLICATION_ID = 0x4C494E45  # "LINE"
-FORMAT_VERSION = 1
 _WAIT_SECONDS = 60
-
-# AUTOINCREMENT, so that an id is never given to a second person or face.
-_SCHEMA = """
-CREATE TABLE settings (key TEXT PRIMARY KEY, value TEXT NOT NULL);
-CREATE TABLE people (id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL, description TEXT);
-CREATE INDEX people_by_name ON people (name);
-CREATE TABLE photos (
-    id INTEGER PRIMARY KEY AUTOINCREMENT,
-    path BLOB,
-    sha256 BLOB NOT NULL,
-    width INTEGER NOT NULL,
-    height INTEGER NOT NULL
-);
-CREATE INDEX photos_by_sha256 ON photos (sha256);
-CREATE TABLE faces (
-    id INTEGER PRIMARY KEY AUTOINCREMENT,
-    photo_id INTEGER NOT NULL REFERENCES photos,
-    person_id INTEGER REFERENCES people,
-    model TEXT NOT NULL,
-    x1 REAL NOT NULL, y1 REAL NOT NULL, x2 REAL NOT NULL, y2 REAL NOT NULL,
-    landmarks BLOB NOT NULL,
-    confidence REAL NOT NULL,
-    size REAL NOT NULL, blur REAL NOT NULL, noise REAL NOT NULL, contrast REAL NOT NULL, turn REAL NOT NULL,
-    norm REAL NOT NULL,
-    embedding BLOB NOT NULL
-);
-CREATE INDEX faces_by_photo ON faces (photo_id);
-CREATE INDEX faces_by_person ON faces (person_id);
-CREATE TABLE crops (
-    face_id INTEGER PRIMARY KEY REFERENCES faces ON DELETE CASCADE,
-    alignment TEXT NOT NULL,
-    png BLOB NOT NULL
-)
-"""
 
 
 class Database:
@@ -62,6 +28,7 @@ class Database:
         self.name = os.fspath(path)
         self._lock = threading.RLock()
         self._writes = 0
+        self._older = False  # it stays so on disk until it is first changed
         with self._reporting():
             self._prepare_file(create=create_for is not None)
             uri = f"{Path(path).absolute().as_uri()}?mode=rw"
@@ -91,6 +58,8 @@ class Database:
         """One consistent view."""
         with self._lock, self._reporting(), self._connection:
             self._connection.execute("BEGIN")
+            if self._older:
+                stand_in(self._connection)
             yield self._connection
 
     @contextmanager
@@ -99,6 +68,8 @@ class Database:
         with self._lock, self._reporting(), self._connection:
             self._connection.execute("BEGIN IMMEDIATE")
             self._writes += 1
+            if self._older:
+                upgrade(self._connection)
             yield self._connection
 
     @contextmanager
@@ -141,7 +112,7 @@ class Database:
             with suppress(FileExistsError):
                 os.close(os.open(self.name, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
         if not os.path.exists(self.name):
-            raise GalleryError(f"{self.name}: no such gallery; `lineament enroll` creates one")
+            raise GalleryError(f"{self.name}: no such gallery; `lineament enroll` or `scan` creates one")
         if not os.path.isfile(self.name):
             raise GalleryError(f"{self.name}: not a gallery, which is one file")
 
@@ -150,22 +121,21 @@ class Database:
         with self.writing() as connection:
             if connection.execute("SELECT 1 FROM sqlite_master").fetchone():
                 return  # another process was quicker
-            for statement in _SCHEMA.split(";"):
-                connection.execute(statement)
+            upgrade(connection)
             write_model(connection, card)
             connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
-            connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
 
     def _read_settings(self) -> dict[str, str]:
         with self.reading() as connection:
             if connection.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
                 raise GalleryError(f"{self.name}: not a Lineament gallery")
-            version = connection.execute("PRAGMA user_version").fetchone()[0]
+            version = version_of(connection)
             if version > FORMAT_VERSION:
                 raise GalleryError(
                     f"{self.name}: gallery format {version} is newer than this release reads ({FORMAT_VERSION}); "
                     "upgrade Lineament"
                 )
+            self._older = version < FORMAT_VERSION
             settings = dict(connection.execute("SELECT key, value FROM settings"))
         if not {"model", "embedding_space"} <= settings.keys():
             raise GalleryError(f"{self.name}: damaged gallery: it does not name its model")
@@ -193,3 +163,9 @@ def write_model(connection: sqlite3.Connection, card: EncoderCard) -> None:
         settings["model_folder"] = json.dumps(str(card.folder))  # a path need not be valid Unicode
     connection.execute("DELETE FROM settings WHERE key = 'model_folder'")
     connection.executemany("INSERT OR REPLACE INTO settings VALUES (?, ?)", settings.items())
+
+
+def insert(connection: sqlite3.Connection, table_and_columns: str, *values: object) -> int:
+    cursor = connection.execute(f"INSERT INTO {table_and_columns} VALUES ({', '.join('?' * len(values))})", values)
+    assert cursor.lastrowid is not None
+    return cursor.lastrowid

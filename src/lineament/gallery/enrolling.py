@@ -1,23 +1,21 @@
 """Add faces to a gallery: read photos with no lock held, then store them in a short transaction."""
 
-import io
 import os
 import sqlite3
 from dataclasses import dataclass
 
 import numpy as np
-from PIL import Image
 
-from lineament.arrays import Pixels
 from lineament.errors import GalleryError, PhotoError
 from lineament.faces.choose import OneFace, check_choice
 from lineament.faces.yunet import overlaps
-from lineament.gallery.index import EMBEDDING_TYPE, MEASURE_COLUMNS
+from lineament.gallery.database import insert
+from lineament.gallery.face_rows import FaceRow
 from lineament.gallery.people import People, PersonKey, check_description, parse_key
 from lineament.matching import wording
 from lineament.photos import Photo, PhotoSource
 from lineament.recognizer import Recognizer
-from lineament.results import Enrolment, Face
+from lineament.results import Enrolment
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,8 +35,7 @@ class Reading:
     path: bytes | None
     sha256: bytes
     size: tuple[int, int]
-    face: Face
-    png: bytes | None
+    row: FaceRow
 
 
 class Enroller:
@@ -74,8 +71,7 @@ class Enroller:
             path=None if photo.path is None else os.fsencode(os.path.abspath(photo.path)),
             sha256=photo.sha256(),
             size=(photo.width, photo.height),
-            face=face,
-            png=png_of(face.crop) if self._crops else None,
+            row=FaceRow.of(face, self._recognizer._card, crop=self._crops),
         )
 
     def store(self, connection: sqlite3.Connection, reading: Reading) -> Enrolment:
@@ -91,14 +87,15 @@ class Enroller:
                 f"this face is already enrolled as {owner[1]}; to move it, first forget it with --face-id {face_id}",
             )
         person = owner or (self._started.get(key) if self._new else self._people.find(connection, key))
-        person_id, name = person or (_insert(connection, "people (name)", key), str(key))
+        person_id, name = person or (insert(connection, "people (name)", key), str(key))
         if self._new:
             self._started.setdefault(key, (person_id, name))
         if description:
             connection.execute("UPDATE people SET description = ? WHERE id = ?", (description, person_id))
         if face_id is None:
-            face_id = self._insert_face(connection, reading, person_id)
-        elif not owner:
+            face_id = reading.row.store(connection, _photo_id(connection, reading))
+        if not owner:
+            connection.execute("DELETE FROM placements WHERE face_id = ?", (face_id,))
             connection.execute("UPDATE faces SET person_id = ? WHERE id = ?", (person_id, face_id))
         return Enrolment(
             photo=reading.name,
@@ -106,49 +103,26 @@ class Enroller:
             person_id=person_id,
             face_id=face_id,
             added=not owner,
-            quality=reading.face.quality,
-            reasons=reading.face.reasons,
+            quality=reading.row.face.quality,
+            reasons=reading.row.face.reasons,
         )
 
-    def _insert_face(self, connection: sqlite3.Connection, reading: Reading, person_id: int) -> int:
-        face, card = reading.face, self._recognizer._card
-        query = "SELECT id FROM photos WHERE sha256 = ? AND path IS ?"
-        (photo_id,) = connection.execute(query, (reading.sha256, reading.path)).fetchone() or (
-            _insert(connection, "photos (path, sha256, width, height)", reading.path, reading.sha256, *reading.size),
-        )
-        face_id = _insert(
-            connection,
-            f"faces (photo_id, person_id, model, x1, y1, x2, y2, landmarks, confidence, {MEASURE_COLUMNS}, embedding)",
-            *(photo_id, person_id, card.name, *face.box),
-            np.array(face.landmarks, EMBEDDING_TYPE).tobytes(),
-            *(face.confidence, *face.measures),
-            face.embedding.astype(EMBEDDING_TYPE).tobytes(),
-        )
-        if reading.png:
-            _insert(connection, "crops (face_id, alignment, png)", face_id, card.alignment, reading.png)
-        return face_id
 
-
-def png_of(crop: Pixels) -> bytes:
-    png = io.BytesIO()
-    Image.fromarray(crop).save(png, "PNG", compress_level=1)
-    return png.getvalue()
+def _photo_id(connection: sqlite3.Connection, reading: Reading) -> int:
+    query = "SELECT id FROM photos WHERE sha256 = ? AND path IS ?"
+    if held := connection.execute(query, (reading.sha256, reading.path)).fetchone():
+        return int(held[0])
+    return insert(connection, "photos (path, sha256, width, height)", reading.path, reading.sha256, *reading.size)
 
 
 def _held_face(connection: sqlite3.Connection, reading: Reading) -> tuple[int, tuple[int, str] | None] | None:
     """The id of this very face if the gallery holds it, from any copy of the photo, with its person if it has one."""
     rows = connection.execute(
         "SELECT faces.id, person_id, name, x1, y1, x2, y2 FROM photos JOIN faces ON photo_id = photos.id "
-        "LEFT JOIN people ON people.id = person_id WHERE sha256 = ?",
-        (reading.sha256,),
+        "LEFT JOIN people ON people.id = person_id WHERE sha256 = ? ORDER BY person_id IS NULL, path IS NOT ?",
+        (reading.sha256, reading.path),
     )
     for face_id, person_id, name, *box in rows.fetchall():
-        if overlaps(np.array(reading.face.box), np.array([box]))[1][0] > 0.7:
+        if overlaps(np.array(reading.row.face.box), np.array([box]))[1][0] > 0.7:
             return face_id, None if person_id is None else (person_id, name)
     return None
-
-
-def _insert(connection: sqlite3.Connection, table_and_columns: str, *values: object) -> int:
-    cursor = connection.execute(f"INSERT INTO {table_and_columns} VALUES ({', '.join('?' * len(values))})", values)
-    assert cursor.lastrowid is not None
-    return cursor.lastrowid

@@ -1,9 +1,9 @@
-"""A gallery: enrol people, and look for them in other photos."""
+"""A gallery: enrol people or scan a collection, and look for them in other photos."""
 
 import os
 import sqlite3
-import time
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from itertools import repeat
 from typing import Self, TypeVar
 
@@ -12,22 +12,46 @@ from PIL import Image
 
 from lineament.errors import GalleryError, ModelError, PhotoError
 from lineament.faces.choose import FaceChoice, OneFace
+from lineament.folders import list_photos
+from lineament.gallery.corrections import Corrections
 from lineament.gallery.database import Database
 from lineament.gallery.describing import Describing
 from lineament.gallery.enrolling import Enroller, Entry, Reading
+from lineament.gallery.finding import find_face
+from lineament.gallery.grouping import regroup
 from lineament.gallery.index import Index
 from lineament.gallery.naming import name_faces
 from lineament.gallery.people import People, PersonKey, check_description, parse_key
+from lineament.gallery.photo_rows import photo_rows
+from lineament.gallery.scanning import mark_missing_photos, scan_photos
+from lineament.gallery.sightings import Selection, groups, require_group, sightings
+from lineament.gallery.spreadsheet import write_spreadsheet
+from lineament.gallery.tagging import write_sidecars
+from lineament.matching.decisions import Judge
 from lineament.matching.thresholds import check_rate
+from lineament.models.calibration import load_calibration
 from lineament.models.cards import SFACE, EncoderCard
 from lineament.models.registry import encoder_card, require_faces_alone
-from lineament.parallel import map_photos, usable_cores
+from lineament.parallel import in_batches, map_photos, usable_cores
 from lineament.photos import PhotoSource, name_of
 from lineament.recognizer import Recognizer
-from lineament.results import Enrolment, Face, Identification, Person, Search, StoredFace, Verification
+from lineament.results import (
+    Enrolment,
+    Face,
+    Group,
+    Identification,
+    Person,
+    Scanned,
+    Search,
+    Sidecar,
+    Sighting,
+    StoredFace,
+    Verification,
+)
 
+_Path = str | os.PathLike[str]
 _Source = TypeVar("_Source", bound=PhotoSource)
-_COMMIT_EVERY_SECONDS = 0.5
+_BATCH_SECONDS = 0.5  # between commits, and between passes over the gallery
 
 
 class Gallery:
@@ -44,6 +68,7 @@ class Gallery:
         self._database = Database(path, create_for=card if create else None)
         self._people = People(self._database)
         self._recognizer = recognizer
+        self.correct = Corrections(self._database, self._loaded)
         self._index: tuple[tuple[int, int], Index] | None = None
         self._describing = Describing(self._database, recognizer._cores if recognizer else usable_cores())
         try:
@@ -107,14 +132,9 @@ class Gallery:
     ) -> Iterator[Enrolment | PhotoError]:
         """Enrol (person, photo) or (person, photo, description) entries, and yield each outcome once it is saved."""
         enroller = self._enroller(face, aligned, crops, min_quality, new)
-        batch: list[Reading | PhotoError] = []
-        due = time.monotonic() + _COMMIT_EVERY_SECONDS
-        for _, reading in map_photos(enroller.read, (Entry(*e) for e in entries), self._loaded()._pipeline.workers):
-            batch.append(reading)
-            if time.monotonic() >= due:
-                yield from self._store(enroller, batch)
-                batch, due = [], time.monotonic() + _COMMIT_EVERY_SECONDS
-        yield from self._store(enroller, batch)
+        readings = map_photos(enroller.read, (Entry(*entry) for entry in entries), self._loaded()._pipeline.workers)
+        for batch in in_batches((reading for _, reading in readings), _BATCH_SECONDS):
+            yield from self._store(enroller, batch)
 
     def identify(
         self,
@@ -132,7 +152,7 @@ class Gallery:
         """
         _check_search(top, fpir)
         faces = self._loaded().faces(photo, face=face, aligned=aligned)
-        return self._identify(name_of(photo), faces, top, fpir, describe)
+        return self._identify([(name_of(photo), faces, describe)], top, fpir)[0]
 
     def identify_each(
         self,
@@ -148,11 +168,14 @@ class Gallery:
         _check_search(top, fpir)
         texts: Iterable[str | None] = repeat(describe) if describe is None or isinstance(describe, str) else describe
         found = self._loaded().faces_of_each(photos, face=face, aligned=aligned)
-        described = zip(found, texts, strict=texts is describe)
-        return (
-            (photo, faces if isinstance(faces, PhotoError) else self._identify(name_of(photo), faces, top, fpir, text))
-            for (photo, faces), text in described
-        )
+
+        def identified() -> Iterator[tuple[_Source, list[Identification] | PhotoError]]:
+            for batch in in_batches(zip(found, texts, strict=texts is describe), _BATCH_SECONDS):
+                usable = [(name_of(photo), faces, text) for (photo, faces), text in batch if isinstance(faces, list)]
+                results = iter(self._identify(usable, top, fpir))
+                yield from ((photo, next(results) if isinstance(faces, list) else faces) for (photo, faces), _ in batch)
+
+        return identified()
 
     def search(self, description: str, *, top: int = 10) -> Search:
         """The people who best fit a description. They are candidates to review, and never a match."""
@@ -173,11 +196,65 @@ class Gallery:
         recognizer = self._loaded()
         with self._database.reading() as connection:
             person_id, name = self._people.require(connection, person)
-            theirs = Index.load(connection, recognizer._card.dimensions, person_id)
+            theirs = Index.load(self._database, connection, recognizer._card.dimensions, person_id)
         if not len(theirs.face_ids):
             raise GalleryError(f"{self._database.name}: {name} has no faces left to compare with")
         probe = recognizer._one_face(photo, face, aligned)
-        return recognizer._judge.verify(probe, theirs.embeddings, theirs.measures, fmr)
+        return recognizer._judge.verify(probe, theirs.embeddings, theirs.measures_of(theirs.face_ids), fmr)
+
+    def scan(self, paths: _Path | Iterable[_Path], *, crops: bool = True) -> list[Scanned]:
+        """Record the faces and XMP names of photos and folders. Lists each file, then each missing photo."""
+        listing = list_photos(map(os.fsdecode, [paths] if isinstance(paths, str | os.PathLike) else paths))
+        failed = [
+            Scanned(photo=error.photo, status="failed", faces=0, notes=(str(error),)) for error in listing.passed_over
+        ]
+        scanned = list(scan_photos(self._database, self._loaded(), listing.photos, crops=crops))
+        return failed + scanned + mark_missing_photos(self._database)
+
+    def group(self) -> list[Group]:
+        """Group all the faces again, and suggest names for those that join a named person."""
+        regroup(self._database, self._judge, self._card.dimensions)
+        return self.groups()
+
+    def groups(self) -> list[Group]:
+        """As they were last grouped or corrected, the largest first."""
+        with self._database.reading() as connection:
+            return groups(connection)
+
+    def sightings(
+        self, *, person: PersonKey | None = None, group: int | None = None, suggested: bool = False
+    ) -> list[Sighting]:
+        """Every face, named or not; or those confirmed as a `person`, in a `group`, or with a `suggested` name."""
+        with self._database.reading() as connection:
+            if group is not None:
+                require_group(self._database, connection, group)
+            person_id = None if person is None else self._people.require(connection, person)[0]
+            if suggested:
+                found = sightings(connection, Selection(group=group, suggested=True))
+                return [face for face in found if person_id in (None, face.suggested_id)]
+            return sightings(connection, Selection(group=group, person_id=person_id))
+
+    def find(
+        self,
+        photo: PhotoSource | Face,
+        *,
+        top: int = 20,
+        fpir: float = 0.01,
+        face: OneFace = "dominant",
+        aligned: bool = False,
+    ) -> list[Sighting]:
+        """The faces most like one, named or not, each with its `score` and whether that is a `match`."""
+        _check_search(top, fpir)
+        return find_face(self._database, self._judge, self._loaded()._one_face(photo, face, aligned), top, fpir)
+
+    def write_csv(self, path: _Path) -> None:
+        """Who is in which photo, for a spreadsheet."""
+        self._check_output(path)
+        write_spreadsheet(self.sightings(), path)
+
+    def write_xmp(self) -> list[Sidecar]:
+        """Write confirmed names to each photo's sidecar, such as a.jpg.xmp, and keep whatever else it holds."""
+        return list(write_sidecars(self._database))
 
     def people(self) -> list[Person]:
         return self._people.all()
@@ -205,6 +282,17 @@ class Gallery:
         self._index = None
         self._describing.forget()
 
+    def _check_output(self, path: _Path) -> None:
+        if os.path.exists(path):
+            with self._database.reading() as connection:
+                recorded = photo_rows(connection, "path = ?", os.fsencode(os.path.abspath(path)))
+            if recorded or os.path.samefile(path, self._database.name):
+                raise GalleryError(f"{os.fsdecode(path)}: is the gallery or one of its photos, so it was left alone")
+
+    @cached_property
+    def _judge(self) -> Judge:
+        return self._recognizer._judge if self._recognizer else Judge(load_calibration(self._card))
+
     def _loaded(self) -> Recognizer:
         if self._recognizer is None:
             self._recognizer = Recognizer(self._database.model_source)
@@ -231,16 +319,24 @@ class Gallery:
         with self._database.reading() as connection:
             revision, held = self._database.revision(connection), self._index
             if held is None or held[0] != revision:
-                held = self._index = revision, Index.load(connection, self._card.dimensions)
+                held = self._index = None  # so that the old and the new are not both in memory
+                self._describing.forget()
+                held = self._index = revision, Index.load(self._database, connection, self._card.dimensions)
             return held[1]
 
-    def _identify(self, photo: str, faces: list[Face], top: int, fpir: float, text: str | None) -> list[Identification]:
-        index = self._current_index()
-        named = name_faces(photo, faces, index, self._loaded()._judge, top, fpir)
-        if text is None:
-            return named
-        reading = self._describing.read(text)
-        return [self._describing.reorder(found, face, reading, index) for found, face in zip(named, faces, strict=True)]
+    def _identify(
+        self, photos: list[tuple[str, list[Face], str | None]], top: int, fpir: float
+    ) -> list[list[Identification]]:
+        """Each photo comes with its faces and its description. One pass over the gallery serves them all."""
+        index, results = self._current_index(), []
+        candidates = iter(index.candidates(np.array([face.embedding for _, faces, _ in photos for face in faces]), top))
+        for photo, faces, text in photos:
+            named = name_faces(photo, zip(faces, candidates, strict=False), index, self._judge, fpir)
+            if text is not None:
+                reading = self._describing.read(text)
+                named = [self._describing.reorder(*pair, reading, index) for pair in zip(named, faces, strict=True)]
+            results.append(named)
+        return results
 
 
 def own_card(database: Database) -> EncoderCard:

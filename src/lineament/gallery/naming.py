@@ -1,6 +1,7 @@
 """Give names to the faces of one photo."""
 
 from collections import Counter
+from collections.abc import Iterable
 
 from lineament.gallery.index import Index
 from lineament.matching import wording
@@ -9,15 +10,17 @@ from lineament.results import Candidate, Face, Identification
 
 
 def name_faces(
-    photo: str, faces: list[Face], index: Index, judge: Judge, top: int, fpir: float
+    photo: str, ranked: Iterable[tuple[Face, tuple[Candidate, ...]]], index: Index, judge: Judge, fpir: float
 ) -> list[Identification]:
     """Only the first candidate can be named, and every enrolled face counts as one more chance of a false match."""
     searched: list[tuple[Face, tuple[Candidate, ...], Decision | None, Candidate | None]] = []
-    for face in faces:
-        candidates, decision = index.candidates(face.embedding, top), None
+    for face, candidates in ranked:
+        decision = None
         if candidates:
             rows = index.rows_of(candidates[0].person_id)
-            decision = judge.decide(face, index.embeddings[rows], index.measures[rows], fpir, len(index.face_ids))
+            decision = judge.decide(
+                face, index.embeddings[rows], index.measures_of(index.face_ids[rows]), fpir, len(index.face_ids)
+            )
         named = candidates[0] if decision and decision.verdict == "same" else None
         searched.append((face, candidates, decision, named))
 

@@ -8,6 +8,8 @@ import unicodedata
 
 from lineament.errors import GalleryError
 from lineament.gallery.database import Database
+from lineament.gallery.erasure import erase_faces
+from lineament.gallery.history import Step
 from lineament.matching import wording
 from lineament.matching.wording import MAX_DESCRIPTION_LENGTH
 from lineament.results import Person, StoredFace
@@ -35,6 +37,12 @@ def parse_key(key: PersonKey) -> PersonKey:
         raise GalleryError("a person's name cannot be empty")
     if len(name) > MAX_NAME_LENGTH or any(unicodedata.category(letter) == "Cc" for letter in name):
         raise GalleryError(f"{name[:40]!r}: a name has at most {MAX_NAME_LENGTH} characters, and no control characters")
+    return name
+
+
+def parse_name(text: str) -> str:
+    if isinstance(name := parse_key(text), int):
+        raise GalleryError(f"{text}: this form is kept for ids, and cannot be a name")
     return name
 
 
@@ -76,30 +84,28 @@ class People:
             ]
 
     def rename(self, key: PersonKey, new_name: str) -> Person:
-        name = parse_key(new_name)
-        if isinstance(name, int):
-            raise GalleryError(f"{new_name}: this form is kept for ids, and cannot be a name")
+        name = parse_name(new_name)
         with self._database.writing() as connection:
             person_id, _ = self.require(connection, key)
-            connection.execute("UPDATE people SET name = ? WHERE id = ?", (name, person_id))
+            Step(connection, "rename").set("people", [person_id], [name, _person(connection, person_id).description])
             return _person(connection, person_id)
 
     def forget(self, key: PersonKey) -> Person:
         with self._database.erasing() as connection:
             person = _person(connection, self.require(connection, key)[0])
-            faces = connection.execute("SELECT id, photo_id FROM faces WHERE person_id = ?", (person.person_id,))
-            _delete_faces(connection, faces.fetchall())
+            faces = connection.execute("SELECT id FROM faces WHERE person_id = ?", (person.person_id,))
+            erase_faces(connection, [face_id for (face_id,) in faces.fetchall()], person.person_id)
             connection.execute("DELETE FROM people WHERE id = ?", (person.person_id,))
             return person
 
     def remove_face(self, face_id: int, owner: PersonKey | None = None) -> None:
         with self._database.erasing() as connection:
-            query = "SELECT id, photo_id, person_id FROM faces WHERE id = ?"
+            query = "SELECT person_id FROM faces WHERE id = ?"
             face = connection.execute(query, (face_id,)).fetchone() if abs(face_id) < 2**63 else None
-            if face is None or (owner is not None and face[2] != self.require(connection, owner)[0]):
+            if face is None or (owner is not None and face[0] != self.require(connection, owner)[0]):
                 whose = "" if owner is None else f" of {owner}"
                 raise GalleryError(f"{self._database.name}: no face{whose} has the id {face_id}")
-            _delete_faces(connection, [face[:2]])
+            erase_faces(connection, [face_id])
 
     def find(self, connection: sqlite3.Connection, key: PersonKey) -> tuple[int, str] | None:
         """The id and name of the one person meant; None for a name that nobody has."""
@@ -126,13 +132,3 @@ def _person(connection: sqlite3.Connection, person_id: int) -> Person:
     name, description = connection.execute("SELECT name, description FROM people WHERE id = ?", (person_id,)).fetchone()
     (faces,) = connection.execute("SELECT count(*) FROM faces WHERE person_id = ?", (person_id,)).fetchone()
     return Person(person=name, person_id=person_id, faces=faces, description=description)
-
-
-def _delete_faces(connection: sqlite3.Connection, faces_and_photos: list[tuple[int, int]]) -> None:
-    """Delete faces with their crops, and the photos that then hold nobody."""
-    for face_id, photo_id in faces_and_photos:
-        connection.execute("DELETE FROM faces WHERE id = ?", (face_id,))
-        connection.execute(
-            "DELETE FROM photos WHERE id = ? AND NOT EXISTS (SELECT 1 FROM faces WHERE photo_id = photos.id)",
-            (photo_id,),
-        )

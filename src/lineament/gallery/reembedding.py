@@ -13,8 +13,7 @@ from lineament.faces.align import ALIGNMENTS, transform
 from lineament.faces.pipeline import Crop
 from lineament.faces.yunet import Detection
 from lineament.gallery.database import Database, write_model
-from lineament.gallery.enrolling import png_of
-from lineament.gallery.index import EMBEDDING_TYPE, MEASURE_COLUMNS
+from lineament.gallery.face_rows import EMBEDDING_TYPE, MEASURE_COLUMNS, png_of
 from lineament.models.cards import AlignmentName
 from lineament.output_files import drafted
 from lineament.parallel import map_photos

@@ -71,6 +71,10 @@ class Thresholds:
         levels = np.array([[_along(deviate(rate), self._deviates, curve) for curve in row] for row in self._levels])
         return np.asarray(np.tanh(self._shares(qualities_a) @ levels @ self._shares(qualities_b).T))
 
+    def bilinear(self, qualities: Floats, rate: float) -> tuple[Floats, Floats]:
+        """S and T, where S T S' is within a thousandth or so of `matrix` for every pair of these faces."""
+        return self._shares(qualities), self.matrix(self._qualities, self._qualities, rate)
+
     def _shares(self, qualities: Floats) -> Floats:
         """How much each face counts towards each of the table's qualities."""
         return np.column_stack([np.interp(qualities, self._qualities, row) for row in np.eye(len(self._qualities))])

@@ -1,0 +1,143 @@
+"""Print the tables of docs/poor-faces.md, and draw its chart, from CelebA-HQ people that no model was trained on.
+
+usage: python scripts/measure_lowres.py DATA WORK [sizes] [kinds] [rates]
+
+Without the last words, all three parts run. WORK gets a gallery and the chart.
+"""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+from markdown_tables import print_table
+from matplotlib.figure import Figure
+from measure_descriptions import describe
+from unseen_damage import KEPT_OUT, TRAINED_ON
+from unseen_people import Trial, crops_by_person, load_trial
+
+from lineament import Gallery, Recognizer
+from lineament.datasets.captions import read_attributes
+from lineament.evaluation.calibrating import impostor_blocks
+from lineament.faces.degrade import Degradation, generator_for, preset
+from lineament.faces.pipeline import Crop
+from lineament.matching.quality import UNUSABLE, qualities
+
+SIDES = (14, 20, 28, 40, 56, 112)  # the last is the crop as it is
+LOWRES, DESCRIBED = "sface-lowres", "sface-lowres with a description"
+RATE = 1e-4
+
+
+def poor(crops: list[Crop], degradation: Degradation | None) -> list[Crop]:
+    if degradation is None:
+        return crops
+    return [crop.degraded(degradation, generator_for(crop.pixels.tobytes(), 0)) for crop in crops]
+
+
+def by_size(trial: Trial, data: Path, work: Path, models: dict[str, Recognizer]) -> None:
+    afrn, cgfr = Recognizer("afrn"), Recognizer("cgfr")._fuser
+    stored, told = (
+        [each.text for each in describe(read_attributes(data / "mm-celeba-hq", photos), unseen=True, seed=seed)]
+        for seed, photos in enumerate((trial.enrolled_photos, trial.probe_photos))
+    )
+    heard = [cgfr.hear(text) for text in told]
+    fused = [
+        cgfr.fuse(cgfr.see(crop.pixels), cgfr.hear(text)) for crop, text in zip(trial.enrolled, stored, strict=True)
+    ]
+    galleries = {"cgfr": fused, "afrn": afrn._pipeline.embed(trial.enrolled)}
+    galleries = {name: np.array([embedding for embedding, _ in rows]) for name, rows in galleries.items()}
+
+    path = work / "enrolled-with-sface.db"
+    with Gallery(path, models["sface"]) as gallery:
+        list(gallery.enroll_each(((str(row), crop.pixels) for row, crop in enumerate(trial.enrolled)), aligned=True))
+    hits: dict[str, list[float]] = {name: [] for name in ("sface", LOWRES, DESCRIBED, "afrn", "cgfr")}
+    with Gallery(path, models[LOWRES]) as gallery:
+        for side in SIDES:
+            probes = poor(trial.probes, preset(f"small-{side}") if side < 112 else None)
+            faces = models[LOWRES]._describe(probes)
+            found = gallery._identify([("", [face], text) for face, text in zip(faces, told, strict=True)], 1, 0.01)
+            firsts = [int(one.candidates[0].person) for (one,) in found]
+            with_words = [cgfr.fuse(cgfr.see(crop.pixels), text) for crop, text in zip(probes, heard, strict=True)]
+            ranks = {
+                "sface": trial.ranks(models["sface"]._pipeline.embed(probes)),
+                LOWRES: trial.ranks([(face.embedding, None) for face in faces]),
+                DESCRIBED: firsts != trial.mates,
+                "afrn": trial.ranks(afrn._pipeline.embed(probes), galleries["afrn"]),
+                "cgfr": trial.ranks(with_words, galleries["cgfr"]),
+            }
+            for name, shares in hits.items():
+                shares.append(100 * (ranks[name] == 0).mean())
+    labels = [f"{side} px" for side in SIDES[:-1]] + ["Clean"]
+    print_table(["Rank-1, %", *labels], ([name, *(f"{one:.1f}" for one in shares)] for name, shares in hits.items()))
+
+    figure = Figure(figsize=(7.5, 4.4), layout="constrained")
+    axes = figure.subplots()
+    styles = (("#4a5160", "o-"), ("#0b63b6", "o-"), ("#0b63b6", "^--"), ("#c2570c", "s-"), ("#0b7a3e", "D-"))
+    for (name, shares), (colour, style) in zip(hits.items(), styles, strict=True):
+        axes.plot(
+            SIDES, shares, style, color=colour, label=name + " with descriptions" * (name == "cgfr"), markersize=5
+        )
+    axes.set(xscale="log", ylim=(0, 100), xlabel="Side of the probe's crop (simulated degradation)")
+    axes.set(ylabel="Right person first, %", title=f"Rank-1 among {len(trial.enrolled):,} unseen people")
+    axes.set_xticks(SIDES, labels)
+    axes.minorticks_off()
+    axes.grid(color="#e3e3e3")
+    axes.legend(frameon=False, loc="lower right")
+    figure.savefig(work / "accuracy-by-size.png", dpi=110)
+
+
+def by_kind(trial: Trial, models: dict[str, Recognizer]) -> None:
+    def cells(name: str, degradation: Degradation) -> list[str]:
+        probes = poor(trial.probes, degradation)
+        shares = (100 * (trial.ranks(model._pipeline.embed(probes)) == 0).mean() for model in models.values())
+        return [name, "yes" if name in TRAINED_ON else "no", *(f"{share:.1f}" for share in shares)]
+
+    print_table(["Probes", "Trained on", *models], (cells(*kind) for kind in (TRAINED_ON | KEPT_OUT).items()))
+
+
+def realised(judge: Recognizer, people: np.ndarray, *sides: list[tuple]) -> str:
+    """The share of strangers' pairs that match, and of mates' pairs."""
+    first, second = (np.array([embedding for embedding, _ in side]) for side in sides)
+    quality = [
+        qualities(judge._judge.calibration.quality, np.array([measures for _, measures in side]), embeddings)
+        for side, embeddings in zip(sides, (first, second), strict=True)
+    ]
+    matches = first @ second.T >= judge._judge.thresholds.matrix(*quality, RATE)
+    matches &= np.minimum.outer(*quality) >= UNUSABLE
+    strangers = np.vstack([different for *_, different in impostor_blocks(people, ordered=True)])
+    mates = ~strangers & ~np.eye(len(people), dtype=bool)
+    return f"{matches[strangers].mean() / RATE:.1f} ({matches[mates].mean():.0%})"
+
+
+def rates(data: Path, models: dict[str, Recognizer]) -> None:
+    rows = [(person, crop) for person, theirs in enumerate(crops_by_person(data, {"test"})) for _, crop in theirs[:4]]
+    people, crops = np.array([person for person, _ in rows]), [crop for _, crop in rows]
+    kinds = {"Clean": None, **{f"{side} px": preset(f"small-{side}") for side in (28, 20, 14)}}
+    kinds |= {name: TRAINED_ON[name] for name in ("Blur, sigma 4", "Noise, sigma 40")}
+    kinds |= {name: KEPT_OUT[name] for name in ("Mosaic of 20 blocks", "Interlaced, 32 px")}
+    clean, lowres = models["sface"]._pipeline.embed(crops), models[LOWRES]
+
+    def cells(name: str, degradation: Degradation | None) -> list[str]:
+        old, new = (model._pipeline.embed(poor(crops, degradation)) for model in models.values())
+        pairs = [(models["sface"], clean, old), (lowres, clean, new), (lowres, new, new), (lowres, old, new)]
+        return [name, *(realised(judge, people, *sides) for judge, *sides in [*pairs, (models["sface"], new, old)])]
+
+    print(f"{len(crops):,} photos of {people.max() + 1} people; false matches in 10,000 (true matches)")
+    head = ["sface: clean gallery", "lowres: clean gallery", "lowres: poor gallery", "lowres: poor sface gallery"]
+    print_table(["Probes", *head, "sface: poor lowres gallery"], (cells(*kind) for kind in kinds.items()))
+
+
+def main(data: Path, work: Path, *parts: str) -> None:
+    work.mkdir(parents=True, exist_ok=True)
+    trial, models = load_trial(data, "test"), {name: Recognizer(name) for name in ("sface", LOWRES)}
+    print(f"{len(trial.probes):,} probes among {len(trial.enrolled):,} people\n")
+    steps = {
+        "sizes": lambda: by_size(trial, data, work, models),
+        "kinds": lambda: by_kind(trial, models),
+        "rates": lambda: rates(data, models),
+    }
+    for part in parts or steps:
+        steps[part]()
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]), Path(sys.argv[2]), *sys.argv[3:])

@@ -1,0 +1,106 @@
+"""Commands that correct a gallery's groups and names. `undo` takes any of them back."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from lineament.cli import options
+from lineament.cli.output import count, say_result
+from lineament.errors import LineamentError
+
+if TYPE_CHECKING:
+    from lineament.gallery.corrections import Corrections
+    from lineament.results import Correction
+
+_FaceIds = Annotated[list[int], typer.Argument(metavar="FACE...", help="Face ids, as `lineament faces` lists them.")]
+
+
+def _correct(gallery: str, as_json: bool, verb: str, action: "Callable[[Corrections], Correction]") -> None:
+    with options.open_gallery(gallery, lazy=True) as opened:
+        done = action(opened.correct)
+    where = f" as {done.person}" if done.person else f" into group {done.group}" if done.group else ""
+    faces = f"face {done.face_ids[0]}" if len(done.face_ids) == 1 else count(len(done.face_ids), "face")
+    say_result(done, f"{verb} {faces}{where}", as_json)
+
+
+def name(
+    gallery: options.GalleryPath,
+    person: Annotated[str, typer.Argument(metavar="NAME", help=options.NAME_HELP)],
+    face_ids: Annotated[list[int] | None, typer.Argument(metavar="[FACE...]", help="Face ids.")] = None,
+    group: Annotated[int | None, typer.Option(metavar="N", help="A whole group, in place of faces.")] = None,
+    as_json: options.Json = False,
+) -> None:
+    """Confirm a group, or some faces, as one person."""
+    if bool(face_ids) == (group is not None):
+        raise LineamentError("name takes one of: FACE..., --group N")
+    _correct(
+        gallery,
+        as_json,
+        "Confirmed",
+        lambda correct: (
+            correct.name_faces(face_ids or [], person) if group is None else correct.name_group(group, person)
+        ),
+    )
+
+
+def merge(
+    gallery: options.GalleryPath,
+    which: Annotated[list[str], typer.Argument(metavar="GROUP...", help="Group numbers; with --people, two names.")],
+    people: Annotated[bool, typer.Option("--people", help="Merge two people. The first name stays.")] = False,
+    as_json: options.Json = False,
+) -> None:
+    """Make one group, or one person, of several."""
+    if people and len(which) == 2:
+        _correct(gallery, as_json, "Merged", lambda correct: correct.merge_people(*which))
+    elif not people and all(text.isascii() and text.isdigit() and len(text) < 19 for text in which):
+        _correct(gallery, as_json, "Merged", lambda correct: correct.merge(map(int, which)))
+    else:
+        raise LineamentError("merge takes one of: group numbers, two names with --people")
+
+
+def split(gallery: options.GalleryPath, face_ids: _FaceIds, as_json: options.Json = False) -> None:
+    """Move faces to a new group of their own."""
+    _correct(gallery, as_json, "Moved", lambda correct: correct.split(face_ids))
+
+
+def take_out(gallery: options.GalleryPath, face_ids: _FaceIds, as_json: options.Json = False) -> None:
+    """Take faces out of their group, and off their person."""
+    _correct(gallery, as_json, "Took out", lambda correct: correct.take_out(face_ids))
+
+
+def not_a_face(gallery: options.GalleryPath, face_ids: _FaceIds, as_json: options.Json = False) -> None:
+    """Set aside finds that are not faces."""
+    _correct(gallery, as_json, "Set aside", lambda correct: correct.not_a_face(face_ids))
+
+
+def accept(gallery: options.GalleryPath, face_ids: _FaceIds, as_json: options.Json = False) -> None:
+    """Confirm the names that are suggested for faces."""
+    _correct(gallery, as_json, "Confirmed", lambda correct: correct.accept(face_ids))
+
+
+def reject(gallery: options.GalleryPath, face_ids: _FaceIds, as_json: options.Json = False) -> None:
+    """Refuse the names that are suggested for faces."""
+    _correct(gallery, as_json, "Refused the suggestion for", lambda correct: correct.reject(face_ids))
+
+
+def add_face(
+    gallery: options.GalleryPath,
+    photo: Annotated[str, typer.Argument(metavar="PHOTO", help="A scanned photo.")],
+    box: Annotated[
+        tuple[float, float, float, float], typer.Argument(metavar="X1 Y1 X2 Y2", help="In the upright photo.")
+    ],
+    person: Annotated[str | None, typer.Option("--name", metavar="NAME", help="Who it is.")] = None,
+    no_crops: options.NoCrops = False,
+    as_json: options.Json = False,
+) -> None:
+    """Add a face that the scan missed, by its box."""
+    _correct(gallery, as_json, "Added", lambda correct: correct.add_face(photo, box, person, crop=not no_crops))
+
+
+def undo(gallery: options.GalleryPath, as_json: options.Json = False) -> None:
+    """Take back the latest correction. Repeat it to go further back."""
+    with options.open_gallery(gallery, lazy=True) as opened:
+        undone = opened.correct.undo()
+    faces = f", which touched {count(len(undone.face_ids), 'face')}" * bool(undone.face_ids)
+    say_result(undone, f'Undid "{undone.action}"{faces}', as_json)
