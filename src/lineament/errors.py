@@ -33,6 +33,14 @@ class GalleryError(LineamentError):
     """A gallery cannot be opened, read or changed as asked."""
 
 
+class NoSuchRecordError(GalleryError):
+    """The gallery has no such person, face, group or photo."""
+
+
+class StorageError(GalleryError):
+    """The gallery's file is at fault, and not what was asked of it."""
+
+
 class ResearchOnlyWarning(UserWarning):
     """Weights were loaded whose licence allows only non-commercial research."""
 

@@ -39,6 +39,12 @@ _SIDEWAYS = (5, 6, 7, 8)
 _FIRST_DECODE_SIDE = 1920
 
 
+class Upload(bytes):
+    """A file's bytes, with the name that results and messages give it."""
+
+    name: str
+
+
 class Photo:
     """One photo. Coordinates refer to the upright, full-size picture, whatever size has been decoded so far."""
 
@@ -159,6 +165,8 @@ def name_of(source: object) -> str:
     """What messages call a photo: its path as given, or its kind."""
     if isinstance(source, str | os.PathLike):
         return os.fsdecode(source)
+    if isinstance(source, Upload):
+        return source.name
     return "<array>" if isinstance(source, np.ndarray) else f"<{type(source).__name__}>"
 
 

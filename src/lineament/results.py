@@ -1,6 +1,7 @@
 """The records that the library returns, and that the commands print."""
 
 from dataclasses import dataclass, field, fields, is_dataclass
+from functools import cache
 from typing import Any, Literal, NamedTuple
 
 from lineament.arrays import Floats, Pixels
@@ -221,11 +222,17 @@ class Sidecar:
     notes: tuple[str, ...]
 
 
+@cache
+def printed_fields(kind: type) -> dict[str, bool]:
+    """The fields of a record that its JSON has, and whether each is there even when it is None."""
+    return {item.name: item.metadata != _OPTIONAL for item in fields(kind) if item.metadata != _BULKY}
+
+
 def to_json(record: object) -> Any:
     """A record as plain dicts and lists, without its arrays."""
     if is_dataclass(record):
-        values = ((item, getattr(record, item.name)) for item in fields(record) if item.metadata != _BULKY)
-        return {item.name: to_json(value) for item, value in values if value is not None or item.metadata != _OPTIONAL}
+        values = ((name, getattr(record, name), always) for name, always in printed_fields(record.__class__).items())
+        return {name: to_json(value) for name, value, always in values if always or value is not None}
     if isinstance(record, Measures):
         return {name: round(value, 3) for name, value in record._asdict().items()}
     if isinstance(record, tuple | list):

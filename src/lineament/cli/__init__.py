@@ -10,7 +10,19 @@ from typing import Annotated
 import typer
 
 from lineament import __version__
-from lineament.cli import archive, calibrate, corrections, demo, evaluate, gallery, models, photos, searching, train
+from lineament.cli import (
+    archive,
+    calibrate,
+    corrections,
+    demo,
+    evaluate,
+    gallery,
+    models,
+    photos,
+    searching,
+    serve,
+    train,
+)
 from lineament.cli.output import complain, say
 from lineament.errors import LineamentError, ResearchOnlyWarning, reason
 
@@ -51,6 +63,7 @@ app.command()(corrections.add_face)
 app.command()(corrections.accept)
 app.command()(corrections.reject)
 app.command()(corrections.undo)
+app.command()(serve.serve)
 app.command("eval")(evaluate.evaluate)
 app.command()(calibrate.calibrate)
 app.command()(train.train)

@@ -171,7 +171,13 @@ def forget(
     """Erase a person, or one of their faces, for good."""
     with _people_of(gallery) as everyone:
         if face_id is None:
+            suggested = everyone.suggestions(name)
             erased = everyone.forget(name).faces
+            if suggested:
+                complain(
+                    f"{count(len(suggested), 'face')} that nobody had confirmed as them stay, with no name; "
+                    f"to erase those too, name group {suggested[0].group} and forget that name"
+                )
         else:
             everyone.remove_face(face_id, owner=name)
             erased = 1

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Annotated, cast
 
 import typer
@@ -42,8 +43,9 @@ SingleFace = Annotated[
 
 
 def face_choice(text: str) -> "OneFace":
-    """The library checks the choice, and says what is allowed."""
-    return cast("OneFace", int(text) if text.isascii() and text.isdigit() and len(text) < 10 else text.lower())
+    from lineament.faces.choose import parse_choice
+
+    return parse_choice(text)
 
 
 def limit_threads(threads: int | None) -> None:
@@ -51,6 +53,13 @@ def limit_threads(threads: int | None) -> None:
     if threads:
         os.environ["OPENBLAS_NUM_THREADS"] = str(threads)
     os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")  # photos already run side by side
+
+
+def require_extra(command: str, extra: str, modules: tuple[str, ...]) -> None:
+    if missing := [name for name in modules if find_spec(name) is None]:
+        raise LineamentError(
+            f'{command} needs {missing[0]}, of the {extra} extra: run `pip install ".[{extra}]"` in the clone'
+        )
 
 
 def load_recognizer(

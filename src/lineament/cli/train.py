@@ -1,11 +1,11 @@
 """The commands that need PyTorch: train and export."""
 
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from lineament.cli import options
 from lineament.cli.output import complain, progress, say
 from lineament.errors import LineamentError
 
@@ -26,7 +26,7 @@ def train(
     The built-in recipes are own-photos, sface-lowres, afrn, afrn-tune, afrn-paper, afrn-ablation, cgfr, cgfr-paper and
     cgfr-ablation.
     """
-    _require_extra("train")
+    options.require_extra("train", "train", _TRAIN_EXTRA)
     from lineament.training.recipe_files import load_recipe
 
     checked = load_recipe(recipe, overrides or [])
@@ -57,7 +57,7 @@ def export(
     ] = None,
 ) -> None:
     """Write a model folder, which --model loads with no PyTorch. A run is calibrated on its validation people."""
-    _require_extra("export")
+    options.require_extra("export", "train", _TRAIN_EXTRA)
     from lineament.models.cards import LARGER
     from lineament.models.registry import export_folder
 
@@ -82,10 +82,3 @@ def export(
     else:
         export_run(Path(source), folder, half, data, reporter)
     say(f"Saved {folder}. Use it with --model {output or source}")
-
-
-def _require_extra(command: str) -> None:
-    if missing := [name for name in _TRAIN_EXTRA if find_spec(name) is None]:
-        raise LineamentError(
-            f'{command} needs {missing[0]}, of the train extra: run `pip install ".[train]"` in the clone'
-        )

@@ -1,6 +1,6 @@
 """Pick among the faces of a photo."""
 
-from typing import Literal
+from typing import Literal, cast
 
 import numpy as np
 
@@ -12,6 +12,11 @@ from lineament.photos import Photo
 # A number counts from 1, largest face first.
 OneFace = Literal["dominant", "largest", "central"] | int
 FaceChoice = Literal["all"] | OneFace
+
+
+def parse_choice(text: str) -> OneFace:
+    """`check_choice` then says whether it is allowed."""
+    return cast(OneFace, int(text) if text.isascii() and text.isdigit() and len(text) < 10 else text.lower())
 
 
 def check_choice(choice: object, *, allow_all: bool) -> None:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from lineament.errors import GalleryError, reason
+from lineament.errors import GalleryError, StorageError, reason
 from lineament.gallery.schema import FORMAT_VERSION, stand_in, upgrade, version_of
 from lineament.models.cards import EncoderCard
 from lineament.models.registry import encoders
@@ -100,7 +100,7 @@ class Database:
             with self._lock:
                 self._connection.execute("VACUUM")
         except sqlite3.Error as error:
-            raise GalleryError(
+            raise StorageError(
                 f"{self.name}: the records are deleted, but traces may remain, because the file could not be rebuilt "
                 f"({error}); make room and repeat the command"
             ) from error
@@ -154,7 +154,7 @@ class Database:
                 "SQLITE_BUSY": f"another program has kept the gallery locked for {_WAIT_SECONDS} seconds",
             }
             cause = causes.get(getattr(error, "sqlite_errorname", ""), reason(error))
-            raise GalleryError(f"{self.name}: {cause}") from error
+            raise StorageError(f"{self.name}: {cause}") from error
 
 
 def write_model(connection: sqlite3.Connection, card: EncoderCard) -> None:

@@ -56,6 +56,10 @@ def remember(connection: sqlite3.Connection, sha256: bytes, path: bytes | None, 
     connection.executemany("INSERT OR REPLACE INTO erased VALUES (?, ?, ?, ?, ?, ?)", rows)
 
 
+def is_remembered(connection: sqlite3.Connection, path: bytes) -> bool:
+    return bool(connection.execute("SELECT 1 FROM erased WHERE photo_key = ?", (_key(path),)).fetchone())
+
+
 def _unnamed_twins(connection: sqlite3.Connection, face_id: int) -> list[int]:
     query = "SELECT sha256, x1, y1, x2, y2 FROM faces JOIN photos ON photos.id = photo_id WHERE faces.id = ?"
     sha256, *box = connection.execute(query, (face_id,)).fetchone()

@@ -8,7 +8,7 @@ import numpy as np
 
 from lineament.faces.boxes import one_to_one, pair_boxes, scaled
 from lineament.gallery.database import Database
-from lineament.gallery.erasure import Erased, erased_from
+from lineament.gallery.erasure import Erased, erased_from, is_remembered, remember
 from lineament.gallery.face_rows import FaceRow, read_embeddings
 from lineament.gallery.photo_rows import HeldFace, PhotoRow, faces_in, photo_rows, stamp_of
 from lineament.gallery.regions import sidecars_of
@@ -63,7 +63,11 @@ class Inspector:
             twin = max((row for row in same if row.stamp), key=lambda row: row.path == path, default=None)
             held = [face.box for face in faces_in(connection, twin.id)] if twin else []
             at_path = photo_rows(connection, "path = ?", path)
+            followed = is_remembered(connection, path)
         if erased.nobody_left and not same:
+            if not followed:  # it has moved
+                with self._database.writing() as connection:
+                    remember(connection, sha256, path, erased)
             return Scanned(photo=photo, status="unchanged", faces=0)
         previous = None if same else here or next(iter(at_path), None)
         if previous and may_postpone:

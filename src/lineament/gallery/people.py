@@ -6,24 +6,35 @@ import re
 import sqlite3
 import unicodedata
 
-from lineament.errors import GalleryError
+from lineament.errors import GalleryError, NoSuchRecordError
 from lineament.gallery.database import Database
 from lineament.gallery.erasure import erase_faces
 from lineament.gallery.history import Step
+from lineament.gallery.sightings import Selection, sightings
 from lineament.matching import wording
 from lineament.matching.wording import MAX_DESCRIPTION_LENGTH
-from lineament.results import Person, StoredFace
+from lineament.results import Person, Sighting, StoredFace
 
 # A name, an id, or an id written as "id:7".
 PersonKey = str | int
 
 MAX_NAME_LENGTH = 500
 _WRITTEN_ID = re.compile(r"id:(\d{1,18})", re.ASCII)
+# Letters that Unicode does not take apart, and the typographer's apostrophe.
+_UNACCENTED = str.maketrans("øłđðħ\u0131\u2019", "olddhi'") | {ord("æ"): "ae", ord("œ"): "oe", ord("þ"): "th"}
 
 
 def tidy(text: str) -> str:
     """One spelling for text that looks the same: macOS stores accents apart, and a folder's name may not be UTF-8."""
     return unicodedata.normalize("NFC", text.encode(errors="backslashreplace").decode()).strip()
+
+
+def fold(name: str) -> str:
+    """As someone would type it with no accents, and in one case."""
+    if name.isascii():
+        return name.lower()
+    letters = unicodedata.normalize("NFKD", name).casefold().translate(_UNACCENTED)
+    return "".join(letter for letter in letters if not unicodedata.combining(letter))
 
 
 def parse_key(key: PersonKey) -> PersonKey:
@@ -67,6 +78,19 @@ class People:
             )
             return [Person(person=row[0], person_id=row[1], faces=row[2], description=row[3]) for row in rows]
 
+    def one(self, key: PersonKey) -> Person:
+        with self._database.reading() as connection:
+            return _person(connection, self.require(connection, key)[0])
+
+    def named_like(self, part: str, offset: int, limit: int | None) -> tuple[list[Person], int]:
+        """Some of those whose name holds each word of `part`, whatever the case and accents, and how many do."""
+        words = fold(part).split()
+        with self._database.reading() as connection:
+            found = [(fold(name), person_id) for name, person_id in connection.execute("SELECT name, id FROM people")]
+            for word in set(words):
+                found = [person for person in found if word in person[0]]
+            return [_person(connection, person_id) for _, person_id in sorted(found)[offset:][:limit]], len(found)
+
     def faces(self, key: PersonKey | None) -> list[StoredFace]:
         with self._database.reading() as connection:
             person_id = None if key is None else self.require(connection, key)[0]
@@ -82,6 +106,12 @@ class People:
                 )
                 for row in rows
             ]
+
+    def suggestions(self, key: PersonKey) -> list[Sighting]:
+        with self._database.reading() as connection:
+            query = "SELECT id FROM groups WHERE person_id = ?"
+            group = connection.execute(query, self.require(connection, key)[:1]).fetchone()
+            return sightings(connection, Selection(group=group[0], suggested=True)) if group else []
 
     def rename(self, key: PersonKey, new_name: str) -> Person:
         name = parse_name(new_name)
@@ -104,7 +134,7 @@ class People:
             face = connection.execute(query, (face_id,)).fetchone() if abs(face_id) < 2**63 else None
             if face is None or (owner is not None and face[0] != self.require(connection, owner)[0]):
                 whose = "" if owner is None else f" of {owner}"
-                raise GalleryError(f"{self._database.name}: no face{whose} has the id {face_id}")
+                raise NoSuchRecordError(f"{self._database.name}: no face{whose} has the id {face_id}")
             erase_faces(connection, [face_id])
 
     def find(self, connection: sqlite3.Connection, key: PersonKey) -> tuple[int, str] | None:
@@ -116,7 +146,7 @@ class People:
             ids = " or ".join(f"id:{person_id}" for person_id, _ in found)
             raise GalleryError(f"{self._database.name}: {len(found)} people are named {key}; write {ids} instead")
         if not found and isinstance(key, int):
-            raise GalleryError(f"{self._database.name}: nobody has the id {key}")
+            raise NoSuchRecordError(f"{self._database.name}: nobody has the id {key}")
         return (found[0][0], found[0][1]) if found else None
 
     def require(self, connection: sqlite3.Connection, key: PersonKey) -> tuple[int, str]:
@@ -125,7 +155,7 @@ class People:
         names = {name.casefold(): name for (name,) in connection.execute("SELECT name FROM people")}
         close = difflib.get_close_matches(str(key).casefold(), names, n=1, cutoff=0.75)
         hint = f"; did you mean {names[close[0]]}?" if close else ""
-        raise GalleryError(f"{self._database.name}: nobody is named {key}{hint}")
+        raise NoSuchRecordError(f"{self._database.name}: nobody is named {key}{hint}")
 
 
 def _person(connection: sqlite3.Connection, person_id: int) -> Person:

@@ -6,7 +6,7 @@ import sqlite3
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from lineament.errors import GalleryError
+from lineament.errors import GalleryError, NoSuchRecordError
 from lineament.gallery.database import Database
 from lineament.results import Group, Sighting
 
@@ -29,35 +29,42 @@ _IN_GROUP = """faces.id IN (
 
 @dataclass(frozen=True)
 class Selection:
-    """Faces that meet all of what is given. Only `face_ids` reaches those that were marked as not a face."""
+    """Faces that meet all of what is given. Only `face_ids` and `set_aside` reach those marked as not a face."""
 
     face_ids: tuple[int, ...] | None = None
     group: int | None = None
     person_id: int | None = None  # as confirmed
+    photo_id: int | None = None
     suggested: bool = False
     alone: bool = False  # in no group, and with no name
+    set_aside: bool = False
     offset: int = 0
     limit: int = -1
+
+    def select(self, connection: sqlite3.Connection, columns: str, ending: str = "") -> sqlite3.Cursor:
+        conditions = {
+            "faces.id IN (SELECT value FROM json_each(:face_ids))": self.face_ids is not None,
+            "not_a_face IS 1" if self.set_aside else "not_a_face IS NOT 1": self.face_ids is None,
+            _IN_GROUP: self.group is not None,
+            "faces.person_id = :person_id": self.person_id is not None,
+            "faces.photo_id = :photo_id": self.photo_id is not None,
+            "suggested.id IS NOT NULL": self.suggested,
+            "faces.person_id IS NULL AND placed.id IS NULL": self.alone,
+        }
+        where = " AND ".join(text for text, applies in conditions.items() if applies)
+        query = f"SELECT {columns} {_FACES} WHERE {where} {ending}"
+        return connection.execute(query, vars(self) | {"face_ids": json.dumps(self.face_ids)})
 
 
 def sightings(connection: sqlite3.Connection, which: Selection) -> list[Sighting]:
     """Those with no confirmed name first, then by id."""
-    conditions = {
-        "faces.id IN (SELECT value FROM json_each(:face_ids))": which.face_ids is not None,
-        "not_a_face IS NOT 1": which.face_ids is None,
-        _IN_GROUP: which.group is not None,
-        "faces.person_id = :person_id": which.person_id is not None,
-        "suggested.id IS NOT NULL": which.suggested,
-        "faces.person_id IS NULL AND placed.id IS NULL": which.alone,
-    }
     # Where no face has a name, the order of the table serves, and a page needs no sort.
     order = "faces.id" if which.suggested or which.alone else "faces.person_id IS NOT NULL, faces.id"
-    rows = connection.execute(
-        "SELECT faces.id, path, missing, people.name, people.id, suggested.name, suggested.id, "
-        f"ifnull(own.id, placed.id), x1, y1, x2, y2 {_FACES} "
-        f"WHERE {' AND '.join(text for text, applies in conditions.items() if applies)} "
+    rows = which.select(
+        connection,
+        "faces.id, path, missing, people.name, people.id, suggested.name, suggested.id, "
+        "ifnull(own.id, placed.id), x1, y1, x2, y2",
         f"ORDER BY {order} LIMIT :limit OFFSET :offset",
-        vars(which) | {"face_ids": json.dumps(which.face_ids)},
     )
     return [
         Sighting(
@@ -97,7 +104,7 @@ def require_faces(database: Database, connection: sqlite3.Connection, face_ids: 
     wanted = tuple(dict.fromkeys(map(int, face_ids)))
     found = sightings(connection, Selection(face_ids=wanted))
     if unknown := set(wanted) - {face.face_id for face in found}:
-        raise GalleryError(f"{database.name}: no face has the id {min(unknown)}")
+        raise NoSuchRecordError(f"{database.name}: no face has the id {min(unknown)}")
     if not found:
         raise GalleryError(f"{database.name}: no faces were given")
     return found
@@ -106,7 +113,9 @@ def require_faces(database: Database, connection: sqlite3.Connection, face_ids: 
 def require_group(database: Database, connection: sqlite3.Connection, group: int) -> tuple[int, str] | None:
     """The id and name of the group's person, if it has one."""
     if abs(group) >= 2**63 or not sightings(connection, Selection(group=group, limit=1)):
-        raise GalleryError(f"{database.name}: no group has the number {group}; `lineament group --gallery` lists them")
+        raise NoSuchRecordError(
+            f"{database.name}: no group has the number {group}; `lineament group --gallery` lists them"
+        )
     query = "SELECT people.id, name FROM groups JOIN people ON people.id = person_id WHERE groups.id = ?"
     owner: tuple[int, str] | None = connection.execute(query, (group,)).fetchone()
     return owner

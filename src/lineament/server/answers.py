@@ -1,0 +1,47 @@
+"""Answers in the commands' own JSON, with schemas made from the same records."""
+
+import json
+from dataclasses import is_dataclass
+from functools import cache, reduce
+from operator import or_
+from types import GenericAlias, UnionType
+from typing import Any, get_args, get_type_hints
+
+from pydantic import create_model
+from starlette.responses import JSONResponse
+
+from lineament.results import Measures, printed_fields, to_json
+
+
+class Answer(JSONResponse):
+    def render(self, content: object) -> bytes:
+        # As ASCII, because a file's name need not be valid Unicode.
+        return json.dumps(to_json(content), allow_nan=False).encode()
+
+
+def refusal(status: int, cause: str, headers: dict[str, str] | None = None) -> Answer:
+    return Answer({"error": cause}, status, headers)
+
+
+def model_of(name: str, /, **hints: Any) -> Any:
+    """For an answer that is not a record."""
+    fields: dict[str, Any] = {field: (as_printed(hint), ...) for field, hint in hints.items()}
+    return create_model(name, **fields)
+
+
+@cache
+def as_printed(hint: Any) -> Any:
+    """The type of what `to_json` makes of a value of this type."""
+    if hint is Measures:
+        return model_of("Measures", **get_type_hints(Measures))
+    if isinstance(hint, type) and is_dataclass(hint):
+        hints = get_type_hints(hint)
+        fields: dict[str, Any] = {
+            name: (as_printed(hints[name]), ... if always else None) for name, always in printed_fields(hint).items()
+        }
+        return create_model(hint.__name__, **fields)
+    if isinstance(hint, UnionType):
+        return reduce(or_, map(as_printed, get_args(hint)))
+    if isinstance(hint, GenericAlias):
+        return GenericAlias(hint.__origin__, tuple(map(as_printed, get_args(hint))))
+    return hint

@@ -1,0 +1,170 @@
+"""The public routes. They take uploads and ids, and never a path or a URL."""
+
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends, File, HTTPException, Path, Query, Request
+
+from lineament import __version__
+from lineament.faces.choose import parse_choice
+from lineament.gallery.people import MAX_NAME_LENGTH, parse_name
+from lineament.results import Box, Enrolment, Face, Identification, Person, Search, Verification, to_json
+from lineament.server import forms
+from lineament.server.answers import Answer, as_printed, model_of
+from lineament.server.engine import Engine
+from lineament.server.forms import photo_in
+
+_PersonId = Annotated[int, Path(ge=1, le=forms.GREATEST_ID)]
+_Failure = model_of("Failure", error=str)
+_FAILURES: dict[int | str, dict[str, Any]] = {
+    "4XX": {"model": _Failure, "description": "Refused; `error` names the cause"},
+    503: {"model": _Failure, "description": "Busy, or the gallery or a model is out of reach; see Retry-After"},
+}
+
+
+async def _no_query(request: Request) -> None:
+    if request.method == "POST" and request.scope["query_string"]:
+        raise HTTPException(422, "options go in the body, and not in the query string")
+
+
+def api_routes(engine: Engine) -> APIRouter:
+    routes = APIRouter(prefix="/api", responses=_FAILURES, dependencies=[Depends(_no_query)])
+    _add_photo_routes(routes, engine)
+    _add_gallery_routes(routes, engine)
+    _add_people_routes(routes, engine)
+    return routes
+
+
+def _add_photo_routes(routes: APIRouter, engine: Engine) -> None:
+    recognizer = engine.recognizer
+
+    async def faces_in(form: forms.OnePhoto) -> tuple[str, list[Face]]:
+        def work() -> tuple[str, list[Face]]:
+            photo = photo_in(form.photo)
+            return photo.name, recognizer.faces(photo, face=parse_choice(form.face), aligned=form.aligned)
+
+        return await engine.run(work)
+
+    @routes.get("/health", response_model=model_of("Health", status=str, version=str, model=str))
+    async def health() -> Answer:
+        """Answers at once, even under load, and needs no token."""
+        return Answer({"status": "ok", "version": __version__, "model": recognizer.model})
+
+    @routes.post("/verify", response_model=as_printed(Verification))
+    async def verify(form: Annotated[forms.Pair, File()]) -> Answer:
+        """Whether two photos show one person."""
+        result = await engine.run(
+            lambda: recognizer.verify(
+                photo_in(form.a),
+                photo_in(form.b),
+                fmr=form.fmr,
+                face_a=parse_choice(form.face_a or form.face),
+                face_b=parse_choice(form.face_b or form.face),
+                aligned=form.aligned,
+                explain=form.explain,
+            )
+        )
+        return Answer(result)
+
+    @routes.post("/detect", response_model=model_of("Detection", photo=str, faces=list[Face]))
+    async def detect(form: Annotated[forms.OnePhoto, File()]) -> Answer:
+        """A photo's faces, largest first."""
+        photo, faces = await faces_in(form)
+        return Answer({"photo": photo, "faces": to_json(faces)})
+
+    arrays = {"embeddings": list[list[float]], "boxes": list[Box], "quality": list[float]}
+
+    @routes.post("/embed", response_model=model_of("Embeddings", photo=str, model=str, **arrays))
+    async def embed(form: Annotated[forms.OnePhoto, File()]) -> Answer:
+        """A row a face, as in the file that `lineament embed` writes."""
+        photo, faces = await faces_in(form)
+        return Answer(
+            {
+                "photo": photo,
+                "model": recognizer.model,
+                "embeddings": [face.embedding.tolist() for face in faces],
+                "boxes": [face.box for face in faces],
+                "quality": [face.quality for face in faces],
+            }
+        )
+
+
+def _add_gallery_routes(routes: APIRouter, engine: Engine) -> None:
+    gallery = engine.gallery
+
+    @routes.post("/enroll", response_model=as_printed(list[Enrolment]))
+    async def enroll(form: Annotated[forms.Enrolling, File()]) -> Answer:
+        """Add one face from each photo, or nothing if any fails. Give either `name` or `person_id`."""
+        if (form.name is None) == (form.person_id is None):
+            raise HTTPException(422, "enroll takes one of: name, for a new person; person_id, for a known one")
+        enrolled = await engine.run(
+            lambda: gallery.enroll(
+                form.person_id or parse_name(form.name or ""),
+                map(photo_in, form.photo),
+                description=form.description,
+                new=form.person_id is None,
+                face=parse_choice(form.face),
+                aligned=form.aligned,
+                crops=engine.crops,
+                min_quality=form.min_quality,
+            )
+        )
+        return Answer(enrolled)
+
+    @routes.post("/identify", response_model=as_printed(list[Identification]))
+    async def identify(form: Annotated[forms.Probe, File()]) -> Answer:
+        """Who each face is, largest first. The words in `describe` reorder the candidates, and name nobody."""
+        found = await engine.run(
+            lambda: gallery.identify(
+                photo_in(form.photo),
+                top=form.top,
+                fpir=form.fpir,
+                face=parse_choice(form.face),
+                aligned=form.aligned,
+                describe=form.describe,
+            )
+        )
+        return Answer(found)
+
+    @routes.post("/search", response_model=as_printed(Search))
+    async def search(words: forms.Words) -> Answer:
+        """The people who best fit a description. They are candidates to review, and never a match."""
+        return Answer(await engine.run(lambda: gallery.search(words.description, top=words.top)))
+
+    @routes.post("/people/{person_id}/verify", response_model=as_printed(Verification))
+    async def verify_person(person_id: _PersonId, form: Annotated[forms.Claim, File()]) -> Answer:
+        """Whether a photo shows one enrolled person."""
+        result = await engine.run(
+            lambda: gallery.verify(
+                person_id, photo_in(form.photo), fmr=form.fmr, face=parse_choice(form.face), aligned=form.aligned
+            )
+        )
+        return Answer(result)
+
+
+def _add_people_routes(routes: APIRouter, engine: Engine) -> None:
+    gallery = engine.gallery
+
+    @routes.get("/people", response_model=as_printed(list[Person]))
+    def people(
+        name: Annotated[str, Query(max_length=MAX_NAME_LENGTH, description="Any part, in any case or accent")] = "",
+        offset: Annotated[int, Query(ge=0)] = 0,
+        limit: Annotated[int | None, Query(ge=0)] = None,
+    ) -> Answer:
+        """The gallery's people, by name. The header X-Total-Count gives their number before `offset` and `limit`."""
+        found, total = gallery._people.named_like(name, offset, limit)
+        return Answer(found, headers={"X-Total-Count": str(total)})
+
+    @routes.get("/people/{person_id}", response_model=as_printed(Person))
+    def person(person_id: _PersonId) -> Answer:
+        return Answer(gallery._people.one(person_id))
+
+    @routes.patch("/people/{person_id}", response_model=as_printed(Person))
+    def rename(person_id: _PersonId, renaming: forms.Renaming) -> Answer:
+        """Change a name. It never merges two people."""
+        return Answer(gallery.rename(person_id, renaming.name))
+
+    @routes.delete("/people/{person_id}", response_model=model_of("Erasure", person=str, faces_erased=int))
+    def forget(person_id: _PersonId) -> Answer:
+        """Erase a person and their confirmed faces, for good."""
+        erased = gallery.forget(person_id)
+        return Answer({"person": erased.person, "faces_erased": erased.faces})
