@@ -4,10 +4,10 @@ import json
 from dataclasses import is_dataclass
 from functools import cache, reduce
 from operator import or_
-from types import GenericAlias, UnionType
-from typing import Any, get_args, get_type_hints
+from types import UnionType
+from typing import Any, get_args, get_origin, get_type_hints
 
-from pydantic import create_model
+from pydantic import conlist, create_model
 from starlette.responses import JSONResponse
 
 from lineament.results import Measures, printed_fields, to_json
@@ -42,6 +42,8 @@ def as_printed(hint: Any) -> Any:
         return create_model(hint.__name__, **fields)
     if isinstance(hint, UnionType):
         return reduce(or_, map(as_printed, get_args(hint)))
-    if isinstance(hint, GenericAlias):
-        return GenericAlias(hint.__origin__, tuple(map(as_printed, get_args(hint))))
+    if get_origin(hint) in (list, tuple):  # no record has a tuple of mixed types
+        item, *others = get_args(hint)
+        length = None if get_origin(hint) is list or ... in others else len(get_args(hint))
+        return conlist(as_printed(item), min_length=length, max_length=length)
     return hint

@@ -1,11 +1,12 @@
-import { field, h, heading, showsLatest } from "./dom.js";
+import { field, h, heading, meaning, showsLatest } from "./dom.js";
 import { explanation } from "./explanation.js";
 import { photoPicker } from "./picker.js";
 import { upload } from "./server.js";
 
 const HEADLINES = { same: "Match", different: "No match", inconclusive: "Too poor to tell" };
 
-export function compareView() {
+/** Returns the view, which keeps its photos. */
+export function makeCompareView() {
   const outcome = h("div", { "aria-live": "polite" });
   const show = showsLatest(outcome);
   const pickers = ["First photo", "Second photo"].map((label) => photoPicker(label, compare));
@@ -22,17 +23,18 @@ export function compareView() {
         [result.score, result.threshold, result.quality_a, result.quality_b].map((figure) => figure.toFixed(2));
       return h("section", { class: `card verdict ${result.verdict}` },
         h("h2", {}, HEADLINES[result.verdict]),
-        h("p", {}, result.meaning),
+        meaning(result.meaning),
         h("p", { class: "muted" }, `Score ${score}, threshold ${threshold}, quality ${qualities.join(" and ")}. A score is not a probability.`),
         explanation(result.explanation, [a.face.picture, b.face.picture]));
     }, "Comparing…");
   }
 
-  return [
+  const content = [
     h("div", { class: "row spread" },
       h("div", {}, heading("Compare", "Do two photos show one person? Neither photo is kept.")),
       field("False matches allowed", rate)),
     h("div", { class: "columns" }, pickers.map((picker) => picker.element)),
     outcome,
   ];
+  return () => content;
 }

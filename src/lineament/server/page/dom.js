@@ -30,6 +30,9 @@ export const problem = (error) => h("p", { class: "problem", role: "alert" }, er
 
 export const waiting = (text) => h("p", { class: "waiting" }, text);
 
+/** The sentence under a verdict, without the verdict again. */
+export const meaning = (text) => h("p", {}, text.replace(/^[\w ]+: (.)/, (_, first) => first.toUpperCase()));
+
 export const count = (number, one, many = `${one}s`) => `${number.toLocaleString("en")} ${number === 1 ? one : many}`;
 
 export const fileName = (path) => path?.split(/[\\/]/).pop() ?? "Uploaded photo";

@@ -7,6 +7,8 @@ import { captionOf, showFaceInPhoto } from "./scene.js";
 import { selectableGrid } from "./selection.js";
 import { face, send } from "./server.js";
 
+export const FACES_A_PAGE = 120;
+
 const idsOf = (faces) => faces.map((one) => one.face_id);
 const touched = (done) => count(done.face_ids.length, "face");
 export const confirmed = (done) => `Confirmed ${touched(done)} as ${done.person}.`;
@@ -51,8 +53,8 @@ export function faceGrid(faces, { setAside = false } = {}) {
     tile: (one, check) => [
       h("label", {}, check, face(one.face_id),
         (one.person || one.suggested) && h("span", { class: `badge ${one.person ? "sure" : "unsure"}` }, one.person ? "Confirmed" : "Suggested")),
-      button(`${fileName(one.photo)}${one.missing ? " (missing)" : ""}`, () => showFaceInPhoto(one.face_id),
-        { class: "quiet file", title: "Show in photo", "aria-label": `Show in photo: ${fileName(one.photo)}` }),
+      button(one.missing ? "Photo missing" : "Show in photo", () => showFaceInPhoto(one.face_id),
+        { class: "quiet", title: fileName(one.photo) }),
     ],
   });
 }

@@ -1,4 +1,4 @@
-import { button, count, field, h, heading, showsLatest } from "./dom.js";
+import { button, count, field, h, heading, meaning, showsLatest } from "./dom.js";
 import { photoPicker } from "./picker.js";
 import { showFaceInPhoto } from "./scene.js";
 import { face, upload } from "./server.js";
@@ -6,7 +6,8 @@ import { face, upload } from "./server.js";
 export const descriptionField = (label, input) =>
   field(label, input, "Such as “older man, grey hair, glasses”. Words only order candidates, and name nobody. Their model is for research use only.");
 
-export function identifyView() {
+/** Returns the view, which keeps its photo, and asks again each time that it is drawn: the gallery may have changed. */
+export function makeIdentifyView() {
   const outcome = h("div", { "aria-live": "polite" });
   const show = showsLatest(outcome);
   const picker = photoPicker("Photo", identify);
@@ -22,8 +23,7 @@ export function identifyView() {
     }, "Searching…");
   }
 
-  identify();
-  return [
+  const content = [
     heading("Identify", "Who in this gallery is it? The photo is not kept."),
     h("div", { class: "columns narrow-first" },
       h("div", {}, picker.element,
@@ -31,6 +31,10 @@ export function identifyView() {
           descriptionField("Description, if you have one", words), h("button", {}, "Use the description"))),
       outcome),
   ];
+  return () => {
+    identify();
+    return content;
+  };
 }
 
 function result(found, picture) {
@@ -40,7 +44,7 @@ function result(found, picture) {
   const verdict = found.person ? "same" : found.reasons.length ? "inconclusive" : "different";
   return h("section", { class: `card verdict ${verdict}` },
     h("h2", {}, found.person ?? (found.reasons.length ? "Too poor to tell" : "Unknown")),
-    h("p", {}, found.meaning),
+    meaning(found.meaning),
     found.note && h("p", { class: "warning" }, `Note: ${found.note}.`),
     found.words_used?.length && h("p", { class: "muted" }, `Ordered by the face and these words: ${found.words_used.join(", ")}.`),
     h("ol", { class: "candidates" }, found.candidates.map((one) =>

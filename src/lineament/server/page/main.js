@@ -1,20 +1,14 @@
 // Draw the view that the address asks for.
 
 import { undo } from "./changes.js";
-import { compareView } from "./compare.js";
+import { makeCompareView } from "./compare.js";
 import { count, field, fileName, fill, h, heading, problem } from "./dom.js";
-import { identifyView } from "./identify.js";
+import { makeIdentifyView } from "./identify.js";
 import { peopleView } from "./people.js";
 import { reviewView } from "./review.js";
 import { get, keepToken } from "./server.js";
 
-/** For a view whose photos should still be there on coming back. */
-function kept(view) {
-  let content;
-  return () => (content ??= view());
-}
-
-const VIEWS = { compare: kept(compareView), identify: kept(identifyView), review: reviewView, people: peopleView };
+const VIEWS = { compare: makeCompareView(), identify: makeIdentifyView(), review: reviewView, people: peopleView };
 const main = document.querySelector("main");
 let drawings = 0;
 
@@ -40,6 +34,7 @@ async function draw() {
   const route = { parts: path.split("/"), query: new URLSearchParams(query) };
   const name = Object.hasOwn(VIEWS, route.parts[0]) ? route.parts[0] : "review";
   let content;
+  main.ariaBusy = "true";
   try {
     const overview = await get("page/overview");
     fill(document.querySelector("#gallery"),
@@ -53,7 +48,7 @@ async function draw() {
     link.ariaCurrent = link.hash === `#/${name}` ? "page" : null;
   }
   document.title = `${name[0].toUpperCase()}${name.slice(1)} · Lineament`;
-  fill(main, content);
+  fill(main, content).ariaBusy = "false";
   return true;
 }
 

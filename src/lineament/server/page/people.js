@@ -1,10 +1,9 @@
 import { change, changeForGood, undoButton } from "./changes.js";
 import { ask, askWho, nameInput } from "./dialogs.js";
 import { button, count, field, h, heading, pager, showsLatest } from "./dom.js";
-import { faceGrid } from "./faces.js";
+import { FACES_A_PAGE, confirmed, faceGrid } from "./faces.js";
 import { descriptionField } from "./identify.js";
 import { pageOf } from "./paging.js";
-import { FACES_A_PAGE } from "./review.js";
 import { face, get, send } from "./server.js";
 import { enrol, welcome } from "./welcome.js";
 
@@ -70,12 +69,14 @@ async function listView(overview) {
 async function personView(route, person, overview) {
   const { items, total, pager: pages } = await pageOf(route, "page/faces", { person: person.person_id }, FACES_A_PAGE);
   const suggestions = total - person.faces;
+  const acceptAll = () => change(send("POST", `page/groups/${items[0].group}/name`, { person_id: person.person_id }), confirmed);
   return [
     h("a", { href: "#/people" }, "All people"),
     h("div", { class: "row spread" },
       h("div", {}, heading(person.person, `${count(person.faces, "confirmed face")}${suggestions ? ` and ${suggestions.toLocaleString("en")} suggested` : ""}`)),
       h("div", { class: "row" },
         undoButton(overview),
+        suggestions > 0 && button("Accept all", acceptAll, { class: "primary" }),
         button("Rename…", () => rename(person), { id: "rename" }),
         button("Add photos…", () => enrol(person), { id: "add-photos" }),
         button("Merge…", () => merge(person)),

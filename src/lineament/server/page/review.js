@@ -1,13 +1,12 @@
 import { change, changeForGood, undoButton } from "./changes.js";
 import { button, count, fileName, h, heading } from "./dom.js";
-import { confirmed, faceGrid, nameGroup } from "./faces.js";
+import { FACES_A_PAGE, faceGrid, nameGroup } from "./faces.js";
 import { pageOf } from "./paging.js";
 import { showPhoto } from "./scene.js";
 import { selectableGrid } from "./selection.js";
 import { face, picture, send } from "./server.js";
 import { welcome } from "./welcome.js";
 
-export const FACES_A_PAGE = 120;
 const PILES_A_PAGE = 48, PHOTOS_A_PAGE = 24;
 const TABS = {
   unnamed: { label: "Unnamed groups", view: unnamed },
@@ -86,20 +85,11 @@ async function oneGroup(route, group) {
 async function suggested(route) {
   const { items, pager } = await pageOf(route, "page/piles/suggested", {}, PILES_A_PAGE);
   if (!items.length) return empty("No suggestions. Once some faces have names, “Group faces” suggests more of the same people.");
-  const accept = ([pile]) => change(send("POST", `page/groups/${pile.group}/name`, { person_id: pile.person_id }), confirmed);
+  const tile = (pile) => h("li", {},
+    h("a", { href: `#/people/${pile.person_id}` }, samples(pile), h("span", {}, pile.person)), h("small", {}, count(pile.faces, "suggestion")));
   return [
-    lead("These faces look like a named person, and nobody has confirmed them. Open a person to accept or reject each one."),
-    selectableGrid(items, {
-      noun: "group",
-      kind: "piles",
-      actions: [{ label: "Accept all theirs", key: "a", applies: (piles) => piles.length === 1, run: accept }],
-      labelOf: (pile) => `Suggestions for ${pile.person}`,
-      tile: (pile, check) => [
-        h("label", {}, check, samples(pile)),
-        h("a", { href: `#/people/${pile.person_id}` }, `${pile.person}? ${count(pile.faces, "face")}`),
-      ],
-    }),
-    pager,
+    lead("These faces look like a named person, and nobody has confirmed them. Open a person to accept or reject them."),
+    h("ul", { class: "grid people" }, items.map(tile)), pager,
   ];
 }
 

@@ -3,6 +3,7 @@
 import { h } from "./dom.js";
 
 const BUSY_RETRIES = 3;
+const BLANK = "data:image/svg+xml,%3Csvg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 1 1'/%3E";
 
 export const keepToken = (token) => sessionStorage.setItem("token", token);
 
@@ -45,7 +46,7 @@ const nearScreen = new IntersectionObserver((entries) => {
 }, { rootMargin: "400px" });
 
 export function picture(path, properties) {
-  const image = h("img", { src: "static/blank.svg", draggable: "false", ...properties });
+  const image = h("img", { src: BLANK, draggable: "false", ...properties });
   loaders.set(image, async () => {
     const response = await request("GET", path).catch(() => null);
     if (response?.status !== 200) {

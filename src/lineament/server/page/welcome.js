@@ -14,6 +14,8 @@ export function enrol(person) {
   ];
   const save = () => upload("api/enroll", {
     photo: [...photos.files], description: about.value, ...(person ? { person_id: person.person_id } : { name: name.value }),
+  }).catch((error) => {
+    throw new Error(error.message.replace(/; set face .*/, "; choose a photo with one main face"));
   });
   return changeForGood(ask(person ? `Add photos of ${person.person}` : "Add a person", content, "Add", save), (faces) => {
     const poor = faces.filter((one) => one.reasons.length).map((one) => one.photo);
