@@ -4,9 +4,7 @@ usage: python benchmarks/api_throughput.py PHOTOS
 """
 
 import json
-import re
 import statistics
-import subprocess
 import sys
 import tempfile
 import threading
@@ -16,10 +14,12 @@ from http.client import HTTPConnection
 from itertools import pairwise
 from pathlib import Path
 
+from measuring import serving
+
 from lineament import Gallery, Recognizer
 from lineament.results import to_json
 
-CLIENTS, REQUESTS, ENROLLED, ROUNDS = 16, 600, 500, 3
+CLIENTS, REQUESTS, ENROLLED, ROUNDS = 16, 200, 500, 9
 _own = threading.local()
 
 
@@ -70,19 +70,14 @@ def main(folder: Path) -> None:
     probes, pairs = photos[:REQUESTS], list(pairwise(photos[: REQUESTS + 1]))
     with tempfile.TemporaryDirectory() as work, Gallery(Path(work, "people.db"), recognizer) as gallery:
         list(gallery.enroll_each(((photo.stem, photo) for photo in photos[-ENROLLED:]), face="largest"))
-        line = [sys.executable, "-m", "lineament", "serve", Path(work, "people.db"), "--port", "0"]
-        with subprocess.Popen(line, stdout=subprocess.PIPE, text=True) as server:
-            try:
-                port, threads = int(re.search(r":(\d+)/", server.stdout.readline())[1]), recognizer._pipeline.workers
-                bodies = [form(a=a, b=b, face="largest") for a, b in pairs]
+        with serving(Path(work, "people.db")) as port:
+            bodies, threads = [form(a=a, b=b, face="largest") for a, b in pairs], recognizer._pipeline.workers
 
-                def verify(pair):
-                    return recognizer.verify(*pair, face_a="largest", face_b="largest")
+            def verify(pair):
+                return recognizer.verify(*pair, face_a="largest", face_b="largest")
 
-                compare(port, "/api/verify", bodies, verify, pairs, threads)
-                compare(port, "/api/identify", [form(photo=one) for one in probes], gallery.identify, probes, threads)
-            finally:
-                server.terminate()
+            compare(port, "/api/verify", bodies, verify, pairs, threads)
+            compare(port, "/api/identify", [form(photo=one) for one in probes], gallery.identify, probes, threads)
 
 
 if __name__ == "__main__":

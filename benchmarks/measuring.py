@@ -1,9 +1,13 @@
-"""Time a whole process, and read its peak memory."""
+"""Run what is measured in a process of its own."""
 
 import os
+import re
 import subprocess
 import sys
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import NamedTuple
 
 
@@ -23,3 +27,14 @@ def run_python(*arguments: object) -> Cost:
     peak = subprocess.check_output([sys.executable, "-S", "-c", waiter, sys.executable, *map(str, arguments)])
     unit = 1 if os.uname().sysname == "Darwin" else 1024
     return Cost(time.perf_counter() - start, int(peak) * unit / 1e6)
+
+
+@contextmanager
+def serving(gallery: Path) -> Iterator[int]:
+    """The port of `lineament serve`."""
+    line = [sys.executable, "-m", "lineament", "serve", gallery, "--port", "0"]
+    with subprocess.Popen(line, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            yield int(re.search(r":(\d+)/", server.stdout.readline())[1])
+        finally:
+            server.terminate()

@@ -68,7 +68,7 @@ class Thresholds:
 
     def matrix(self, qualities_a: Floats, qualities_b: Floats, rate: float) -> Floats:
         """The threshold of every pair of one face from each side."""
-        levels = np.array([[_along(deviate(rate), self._deviates, curve) for curve in row] for row in self._levels])
+        levels = _along(deviate(rate), self._deviates, self._levels)
         return np.asarray(np.tanh(self._shares(qualities_a) @ levels @ self._shares(qualities_b).T))
 
     def bilinear(self, qualities: Floats, rate: float) -> tuple[Floats, Floats]:
@@ -80,8 +80,8 @@ class Thresholds:
         return np.column_stack([np.interp(qualities, self._qualities, row) for row in np.eye(len(self._qualities))])
 
 
-def _along(x: float, xs: Floats, ys: Floats) -> float:
-    """Linear interpolation that carries on past both ends."""
+def _along(x: float, xs: Floats, ys: Floats) -> Floats:
+    """Linear interpolation along the last axis of `ys`, which carries on past both ends."""
     right = min(max(int(np.searchsorted(xs, x)), 1), len(xs) - 1)
-    slope = (ys[right] - ys[right - 1]) / (xs[right] - xs[right - 1])
-    return float(ys[right] + slope * (x - xs[right]))
+    slope = (ys[..., right] - ys[..., right - 1]) / (xs[right] - xs[right - 1])
+    return np.asarray(ys[..., right] + slope * (x - xs[right]))
