@@ -25,11 +25,9 @@ def draw_contact_sheet(title: str, faces: Sequence[Sighting], crop_of: Callable[
     def write(text: str, left: int, top: int, colour: str, size: int = 13, width: int = _FACE) -> None:
         font, text = font_of_size(size), " ".join(text.encode(errors="replace").decode().split())
         if pen.textlength(text, font) > width:
-            text = next(
-                cut
-                for end in range(min(len(text), 200), -1, -1)
-                if pen.textlength(cut := f"{text[:end]}...", font) <= width
-            )
+            # Cut in the middle, since files' names often differ only near the end.
+            cuts = (f"{text[:kept]}...{text[-kept:]}" for kept in range(min(len(text) // 2, 100), 0, -1))
+            text = next((cut for cut in cuts if pen.textlength(cut, font) <= width), "...")
         pen.text((left, top), text, colour, font)
 
     cut = f" (the first {MOST_FACES} of {len(faces):,})" * (len(faces) > MOST_FACES)

@@ -1,0 +1,45 @@
+"""Take the README's picture of the page, from the demo's two public-domain portraits.
+
+usage: python scripts/page_picture.py OUT.jpg
+"""
+
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from PIL import Image, ImageOps
+from playwright.sync_api import sync_playwright
+
+from lineament import Gallery
+from lineament.drawing.demo_scene import portraits
+
+
+def main(output: str, work: Path) -> None:
+    hopper, collins = portraits().values()
+    both = Image.new("RGB", (1024, 512))
+    both.paste(ImageOps.mirror(Image.open(hopper)), (0, -30))
+    both.paste(Image.open(collins).crop((75, 0, 375, 300)).resize((512, 512)), (512, 0))
+    ImageOps.colorize(both.convert("L"), "#2b1a0c", "#fff3dc").save(work / "album.png")
+    with Gallery(work / "people.db") as gallery:
+        for name, portrait in portraits().items():
+            gallery.enroll(name, portrait)
+    line = [sys.executable, "-m", "lineament", "serve", work / "people.db", "--port", "0"]
+    with subprocess.Popen(line, stdout=subprocess.PIPE, text=True) as server, sync_playwright() as playwright:
+        try:
+            browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+            page = browser.new_page(viewport={"width": 1100, "height": 1060})
+            page.goto(re.search(r"http\S+", server.stdout.readline())[0] + "#/compare")
+            for number, photo in enumerate((hopper, work / "album.png")):
+                page.locator("input[type=file]").nth(number).set_input_files(photo)
+            page.wait_for_selector(".verdict")
+            page.screenshot(path=output, quality=82)
+        finally:
+            server.terminate()
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        main(sys.argv[1], Path(folder))
