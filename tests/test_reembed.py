@@ -9,7 +9,7 @@ from scenes import COLLINS, HOPPER, retaken, saved
 
 from lineament import Gallery
 from lineament.faces.align import ALIGNMENTS
-from lineament.gallery.enrolling import png_of
+from lineament.gallery.face_rows import png_of
 from lineament.photos import Photo
 
 
