@@ -30,12 +30,12 @@ def main(output: str, work: Path) -> None:
     with subprocess.Popen(line, stdout=subprocess.PIPE, text=True) as server, sync_playwright() as playwright:
         try:
             browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-            page = browser.new_page(viewport={"width": 1100, "height": 1060})
+            page = browser.new_page(viewport={"width": 1100, "height": 800})
             page.goto(re.search(r"http\S+", server.stdout.readline())[0] + "#/compare")
             for number, photo in enumerate((hopper, work / "album.png")):
                 page.locator("input[type=file]").nth(number).set_input_files(photo)
             page.wait_for_selector(".verdict")
-            page.screenshot(path=output, quality=82)
+            page.screenshot(path=output, quality=82, full_page=True)
         finally:
             server.terminate()
 
