@@ -56,7 +56,7 @@ def people(tmp_path_factory, recognizer):
     for person in range(16):
         share = (0.5 + field(3, 3)).clip(0, 1)[..., np.newaxis]
         places = np.indices((112, 112), np.float32)[::-1].transpose(1, 2, 0) + 3 * field(6, 6, 2)
-        for take in range(3):
+        for take in range(4):
             face = cv2.remap(share * first + (1 - share) * second, places + field(2, 2, 2), None, cv2.INTER_LINEAR)
             saved((face * (1 - 0.1 * take)).astype(np.uint8), root / f"person {person}" / f"{take}.png")
     return root

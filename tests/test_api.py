@@ -236,8 +236,9 @@ def test_the_command_creates_the_gallery_logs_no_name_and_stops_cleanly(tmp_path
         assert api.post("/api/enroll", files=files(photo=HOPPER), data={"name": "Grace"}).is_success
         assert api.get("/api/people?name=Grace").json()[0]["faces"] == 1
         assert api.post("/api/detect", content=b"Grace", headers=MULTIPART).status_code == 400
+        assert process.stdout.readline() == "Press Ctrl+C to stop\n"
         process.send_signal(signal.SIGINT)
-        assert process.communicate(timeout=20) == ("Press Ctrl+C to stop\n", "")
+        assert process.communicate(timeout=20) == ("", "")
         assert process.returncode == 0
 
 

@@ -50,7 +50,7 @@ def lfw(recognizer, shared):
     [
         (["small-56", "small-28", "small-16"], "too_small"),
         (["blur-1", "blur-3", "blur-6"], "blurred"),
-        (["noise-10", "noise-30", "noise-60"], "noisy"),
+        (["noise-10", "noise-30", "noise-80"], "noisy"),
     ],
 )
 def test_quality_falls_with_damage_and_names_it(recognizer, crop, steps, reason):

@@ -75,11 +75,11 @@ def test_a_description_reorders_its_candidates(gallery, lowres, portraits, tmp_p
 
 
 def test_explanations_sum_to_the_score_whichever_trunk_embeds(lowres, portraits):
-    noisy = [degrade.noisy(portraits[1].crop, np.random.default_rng(0), sigma=sigma) for sigma in (0, 12, 16, 20, 60)]
-    covered = [np.where(np.arange(112)[:, None, None] > row, np.uint8(90), noisy[0]) for row in (60, 70, 80, 90)]
-    shares = [lowres._pipeline.encoder.share(crop) for crop in noisy + covered]
-    assert {0, 1} < set(shares)
-    for crop in noisy + covered:
+    good, random = portraits[0].crop, np.random.default_rng(0)
+    copies = [*(np.roll(good, shift, axis=1) for shift in range(0, 20, 2)), degrade.noisy(good, random, sigma=60)]
+    crops = {lowres._pipeline.encoder.share(crop): crop for crop in copies}
+    assert {0, 1} < crops.keys()
+    for crop in crops.values():
         result = lowres.verify(crop, tiny(portraits[1]), aligned=True, explain=True)
         for grid in (result.explanation.regions_a, result.explanation.regions_b):
             assert np.sum(grid) + result.explanation.offset == pytest.approx(result.score, abs=1e-4)
@@ -149,4 +149,4 @@ def test_the_shipped_model_can_be_trained_on(models, tmp_path):
     settings = [f"data.root={tmp_path}", f"model.start_from={RESEARCH_FOLDER / 'sface-lowres'}"]
     shipped, fresh = (LowresCourse(load_recipe("sface-lowres", settings), resumed=flag) for flag in (False, True))
     pairs = zip(shipped.network.trunk.parameters(), fresh.network.trunk.parameters(), strict=True)
-    assert not any(torch.equal(*pair) for pair in pairs)
+    assert {torch.equal(tuned, original) for tuned, original in pairs if tuned.requires_grad} == {False}

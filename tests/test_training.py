@@ -127,10 +127,10 @@ def test_batches_are_balanced_and_split_among_processes(tiny):
 
 
 def test_nobody_is_both_trained_on_and_validated_on(tiny):
-    splits = prepare(load_recipe(tiny, ["data.held_out_photos=0.4"]), SILENT)
-    assert [len(faces) for faces in (splits.train, splits.held_out, splits.validation)] == [8, 4, 36]
-    assert np.bincount(splits.validation.people).tolist() == [3] * 12
-    assert len({*splits.train.ids, *splits.held_out.ids, *splits.validation.ids}) == 48
+    splits = prepare(load_recipe(tiny, ["data.held_out_photos=0.25"]), SILENT)
+    assert [len(faces) for faces in (splits.train, splits.held_out, splits.validation)] == [12, 4, 48]
+    assert np.bincount(splits.validation.people).tolist() == [4] * 12
+    assert len({*splits.train.ids, *splits.held_out.ids, *splits.validation.ids}) == 64
 
 
 def test_a_nan_stops_the_run_and_keeps_the_last_good_checkpoint(cli, tiny, monkeypatch):
@@ -157,7 +157,7 @@ def test_unreadable_photos_are_counted_and_mixed_precision_trains_from_crops(cli
     ran = cli("train", tiny, "data.root=people", "data.validation_share=0", "schedule.steps=1", *settings, "-o", "run")
     assert ran.code == 0
     assert "skipped 2 unusable photos" in ran.err
-    assert "48 faces of 16 people" in ran.err
+    assert "64 faces of 16 people" in ran.err
     assert np.isfinite(float(curves("run")[0]["loss"]))
 
 

@@ -15,4 +15,4 @@ class PoorFaces:
     def notice(self, reasons: Iterable[str]) -> None:
         if self._due and {"too_small", "blurred", "noisy", "unclear"}.intersection(reasons):
             self._due = False
-            complain("small or blurred faces do better with --model sface-lowres (research only; same galleries)")
+            complain("small or blurred faces do better with --model sface-lowres, which works on the same galleries")

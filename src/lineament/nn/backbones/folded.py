@@ -23,7 +23,7 @@ class _FixedPrelu(torch.autograd.Function):
 
 
 class FoldedUnit(nn.Module):
-    """A convolution, a batch norm and a PReLU."""
+    """A convolution, a batch norm and a PReLU. Only the kernel learns: tuning the bias too gains nothing."""
 
     slopes: Tensor
 

@@ -44,10 +44,10 @@ class LowresLearner(BaseLearner):
     def __init__(self, recipe: LowresRecipe, network: LowresNetwork, steps: int) -> None:
         super().__init__(recipe.machine, steps, recipe.schedule.clip)
         self.recipe, self.network = recipe, network
-        self._groups = [[weights] for weights in network.trunk.parameters()]
+        self._groups = [[weights] for weights in network.trunk.parameters() if weights.requires_grad]
         # With the batch norms folded in, layers differ widely in size. SFace's own sizes stay put when a run resumes.
-        original = build_lowres(recipe.model).trunk.requires_grad_(False).parameters()
-        self._scales = [1.0 if weights.ndim == 1 else weights.square().mean().sqrt().item() for weights in original]
+        original = build_lowres(recipe.model).trunk.parameters()
+        self._scales = [weights.square().mean().sqrt().item() for weights in original if weights.requires_grad]
         if network.pairs:
             self._groups.append(list(network.pairs.parameters()))
             self._scales.append(_NEW_LAYER_SCALE)
