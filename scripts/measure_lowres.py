@@ -71,7 +71,7 @@ def by_size(trial: Trial, data: Path, work: Path, models: dict[str, Recognizer])
 
     figure = Figure(figsize=(7.5, 4.4), layout="constrained")
     axes = figure.subplots()
-    styles = (("#4a5160", "o-"), ("#0b63b6", "o-"), ("#0b63b6", "^--"), ("#c2570c", "s-"), ("#0b7a3e", "D-"))
+    styles = (("#4a5160", "o-"), ("#0b63b6", "o-"), ("#0b63b6", "^--"), ("#c2570c", "x:"), ("#0b7a3e", "D-"))
     for (name, shares), (colour, style) in zip(hits.items(), styles, strict=True):
         axes.plot(
             SIDES, shares, style, color=colour, label=name + " with descriptions" * (name == "cgfr"), markersize=5

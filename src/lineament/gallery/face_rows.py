@@ -18,7 +18,7 @@ from lineament.results import Face, Measures
 EMBEDDING_TYPE = np.dtype("<f4")
 MEASURE_COLUMNS = ", ".join(Measures._fields)
 FACE_COLUMNS = f"model, x1, y1, x2, y2, landmarks, confidence, {MEASURE_COLUMNS}, embedding"
-_ROWS_AT_ONCE = 2048
+_ROWS_AT_ONCE = 512
 
 
 @dataclass(frozen=True, eq=False)

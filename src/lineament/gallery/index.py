@@ -37,7 +37,7 @@ class Index:
         which, parameters = ("IS NOT NULL", []) if person_id is None else ("= ?", [person_id])
         query = f"SELECT group_concat(id), group_concat(person_id) FROM faces WHERE person_id {which}"
         face_ids, owners = map(integers, connection.execute(query, parameters).fetchone())
-        order = np.lexsort((face_ids, owners))
+        order = np.argsort(owners, kind="stable")
         face_ids, owners = face_ids[order], owners[order]
 
         embeddings, rows_by_id = np.empty((len(face_ids), dimensions), EMBEDDING_TYPE), np.argsort(face_ids)

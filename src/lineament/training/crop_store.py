@@ -9,6 +9,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 import numpy as np
+from filelock import FileLock
 from PIL import Image
 
 from lineament.arrays import Integers
@@ -45,7 +46,8 @@ class CropStore:
             return np.array([crop.size, *crop.detection.xyxy, *crop.detection.landmarks.flat]).tobytes(), png.getvalue()
 
         keys = [_key(photo) for photo in photos]
-        with self._connect() as connection:
+        # The processes of one run all come this way.
+        with FileLock(self.path.with_suffix(".lock")), self._connect() as connection:
             connection.execute(_SCHEMA)
             held = {key for (key,) in connection.execute("SELECT key FROM crops")}
             wanted = {key: photo for key, photo in zip(keys, photos, strict=True) if key not in held}

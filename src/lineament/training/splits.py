@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from filelock import FileLock
 
 from lineament.arrays import Integers
 from lineament.datasets.training_sets import Labelled, read_training_set
@@ -117,8 +116,7 @@ def _align(recipe: BaseRecipe, groups: list[_ByPerson], skipped: list[PhotoError
     photos = [photo for group in groups for theirs in group.values() for photo in theirs]
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with FileLock(store.path.with_suffix(".lock")):  # the processes of one run all come this way
-            outcomes = iter(store.fill(photos, pipeline, recipe.data.face, recipe.aligned, reporter))
+        outcomes = iter(store.fill(photos, pipeline, recipe.data.face, recipe.aligned, reporter))
     except OSError as error:
         raise LineamentError(f"{folder}: cannot use the cache ({reason(error)}); see machine.cache") from error
 
