@@ -10,7 +10,7 @@ import pytest
 import torch
 import transformers
 from published_layouts import random_model
-from scenes import HOPPER
+from scenes import COLLINS, HOPPER
 
 from lineament import LineamentError
 from lineament.datasets.captions import read_attributes
@@ -119,10 +119,10 @@ def test_an_export_verifies_and_is_judged_beside_its_controls(cli, finished, roo
     exported = cli("export", finished, "-o", "mine")
     assert (exported.code, "cosine of 1.0000" in exported.err, "uncalibrated" in exported.err) == (0, True, True)
     assert json.loads(Path("mine/card.json").read_text())["lineament_model"] == 2
-    result = cli(
-        "verify", HOPPER, HOPPER, "--model", "mine", "--describe-a", "person 1", "--describe-b", "photo", "--json"
-    )
-    assert (result.json["descriptions_used"], result.json["score"] < 1) == (True, True)
+    pair = "verify", HOPPER, COLLINS, "--model", "mine", "--json", "--describe-a", "person 1", "--describe-b"
+    first, second = (cli(*pair, words).json for words in ("photo", "person 2 again photo 7"))
+    assert first["descriptions_used"]
+    assert first["score"] != second["score"]
 
     arguments = "eval", "captions", root, "--model", "mine", "--aligned", "--degrade", "small-28"
     report = cli(*arguments, "--json").json

@@ -74,7 +74,8 @@ def test_a_description_reorders_its_candidates(gallery, lowres, portraits, tmp_p
     assert found.candidates[0].combined != found.candidates[0].score
 
 
-def test_explanations_sum_to_the_score_whichever_trunk_embeds(lowres, portraits):
+def test_explanations_sum_to_the_score_whichever_trunk_embeds(portraits):
+    lowres = Recognizer("sface-lowres", precision="float32")  # int8 rounds the score, and not its parts
     good, random = portraits[0].crop, np.random.default_rng(0)
     copies = [*(np.roll(good, shift, axis=1) for shift in range(0, 20, 2)), degrade.noisy(good, random, sigma=60)]
     crops = {lowres._pipeline.encoder.share(crop): crop for crop in copies}
