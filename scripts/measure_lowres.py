@@ -112,18 +112,19 @@ def rates(data: Path, models: dict[str, Recognizer]) -> None:
     rows = [(person, crop) for person, theirs in enumerate(crops_by_person(data, {"test"})) for _, crop in theirs[:4]]
     people, crops = np.array([person for person, _ in rows]), [crop for _, crop in rows]
     kinds = {"Clean": None, **{f"{side} px": preset(f"small-{side}") for side in (28, 20, 14)}}
-    kinds |= {name: TRAINED_ON[name] for name in ("Blur, sigma 4", "Noise, sigma 40")}
+    kinds |= {name: TRAINED_ON[name] for name in ("Blur, sigma 4", "Motion blur, 20 px long", "Noise, sigma 40")}
     kinds |= {name: KEPT_OUT[name] for name in ("Mosaic of 20 blocks", "Interlaced, 32 px")}
-    clean, lowres = models["sface"]._pipeline.embed(crops), models[LOWRES]
+    sface, lowres = models["sface"], models[LOWRES]
+    clean = sface._pipeline.embed(crops)
 
     def cells(name: str, degradation: Degradation | None) -> list[str]:
         old, new = (model._pipeline.embed(poor(crops, degradation)) for model in models.values())
-        pairs = [(models["sface"], clean, old), (lowres, clean, new), (lowres, new, new), (lowres, old, new)]
-        return [name, *(realised(judge, people, *sides) for judge, *sides in [*pairs, (models["sface"], new, old)])]
+        pairs = [(sface, clean, old), (lowres, clean, new), (sface, old, old), (lowres, new, new), (lowres, old, new)]
+        return [name, *(realised(judge, people, *sides) for judge, *sides in pairs)]
 
     print(f"{len(crops):,} photos of {people.max() + 1} people; false matches in 10,000 (true matches)")
-    head = ["sface: clean gallery", "lowres: clean gallery", "lowres: poor gallery", "lowres: poor sface gallery"]
-    print_table(["Probes", *head, "sface: poor lowres gallery"], (cells(*kind) for kind in kinds.items()))
+    head = [*models, *(f"{name}, both poor" for name in models), "The same, enrolled by sface"]
+    print_table(["Probes", *head], (cells(*kind) for kind in kinds.items()))
 
 
 def main(data: Path, work: Path, *parts: str) -> None:

@@ -41,7 +41,7 @@ def calibrate(
     """
     options.limit_threads(threads)
     from lineament.evaluation.calibrating import LabelledFaces, embed_versions, most_alike_strangers, refit
-    from lineament.evaluation.hardships import HARDSHIPS
+    from lineament.evaluation.hardships import hardships_for
     from lineament.evaluation.realised import realised_rates
     from lineament.faces.choose import check_choice
     from lineament.folders import list_people
@@ -60,7 +60,7 @@ def calibrate(
 
     def read(entry: tuple[str, str]) -> tuple["Floats", "Floats"]:
         (crop,) = pipeline.crops(Photo(entry[1]), choice, aligned=aligned)
-        return embed_versions(pipeline, crop, HARDSHIPS if output else {})
+        return embed_versions(pipeline, crop, hardships_for(recognizer._card) if output else {})
 
     used, versions = [], []
     for entry, result in progress(map_photos(read, labelled, pipeline.workers), len(labelled), "Embedding"):

@@ -9,7 +9,6 @@ import numpy as np
 
 from lineament.arrays import Flags, Floats, Integers
 from lineament.errors import LineamentError
-from lineament.evaluation.hardships import HARDSHIPS
 from lineament.faces.degrade import Degradation, generator_for
 from lineament.faces.pipeline import Crop, Pipeline
 from lineament.matching.quality import POOR, UNUSABLE, qualities, quality_terms
@@ -56,9 +55,7 @@ class LabelledFaces:
         return np.array([qualities(model, *version) for version in zip(self.measures, self.embeddings, strict=True)])
 
 
-def embed_versions(
-    pipeline: Pipeline, crop: Crop, degradations: dict[str, Degradation] = HARDSHIPS
-) -> tuple[Floats, Floats]:
+def embed_versions(pipeline: Pipeline, crop: Crop, degradations: dict[str, Degradation]) -> tuple[Floats, Floats]:
     """The embeddings and measures of a crop, then of a poor copy of each kind."""
     random = generator_for(crop.pixels.tobytes(), seed=0)
     copies = [crop.degraded(degradation, random) for degradation in degradations.values()]

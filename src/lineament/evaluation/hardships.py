@@ -4,8 +4,9 @@ import numpy as np
 from PIL import Image
 
 from lineament.arrays import Pixels
-from lineament.faces import degrade
+from lineament.faces import damage, degrade
 from lineament.faces.degrade import between
+from lineament.models.cards import EncoderCard, LowresCard
 
 
 def _small(crop: Pixels, random: np.random.Generator) -> Pixels:
@@ -39,4 +40,17 @@ def _worn(crop: Pixels, random: np.random.Generator) -> Pixels:
     return degrade.compressed(grainy, quality=round(between(random, 15, 95)))
 
 
+def _shaken(crop: Pixels, random: np.random.Generator) -> Pixels:
+    return damage.shaken(crop, random, length=between(random, 8, 28))
+
+
+def _printed(crop: Pixels, random: np.random.Generator) -> Pixels:
+    return damage.halftone(crop, random, pitch=random.uniform(3, 7))
+
+
 HARDSHIPS: dict[str, degrade.Degradation] = {"small": _small, "blurred": _blurred, "noisy": _noisy, "worn": _worn}
+
+
+def hardships_for(card: EncoderCard) -> dict[str, degrade.Degradation]:
+    """A tuned trunk makes more kinds of face usable, and errs alike on those of one kind."""
+    return HARDSHIPS | {"shaken": _shaken, "printed": _printed} if isinstance(card, LowresCard) else HARDSHIPS

@@ -14,6 +14,7 @@ import torch
 from lineament.arrays import Floats
 from lineament.errors import LineamentError, ModelError, reason
 from lineament.evaluation.calibrating import LEAST_PEOPLE, LabelledFaces, embed_versions, first_calibration
+from lineament.evaluation.hardships import hardships_for
 from lineament.faces.pipeline import Pipeline
 from lineament.models.calibration import Calibration
 from lineament.models.cards import EncoderCard, ModelFile
@@ -69,9 +70,10 @@ def calibrated(card: _Card, faces: Faces, draft: Path, reporter: Reporter) -> _C
     if (people := len(np.unique(faces.people))) < LEAST_PEOPLE:
         reporter.note(f"the run has {people} validation people and a calibration needs {LEAST_PEOPLE}, {advice}")
         return card
-    pipeline = Pipeline.load(card, threads=None, precision="auto")
+    pipeline, hardships = Pipeline.load(card, threads=None, precision="auto"), hardships_for(card)
     with Workers(pipeline.workers) as workers:
-        results = workers.map(lambda ids: embed_versions(pipeline, faces.store.read(ids)[0]), faces.ids[:, np.newaxis])
+        crops = (faces.store.read(ids)[0] for ids in faces.ids[:, np.newaxis])
+        results = workers.map(lambda crop: embed_versions(pipeline, crop, hardships), crops)
         versions = [result for _, result in reporter.progress(results, len(faces), "Calibrating")]
     source = f"Summary statistics of {len(faces):,} photos of {people:,} validation people"
     try:
