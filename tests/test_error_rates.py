@@ -2,6 +2,7 @@
 
 import itertools
 import json
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -11,9 +12,10 @@ from hypothesis import strategies as st
 from PIL import Image
 from scenes import COLLINS, HOPPER, head, retaken, saved
 
-from lineament import LineamentError
+from lineament import LineamentError, Recognizer
 from lineament.evaluation.calibrating import LabelledFaces, refit
 from lineament.evaluation.realised import realised_rates
+from lineament.faces.damage import shaken
 from lineament.faces.degrade import generator_for, preset
 from lineament.matching.decisions import Judge
 from lineament.matching.thresholds import Thresholds, rate_for_any, rate_for_each
@@ -116,6 +118,16 @@ def test_the_stated_rate_holds_on_real_faces(recognizer, lfw, damage):
     (row,) = realised_rates(CALIBRATION, people, *arrays(faces), (1e-2,))
     assert row.fmr.value < 2e-2
     assert damage or row.true_match_rate.value > 0.97
+
+
+@pytest.mark.parametrize(
+    "damage", [preset("small-20"), preset("noise-25"), partial(shaken, length=20)], ids=["small", "noisy", "shaken"]
+)
+def test_the_stated_rate_holds_for_sface_lowres(lfw, damage):
+    (people, faces), lowres, random = lfw, Recognizer("sface-lowres"), np.random.default_rng(0)
+    poor = [lowres.faces(damage(face.crop, random), aligned=True)[0] for face in faces]
+    (row,) = realised_rates(lowres._judge.calibration, people, *arrays(poor), (1e-2,))
+    assert row.fmr.value < 2e-2
 
 
 def test_realised_rates_count_what_verify_decides(lfw):
