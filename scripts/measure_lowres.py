@@ -118,7 +118,8 @@ def rates(data: Path, models: dict[str, Recognizer]) -> None:
     clean = sface._pipeline.embed(crops)
 
     def cells(name: str, degradation: Degradation | None) -> list[str]:
-        old, new = (model._pipeline.embed(poor(crops, degradation)) for model in models.values())
+        probes = poor(crops, degradation)
+        old, new = (model._pipeline.embed(probes) for model in models.values())
         pairs = [(sface, clean, old), (lowres, clean, new), (sface, old, old), (lowres, new, new), (lowres, old, new)]
         return [name, *(realised(judge, people, *sides) for judge, *sides in pairs)]
 

@@ -123,7 +123,8 @@ def test_the_stated_rate_holds_on_real_faces(recognizer, lfw, damage):
 @pytest.mark.parametrize(
     "damage", [preset("small-20"), preset("noise-25"), partial(shaken, length=20)], ids=["small", "noisy", "shaken"]
 )
-def test_the_stated_rate_holds_for_sface_lowres(lfw, damage):
+def test_a_rate_of_one_in_a_hundred_holds_for_sface_lowres(lfw, damage):
+    """These are too few pairs for 1e-4, where shaken faces exceed the rate: see docs/poor-faces.md."""
     (people, faces), lowres, random = lfw, Recognizer("sface-lowres"), np.random.default_rng(0)
     poor = [lowres.faces(damage(face.crop, random), aligned=True)[0] for face in faces]
     (row,) = realised_rates(lowres._judge.calibration, people, *arrays(poor), (1e-2,))
