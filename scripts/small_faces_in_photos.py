@@ -17,8 +17,8 @@ from unseen_people import Trial, load_trial
 from lineament import Recognizer
 from lineament.faces import degrade
 from lineament.faces.align import FIVE_POINT
+from lineament.faces.detection import Detection
 from lineament.faces.pipeline import Crop
-from lineament.faces.yunet import Detection
 from lineament.parallel import map_photos
 from lineament.photos import Photo
 
@@ -44,7 +44,7 @@ def measure(trial: Trial, recognizers: list[Recognizer], side: int, on_page: boo
 
     def work(number: int) -> tuple[Crop, Crop | None]:
         photo, truth = shrunk(trial.probe_photos[number].path, trial.probes[number], side, on_page, number)
-        near = (face for face in pipeline.detector(photo) if np.linalg.norm(face.centre - truth.centre) < side / 2)
+        near = (face for face in pipeline.finder(photo) if np.linalg.norm(face.centre - truth.centre) < side / 2)
         found = next(near, None)
         return Crop.of(photo, truth, FIVE_POINT), found and Crop.of(photo, found, FIVE_POINT)
 

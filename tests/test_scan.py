@@ -12,7 +12,7 @@ from PIL import Image
 from scenes import COLLINS, HOPPER, album, command, couple, face_in, head, in_new_process, retaken, saved
 
 from lineament import Gallery, GalleryError
-from lineament.faces.detect import Detector
+from lineament.faces.detect import FaceFinder
 
 # The schema as the first release wrote it.
 FORMAT_1 = """
@@ -37,8 +37,8 @@ CREATE TABLE crops (face_id INTEGER PRIMARY KEY REFERENCES faces ON DELETE CASCA
 @pytest.fixture
 def searches(monkeypatch):
     """The photos that the detector is run on."""
-    seen, search = [], Detector.__call__
-    monkeypatch.setattr(Detector, "__call__", lambda self, photo: seen.append(photo.name) or search(self, photo))
+    seen, search = [], FaceFinder.__call__
+    monkeypatch.setattr(FaceFinder, "__call__", lambda self, photo: seen.append(photo.name) or search(self, photo))
     return seen
 
 

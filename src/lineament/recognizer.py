@@ -137,7 +137,7 @@ class Recognizer:
         return self._describe(self._pipeline.crops(photo, choice, aligned=aligned))
 
     def _face_within(self, photo: Photo, box: Box) -> Face:
-        detection = self._pipeline.detector.within(photo, np.array(box, np.float64))
+        detection = self._pipeline.finder.within(photo, np.array(box, np.float64))
         return self._describe([Crop.of(photo, detection, self._pipeline.alignment)])[0]
 
     def _faces_of_each(

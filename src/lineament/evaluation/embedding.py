@@ -13,10 +13,10 @@ from lineament.arrays import Floats
 from lineament.datasets.records import Sample
 from lineament.errors import NoFaceError, PhotoError
 from lineament.evaluation.cache import EmbeddingCache
-from lineament.faces.choose import OneFace, choose
+from lineament.faces.choose import OneFace
 from lineament.faces.degrade import generator_for, preset
+from lineament.faces.detection import Detection
 from lineament.faces.pipeline import Crop, Pipeline
-from lineament.faces.yunet import Detection
 from lineament.models.cards import YUNET
 from lineament.parallel import map_photos
 from lineament.photos import Photo, file_sha256
@@ -67,9 +67,9 @@ class SampleEmbedder:
         x1, y1, x2, y2 = (box + np.array([-1, -1, 1, 1]) * side / 3).tolist()
         pixels, (left, top, step_x, step_y) = photo.region((x1, y1, x2, y2), _BOX_SIDE / side)
         to_photo = np.array([[step_x, 0, left + (step_x - 1) / 2], [0, step_y, top + (step_y - 1) / 2]])
-        faces = [face.moved(to_photo) for face in self.pipeline.detector(Photo(pixels))]
+        faces = [face.moved(to_photo) for face in self.pipeline.finder(Photo(pixels))]
         inside = [face for face in faces if (box[:2] <= face.centre).all() and (face.centre <= box[2:]).all()]
-        return choose(inside, "largest", photo)[0]
+        return inside[0]
 
     def _embed(self, sample: Sample) -> Floats:
         try:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from lineament.faces.yunet import overlaps
+from lineament.faces.detection import overlaps
 from lineament.results import Box
 
 

@@ -5,8 +5,7 @@ from typing import Literal, cast
 import numpy as np
 
 from lineament.errors import AmbiguousFaceError, LineamentError, NoFaceError, PhotoError
-from lineament.faces.detect import CONFIDENT
-from lineament.faces.yunet import Detection
+from lineament.faces.detection import Detection
 from lineament.photos import Photo
 
 # A number counts from 1, largest face first.
@@ -25,7 +24,7 @@ def check_choice(choice: object, *, allow_all: bool) -> None:
         raise LineamentError(f"{choice}: choose a face with {', '.join(names)}, or its number from 1")
 
 
-def choose(faces: list[Detection], choice: FaceChoice, photo: Photo) -> list[Detection]:
+def choose(faces: list[Detection], choice: FaceChoice, photo: Photo, confident: float) -> list[Detection]:
     """`faces` come largest first. Any choice but "all" gives exactly one, or fails."""
     if choice == "all":
         return faces
@@ -39,7 +38,7 @@ def choose(faces: list[Detection], choice: FaceChoice, photo: Photo) -> list[Det
         centre = np.array([photo.width, photo.height]) / 2
         return [min(faces, key=lambda face: float(np.linalg.norm(face.centre - centre)))]
     if choice == "dominant":
-        rivals = [face for face in faces[1:] if face.confidence >= CONFIDENT and face.size**2 >= faces[0].size ** 2 / 2]
+        rivals = [face for face in faces[1:] if face.confidence >= confident and face.size**2 >= faces[0].size ** 2 / 2]
         if rivals:
             raise AmbiguousFaceError(
                 photo.name,

@@ -1,25 +1,16 @@
 """The one rule that finds faces in every photo: survey it at a few scales, then check each find close up."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from lineament.arrays import Floats, Pixels
 from lineament.faces.align import TEMPLATE, invert, warp
-from lineament.faces.yunet import Detection, YuNet, overlaps
-from lineament.models.cards import DetectorCard
-from lineament.models.runtime import Network
+from lineament.faces.detection import Detection, Detector, overlaps
 from lineament.photos import Photo
 
-# Confidences, rising.
-_GLIMPSED = 0.3  # worth a close-up if it fills much of the frame, or is tiny
-_SUSPECTED = 0.55  # worth a close-up at any size; enough for a photo's only subject
-_ACCEPTED = 0.76  # wheels, flags and foliage stay below this over two views
-CONFIDENT = 0.85
-_UPRIGHT = 0.89  # a face that is sideways or upside down hardly ever reaches this
-_CERTAIN = 0.92  # a close-up would add nothing
 _TURN_MARGIN = 0.03
 _TILT_MARGIN = 0.02  # a levelled view may score this much less, and still have the better landmarks
 _LEVEL = 6  # degrees of tilt that are not worth following
@@ -34,6 +25,7 @@ _LARGEST_ENLARGED = 1500  # the long side of a photo
 _BARELY_VISIBLE = 20
 _TILE, _TILE_OVERLAP = 1280, 256
 _CLOSE_UP_SIDE, _CLOSE_UP_FACE = 128, 80
+USUAL_SIDES = (_CLOSE_UP_SIDE, _OVERVIEW_SIDE + 2 * _OVERVIEW_MARGIN)  # of the pictures that every photo needs
 
 _BOX_CENTRE, _BOX_SIZE = (56, 60), 88  # of a usual box, in a five-point crop
 _MIRRORED_ORDER = [1, 0, 2, 4, 3]
@@ -50,19 +42,19 @@ class _Find:
         return self.detection.confidence - _TURN_MARGIN * bool(self.turns)
 
 
-class Detector:
-    def __init__(self, card: DetectorCard, load: Callable[[int | None], Network]) -> None:
-        self._yunet = YuNet(card, load, fixed_sides=(_CLOSE_UP_SIDE, _OVERVIEW_SIDE + 2 * _OVERVIEW_MARGIN))
+class FaceFinder:
+    def __init__(self, detector: Detector) -> None:
+        self.detector, self._levels = detector, detector.card.confidences
 
     def __call__(self, photo: Photo) -> list[Detection]:
         """The photo's faces, largest first."""
-        search = _Search(self._yunet, photo)
+        search = _Search(self.detector, photo)
         scales = _survey_scales(max(photo.width, photo.height))
         search.survey(scales, turns=0)
 
         # Faces that lie on their side say which way to turn the photo. With no clear face at all, try every way.
-        turns = {find.turns for find in search.finds if find.detection.confidence >= _ACCEPTED}
-        if not any(find.detection.confidence >= CONFIDENT for find in search.finds):
+        turns = {find.turns for find in search.finds if find.detection.confidence >= self._levels.accepted}
+        if not any(find.detection.confidence >= self._levels.confident for find in search.finds):
             turns = {0, 1, 2, 3}
         for turn in sorted(turns - {0}):
             search.survey(scales, turn)
@@ -86,8 +78,10 @@ class Detector:
         given = Detection(box, np.zeros((5, 2)), 0)
         given = replace(given, landmarks=given.centre + (TEMPLATE - _BOX_CENTRE) * given.size / _BOX_SIZE)
         photo.decode_for(_CLOSE_UP_FACE / given.size)
-        find = _Search(self._yunet, photo).check(given, turns=0)
-        return replace(find.detection, xyxy=box) if find and find.detection.confidence >= _SUSPECTED else given
+        find = _Search(self.detector, photo).check(given, turns=0)
+        return (
+            replace(find.detection, xyxy=box) if find and find.detection.confidence >= self._levels.suspected else given
+        )
 
 
 def _survey_scales(long_side: int) -> list[float]:
@@ -104,16 +98,20 @@ def _survey_scales(long_side: int) -> list[float]:
 class _Search:
     """What has been found in one photo so far."""
 
-    def __init__(self, yunet: YuNet, photo: Photo) -> None:
-        self._yunet = yunet
+    def __init__(self, detector: Detector, photo: Photo) -> None:
+        self._detector, self._levels = detector, detector.card.confidences
         self._photo = photo
         self.finds: list[_Find] = []
 
     def survey(self, scales: list[float], turns: int) -> None:
         glimpses = [glimpse for scale in reversed(scales) for glimpse in self._look(scale, turns)]
-        suspects = [face for face in glimpses if face.confidence >= _SUSPECTED or self._fills_frame(face)]
+        suspects = [face for face in glimpses if face.confidence >= self._levels.suspected or self._fills_frame(face)]
         self._check_each(suspects, turns)
-        faint = [face for face in glimpses if face.confidence < _SUSPECTED and face.seen_at < 1.5 * _BARELY_VISIBLE]
+        faint = [
+            face
+            for face in glimpses
+            if face.confidence < self._levels.suspected and face.seen_at < 1.5 * _BARELY_VISIBLE
+        ]
         self._check_faint(faint, turns)
 
     def survey_enlarged(self, turns: int) -> None:
@@ -121,32 +119,34 @@ class _Search:
 
     def _check_faint(self, glimpses: list[Detection], turns: int) -> None:
         """A tiny face scores little until it is seen close up. So many specks are tried that it must then be clear."""
-        new = _distinct(glimpses, [find.detection for find in self.finds if find.detection.confidence >= _ACCEPTED])
+        new = _distinct(
+            glimpses, [find.detection for find in self.finds if find.detection.confidence >= self._levels.accepted]
+        )
         views = (self._close_up(glimpse, 90 * turns, mirror=False) for glimpse in new)
-        self._check_each([view for view in views if view and view.confidence >= CONFIDENT], turns)
+        self._check_each([view for view in views if view and view.confidence >= self._levels.confident], turns)
 
     def _check_each(self, suspects: list[Detection], turns: int) -> None:
         settled = [
             find.detection
             for find in self.finds
-            if find.detection.confidence >= (CONFIDENT if find.turns == turns else _UPRIGHT)
+            if find.detection.confidence >= (self._levels.confident if find.turns == turns else self._levels.upright)
         ]
         suspects = _distinct(suspects, settled)
-        if likely := [face.size for face in suspects if face.confidence >= _ACCEPTED]:
+        if likely := [face.size for face in suspects if face.confidence >= self._levels.accepted]:
             self._photo.decode_for(_CLOSE_UP_FACE / min(likely))
         for suspect in suspects:
             if find := self.check(suspect, turns):
                 self.finds.append(find)
 
     def turns_of_faces_under(self, size: float) -> list[int]:
-        accepted = (find for find in self.finds if find.detection.confidence >= _ACCEPTED)
+        accepted = (find for find in self.finds if find.detection.confidence >= self._levels.accepted)
         return sorted({find.turns for find in accepted if find.detection.size < size})
 
     def faces(self) -> list[Detection]:
         found = [find.detection for find in sorted(self.finds, key=lambda find: -find.merit)]
-        accepted = [face for face in found if face.confidence >= _ACCEPTED]
+        accepted = [face for face in found if face.confidence >= self._levels.accepted]
         # A hard profile or a blurred portrait scores low, but it is what the photo is of.
-        subject = [face for face in found if face.confidence >= _SUSPECTED and self._fills_frame(face)][:1]
+        subject = [face for face in found if face.confidence >= self._levels.suspected and self._fills_frame(face)][:1]
         return _distinct([*accepted, *subject], [], ranked=True)
 
     def _fills_frame(self, face: Detection) -> bool:
@@ -166,13 +166,13 @@ class _Search:
         view_centre = (np.array(view.shape[1::-1]) - 1) / 2
         for corner, tile in _tiles(view):
             matrix = np.column_stack([to_photo, photo_centre + to_photo @ (corner - view_centre)])
-            yield from (face.moved(matrix) for face in self._yunet(tile, _GLIMPSED))
+            yield from (face.moved(matrix) for face in self._detector(tile, self._levels.glimpsed))
 
     def check(self, suspect: Detection, turns: int) -> _Find | None:
         """Look at a suspect close up, and decide which way up it is."""
         face = self._levelled(self._confirmed(suspect, turns), turns)
         find = _Find(face, turns) if face else None
-        if turns == 0 and ((face and face.confidence >= _UPRIGHT) or self._beside_upright_face(suspect)):
+        if turns == 0 and ((face and face.confidence >= self._levels.upright) or self._beside_upright_face(suspect)):
             return find
         for other in () if turns else (1, 2, 3):
             find = self._better(find, suspect, other)
@@ -181,28 +181,32 @@ class _Search:
 
     def _confirmed(self, suspect: Detection, turns: int) -> Detection | None:
         """Pool two views, one mirrored. That steadies the landmarks, and few false finds survive both."""
-        if suspect.confidence >= _CERTAIN and suspect.seen_at >= _CLOSE_UP_FACE * 0.8:
+        if suspect.confidence >= self._levels.certain and suspect.seen_at >= _CLOSE_UP_FACE * 0.8:
             return suspect
         if mirrored := self._close_up(suspect, 90 * turns, mirror=True):
             if suspect.seen_at < _CLOSE_UP_FACE / 2:  # too small for its landmarks to count
                 suspect = self._close_up(mirrored, 90 * turns, mirror=False) or suspect
             return _pooled(suspect, mirrored)
-        if suspect.confidence >= _SUSPECTED and self._fills_frame(suspect):
-            return replace(suspect, confidence=suspect.confidence * _ACCEPTED)
+        if suspect.confidence >= self._levels.suspected and self._fills_frame(suspect):
+            return replace(suspect, confidence=suspect.confidence * self._levels.accepted)
         return None
 
     def _better(self, find: _Find | None, suspect: Detection, turns: int) -> _Find | None:
         """`find`, unless the suspect is more like a face when the photo is turned."""
         to_beat = find.merit if find else 0
         view = self._close_up(suspect, 90 * turns, mirror=False)
-        if view and view.confidence >= _ACCEPTED and (twin := self._close_up(view, 90 * turns, mirror=True)):
+        if (
+            view
+            and view.confidence >= self._levels.accepted
+            and (twin := self._close_up(view, 90 * turns, mirror=True))
+        ):
             rival = _Find(self._levelled(_pooled(view, twin), turns) or view, turns)
             return rival if rival.merit > to_beat else find
         return find
 
     def _levelled(self, face: Detection | None, turns: int) -> Detection | None:
         """The detector pulls a tilted face's landmarks towards level, so follow the tilt until none is left."""
-        if face is None or face.confidence < _SUSPECTED:
+        if face is None or face.confidence < self._levels.suspected:
             return face
         angle, view = 90.0 * turns, face
         for _ in range(4):
@@ -215,9 +219,13 @@ class _Search:
         return max(face, _pooled(view, twin), key=lambda each: each.confidence + _TILT_MARGIN * (each is not face))
 
     def _beside_upright_face(self, suspect: Detection) -> bool:
-        upright = (find.detection for find in self.finds if not find.turns and find.detection.confidence >= _UPRIGHT)
+        upright = (
+            find.detection
+            for find in self.finds
+            if not find.turns and find.detection.confidence >= self._levels.upright
+        )
         near = [face for face in upright if math.dist(face.centre, suspect.centre) < _SAME_PRINT * face.size]
-        return any(suspect.confidence < _ACCEPTED or suspect.size < 0.6 * face.size for face in near)
+        return any(suspect.confidence < self._levels.accepted or suspect.size < 0.6 * face.size for face in near)
 
     def _close_up(self, suspect: Detection, degrees: float, *, mirror: bool) -> Detection | None:
         linear = _rotation(degrees) * _CLOSE_UP_FACE / suspect.size
@@ -225,7 +233,7 @@ class _Search:
             linear[0] *= -1
         centre = (_CLOSE_UP_SIDE - 1) / 2
         matrix = np.column_stack([linear, centre - linear @ suspect.centre])
-        for face in self._yunet(warp(self._photo, matrix, _CLOSE_UP_SIDE), _GLIMPSED):
+        for face in self._detector(warp(self._photo, matrix, _CLOSE_UP_SIDE), self._levels.glimpsed):
             if np.abs(face.centre - centre).max() < 0.35 * _CLOSE_UP_FACE and 0.5 < face.size / _CLOSE_UP_FACE < 2:
                 landmarks = face.landmarks[_MIRRORED_ORDER] if mirror else face.landmarks
                 return Detection(face.xyxy, landmarks, face.confidence).moved(invert(matrix))

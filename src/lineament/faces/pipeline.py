@@ -14,9 +14,10 @@ from lineament.faces.align import ALIGNMENTS, CROP_SIDE, FIVE_POINT, TEMPLATE, A
 from lineament.faces.blend import BlendedEncoder, load_both
 from lineament.faces.choose import FaceChoice, choose
 from lineament.faces.degrade import Degradation
-from lineament.faces.detect import Detector
+from lineament.faces.detect import USUAL_SIDES, FaceFinder
+from lineament.faces.detection import Detection
 from lineament.faces.measure import measure_pixels, measure_turn
-from lineament.faces.yunet import Detection
+from lineament.faces.yunet import YuNet
 from lineament.models.cards import YUNET, EncoderCard, LowresCard
 from lineament.models.cuda import CudaEncoder
 from lineament.models.encoder import CardEncoder, Encoder
@@ -58,7 +59,7 @@ class Crop:
 
 @dataclass(frozen=True)
 class Pipeline:
-    detector: Detector
+    finder: FaceFinder
     alignment: Alignment
     encoder: Encoder
     workers: int  # how many photos to work on at once
@@ -88,18 +89,21 @@ class Pipeline:
         with ThreadPoolExecutor(min(cores, 2)) as pool:
             encoder = pool.submit(load_encoder)
             detector = pool.submit(
-                Detector,
+                YuNet,
                 YUNET,
                 lambda side: image_network(YUNET, detector_path, side=side, threads=cores, precision=precision),
+                USUAL_SIDES,
             )
         # With no limit asked for, spare workers keep the cores busy while others wait for the interpreter or the disk.
-        return cls(detector.result(), alignment, encoder.result(), cores if threads else cores + 2)
+        return cls(FaceFinder(detector.result()), alignment, encoder.result(), cores if threads else cores + 2)
 
     def crops(self, photo: Photo, face: FaceChoice, *, aligned: bool) -> list[Crop]:
+        confident = self.finder.detector.card.confidences.confident
         if aligned:
             crop = Crop.whole(photo, self.alignment)
-            return [crop for _ in choose([crop.detection], face, photo)]
-        return [Crop.of(photo, detection, self.alignment) for detection in choose(self.detector(photo), face, photo)]
+            return [crop for _ in choose([crop.detection], face, photo, confident)]
+        chosen = choose(self.finder(photo), face, photo, confident)
+        return [Crop.of(photo, detection, self.alignment) for detection in chosen]
 
     def embed(self, crops: Sequence[Crop]) -> list[tuple[Floats, Measures]]:
         """Each crop's unit embedding, and what was measured on the way."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from lineament.errors import GalleryError, PhotoError
 from lineament.faces.choose import OneFace, check_choice
-from lineament.faces.yunet import overlaps
+from lineament.faces.detection import overlaps
 from lineament.gallery.database import insert
 from lineament.gallery.face_rows import FaceRow
 from lineament.gallery.people import People, PersonKey, check_description, parse_key

@@ -10,8 +10,8 @@ import numpy as np
 
 from lineament.errors import GalleryError, PhotoError
 from lineament.faces.align import ALIGNMENTS, transform
+from lineament.faces.detection import Detection
 from lineament.faces.pipeline import Crop
-from lineament.faces.yunet import Detection
 from lineament.gallery.database import Database, write_model
 from lineament.gallery.face_rows import EMBEDDING_TYPE, MEASURE_COLUMNS, png_of
 from lineament.models.cards import AlignmentName

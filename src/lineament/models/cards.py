@@ -58,7 +58,19 @@ class Card(Licensed):
     int8_ranges: tuple[tuple[float, float], ...] = ()
 
 
+class Confidences(_Record):
+    """What a detector's scores mean, rising."""
+
+    glimpsed: float  # worth a close-up if it fills much of the frame, or is tiny
+    suspected: float  # worth a close-up at any size; enough for a photo's only subject
+    accepted: float  # wheels, flags and foliage stay below this over two views
+    confident: float
+    upright: float  # a face that is sideways or upside down hardly ever reaches this
+    certain: float  # a close-up would add nothing
+
+
 class DetectorCard(Card):
+    confidences: Confidences
     strides: tuple[int, ...]
     heads: tuple[str, str, str, str]  # the outputs for class, object, box and landmarks, less their stride
 
@@ -160,6 +172,7 @@ YUNET = DetectorCard(
     training_data="Chosen by its publisher, OpenCV; not retrained here",
     input_name="input",
     channel_order="BGR",
+    confidences=Confidences(glimpsed=0.3, suspected=0.55, accepted=0.76, confident=0.85, upright=0.89, certain=0.92),
     strides=(8, 16, 32),
     heads=("cls", "obj", "bbox", "kps"),
 )

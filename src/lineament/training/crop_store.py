@@ -17,8 +17,8 @@ from lineament.datasets.recordio import read_image
 from lineament.datasets.training_sets import Labelled
 from lineament.errors import LineamentError, PhotoError, reason
 from lineament.faces.choose import OneFace
+from lineament.faces.detection import Detection
 from lineament.faces.pipeline import Crop, Pipeline
-from lineament.faces.yunet import Detection
 from lineament.parallel import map_photos
 from lineament.photos import Photo
 from lineament.training.reporting import Reporter

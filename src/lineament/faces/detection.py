@@ -1,0 +1,59 @@
+"""What a detector is, and what it finds."""
+
+import math
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from lineament.arrays import Floats, Pixels
+from lineament.faces.align import transform
+from lineament.models.cards import DetectorCard
+
+
+@dataclass(frozen=True, eq=False)
+class Detection:
+    xyxy: Floats  # may reach beyond the photo
+    landmarks: Floats  # 5 x 2
+    confidence: float
+    seen_at: float = 0  # its size in the picture that the detector was shown
+
+    @property
+    def centre(self) -> Floats:
+        return (self.xyxy[:2] + self.xyxy[2:]) / 2
+
+    @property
+    def size(self) -> float:
+        """The side of a square of the box's area."""
+        x1, y1, x2, y2 = self.xyxy.tolist()
+        return float(((x2 - x1) * (y2 - y1)) ** 0.5)
+
+    @property
+    def tilt(self) -> float:
+        """Degrees clockwise from upright, by the line from mouth to eyes."""
+        x, y = (self.landmarks[0] + self.landmarks[1] - self.landmarks[3] - self.landmarks[4]).tolist()
+        return math.degrees(math.atan2(x, -y))
+
+    def moved(self, matrix: Floats) -> "Detection":
+        """The same face after a change of scale, a shift and a turn. The box keeps its area and stays level."""
+        points = transform(np.vstack([self.centre, self.landmarks]), matrix)
+        halves = np.sqrt(matrix[:, :2] ** 2 @ (self.xyxy[2:] - self.xyxy[:2]) ** 2) / 2
+        xyxy = np.concatenate([points[0] - halves, points[0] + halves])
+        return Detection(xyxy, points[1:], self.confidence, self.seen_at or self.size)
+
+
+class Detector(Protocol):
+    @property
+    def card(self) -> DetectorCard: ...
+
+    def __call__(self, image: Pixels, least_confidence: float) -> list[Detection]:
+        """The upright faces that one pass sees in `image`, most confident first. May be called from many threads."""
+
+
+def overlaps(box: Floats, boxes: Floats) -> tuple[Floats, Floats]:
+    """Each intersection with `box`, as a share of the union and of the smaller box."""
+    sides = np.maximum(np.minimum(box[2:], boxes[:, 2:]) - np.maximum(box[:2], boxes[:, :2]), 0)
+    shared = sides[:, 0] * sides[:, 1]
+    area = (box[2] - box[0]) * (box[3] - box[1])
+    areas = (boxes[:, 2] - boxes[:, 0]) * (boxes[:, 3] - boxes[:, 1])
+    return shared / (area + areas - shared), shared / np.minimum(area, areas)
