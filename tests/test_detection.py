@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw, ImageFilter, ImageFont
 from scenes import COLLINS, HOPPER, SAMPLES, couple, encoded, head, page
 from skimage.registration import phase_cross_correlation
 from skimage.transform import estimate_transform
@@ -45,6 +45,54 @@ def test_a_face_that_fills_the_frame(recognizer, side):
 def test_a_turned_scan_with_no_tag(recognizer, degrees):
     (face,) = recognizer.faces(Image.open(HOPPER).rotate(degrees, Image.Resampling.BICUBIC, expand=True))
     assert likeness(recognizer, face, HOPPER) > 0.8
+
+
+def is_turned_by(face, degrees):
+    """Whether the line from mouth to eyes points where turning an upright face anticlockwise would have it."""
+    points = np.array(face.landmarks) @ [1, -1j]
+    return abs(np.angle((points[:2].sum() - points[3:].sum()) / 1j ** (1 + degrees / 90), deg=True)) < 45
+
+
+@pytest.mark.parametrize("degrees", [0, 90, 180, 270])
+def test_portraits_and_profiles_are_aligned_whichever_way_up_they_are(recognizer, shared, degrees):
+    photos = [*sorted(shared.glob("photos/people/*/*.jpg"))[::3], *sorted(shared.glob("photos/poses/*/profile_1.jpg"))]
+    for photo in photos:
+        (face,) = recognizer.faces(Image.open(photo).rotate(degrees, expand=True), face="central")
+        assert is_turned_by(face, degrees), photo
+
+
+@pytest.mark.parametrize("degrees", [90, 180, 270])
+@pytest.mark.parametrize(
+    ("size", "upright_side", "turned_side"),
+    [((290, 170), 150, 130), ((640, 420), 400, 140), ((640, 420), 160, 400), ((4000, 3000), 1200, 400)],
+)
+def test_each_face_has_its_own_way_up(gallery, degrees, size, upright_side, turned_side):
+    lying = head(COLLINS, turned_side).rotate(degrees)
+    album = page(size, (head(HOPPER, upright_side), (0, 0)), (lying, (upright_side, 10)))
+    standing, turned = sorted(gallery.identify(album), key=lambda face: face.box[0])
+    assert (standing.person, turned.person) == ("Grace", "Eileen")
+
+
+def test_a_page_with_a_print_each_way_up(recognizer):
+    prints = [(head(HOPPER, 300).rotate(90 * turns), (20 + 310 * turns, 200)) for turns in range(4)]
+    faces = sorted(recognizer.faces(page((1300, 900), *prints)), key=lambda face: face.box[0])
+    assert [is_turned_by(face, 90 * turns) for turns, face in enumerate(faces)] == [True] * 4
+
+
+def test_a_faint_face_is_believed_in_company_and_not_alone(recognizer):
+    def with_company(faint, count):
+        return page((900, 600), (faint, (100, 100)), *((head(HOPPER, 60), (200 + 80 * n, 100)) for n in range(count)))
+
+    fading = [head(COLLINS, 60).filter(ImageFilter.GaussianBlur(radius)) for radius in (2, 2.25, 2.5, 2.75, 3, 3.5, 4)]
+    alone = sum(len(recognizer.faces(with_company(faint, 0))) for faint in fading)
+    in_company = sum(len(recognizer.faces(with_company(faint, 3))) - 3 for faint in fading)
+    assert alone < in_company <= len(fading)
+
+
+@pytest.mark.parametrize("name", ["brick.png", "grass.png", "rocket.jpg", "page.png", "coffee.png", "coins.png"])
+def test_company_makes_no_faces_of_things(recognizer, name):
+    people = [(head(HOPPER, side), (650, top)) for side, top in ((50, 0), (90, 60), (150, 160))]
+    assert len(recognizer.faces(page((820, 520), (Image.open(SAMPLES / name), (0, 0)), *people))) == 3
 
 
 def test_dozens_of_60_px_faces_in_12_megapixels(gallery):

@@ -57,3 +57,28 @@ def overlaps(box: Floats, boxes: Floats) -> tuple[Floats, Floats]:
     area = (box[2] - box[0]) * (box[3] - box[1])
     areas = (boxes[:, 2] - boxes[:, 0]) * (boxes[:, 3] - boxes[:, 1])
     return shared / (area + areas - shared), shared / np.minimum(area, areas)
+
+
+def boxes_of(faces: list[Detection]) -> Floats:
+    return np.array([face.xyxy for face in faces]).reshape(-1, 4)
+
+
+def pooled(first: Detection, second: Detection) -> Detection:
+    return Detection(
+        (first.xyxy + second.xyxy) / 2,
+        (first.landmarks + second.landmarks) / 2,
+        (first.confidence + second.confidence) / 2,
+    )
+
+
+def distinct(faces: list[Detection], known: list[Detection], *, ranked: bool = False) -> list[Detection]:
+    """`faces` without those that mostly lie on a better one, or on one of `known`."""
+    if not faces or len(faces) + len(known) == 1:
+        return faces
+    if not ranked:
+        faces = sorted(faces, key=lambda face: -face.confidence)
+    boxes = boxes_of([*known, *faces])
+    kept = np.arange(len(boxes)) < len(known)
+    for index in range(len(known), len(boxes)):
+        kept[index] = not kept.any() or overlaps(boxes[index], boxes[kept])[1].max() < 0.6
+    return [face for face, keep in zip(faces, kept[len(known) :], strict=True) if keep]

@@ -59,14 +59,19 @@ class Card(Licensed):
 
 
 class Confidences(_Record):
-    """What a detector's scores mean, rising."""
+    """What a detector's scores mean: levels, roughly rising, and then margins between two scores."""
 
-    glimpsed: float  # worth a close-up if it fills much of the frame, or is tiny
+    glimpsed: float  # worth another look if it fills much of the frame, is tiny, has company or may be turned
     suspected: float  # worth a close-up at any size; enough for a photo's only subject
+    in_company: float = 0.53  # enough, over several views, beside a clear face of similar size
+    in_scene: float = 0.7  # the same, beside faces of other sizes
     accepted: float  # wheels, flags and foliage stay below this over two views
     confident: float
     upright: float  # a face that is sideways or upside down hardly ever reaches this
     certain: float  # a close-up would add nothing
+    turn_cost: float = 0.15  # a turned face must win by this share of what it lacks of a full score
+    turn_doubt: float = 0.1  # a way up that is this near the best, seen small, is worth a close-up
+    tilt_allowance: float = 0.02  # a levelled view may score this much less, and still have the better landmarks
 
 
 class DetectorCard(Card):
@@ -172,7 +177,7 @@ YUNET = DetectorCard(
     training_data="Chosen by its publisher, OpenCV; not retrained here",
     input_name="input",
     channel_order="BGR",
-    confidences=Confidences(glimpsed=0.3, suspected=0.55, accepted=0.76, confident=0.85, upright=0.89, certain=0.92),
+    confidences=Confidences(glimpsed=0.3, suspected=0.55, accepted=0.76, confident=0.85, upright=0.91, certain=0.92),
     strides=(8, 16, 32),
     heads=("cls", "obj", "bbox", "kps"),
 )

@@ -1,0 +1,94 @@
+"""Look at one suspect close up: is it a face, which way up is it, and where exactly are its landmarks?"""
+
+import math
+from dataclasses import dataclass, replace
+
+from lineament.faces.detection import Detection, Detector, pooled
+from lineament.faces.views import CLOSE_UP_FACE, Views
+from lineament.photos import Photo
+
+_SMALL_VIEW_SHARE = 0.25  # of a merit
+_LEVEL = 6  # degrees of tilt that are not worth following
+_OVERSHOOT = 1.8  # the detector reports little more than half of a tilt
+
+
+@dataclass(frozen=True, eq=False)
+class Find:
+    detection: Detection  # in the photo's coordinates
+    turns: int  # anticlockwise quarter turns of the photo that stand this face upright
+    merit: float  # its confidence, tempered by how it scored when it was shown small
+
+    def doubt(self, usual_turns: int, turn_cost: float) -> float:
+        """A face that lies the usual way has the benefit of it."""
+        return (1 - self.merit) * (1 + turn_cost * (self.turns != usual_turns))
+
+
+def fills_frame(face: Detection, photo: Photo) -> bool:
+    return face.size >= 0.3 * math.sqrt(photo.width * photo.height)
+
+
+class Checker:
+    def __init__(self, detector: Detector, photo: Photo) -> None:
+        self._views, self._levels, self._photo = Views(detector, photo), detector.card.confidences, photo
+
+    def __call__(self, suspect: Detection, turns: int) -> Find | None:
+        """What a suspect that was seen after `turns` proves to be."""
+        face = self._levelled(self._confirmed(suspect, turns), turns)
+        if face and face.confidence >= self._levels.upright:
+            return Find(face, turns, face.confidence)
+        return self._best_way_up(suspect, turns, face)
+
+    def turned(self, glimpse: Detection) -> Find | None:
+        """A glimpse that is too faint to be an upright face may be one that lies another way."""
+        return self._best_way_up(glimpse, 0, None)
+
+    def _best_way_up(self, suspect: Detection, turns: int, face: Detection | None) -> Find | None:
+        levels = self._levels
+        believed = face if face and face.confidence >= levels.accepted else None
+        scores = self._views.each_way_up(believed or suspect)
+        least = max(levels.suspected, max(scores) - levels.turn_doubt)
+        others = {other for other in range(4) if other != turns and scores[other] >= least}
+        if believed and max(scores) < levels.accepted:  # the small view settles nothing
+            others = {other for other in range(4) if other != turns and scores[other]} | {(turns + 2) % 4}
+        ways = {turns: face} | {other: self._rival(believed or suspect, other) for other in sorted(others)}
+        finds = (
+            Find(seen, way, seen.confidence + _SMALL_VIEW_SHARE * (max(scores[way], levels.glimpsed) - seen.confidence))
+            for way, seen in ways.items()
+            if seen
+        )
+        return min(finds, key=lambda find: find.doubt(0, levels.turn_cost), default=None)
+
+    def _confirmed(self, suspect: Detection, turns: int) -> Detection | None:
+        """Pool two views, one mirrored. That steadies the landmarks, and few false finds survive both."""
+        if suspect.confidence >= self._levels.certain and suspect.seen_at >= CLOSE_UP_FACE * 0.8:
+            return suspect
+        if mirrored := self._views.close_up(suspect, 90 * turns, mirror=True):
+            if suspect.seen_at < CLOSE_UP_FACE / 2:  # too small for its landmarks to count
+                suspect = self._views.close_up(mirrored, 90 * turns, mirror=False) or suspect
+            return pooled(suspect, mirrored)
+        if suspect.confidence >= self._levels.suspected and fills_frame(suspect, self._photo):
+            return replace(suspect, confidence=suspect.confidence * self._levels.accepted)
+        return None
+
+    def _rival(self, suspect: Detection, turns: int) -> Detection | None:
+        view = self._views.close_up(suspect, 90 * turns, mirror=False)
+        if view is None or view.confidence < self._levels.accepted:
+            return None
+        twin = self._views.close_up(view, 90 * turns, mirror=True)
+        return twin and self._levelled(pooled(view, twin), turns)
+
+    def _levelled(self, face: Detection | None, turns: int) -> Detection | None:
+        """The detector pulls a tilted face's landmarks towards level, so follow the tilt until none is left."""
+        if face is None or face.confidence < self._levels.suspected:
+            return face
+        angle, view = 90.0 * turns, face
+        for _ in range(4):
+            tilt = (view.tilt - angle + 180) % 360 - 180
+            further = angle + _OVERSHOOT * tilt
+            if abs(tilt) < _LEVEL or not (closer := self._views.close_up(view, further, mirror=False)):
+                break
+            angle, view = further, closer
+        if view is face or not (twin := self._views.close_up(view, angle, mirror=True)):
+            return face
+        level = pooled(view, twin)
+        return level if level.confidence + self._levels.tilt_allowance > face.confidence else face
