@@ -211,7 +211,7 @@ def test_a_gallery_of_format_1_is_read_untouched_and_upgraded_by_its_first_chang
         assert (reader.people(), reader.faces()) == (people, faces)
         assert (len(reader.sightings()), len(reader.sightings(suggested=True))) == (6, 2)
     with closing(sqlite3.connect(old)) as connection:
-        assert connection.execute("PRAGMA user_version").fetchone() == (2,)
+        assert connection.execute("PRAGMA user_version").fetchone() == (3,)
     assert len(cli("faces", "copy.db", "--json").lines) == 1
 
 

@@ -168,6 +168,7 @@ class Recognizer:
                     measures=measures,
                     embedding=embedding,
                     crop=crop.pixels,
+                    detector=self._card.detector_card.name if 0 < crop.detection.confidence < 1 else None,
                 )
             )
         return faces

@@ -39,6 +39,7 @@ class Face:
     measures: Measures
     embedding: Floats = field(repr=False, metadata=_BULKY)  # float32, of unit length
     crop: Pixels = field(repr=False, metadata=_BULKY)
+    detector: str | None = None  # the one that found it; None if the photo was given as aligned, or only a box was
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -182,6 +183,7 @@ class Sighting:
     suggested: str | None  # by its group, and confirmed by nobody
     suggested_id: int | None
     group: int | None
+    detector: str | None = None  # the one that found it, if any did
     score: float | None = field(default=None, metadata=_OPTIONAL)  # with the face that was searched for
     match: bool | None = field(default=None, metadata=_OPTIONAL)  # the score passes the threshold
 

@@ -69,6 +69,8 @@ class SampleEmbedder:
         to_photo = np.array([[step_x, 0, left + (step_x - 1) / 2], [0, step_y, top + (step_y - 1) / 2]])
         faces = [face.moved(to_photo) for face in self.pipeline.finder(Photo(pixels))]
         inside = [face for face in faces if (box[:2] <= face.centre).all() and (face.centre <= box[2:]).all()]
+        if not inside:
+            raise NoFaceError(photo.name, "no face found")
         return inside[0]
 
     def _embed(self, sample: Sample) -> Floats:

@@ -18,7 +18,7 @@ from lineament.faces.detect import USUAL_SIDES, FaceFinder
 from lineament.faces.detection import Detection
 from lineament.faces.measure import measure_pixels, measure_turn
 from lineament.faces.yunet import YuNet
-from lineament.models.cards import YUNET, EncoderCard, LowresCard
+from lineament.models.cards import EncoderCard, LowresCard
 from lineament.models.cuda import CudaEncoder
 from lineament.models.encoder import CardEncoder, Encoder
 from lineament.models.files import obtain
@@ -74,7 +74,7 @@ class Pipeline:
             raise LineamentError(f"{device}: unknown device; choose from {', '.join(get_args(Device))}")
         alignment = ALIGNMENTS[card.alignment]
         cores = min(threads or usable_cores(), usable_cores())
-        detector_path, *paths = obtain([YUNET.file, *card.files])
+        detector_path, *paths = obtain([card.detector_card.file, *card.files])
 
         def load_network(card: EncoderCard, paths: Sequence[Path], *, tail: Tail | None = None) -> Encoder:
             if device == "cuda":
@@ -90,8 +90,10 @@ class Pipeline:
             encoder = pool.submit(load_encoder)
             detector = pool.submit(
                 YuNet,
-                YUNET,
-                lambda side: image_network(YUNET, detector_path, side=side, threads=cores, precision=precision),
+                card.detector_card,
+                lambda side: image_network(
+                    card.detector_card, detector_path, side=side, threads=cores, precision=precision
+                ),
                 USUAL_SIDES,
             )
         # With no limit asked for, spare workers keep the cores busy while others wait for the interpreter or the disk.

@@ -43,6 +43,7 @@ class FaceRow:
             places = ", ".join("?" * len(values))
             connection.execute(f"UPDATE faces SET ({columns}) = ({places}) WHERE id = ?", (*values, face_id))
             connection.execute("DELETE FROM crops WHERE face_id = ?", (face_id,))
+        connection.execute("INSERT OR REPLACE INTO details VALUES (?, ?, NULL)", (face_id, face.detector))
         if self.png:
             insert(connection, "crops (face_id, alignment, png)", face_id, self.card.alignment, self.png)
         return face_id

@@ -21,6 +21,7 @@ _COMMIT_EVERY_SECONDS = 0.5
 # What hangs on a face, and so goes to its twin in a copy of the photo.
 _BELONGINGS = {
     "crops": "alignment, png",
+    "details": "detector, cues",
     "placements": "group_id, pinned, not_a_face",
     "bars": "group_id",
     "tags": "source, digest",

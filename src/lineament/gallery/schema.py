@@ -2,7 +2,7 @@
 
 import sqlite3
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 # AUTOINCREMENT, so that an id is never given to a second person or face.
 _VERSION_1 = """
@@ -93,7 +93,10 @@ CREATE TABLE mentions (
     PRIMARY KEY (step_id, person_id)
 )
 """
-_VERSIONS = (_VERSION_1, _VERSION_2)
+_VERSION_3 = """
+CREATE TABLE details (face_id INTEGER PRIMARY KEY REFERENCES faces ON DELETE CASCADE, detector TEXT, cues BLOB)
+"""
+_VERSIONS = (_VERSION_1, _VERSION_2, _VERSION_3)
 
 
 def version_of(connection: sqlite3.Connection) -> int:

@@ -21,6 +21,8 @@ LEFT JOIN placements ON placements.face_id = faces.id AND faces.person_id IS NUL
 LEFT JOIN groups AS placed ON placed.id = placements.group_id
 LEFT JOIN people AS suggested ON suggested.id = placed.person_id
 """
+# Before it was recorded there was one detector, and only its finds had a confidence between 0 and 1.
+_DETECTOR = "ifnull((SELECT detector FROM details WHERE face_id = faces.id), iif(confidence IN (0, 1), NULL, 'yunet'))"
 _IN_GROUP = """faces.id IN (
     SELECT id FROM faces WHERE person_id = (SELECT person_id FROM groups WHERE id = :group)
     UNION ALL SELECT face_id FROM placements WHERE group_id = :group
@@ -63,20 +65,21 @@ def sightings(connection: sqlite3.Connection, which: Selection) -> list[Sighting
     rows = which.select(
         connection,
         "faces.id, path, missing, people.name, people.id, suggested.name, suggested.id, "
-        "ifnull(own.id, placed.id), x1, y1, x2, y2",
+        f"ifnull(own.id, placed.id), {_DETECTOR}, x1, y1, x2, y2",
         f"ORDER BY {order} LIMIT :limit OFFSET :offset",
     )
     return [
         Sighting(
             face_id=row[0],
             photo=row[1] and os.fsdecode(row[1]),
-            box=row[8:],
+            box=row[9:],
             missing=bool(row[2]),
             person=row[3],
             person_id=row[4],
             suggested=row[5],
             suggested_id=row[6],
             group=row[7],
+            detector=row[8],
         )
         for row in rows
     ]

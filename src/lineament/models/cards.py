@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, PositiveInt
 from lineament.errors import ResearchOnlyWarning
 
 RESEARCH_FOLDER = Path(__file__).parent / "research_only"
+BUILTIN = "builtin"  # the model that needs no download
 TRUNK_OUTPUT = "blocks"  # in every trunk that we export
 
 AlignmentName = Literal["five-point-112", "five-point-140", "afrn-140"]
@@ -24,6 +25,7 @@ class ModelFile(_Record):
     sha256: str
     repository: str | None = None  # on the Hugging Face hub; None for a file of a model folder
     hub_name: str | None = None  # its path in the repository, if that is not `name`
+    revision: Annotated[str | None, Field(exclude=True)] = None  # a commit that has these very bytes
     folder: Annotated[Path | None, Field(exclude=True)] = None  # the model folder, wherever it now is
 
 
@@ -34,7 +36,7 @@ class Licensed(_Record):
     summary: str
     file: ModelFile
     licence: str
-    commercial_use: bool
+    commercial_use: bool  # by the licence of the file; it says nothing of the training data
     training_data: str
     tested: bool = True  # whether these very weights have been run here
 
@@ -63,7 +65,7 @@ class Confidences(_Record):
 
     glimpsed: float  # worth another look if it fills much of the frame, is tiny, has company or may be turned
     suspected: float  # worth a close-up at any size; enough for a photo's only subject
-    in_company: float = 0.53  # enough, over several views, beside a clear face of similar size
+    in_company: float = 0.54  # enough, over several views, beside a clear face of similar size
     in_scene: float = 0.7  # the same, beside faces of other sizes
     accepted: float  # wheels, flags and foliage stay below this over two views
     confident: float
@@ -105,6 +107,10 @@ class EncoderCard(Card):
     @property
     def folder(self) -> Path | None:
         return self.head.folder if self.head else None
+
+    @property
+    def detector_card(self) -> DetectorCard:
+        return YUNET
 
     @property
     def needs_export(self) -> bool:
@@ -151,6 +157,16 @@ class LowresCard(EncoderCard):
         return self.model_copy(update=changes | {"blocks": Blocks(tensor=TRUNK_OUTPUT, grid=7)})
 
 
+class StandaloneCard(EncoderCard):
+    """A model that brings its own detector, and so needs no file from outside its folder."""
+
+    detector: DetectorCard
+
+    @property
+    def detector_card(self) -> DetectorCard:
+        return self.detector
+
+
 class TextCard(Licensed):
     """A text encoder in BERT's layout."""
 
@@ -192,7 +208,7 @@ SFACE = EncoderCard(
     ),
     licence="Apache-2.0",
     commercial_use=True,
-    training_data="Chosen by its publisher, OpenCV; not retrained here",
+    training_data="Not disclosed by its publisher, OpenCV. SFace's authors used research data sets",
     input_name="data",
     channel_order="RGB",
     alignment="five-point-112",
@@ -221,17 +237,20 @@ SFACE = EncoderCard(
 )
 
 
+_MINILM_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
 MINILM = TextCard(
     name="minilm",
     summary="Encodes descriptions: all-MiniLM-L6-v2, of Sentence Transformers",
     file=ModelFile(
         repository="Xenova/all-MiniLM-L6-v2",
+        revision=_MINILM_REVISION,
         name="all-MiniLM-L6-v2.onnx",
         hub_name="onnx/model.onnx",
         sha256="759c3cd2b7fe7e93933ad23c4c9181b7396442a2ed746ec7c1d46192c469c46e",
     ),
     tokenizer=ModelFile(
         repository="Xenova/all-MiniLM-L6-v2",
+        revision=_MINILM_REVISION,
         name="all-MiniLM-L6-v2-tokenizer.json",
         hub_name="tokenizer.json",
         sha256="da0e79933b9ed51798a3ae27893d3c5fa4a201126cef75586296df9b4d2c62a0",
@@ -270,6 +289,7 @@ LARGER = (
         ModelFile(
             name="adaface_ir18_webface4m.safetensors",
             repository="minchul/cvlface_adaface_ir18_webface4m",
+            revision="0dd53f188fa27968b0a1326970ebf4aeb37ce2ca",
             hub_name="model.safetensors",
             sha256="3a416518b11ece107b43385fc3678aad1d4f2405fde9f58f0be7f530230e368b",
         ),
@@ -294,6 +314,7 @@ LARGER = (
         ModelFile(
             name="glintr100.onnx",
             repository="fal/AuraFace-v1",
+            revision="af6d057c9b0ec4071d4c49c80e3539258798b609",
             sha256="a7933ea5330113b01c9b60351d8f4c33003f145d8470ac5f0e52ee2effe25c60",
         ),
         "Apache-2.0",

@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypeVar
 
 from pydantic import BaseModel, Field, ValidationError
 
@@ -12,20 +12,21 @@ from lineament.models.cards import (
     MINILM,
     RESEARCH_FOLDER,
     SFACE,
-    YUNET,
     CaptionCard,
     EncoderCard,
     Licensed,
     LowresCard,
     ModelFile,
+    StandaloneCard,
 )
 from lineament.models.describer_card import CARD_PATH, describer_card
 from lineament.models.files import FOLDER_VARIABLE
 from lineament.output_files import cache_folder
 
-FORMAT_VERSION = 3  # a model is written in the first version that knew its method
+FORMAT_VERSION = 4  # a model is written in the first version that knew its method
 CARD_FILE = "card.json"
 _MAX_BYTES = 1_000_000
+_Card = TypeVar("_Card", bound=Licensed)
 
 
 class _Version(BaseModel):
@@ -33,7 +34,7 @@ class _Version(BaseModel):
 
 
 class _Method(_Version):
-    method: Literal["cgfr", "lowres"] | None = None
+    method: Literal["cgfr", "lowres", "standalone"] | None = None
 
 
 class _CardFile(_Version):
@@ -50,10 +51,16 @@ class _LowresCardFile(_Version):
     card: LowresCard
 
 
-_FILES: dict[str | None, type[_CardFile | _CaptionCardFile | _LowresCardFile]] = {
+class _StandaloneCardFile(_Version):
+    method: Literal["standalone"] = "standalone"
+    card: StandaloneCard
+
+
+_FILES: dict[str | None, type[_CardFile | _CaptionCardFile | _LowresCardFile | _StandaloneCardFile]] = {
     None: _CardFile,
     "cgfr": _CaptionCardFile,
     "lowres": _LowresCardFile,
+    "standalone": _StandaloneCardFile,
 }
 
 
@@ -64,7 +71,9 @@ def encoders() -> dict[str, EncoderCard]:
 
 
 def all_cards() -> list[Licensed]:
-    return [YUNET, *encoders().values(), *([describer_card()] if CARD_PATH.is_file() else []), MINILM]
+    named = encoders().values()
+    detectors = {card.detector_card.name: card.detector_card for card in named}.values()
+    return [*detectors, *named, *([describer_card()] if CARD_PATH.is_file() else []), MINILM]
 
 
 def encoder_card(model: str | os.PathLike[str]) -> EncoderCard:
@@ -103,12 +112,16 @@ def read_folder(folder: Path) -> EncoderCard:
         raise ModelError(f"{path}: damaged card: {'.'.join(map(str, first['loc']))}: {first['msg']}") from error
     if not isinstance(card, CaptionCard) and not (card.blocks and (card.head or isinstance(card, LowresCard))):
         raise ModelError(f"{path}: damaged card: it names no head or no blocks")
+    return _placed(card, folder.absolute())
 
-    def placed(file: ModelFile) -> ModelFile:
-        # A card from elsewhere may build on SFace, but may not make us download anything else.
-        return file if file == SFACE.file else file.model_copy(update={"folder": folder.absolute()})
 
-    return card.model_copy(update={name: placed(value) for name, value in card if isinstance(value, ModelFile)})
+def _placed(card: _Card, folder: Path) -> _Card:
+    # A card from elsewhere may build on SFace, but may not make us download anything else.
+    files = {name: value for name, value in card if isinstance(value, ModelFile) and value != SFACE.file}
+    return card.model_copy(
+        update={name: file.model_copy(update={"folder": folder}) for name, file in files.items()}
+        | {name: _placed(value, folder) for name, value in card if isinstance(value, Licensed)}
+    )
 
 
 def write_card(card: EncoderCard, folder: Path) -> None:
@@ -117,6 +130,8 @@ def write_card(card: EncoderCard, folder: Path) -> None:
         content = _CaptionCardFile(lineament_model=2, card=card)
     elif isinstance(card, LowresCard):
         content = _LowresCardFile(lineament_model=3, card=card)
+    elif isinstance(card, StandaloneCard):
+        content = _StandaloneCardFile(lineament_model=4, card=card)
     (folder / CARD_FILE).write_text(content.model_dump_json(indent=2) + "\n", "utf-8")
 
 
