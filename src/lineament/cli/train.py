@@ -23,8 +23,8 @@ def train(
 ) -> None:
     """Train a model. Repeat the command to resume a run that was stopped.
 
-    The built-in recipes are own-photos, sface-lowres, afrn, afrn-tune, afrn-paper, afrn-ablation, cgfr, cgfr-paper and
-    cgfr-ablation.
+    The built-in recipes are own-photos, builtin, builtin-detector, sface-lowres, afrn, afrn-tune, afrn-paper,
+    afrn-ablation, cgfr, cgfr-paper and cgfr-ablation.
     """
     options.require_extra("train", "train", _TRAIN_EXTRA)
     from lineament.training.recipe_files import load_recipe

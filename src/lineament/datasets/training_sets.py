@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from lineament.datasets.layout import LayoutError, find_file, find_photo_folder, read_rows, require_list
 from lineament.datasets.recordio import list_images
 from lineament.errors import LineamentError, PhotoError
-from lineament.folders import list_people
+from lineament.folders import list_people, list_photos
 
 Layout = Literal["folder", "vggface2", "celeba", "recordio"]
 Split = Literal["train", "validation", "test"]
@@ -45,6 +45,16 @@ def read_training_set(layout: Layout, root: Path) -> TrainingSet:
         return read(root)
     except LayoutError as error:
         raise LineamentError(f"{root}: {error}; {layout} expects {expected}") from None
+
+
+def read_unlabelled(folder: Path) -> TrainingSet:
+    """Each photo stands for a person of its own."""
+    listing = list_photos([str(folder)])
+    if not (folder.is_dir() and listing.photos):
+        raise LineamentError(f"{folder}: not a folder with photos in it")
+    # Named by the path within the folder, so that their order does not change if the data is moved.
+    photos = [Labelled(str(Path(photo).relative_to(folder.parent.parent)), photo) for photo in listing.photos]
+    return TrainingSet(photos, listing.passed_over)
 
 
 def _read_folder(root: Path, split: Split = "train") -> TrainingSet:

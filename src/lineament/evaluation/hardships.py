@@ -6,7 +6,7 @@ from PIL import Image
 from lineament.arrays import Pixels
 from lineament.faces import damage, degrade
 from lineament.faces.degrade import between
-from lineament.models.cards import EncoderCard, LowresCard
+from lineament.models.cards import EncoderCard, LowresCard, StandaloneCard
 
 
 def _small(crop: Pixels, random: np.random.Generator) -> Pixels:
@@ -53,4 +53,8 @@ HARDSHIPS: dict[str, degrade.Degradation] = {"small": _small, "blurred": _blurre
 
 def hardships_for(card: EncoderCard) -> dict[str, degrade.Degradation]:
     """A tuned trunk makes more kinds of face usable, and errs alike on those of one kind."""
-    return HARDSHIPS | {"shaken": _shaken, "printed": _printed} if isinstance(card, LowresCard) else HARDSHIPS
+    return (
+        HARDSHIPS | {"shaken": _shaken, "printed": _printed}
+        if isinstance(card, LowresCard | StandaloneCard)
+        else HARDSHIPS
+    )

@@ -61,11 +61,11 @@ def defocused(crop: Pixels, *, radius: float) -> Pixels:
     return to_bytes(cv2.filter2D(crop, -1, disc / disc.sum()))
 
 
-def shaken(crop: Pixels, random: np.random.Generator, *, length: float) -> Pixels:
-    """Motion blur: each point becomes a line of `length` pixels, in any direction."""
+def shaken(crop: Pixels, random: np.random.Generator, *, length: float, angle: float | None = None) -> Pixels:
+    """Motion blur: each point becomes a line of `length` pixels, at an `angle` or else in any direction."""
     reach = math.ceil(length / 2)
     y, x = np.mgrid[-reach : reach + 1, -reach : reach + 1]
-    turned = (x + 1j * y) * np.exp(1j * random.uniform(0, math.pi))
+    turned = (x + 1j * y) * np.exp(1j * (random.uniform(0, math.pi) if angle is None else angle))
     line = np.clip(1 - abs(turned.imag), 0, 1) * np.clip(length / 2 + 0.5 - abs(turned.real), 0, 1)
     return to_bytes(cv2.filter2D(crop, -1, line / line.sum()))
 

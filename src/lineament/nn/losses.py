@@ -45,6 +45,12 @@ def confidence_loss(embeddings: Tensor, teachers: Tensor) -> Tensor:
     return functional.mse_loss(embeddings.norm(dim=1) / teachers.norm(dim=1), cosines)
 
 
+def covered_attention_loss(attention: Tensor, covered: Tensor) -> Tensor:
+    """The share of the kept attention (B x N x N) that lies on covered blocks (B x N, from 0 to 1)."""
+    of_blocks = attention.sum(dim=1) + attention.sum(dim=2)
+    return ((of_blocks * covered).sum(dim=1) / of_blocks.sum(dim=1)).mean()
+
+
 class IdentityLoss(nn.Module):
     """Softmax cross-entropy of a linear classifier, which sees the embedding after the MLP's last ReLU."""
 

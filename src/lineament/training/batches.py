@@ -79,7 +79,13 @@ class Batches(LightningDataModule):
         assert self.trainer
         rank, processes = self.trainer.global_rank, self.trainer.world_size
         draws = Draws(self._recipe, self._people, self._start, rank, processes)
-        return DataLoader(self._inputs, batch_size=None, sampler=draws, num_workers=self._recipe.machine.workers)
+        return DataLoader(
+            self._inputs,
+            batch_size=None,
+            sampler=draws,
+            num_workers=self._recipe.machine.workers,
+            pin_memory=self.trainer.strategy.root_device.type == "cuda",
+        )
 
 
 def cached_inputs(faces: Faces, tensor: str, mirror: bool, reporter: Reporter) -> Inputs:

@@ -2,7 +2,7 @@
 
 import pickle
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -11,13 +11,15 @@ import onnx
 import torch
 from safetensors.torch import load_file
 from torch import Tensor, nn
+from torch.nn.utils import parametrize
 
 from lineament.errors import ModelError, reason
-from lineament.models.cards import SFACE
+from lineament.models.cards import SFACE, YUNET
 from lineament.models.files import obtain
 from lineament.nn.backbones.improved_resnet import Family, Unit
 from lineament.nn.backbones.sface import sface, sface_head
 from lineament.nn.linear_head import LinearHead
+from lineament.nn.yunet import YuNetwork
 
 _SFACE_NAMES = {"weight": "gamma", "bias": "beta", "running_mean": "moving_mean", "running_var": "moving_var"}
 _ARCFACE_BRANCH = ("bn1", "conv1", "bn2", "prelu", "conv2", "bn3")
@@ -43,18 +45,47 @@ def load_weights(module: nn.Module, weights: dict[str, Any], path: Path, layout:
     _fill(dict(_tensors(module)), weights, path, layout)
 
 
-def pretrained_sface() -> tuple[nn.Sequential, LinearHead]:
-    (path,) = obtain([SFACE.file])
-    stored = {item.name: onnx.numpy_helper.to_array(item) for item in onnx.load(path).graph.initializer}
+def read_exported(path: Path) -> dict[str, Tensor]:
+    """The weights in a file of a model folder."""
+    stored = onnx.load(path).graph.initializer
+    return {item.name.removesuffix(".half"): torch.tensor(onnx.numpy_helper.to_array(item)) for item in stored}
+
+
+def load_exported(module: nn.Module, path: Path) -> None:
+    """From a file that was exported with its layers unfolded."""
+    weights = read_exported(path)
+    for name, layer in module.named_modules():
+        if parametrize.is_parametrized(layer) and (whole := weights.pop(f"{name}.weight", None)) is not None:
+            gain, direction = (f"{name}.parametrizations.weight.original{number}" for number in (0, 1))
+            weights |= {gain: whole.float().norm(), direction: whole}
+    ours = dict(_tensors(module))
+    _fill(ours, {name: values for name, values in weights.items() if name in ours}, path, "this recipe's model")
+
+
+def _reader(graph: onnx.GraphProto) -> Callable[[str], Tensor]:
+    """For OpenCV's files, whose weights are quantised in blocks along the last axis. The last block may be short."""
+    stored = {item.name: onnx.numpy_helper.to_array(item) for item in graph.initializer}
 
     def read(name: str) -> Tensor:
         if name in stored:
             return torch.tensor(stored[name])
-        # Quantised in blocks along the last axis; the last block may be short.
         levels, scales, zeros = (stored[f"{name}_{part}"] for part in ("quantized", "scales", "zero_point"))
         block = np.arange(levels.shape[-1]) // 64
         return torch.tensor((levels.astype(np.float32) - zeros[..., block]) * scales[..., block])
 
+    return read
+
+
+def pretrained_yunet() -> YuNetwork:
+    graph, network = onnx.load(obtain([YUNET.file])[0]).graph, YuNetwork()
+    read, names = _reader(graph), [name for node in graph.node if node.op_type == "Conv" for name in node.input[1:]]
+    for name, (_, tensor) in zip(names, _tensors(network), strict=True):
+        tensor.copy_(read(name.removesuffix("_reshaped").removesuffix("_dequantized")).view_as(tensor))
+    return network
+
+
+def pretrained_sface() -> tuple[nn.Sequential, LinearHead]:
+    read = _reader(onnx.load(obtain([SFACE.file])[0]).graph)
     backbone, head = sface(), sface_head()
     layers: dict[str, nn.Module] = {"bn1": head.norm, "pre_fc1": head.linear, "fc1": head.final_norm}
     for number, stage in enumerate(backbone, start=1):

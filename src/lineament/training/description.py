@@ -6,8 +6,10 @@ from typing import Any
 from lineament.training.captions.recipe import CaptionModel, CaptionRecipe, Phase1, Phase2
 from lineament.training.lowres.recipe import LowresRecipe
 from lineament.training.recipe import BaseRecipe, Batch, Losses, Model, Recipe, Schedule
+from lineament.training.standalone.recipe import DetectorRecipe, StandaloneRecipe
 
 _RESEARCH_DATA = {"celeba": "CelebA (Liu et al. 2015)", "vggface2": "VGGFace2 (Cao et al. 2018)"}
+_OWN_PHOTOS = "The trainer's own photos"
 _HEADS = {"linear": "A linear head", "unitary": "Unitary attention", "co-attention": "Co-attention"}
 
 
@@ -26,12 +28,35 @@ def describe_lowres(recipe: LowresRecipe) -> dict[str, Any]:
     }
 
 
+def describe_standalone(recipe: StandaloneRecipe, half: bool) -> dict[str, Any]:
+    model = recipe.model
+    departures = (
+        "Backbone: a MobileNet that starts from SFace's, on five-point crops of 112 px",
+        f"K: {model.top_pairs} of 2,401 pairs, lowered from all of them in the first quarter of training",
+        f"Sizes: attention_rank {model.attention_rank}, rank {model.rank}, width {model.width}, dimensions 128",
+        "A learned position vector is added to each block",
+        "Losses: distilled from SFace's embedding of the clean face, and a penalty for attending to covered blocks",
+        *("Stored as float16",) * half,
+    )
+    head = "AFRN's pair head" if model.head == "C" else "a linear head"
+    return _terms(recipe) | {
+        "summary": f"Its own detector and trunk, and {head}; needs no download, and works on sface galleries",
+        "departures": departures if model.head == "C" else (),
+    }
+
+
+def describe_detector(recipe: DetectorRecipe) -> dict[str, Any]:
+    return _terms(recipe) | {"summary": "Finds faces and five landmarks; YuNet, tuned on small and damaged faces"}
+
+
 def _terms(recipe: BaseRecipe) -> dict[str, Any]:
     research = _RESEARCH_DATA.get(recipe.data.layout)
+    if any("utkface" in folder.lower() for folder in recipe.data.unlabelled_folders):
+        research = f"{research or _OWN_PHOTOS} and UTKFace (Zhang, Song and Qi 2017)"
     return {
         "licence": "Research only" if research else "That of its training photos and starting weights",
         "commercial_use": False,
-        "training_data": research or "The trainer's own photos",
+        "training_data": research or _OWN_PHOTOS,
     }
 
 

@@ -30,10 +30,12 @@ from lineament.training.model_folder import (
 )
 from lineament.training.networks import build_network, sface_tensor
 from lineament.training.onnx_files import fold_weights, head_file, trunk_file
-from lineament.training.recipe import BackboneName, Model
+from lineament.training.recipe import BackboneName, Model, Recipe
 from lineament.training.reporting import SILENT, Reporter
 from lineament.training.run_folder import RunFolder
 from lineament.training.splits import prepare_validation
+from lineament.training.standalone.export import export_standalone
+from lineament.training.standalone.recipe import DetectorRecipe, StandaloneRecipe
 
 
 def export_run(
@@ -43,20 +45,32 @@ def export_run(
     recipe = RunFolder(run).read_recipe()
     if data:
         recipe = recipe.model_copy(update={"data": recipe.data.model_copy(update={"root": data.absolute()})})
+    if isinstance(recipe, DetectorRecipe):
+        raise LineamentError(f"{run}: a detector is exported with its encoder; give it to that run as model.detector")
     with drafting(folder) as draft:
-        if isinstance(recipe, CaptionRecipe):
-            write_card(export_captioned(RunFolder(run), recipe, folder.absolute().name, draft, half, reporter), draft)
-            return
-        if isinstance(recipe, LowresRecipe):
-            write_card(export_lowres(RunFolder(run), recipe, folder.absolute().name, draft, half, reporter), draft)
-            return
-        network = build_network(recipe.model, load_weights=False)
-        RunFolder(run).load_into(network)
-        faces = prepare_validation(recipe, reporter)
-        crops = [crop.pixels for crop in faces.store.read(faces.ids[:CHECKED_CROPS])]
-        facts = describe(recipe, half) | {"name": folder.absolute().name}
-        card = _write_network(network, recipe.model, facts, draft, half, crops, reporter)
-        write_card(calibrated(card, faces, draft, reporter), draft)
+        rest = (folder.absolute().name, draft, half, reporter)
+        card: EncoderCard
+        match recipe:
+            case CaptionRecipe():
+                card = export_captioned(RunFolder(run), recipe, *rest)
+            case LowresRecipe():
+                card = export_lowres(RunFolder(run), recipe, *rest)
+            case StandaloneRecipe():
+                card = export_standalone(RunFolder(run), recipe, *rest)
+            case _:
+                card = _export_faces(RunFolder(run), recipe, *rest)
+        write_card(card, draft)
+
+
+def _export_faces(
+    run: RunFolder, recipe: Recipe, name: str, draft: Path, half: bool, reporter: Reporter
+) -> EncoderCard:
+    network = build_network(recipe.model, load_weights=False)
+    run.load_into(network)
+    faces = prepare_validation(recipe, reporter)
+    crops = [crop.pixels for crop in faces.store.read(faces.ids[:CHECKED_CROPS])]
+    card = _write_network(network, recipe.model, describe(recipe, half) | {"name": name}, draft, half, crops, reporter)
+    return calibrated(card, faces, draft, reporter)
 
 
 def export_named(card: EncoderCard, folder: Path, half: bool = False, reporter: Reporter = SILENT) -> None:

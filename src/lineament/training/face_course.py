@@ -23,8 +23,7 @@ class FaceCourse:
             self._start_from(RunFolder(recipe.model.start_from))
 
     def learner(self, people: int, steps_per_epoch: int) -> Learner:
-        schedule = self._recipe.schedule
-        self._learner = Learner(self._recipe, self.network, people, schedule.steps or schedule.epochs * steps_per_epoch)
+        self._learner = Learner(self._recipe, self.network, people, self._recipe.schedule.length(steps_per_epoch))
         return self._learner
 
     def load(self, splits: Splits, reporter: Reporter) -> tuple[Inputs, Validation]:

@@ -3,7 +3,7 @@
 from typing import cast
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from lineament.nn.face_network import FaceNetwork
 from lineament.nn.losses import IdentityLoss, distillation_loss, pairwise_loss, triplet_ratio_loss
@@ -17,6 +17,17 @@ _WARM_UP = 0.02  # of the run
 def learning_rate(schedule: Schedule, step: int, steps: int) -> float:
     rate = schedule.rates[step * len(schedule.rates) // steps]
     return rate * min((step + 1) / (_WARM_UP * steps), 1 - step / steps) if schedule.anneal else rate
+
+
+def typical_weight(weights: Tensor) -> float:
+    """Pretrained layers differ widely in size, so each one's rate is a share of this."""
+    return weights.square().mean().sqrt().item()
+
+
+def optimiser_for(schedule: Schedule, groups: list[list[nn.Parameter]]) -> torch.optim.Optimizer:
+    """For tuning: each group has a rate of its own."""
+    kind = torch.optim.AdamW if schedule.optimiser == "adamw" else torch.optim.Adamax
+    return kind([{"params": group} for group in groups], betas=(0.9, 0.98), weight_decay=schedule.weight_decay)
 
 
 class Learner(BaseLearner):

@@ -11,7 +11,7 @@ from typing import TypeVar
 import numpy as np
 import torch
 
-from lineament.arrays import Floats
+from lineament.arrays import Floats, Pixels
 from lineament.errors import LineamentError, ModelError, reason
 from lineament.evaluation.calibrating import LEAST_PEOPLE, LabelledFaces, embed_versions, first_calibration
 from lineament.evaluation.hardships import hardships_for
@@ -22,7 +22,7 @@ from lineament.parallel import Workers
 from lineament.training.reporting import Reporter
 from lineament.training.splits import Faces
 
-CHECKED_CROPS = 8
+CHECKED_CROPS, _RANGE_CROPS = 8, 120
 UNCALIBRATED = "so the model is uncalibrated and states no error rate"
 _LEAST_AGREEMENT = 0.999
 _CALIBRATION_FILE = "calibration.json"
@@ -48,6 +48,13 @@ def drafting(folder: Path) -> Iterator[Path]:
 def save_file(draft: Path, name: str, content: bytes) -> ModelFile:
     (draft / name).write_bytes(content)
     return ModelFile(name=name, sha256=hashlib.sha256(content).hexdigest(), folder=draft)
+
+
+def sample_crops(faces: Faces, run: Path, random: np.random.Generator) -> list[Pixels]:
+    """Enough to measure the ranges for int8 on."""
+    if not len(faces):
+        raise LineamentError(f"{run}: has no validation faces, which the export measures the model on")
+    return [crop.pixels for crop in faces.store.read(random.choice(faces.ids, _RANGE_CROPS))]
 
 
 def check_agreement(

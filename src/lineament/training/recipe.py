@@ -43,6 +43,7 @@ class Data(Section):
     root: FullPath
     layout: Layout = "folder"
     more_folders: tuple[str, ...] = ()  # folders of people to train on as well, relative to `root`
+    unlabelled_folders: tuple[str, ...] = ()  # likewise, but each photo counts as a person of its own
     aligned: bool = False  # the photos are five-point crops; always so in a pack
     face: Literal["central", "dominant", "largest"] = "central"
     mirror: bool = True
@@ -125,6 +126,9 @@ class Schedule(Section):
     steps: PositiveInt | None = None  # in place of epochs
     stop_at_accuracy: _Share | None = None  # the classifier's, over the last `machine.log_every` batches
 
+    def length(self, steps_per_epoch: int) -> int:
+        return self.steps or self.epochs * steps_per_epoch
+
 
 class Machine(Section):
     """How a run is carried out. These may change when it resumes."""
@@ -136,6 +140,7 @@ class Machine(Section):
     workers: NonNegativeInt = 0  # processes that load batches
     cache: FullPath | None = None
     cache_features: bool = False  # run SFace's frozen stages once, at 100 kB or more a face
+    compile: bool = False  # a standalone model's trunk, by torch.compile; it takes a minute or two
     log_every: PositiveInt = 20  # steps
     save_every: PositiveInt = 200
     validate_every: PositiveInt = 2000

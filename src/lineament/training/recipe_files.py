@@ -13,11 +13,17 @@ from lineament.tables import read_text
 from lineament.training.captions.recipe import CaptionRecipe
 from lineament.training.lowres.recipe import LowresRecipe
 from lineament.training.recipe import BaseRecipe, Recipe
+from lineament.training.standalone.recipe import DetectorRecipe, StandaloneRecipe
 
 BUILT_IN_FOLDER = Path(__file__).parent / "recipes"
 
-AnyRecipe = Recipe | CaptionRecipe | LowresRecipe
-_METHODS: dict[str, type[AnyRecipe]] = {"cgfr": CaptionRecipe, "lowres": LowresRecipe}
+AnyRecipe = Recipe | CaptionRecipe | LowresRecipe | StandaloneRecipe | DetectorRecipe
+_METHODS: dict[str, type[AnyRecipe]] = {
+    "cgfr": CaptionRecipe,
+    "lowres": LowresRecipe,
+    "standalone": StandaloneRecipe,
+    "detector": DetectorRecipe,
+}
 
 
 def load_recipe(name: str, overrides: Sequence[str] = ()) -> AnyRecipe:

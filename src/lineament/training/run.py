@@ -14,13 +14,16 @@ from lineament.training.captions.recipe import CaptionRecipe
 from lineament.training.course import Course, DivergedError
 from lineament.training.face_course import FaceCourse
 from lineament.training.lowres.course import LowresCourse
+from lineament.training.lowres.recipe import LowresRecipe
 from lineament.training.machine import build_trainer, check_machine, is_first_process, quiet_lightning
 from lineament.training.monitor import Monitor, WholeCheckpoints, reached_goal
-from lineament.training.recipe import Recipe
 from lineament.training.recipe_files import AnyRecipe
 from lineament.training.reporting import SILENT, Reporter
 from lineament.training.run_folder import Row, RunFolder
 from lineament.training.splits import prepare
+from lineament.training.standalone.detector_task import DetectorTask
+from lineament.training.standalone.encoder_task import StandaloneTask
+from lineament.training.standalone.recipe import DetectorRecipe, StandaloneRecipe
 
 
 def train(recipe: AnyRecipe, path: Path, reporter: Reporter = SILENT) -> list[Row]:
@@ -68,9 +71,16 @@ def train(recipe: AnyRecipe, path: Path, reporter: Reporter = SILENT) -> list[Ro
 
 
 def _course(recipe: AnyRecipe, *, resumed: bool) -> Course:
-    if isinstance(recipe, CaptionRecipe):
-        return CaptionCourse(recipe)
-    return FaceCourse(recipe, resumed=resumed) if isinstance(recipe, Recipe) else LowresCourse(recipe, resumed=resumed)
+    match recipe:
+        case CaptionRecipe():
+            return CaptionCourse(recipe)
+        case LowresRecipe():
+            return LowresCourse(recipe, resumed=resumed)
+        case StandaloneRecipe():
+            return StandaloneTask(recipe, resumed=resumed)
+        case DetectorRecipe():
+            return DetectorTask(recipe)
+    return FaceCourse(recipe, resumed=resumed)
 
 
 @contextmanager

@@ -16,13 +16,38 @@ from lineament.training.checkpoints import load_weights, read_checkpoint
 from lineament.training.lowres.recipe import LowresRecipe
 from lineament.training.recipe import Recipe
 from lineament.training.recipe_files import AnyRecipe, flatten
+from lineament.training.standalone.recipe import DetectorRecipe, StandaloneRecipe
 
-_VERSIONS = {Recipe: 1, CaptionRecipe: 2, LowresRecipe: 3}  # a run is written in the first that knew its method
+# A run is written in the first version that knew its method.
+_VERSIONS = {Recipe: 1, CaptionRecipe: 2, LowresRecipe: 3, StandaloneRecipe: 4, DetectorRecipe: 4}
 FORMAT_VERSION = max(_VERSIONS.values())
-LOSSES = ("loss", "triplet_ratio", "pairwise", "identity", "distillation", "damsm", "cmpc", "contrastive", "confidence")
-SHARES = ("accuracy", "held_out_accuracy", "unseen_rank_1", "unseen_eer", "caption_eer")
+LOSSES = (
+    "loss",
+    "triplet_ratio",
+    "pairwise",
+    "identity",
+    "distillation",
+    "damsm",
+    "cmpc",
+    "contrastive",
+    "confidence",
+    "covered_attention",
+    "scores",
+    "geometry",
+)
+SHARES = (
+    "accuracy",
+    "held_out_accuracy",
+    "unseen_rank_1",
+    "small_rank_1",
+    "covered_rank_1",
+    "unseen_eer",
+    "found",
+    "landmark_error",
+    "caption_eer",
+)
 _LENGTHS = ("schedule.steps", "schedule.epochs", "schedule.stop_at_accuracy", "phase2.steps", "phase2.epochs")
-_MAY_CHANGE = ("machine.", "data.root", *_LENGTHS)
+_MAY_CHANGE = ("machine.", "data.root", "model.detector", *_LENGTHS)
 
 Row = dict[str, float]
 
@@ -58,9 +83,9 @@ class RunFolder:
     def check_continues(self, recipe: AnyRecipe) -> None:
         before = flatten(self.read_recipe())
         for key, value in flatten(recipe).items():
-            if value != before[key] and not key.startswith(_MAY_CHANGE):
+            if value != before.get(key) and not key.startswith(_MAY_CHANGE):
                 raise LineamentError(
-                    f"{self.path}: holds a run with {key}={before[key]}, not {value}; give another folder with -o"
+                    f"{self.path}: holds a run with {key}={before.get(key)}, not {value}; give another folder with -o"
                 )
 
     def read_state(self) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from lineament.arrays import Integers
-from lineament.datasets.training_sets import Labelled, read_training_set
+from lineament.datasets.training_sets import Labelled, read_training_set, read_unlabelled
 from lineament.errors import LineamentError, PhotoError, reason
 from lineament.faces.align import ALIGNMENTS
 from lineament.faces.pipeline import Pipeline
@@ -81,6 +81,10 @@ def _choose(data: Data) -> tuple[_ByPerson, _ByPerson, list[PhotoError]]:
         for photo in more.photos:
             if photo.person not in splits["validation"] and photo.person not in splits["test"]:
                 train[photo.person].append(photo)
+    for folder in data.unlabelled_folders:
+        more = read_unlabelled(data.root / folder)
+        found.unreadable += more.unreadable
+        train |= {photo.person: [photo] for photo in more.photos}
 
     richest = sorted(train, key=lambda person: (-len(train[person]), person))[: data.people]
     # As many people as the limit allows, with a few photos of each.

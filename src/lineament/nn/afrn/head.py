@@ -25,8 +25,11 @@ class AfrnHead(Head):
         )
 
     def forward(self, features: Tensor) -> Tensor:
-        embedding: Tensor = self.layers(self._pool(features).shares.sum(dim=1))
-        return embedding
+        return self.with_attention(features)[0]
+
+    def with_attention(self, features: Tensor) -> tuple[Tensor, Tensor | None]:
+        shares, attention = self._pool(features)
+        return self.layers(shares.sum(dim=1)), attention
 
     def parts(self, features: Tensor) -> Parts:
         shares, attention = self._pool(features)

@@ -7,7 +7,7 @@ from torch import nn
 from lineament.nn.backbones.rescale import Rescale
 from lineament.nn.linear_head import LinearHead
 
-CHANNELS = 1024
+CHANNELS, DIMENSIONS = 1024, 128
 _WIDTHS = (32, 64, 128, 128, 256, 256, 512, 512, 512, 512, 512, 512, 1024, 1024)
 _STRIDED_STAGES = (3, 5, 7, 13)
 
@@ -26,4 +26,4 @@ def sface() -> nn.Sequential:
 
 
 def sface_head() -> LinearHead:
-    return LinearHead(CHANNELS, blocks=49, dimensions=128, epsilon=2e-5)
+    return LinearHead(CHANNELS, blocks=49, dimensions=DIMENSIONS, epsilon=2e-5)

@@ -4,7 +4,6 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-import onnx
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -18,9 +17,9 @@ from lineament.models.registry import CARD_FILE, read_folder
 from lineament.nn.backbones.folded import folded
 from lineament.nn.losses import confidence_loss, distillation_loss, gallery_loss
 from lineament.nn.lowres import LowresNetwork
-from lineament.training.checkpoints import load_weights, pretrained_sface
+from lineament.training.checkpoints import load_weights, pretrained_sface, read_exported
 from lineament.training.course import BaseLearner, Validation, weighted_total
-from lineament.training.learner import learning_rate
+from lineament.training.learner import learning_rate, optimiser_for, typical_weight
 from lineament.training.lowres.examples import Examples, clean_embeddings
 from lineament.training.lowres.recipe import LowresModel, LowresRecipe
 from lineament.training.reporting import Reporter
@@ -47,17 +46,13 @@ class LowresLearner(BaseLearner):
         self._groups = [[weights] for weights in network.trunk.parameters() if weights.requires_grad]
         # With the batch norms folded in, layers differ widely in size. SFace's own sizes stay put when a run resumes.
         original = build_lowres(recipe.model).trunk.parameters()
-        self._scales = [weights.square().mean().sqrt().item() for weights in original if weights.requires_grad]
+        self._scales = [typical_weight(weights) for weights in original if weights.requires_grad]
         if network.pairs:
             self._groups.append(list(network.pairs.parameters()))
             self._scales.append(_NEW_LAYER_SCALE)
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
-        schedule = self.recipe.schedule
-        kind = torch.optim.AdamW if schedule.optimiser == "adamw" else torch.optim.Adamax
-        return kind(
-            [{"params": group} for group in self._groups], betas=(0.9, 0.98), weight_decay=schedule.weight_decay
-        )
+        return optimiser_for(self.recipe.schedule, self._groups)
 
     def rates(self, step: int) -> list[float]:
         return [scale * learning_rate(self.recipe.schedule, step, self.steps) for scale in self._scales]
@@ -81,8 +76,7 @@ class LowresCourse:
             self._start_from(recipe.model.start_from)
 
     def learner(self, people: int, steps_per_epoch: int) -> LowresLearner:
-        schedule = self._recipe.schedule
-        self._learner = LowresLearner(self._recipe, self.network, schedule.steps or schedule.epochs * steps_per_epoch)
+        self._learner = LowresLearner(self._recipe, self.network, self._recipe.schedule.length(steps_per_epoch))
         return self._learner
 
     def load(self, splits: Splits, reporter: Reporter) -> tuple[Examples, Validation]:
@@ -114,10 +108,9 @@ class LowresCourse:
             return
         if not isinstance(card := read_folder(path), LowresCard):
             raise LineamentError(f"{path}: not a model that a recipe of the method lowres made")
-        stored = onnx.load(obtain([card.trunk])[0]).graph.initializer
-        arrays = {item.name.removesuffix(".half"): onnx.numpy_helper.to_array(item) for item in stored}
+        arrays = read_exported(obtain([card.trunk])[0])
         for name, layer in self.network.trunk.named_modules():
             if isinstance(layer, nn.Conv2d):
                 theirs = {key: values for key, values in arrays.items() if key.startswith(f"{name}.")}
-                weights = {key.removeprefix(f"{name}."): torch.tensor(values) for key, values in theirs.items()}
+                weights = {key.removeprefix(f"{name}."): values for key, values in theirs.items()}
                 load_weights(layer, weights, path, "this recipe's model")

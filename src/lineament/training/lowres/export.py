@@ -19,13 +19,11 @@ from lineament.models.openvino_import import ov
 from lineament.training.description import describe_lowres
 from lineament.training.lowres.course import build_lowres
 from lineament.training.lowres.recipe import LowresRecipe
-from lineament.training.model_folder import CHECKED_CROPS, calibrated, check_agreement, save_file
+from lineament.training.model_folder import CHECKED_CROPS, calibrated, check_agreement, sample_crops, save_file
 from lineament.training.onnx_files import trunk_file
 from lineament.training.reporting import Reporter
 from lineament.training.run_folder import RunFolder
 from lineament.training.splits import prepare_validation
-
-_RANGE_CROPS = 120
 
 
 def export_lowres(
@@ -37,10 +35,7 @@ def export_lowres(
     run.load_into(network)
     network.requires_grad_(False).eval()
     faces, random = prepare_validation(recipe, reporter), np.random.default_rng(0)
-    if not len(faces):
-        raise LineamentError(f"{run.path}: has no validation faces, which the export measures the model on")
-    sample = faces.store.read(random.choice(faces.ids, _RANGE_CROPS))
-    crops = [poor_photo(crop.pixels, random) for crop in sample]
+    crops = [poor_photo(crop, random) for crop in sample_crops(faces, run.path, random)]
 
     trunk = save_file(draft, "trunk.onnx", trunk_file(network.trunk, torch.zeros(1, 3, CROP_SIDE, CROP_SIDE), half))
     inherited: dict[str, Any] = dict(SFACE) | {"calibration": None, "calibration_source": "None", "name": name}

@@ -1,0 +1,58 @@
+"""The two recipes of a standalone model: its detector's, and its encoder's. Needs no PyTorch."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
+
+from lineament.training.recipe import BaseRecipe, FullPath, Schedule, Section
+
+BLOCKS = 49
+_Share = Annotated[float, Field(ge=0, le=1)]
+
+
+class StandaloneModel(Section):
+    head: Literal["C", "linear"] = "C"  # the linear one is for comparison, and makes the model twice as large
+    top_pairs: Annotated[int, Field(ge=1, le=BLOCKS**2)] = 162
+    attention_rank: PositiveInt = 64
+    rank: PositiveInt = 512
+    width: PositiveInt = 512
+    detector: FullPath | None = None  # a finished run of the method detector; by default, builtin's own
+    start_from: FullPath | None = None  # a finished run, or a model folder; by default, SFace's trunk
+
+
+class Views(Section):
+    """The share of the faces that each is done to."""
+
+    morphed: _Share = 0.4
+    covered: _Share = 0.25
+    degraded: _Share = 0.5
+
+
+class StandaloneLosses(Section):
+    distillation: NonNegativeFloat = 1.0  # towards SFace's embedding of the clean face
+    contrastive: NonNegativeFloat = 0.1  # and away from its embeddings of the batch's others
+    temperature: PositiveFloat = 0.06
+    confidence: NonNegativeFloat = 0.5  # makes the embedding's length say how near it lands
+    covered_attention: NonNegativeFloat = 0.2  # the share of the attention that lies on covered blocks
+
+
+class _Distilled(BaseRecipe):
+    # A rate is a share of each layer's typical weight.
+    schedule: Schedule = Schedule(optimiser="adamw", rates=(4e-3,), anneal=True, clip=1.0)
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.schedule.stop_at_accuracy is not None:
+            raise ValueError("stop_at_accuracy needs the identity loss, which this method lacks")
+        return self
+
+
+class StandaloneRecipe(_Distilled):
+    method: Literal["standalone"] = "standalone"
+    model: StandaloneModel = StandaloneModel()
+    views: Views = Views()
+    losses: StandaloneLosses = StandaloneLosses()
+
+
+class DetectorRecipe(_Distilled):
+    method: Literal["detector"] = "detector"
