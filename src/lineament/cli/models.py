@@ -33,7 +33,8 @@ def list_models(context: typer.Context, as_json: options.Json = False) -> None:
             say_json(card.model_dump(include=facts | {"embedding_space", "calibration_source"}) | more | calibrated)
             continue
         say(f"{card.name} ({role}): {card.summary}")
-        say(f"  Licence: {card.licence}{', commercial use allowed' * card.commercial_use}")
+        say(f"  Licence: {card.licence}")
+        say(f"  Data:    {card.training_data}")
         if card.file.repository:
             say(f"  Source:  huggingface.co/{card.file.repository}, {card.file.hub_name or card.file.name}")
         if encoder and encoder.needs_export:

@@ -1,7 +1,11 @@
 """Run an encoder on an NVIDIA GPU, through ONNX Runtime."""
 
+import ctypes
+import io
 import os
+import re
 from collections.abc import Sequence
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +17,8 @@ from lineament.models.cards import EncoderCard
 from lineament.models.graph import Tail
 
 PROVIDER = "CUDAExecutionProvider"
+_CHECK_DRIVER = "check that `nvidia-smi` shows a GPU, with a driver that is new enough for this CUDA"
+_DRIVER = "nvcuda.dll" if os.name == "nt" else "libcuda.so.1"
 
 
 class CudaEncoder:
@@ -33,7 +39,10 @@ class CudaEncoder:
         planes = crop.transpose(2, 0, 1)[np.newaxis, :: 1 if card.channel_order == "RGB" else -1]
         values = (planes.astype(np.float32) - card.pixel_mean) / card.pixel_scale
         for session in filter(None, (self._trunk, self._head, self._tail)):
-            (values,) = session.run(None, {session.get_inputs()[0].name: values})
+            try:
+                (values,) = session.run(None, {session.get_inputs()[0].name: values})
+            except Exception as error:  # cuDNN is loaded only now, and the message then names its file
+                raise ModelError(f"--device cuda: {reason(error)}") from error
         return np.asarray(values[0])
 
 
@@ -46,6 +55,7 @@ def _session(path: Path, input_name: str | None, output: str | None) -> Any:
         raise ModelError('--device cuda needs ONNX Runtime: run `pip install ".[gpu]"` in the clone') from None
     if PROVIDER not in onnxruntime.get_available_providers():
         raise ModelError('--device cuda: this ONNX Runtime has no CUDA; uninstall it and run `pip install ".[gpu]"`')
+    missing = _preload_libraries(onnxruntime)
 
     model = onnx.load_from_string(path.read_bytes())
     graph = model.graph
@@ -70,7 +80,20 @@ def _session(path: Path, input_name: str | None, output: str | None) -> Any:
     try:
         session = onnxruntime.InferenceSession(model.SerializeToString(), options, [PROVIDER], enable_fallback=0)
     except Exception as error:  # its errors share no base class
-        raise ModelError(f"{path}: cannot run on the GPU: {reason(error)}") from error
+        raise ModelError(f"{path}: cannot run on the GPU: {missing or reason(error)}") from error
     if PROVIDER not in session.get_providers():  # it would go on in silence, on the CPU
-        raise ModelError("--device cuda: ONNX Runtime could not start CUDA; check the driver, CUDA and cuDNN")
+        raise ModelError(f"--device cuda: ONNX Runtime could not start CUDA; {missing or _CHECK_DRIVER}")
     return session
+
+
+def _preload_libraries(onnxruntime: Any) -> str:
+    """Load the CUDA and cuDNN that pip installed. Says what is missing, if anything is."""
+    with redirect_stdout(io.StringIO()) as printed:  # it reports by printing
+        onnxruntime.preload_dlls()
+    if names := re.findall(r"Failed to load (\S+?):", printed.getvalue()):
+        return f'cannot load {", ".join(names)}; run `pip install ".[gpu]"` in the clone'
+    try:
+        ctypes.CDLL(_DRIVER)
+    except OSError:
+        return f"cannot load {_DRIVER}, which comes with NVIDIA's driver"
+    return ""

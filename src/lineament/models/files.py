@@ -4,15 +4,18 @@ import hashlib
 import logging
 import os
 import shutil
-from collections.abc import Iterable
+import threading
+from collections.abc import Callable, Iterable
+from concurrent.futures import Future, wait
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from lineament.errors import ModelError, reason
-from lineament.models.cards import LARGER, MINILM, ModelFile
+from lineament.models.cards import BUILTIN, LARGER, MINILM, SFACE, YUNET, ModelFile
 from lineament.output_files import replacing
 
 FOLDER_VARIABLE = "LINEAMENT_MODELS"
-_HUB_TIMEOUT_SECONDS = 10
 
 
 def on_disk(file: ModelFile) -> Path | None:
@@ -28,14 +31,14 @@ def is_intact(file: ModelFile, path: Path) -> bool:
         raise ModelError(f"{path}: {reason(error)}") from error
 
 
-def obtain(files: Iterable[ModelFile]) -> list[Path]:
-    """A checked path for each file. Downloads those that are not on disk."""
+def obtain(files: Iterable[ModelFile], patience: float = 10) -> list[Path]:
+    """A checked path for each file. Downloads those that are not on disk, if the hub answers in `patience` seconds."""
     files = list(files)
     paths = [_checked_copy(file) for file in files]
     for index, file in enumerate(files):
         if paths[index] is None:
             try:
-                paths[index] = _download(file)
+                paths[index] = _download(file, patience)
             except Exception as error:  # the hub's client raises its own errors, its HTTP library's and the system's
                 missing = [file for file, path in zip(files, paths, strict=True) if path is None]
                 raise ModelError(_how_to_supply(missing, reason(error))) from error
@@ -71,11 +74,29 @@ def _in_a_folder(file: ModelFile) -> Path | None:
 def _in_hub_cache(file: ModelFile) -> Path | None:
     from huggingface_hub import try_to_load_from_cache
 
-    cached = file.repository and try_to_load_from_cache(file.repository, file.hub_name or file.name)
-    return Path(cached) if isinstance(cached, str) else None
+    for revision in _revisions(file) if file.repository else ():
+        cached = try_to_load_from_cache(file.repository or "", file.hub_name or file.name, revision=revision)
+        if isinstance(cached, str):
+            return Path(cached)
+    return None
 
 
-def _download(file: ModelFile) -> Path:
+def _revisions(file: ModelFile) -> list[str]:
+    """The pinned one first, since `main` may change. A mirror may serve only `main`."""
+    return [file.revision, "main"] if file.revision else ["main"]
+
+
+def _download(file: ModelFile, patience: float) -> Path:
+    from huggingface_hub.errors import HfHubHTTPError
+
+    *pinned, last = _revisions(file)
+    for revision in pinned:
+        with suppress(HfHubHTTPError, ModelError):
+            return _download_revision(file, revision, patience)
+    return _download_revision(file, last, patience)
+
+
+def _download_revision(file: ModelFile, revision: str, patience: float) -> Path:
     from huggingface_hub import constants, get_hf_file_metadata, hf_hub_download, hf_hub_url
 
     assert file.repository, "a file of a model folder is never downloaded"
@@ -83,13 +104,29 @@ def _download(file: ModelFile) -> Path:
     constants.HF_HUB_DISABLE_TELEMETRY = True
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)  # a line for each retry would bury our message
     # Ask once first: with no network, the download would retry for half a minute.
-    get_hf_file_metadata(hf_hub_url(file.repository, name), timeout=_HUB_TIMEOUT_SECONDS)
-    path = Path(hf_hub_download(file.repository, name, force_download=True))
+    _within(patience, partial(get_hf_file_metadata, hf_hub_url(file.repository, name, revision=revision)))
+    path = Path(hf_hub_download(file.repository, name, revision=revision, force_download=True))
     if not is_intact(file, path):
         path.resolve().unlink()
         path.unlink(missing_ok=True)
         raise ModelError(f"{file.name} arrived with the wrong sha256")
     return path
+
+
+def _within(seconds: float, request: Callable[[], object]) -> None:
+    """A socket's timeout covers neither the lookup of a name nor the sum of the tries at each of its addresses."""
+    outcome: Future[object] = Future()
+
+    def ask() -> None:
+        try:
+            outcome.set_result(request())
+        except Exception as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=ask, daemon=True).start()
+    if not wait([outcome], seconds).done:
+        raise TimeoutError(f"the hub did not answer within {seconds:g} seconds")
+    outcome.result()
 
 
 def _how_to_supply(missing: list[ModelFile], cause: str) -> str:
@@ -100,7 +137,9 @@ def _how_to_supply(missing: list[ModelFile], cause: str) -> str:
     folder = os.environ.get(FOLDER_VARIABLE)
     where = f"{folder}, the folder in {FOLDER_VARIABLE}" if folder else f"a folder and set {FOLDER_VARIABLE} to it"
     extra = "".join(f" --model {card.name}" for card in (MINILM, *LARGER) if set(card.files) & set(missing))
+    offer = f". Or give --model {BUILTIN}, which needs no download and is for research only"
     return (
         f"cannot download the models ({cause}). Put {names} in {where}; "
         f"`lineament models download DIR{extra}` fills such a folder on a connected machine"
+        f"{offer if {YUNET.file, SFACE.file}.issuperset(missing) else ''}"
     )
