@@ -36,11 +36,18 @@ class Checker:
         face = self._levelled(self._confirmed(suspect, turns), turns)
         if face and face.confidence >= self._levels.upright:
             return Find(face, turns, face.confidence)
-        return self._best_way_up(suspect, turns, face)
+        return self._way_up(suspect, turns, face)
 
     def turned(self, glimpse: Detection) -> Find | None:
         """A glimpse that is too faint to be an upright face may be one that lies another way."""
-        return self._best_way_up(glimpse, 0, None)
+        return self._way_up(glimpse, 0, None)
+
+    def _way_up(self, suspect: Detection, turns: int, face: Detection | None) -> Find | None:
+        find = self._best_way_up(suspect, turns, face)
+        if find and find.turns != turns and find.detection.confidence < self._levels.upright:
+            # A face that was seen sideways had a poor box, and may now be upside down. Ask again with the better box.
+            return self._best_way_up(find.detection, find.turns, find.detection)
+        return find
 
     def _best_way_up(self, suspect: Detection, turns: int, face: Detection | None) -> Find | None:
         levels = self._levels
