@@ -19,6 +19,7 @@ from torch.nn.functional import normalize
 from lineament.datasets.captions import CONSTANT_CAPTION
 from lineament.faces.degrade import generator_for, preset
 from lineament.matching.descriptions import read_marks, support
+from lineament.matching.quality import qualities
 from lineament.models.calibration import load_calibration
 from lineament.models.cards import SFACE
 from lineament.models.describer import Describer
@@ -55,8 +56,8 @@ def main(data: Path, work: Path, runs: list[RunFolder]) -> None:
     senses *= describer.card.emphases
     by_traits = senses @ support(describer.card, describer.see(faces.embeddings[0, enrolled])[:, 1]).T
     right = faces.people[probes, np.newaxis] == faces.people[enrolled]
-    qualities = faces.qualities(load_calibration(SFACE).quality)
-    for size, embeddings, quality in zip(SIZES, faces.embeddings, qualities, strict=True):
+    for size, embeddings, measures in zip(SIZES, faces.embeddings, faces.measures, strict=True):
+        quality = qualities(load_calibration(SFACE).quality, measures, embeddings)
         scores = embeddings[probes] @ faces.embeddings[0, enrolled].T
         print(f"{size} px, quality {quality.mean():.2f}: traits give {at_best_weight(scores, by_traits, right)}")
 

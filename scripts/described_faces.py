@@ -7,8 +7,7 @@ import numpy as np
 
 from lineament.datasets.captions import read_attributes
 from lineament.datasets.training_sets import Labelled, read_training_set
-from lineament.evaluation.calibrating import LabelledFaces, embed_versions
-from lineament.faces.degrade import preset
+from lineament.faces.degrade import generator_for, preset
 from lineament.faces.pipeline import Pipeline
 from lineament.models.cards import SFACE
 from lineament.output_files import cache_folder
@@ -20,10 +19,22 @@ SIZES = (112, 28, 20, 14)  # of the versions of a validation or test face; the f
 
 
 @dataclass(frozen=True)
+class Versions:
+    people: np.ndarray  # photo
+    embeddings: np.ndarray  # version x photo x dimension
+    measures: np.ndarray  # version x photo x measure
+
+
+def embed_versions(pipeline, crop, degradations) -> tuple[np.ndarray, np.ndarray]:
+    random = generator_for(crop.pixels.tobytes(), seed=0)
+    return pipeline.observe([crop, *(crop.degraded(degradation, random) for degradation in degradations.values())])[:2]
+
+
+@dataclass(frozen=True)
 class DescribedFaces:
     photos: list[Labelled]
     attributes: list[frozenset[str]]
-    faces: LabelledFaces
+    faces: Versions
     store: CropStore
     ids: np.ndarray
 
@@ -44,8 +55,9 @@ def load(data: Path, split: str, work: Path) -> DescribedFaces:
         poor = {} if split == "train" else {size: preset(f"small-{size}") for size in SIZES[1:]}
         with Workers(pipeline.workers) as workers:
             results = workers.map(lambda one: embed_versions(pipeline, store.read(one)[0], poor), ids[:, np.newaxis])
-            faces = LabelledFaces.of([photos[row].person for row in used], [result for _, result in results])
+            parts = [np.stack(part, axis=1) for part in zip(*(result for _, result in results), strict=True)]
+        faces = Versions(np.unique([photos[row].person for row in used], return_inverse=True)[1], *parts)
         np.savez(kept, used=used, ids=ids, **vars(faces))
     stored = dict(np.load(kept))
     photos, ids = [photos[row] for row in stored.pop("used")], stored.pop("ids")
-    return DescribedFaces(photos, read_attributes(root, photos), LabelledFaces(**stored), store, ids)
+    return DescribedFaces(photos, read_attributes(root, photos), Versions(**stored), store, ids)

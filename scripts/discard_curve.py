@@ -6,8 +6,8 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from lineament.evaluation.calibrating import LabelledFaces
 from lineament.evaluation.metrics import Roc
+from lineament.matching.profiles import Profiles
 from lineament.results import Measures
 
 FMR = 1e-3
@@ -19,17 +19,14 @@ def missed_after_discarding(missed: np.ndarray, merit: np.ndarray) -> np.ndarray
     return np.array([ordered[round(share * len(ordered)) :].mean() for share in DISCARDED])
 
 
-def draw_discard_curves(faces: LabelledFaces, quality: np.ndarray, pools: dict[str, np.ndarray], path: Path) -> None:
-    """A pool says which version of each photo to use. One fixed threshold judges all of its pairs."""
+def draw_discard_curves(people: np.ndarray, pools: dict[str, Profiles], path: Path) -> None:
+    """A pool has a face for each of the first `people`. One fixed threshold judges all of its pairs."""
     figure = Figure(figsize=(9, 3.6), dpi=110, layout="constrained")
-    photos = np.arange(len(faces.people))
-    a, b = np.triu_indices(len(photos), 1)
-    same = faces.people[a] == faces.people[b]
-    for axes, (title, versions) in zip(figure.subplots(1, len(pools)), pools.items(), strict=True):
-        embeddings, measures = faces.embeddings[versions, photos], Measures(*faces.measures[versions, photos].T)
-        scores = (embeddings @ embeddings.T)[a, b]
+    for axes, (title, faces) in zip(figure.subplots(1, len(pools)), pools.items(), strict=True):
+        (a, b), measures = np.triu_indices(len(faces), 1), Measures(*faces.measures.T)
+        same, scores = people[a] == people[b], (faces.scored @ faces.scored.T)[a, b]
         missed = scores[same] <= Roc(scores[same], scores[~same]).threshold(FMR)
-        merits = {"Quality": quality[versions, photos], "Norm alone": measures.norm, "Sharpness alone": -measures.blur}
+        merits = {"Quality": faces.quality, "Norm alone": measures.norm, "Sharpness alone": -measures.blur}
         for label, merit in merits.items():
             curve = missed_after_discarding(missed, np.minimum(merit[a[same]], merit[b[same]]))
             axes.plot(DISCARDED, curve, label=label, linewidth=2.5 if label == "Quality" else 1.2)

@@ -17,6 +17,7 @@ from lineament.datasets.wording.lexicon import Lexicon
 from lineament.datasets.wording.traits import TRAITS, traits_of
 from lineament.datasets.wording.writer import Writer, Written, choose_senses, senses_of
 from lineament.evaluation.metrics import proportion
+from lineament.matching.profiles import NO_CUES, Observed
 
 PROBES_EACH = 3
 
@@ -47,7 +48,8 @@ def enrolled(path: Path, recognizer: Recognizer, sets: list[DescribedFaces], *, 
 
 def face_of(recognizer: Recognizer, described: DescribedFaces, version: int, row: int) -> Face:
     embedding, measures = described.faces.embeddings[version, row], Measures(*described.faces.measures[version, row])
-    quality, reasons = recognizer._judge.quality(measures, embedding)
+    observed = Observed(embedding[np.newaxis], np.array([measures]), NO_CUES[np.newaxis])
+    ((quality, reasons),) = recognizer._judge.profile(observed).appraised()
     unplaced = {"box": (0, 0, 0, 0), "landmarks": (), "confidence": 1, "crop": None}
     return Face(quality=quality, reasons=reasons, measures=measures, embedding=embedding, **unplaced)
 

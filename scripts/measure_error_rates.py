@@ -1,137 +1,295 @@
-"""Print the tables of docs/error-rates.md, and draw its chart, from CelebA-HQ people that no calibration has seen.
+"""Print the tables of docs/error-rates.md, and draw its chart, from people whom no calibration has seen.
 
-usage: python scripts/measure_error_rates.py DATA WORK [SPLIT]
+usage: python scripts/measure_error_rates.py DATA WORK [MODEL] [PART...]
 
-SPLIT is `test` by default; make choices on `validation` alone. WORK keeps the embeddings and gets the chart.
+The parts are damage, kinds, ages, years, groups, search, templates, grouping and discard; by default, all of them.
+WORK keeps the embeddings and gets the chart. Delete it after any change to the pipeline.
 """
 
+import csv
 import sys
+from functools import cached_property, partial
 from pathlib import Path
 
-import celeba
 import numpy as np
 from discard_curve import draw_discard_curves
 from markdown_tables import print_table
-from PIL import Image
+from sklearn.metrics import pair_confusion_matrix
+from unseen_people import aligned
 
-from lineament.evaluation.calibrating import LabelledFaces
-from lineament.evaluation.hardships import HARDSHIPS
-from lineament.evaluation.realised import realised_rates, share_by_person
-from lineament.faces import degrade
-from lineament.faces.pipeline import Pipeline
+from lineament import Face, Measures, Recognizer
+from lineament.datasets.captions import read_attributes
+from lineament.datasets.training_sets import Labelled, read_training_set, read_unlabelled
+from lineament.evaluation.degradations import KINDS, NOT_FACES
+from lineament.evaluation.realised import realised_rates
+from lineament.faces import covers, damage, degrade
 from lineament.gallery.index import Index
 from lineament.gallery.naming import name_faces
-from lineament.matching.decisions import Judge
-from lineament.models.calibration import Calibration, load_calibration
-from lineament.models.cards import SFACE
-from lineament.results import Face, Measures
+from lineament.matching.clustering import cluster
+from lineament.matching.crowding import NEIGHBOURS
+from lineament.matching.profiles import Observed, Profiles
+from lineament.matching.templates import pooled
+from lineament.parallel import Workers
 
-RATES = (1e-2, 1e-3, 1e-4, 1e-5)
-ENROLLED, FPIR, GALLERIES = 500, 0.01, 6
-
-
-def enlarged(crop, random):
-    return np.asarray(Image.fromarray(degrade.small(crop, random, side=20)).resize((224, 224)))
-
-
-CONDITIONS = {
+RATE, FPIR = 1e-4, 0.01
+DAMAGED, OF_A_KIND, ENROLLED = 700, 250, 250  # faces
+AGES = {"0 to 5": (0, 6), "6 to 12": (6, 13), "13 to 19": (13, 20), "20 to 54": (20, 55), "55 and over": (55, 200)}
+DAMAGE = {
     "28 px": degrade.preset("small-28"),
     "20 px": degrade.preset("small-20"),
-    "14 px": degrade.preset("small-14"),
-    "20 px, enlarged to 224": enlarged,
-    "Blurred, sigma 3": degrade.preset("blur-3"),
-    "Noisy, sigma 25": degrade.preset("noise-25"),
-    "`cgfr` preset": degrade.cgfr,
+    "Blur, sigma 3": degrade.preset("blur-3"),
+    "Noise, sigma 25": degrade.preset("noise-25"),
+    "Shaken sideways, 16 px": partial(damage.shaken, length=16, angle=0),
+    "Sunglasses": lambda crop, random: covers.sunglasses(crop, random).over(crop),
+    "Mask": lambda crop, random: covers.mask(crop, random).over(crop),
 }
-VERSIONS = ["Clean", *CONDITIONS, *HARDSHIPS]
+RATE_HEAD = ["Stated 100", "Stated 10", "Stated 1 (95% interval)"]
 
 
-def rate_cells(calibration: Calibration, faces: LabelledFaces, version: str, chosen: np.ndarray) -> list[str]:
-    index = VERSIONS.index(version)
-    people = np.unique(faces.people[chosen], return_inverse=True)[1]
-    rows = realised_rates(calibration, people, faces.embeddings[index, chosen], faces.measures[index, chosen], RATES)
-    default = rows[RATES.index(1e-4)]
-    cells = [f"{row.fmr.value:.1e}" if row.false_matches else "0" for row in rows]
-    cells[RATES.index(1e-4)] += f" ({default.fmr.low:.1e} to {default.fmr.high:.1e})"
-    return [cell.replace("e-0", "e-").replace("0.0e+00", "0") for cell in cells] + [
-        f"{default.true_match_rate.value:.1%}"
-    ]
+def as_a_print(crop, random):
+    return KINDS["print"](random)(crop, random)
 
 
-def groups(data: Path, portraits: list[celeba.Portrait]) -> dict[str, np.ndarray]:
-    _, names, *lines = map(str.split, (data / "mm-celeba-hq/list_attr_celeba.txt").read_text().splitlines())
-    labels = {line[0]: line[1:] for line in lines}
-    male, young = (
-        np.array([labels[p.original][names.index(name)] == "1" for p in portraits]) for name in ("Male", "Young")
-    )
-    return {
-        "Younger women": ~male & young,
-        "Older women": ~male & ~young,
-        "Younger men": male & young,
-        "Older men": male & ~young,
-    }
+class Study:
+    def __init__(self, data: Path, work: Path, model: str) -> None:
+        self.data, self.work, self.recognizer = data, work, Recognizer(model)
+        self.judge = self.recognizer._judge
+        work.mkdir(parents=True, exist_ok=True)
+
+    def observe(self, name: str, photos: list[Labelled], degradation=None) -> Observed:
+        kept = self.work / f"{self.recognizer.model} {name} {len(photos)}.npz".replace(":", "")
+        if not kept.exists():
+            store, _, ids = aligned(photos)
+
+            def work(some):
+                crops = store.read(some)
+                if degradation:
+                    crops = [
+                        crop.degraded(degradation, degrade.generator_for(crop.pixels.tobytes(), 1)) for crop in crops
+                    ]
+                return Observed(*self.recognizer._pipeline.observe(crops))
+
+            with Workers(self.recognizer._pipeline.workers) as workers:
+                parts = workers.map(work, np.array_split(ids, -(-len(ids) // 16)))
+                np.savez(kept, **vars(Observed.joined([part for _, part in parts])))
+        return Observed(**np.load(kept))
+
+    @cached_property
+    def portraits(self) -> list[Labelled]:
+        """CelebA-HQ's test people, each one's first two photos before any others."""
+        listed = [
+            each for each in read_training_set("celeba", self.data / "mm-celeba-hq").photos if each.split == "test"
+        ]
+        listed = sorted(aligned(listed)[1], key=lambda photo: photo.person)
+        places = [
+            sum(other.person == photo.person for other in listed[max(0, row - 2) : row])
+            for row, photo in enumerate(listed)
+        ]
+        return [
+            photo
+            for later in (False, True)
+            for photo, place in zip(listed, places, strict=True)
+            if (place == 2) == later
+        ]
+
+    @cached_property
+    def people(self) -> np.ndarray:
+        return np.unique([photo.person for photo in self.portraits], return_inverse=True)[1]
+
+    def celebrities(self, name: str, count: int | None = None) -> Observed:
+        """With the damage of that name."""
+        if name == "Clean" and self.recognizer.model == "sface":  # its other parts need them all
+            return self.observe(name, self.portraits)[:count]
+        return self.observe(name, self.portraits[: count or (None if name == "Clean" else DAMAGED)], DAMAGE.get(name))
+
+    def rate_cells(self, people: np.ndarray, faces: Profiles) -> list[str]:
+        """In 10,000, and then the true matches at the default rate."""
+        *looser, usual = realised_rates(
+            self.judge, np.unique(people, return_inverse=True)[1], faces, (1e-2, 1e-3, RATE)
+        )
+        default = f"{usual.fmr.value / RATE:.1f} ({usual.fmr.low / RATE:.1f} to {usual.fmr.high / RATE:.1f})"
+        true = f"{usual.true_match_rate.value:.0%}" if usual.true_match_rate else "-"
+        return [*(f"{row.fmr.value / RATE:.0f}" for row in looser), default, true]
+
+    def damage(self) -> None:
+        rates, evidence, people = [], [], self.people[:DAMAGED]
+        clean = self.judge.profile(self.celebrities("Clean", DAMAGED))
+        mates = people[:, np.newaxis] == people
+        for name in ("Clean", *DAMAGE):
+            faces = self.judge.profile(self.celebrities(name, DAMAGED))
+            rates.append([name, f"{np.median(faces.quality):.2f}", *self.rate_cells(people, faces)])
+            found, true = self.judge.decide(clean, faces, RATE), mates & ~np.eye(len(people), dtype=bool)
+            ratios = found.likelihood_ratio
+            cost = (np.log2(1 + 1 / ratios[true]).mean() + np.log2(1 + ratios[~mates]).mean()) / 2
+            shares = (found.match[true].mean(), found.different[true].mean(), found.different[~mates].mean())
+            evidence.append(
+                [name, f"{found.match[~mates].mean() / RATE:.1f}", *(f"{each:.1%}" for each in shares), f"{cost:.2f}"]
+            )
+        print_table(["Both faces", "Median quality", *RATE_HEAD, "True matches"], rates)
+        print_table(
+            [
+                "Against a clean face",
+                "Stated 1",
+                "True matches",
+                "True pairs `different`",
+                "Strangers `different`",
+                "Cllr",
+            ],
+            evidence,
+        )
+
+    def kinds(self) -> None:
+        """One setting of each, which the calibration did not draw."""
+        rows = []
+        for number, (name, kind) in enumerate((KINDS | NOT_FACES).items()):
+            count = OF_A_KIND if name in KINDS else OF_A_KIND // 3
+            faces = self.judge.profile(
+                self.observe(name, self.portraits[:count], kind(np.random.default_rng([1, number])))
+            )
+            rows.append([name, f"{1 - faces.usable.mean():.0%}", *self.rate_cells(self.people[:count], faces)[1:]])
+        print_table(["Both faces", "Unusable", *RATE_HEAD[1:], "True matches"], rows)
+
+    @cached_property
+    def all_ages(self) -> tuple[list[Labelled], np.ndarray, np.ndarray]:
+        """UTKFace has no identities, so two photos count as strangers if their labels of age, sex or race differ."""
+        photos = aligned(read_unlabelled(self.data / "utkface/test").photos)[1]
+        labels = [Path(photo.path).name.split("_")[:3] for photo in photos]
+        return photos, np.array(["_".join(each) for each in labels]), np.array([int(each[0]) for each in labels])
+
+    def ages(self) -> None:
+        (photos, labels, ages), rows = self.all_ages, []
+        for name, degradation in (("As they are", None), ("As prints", as_a_print)):
+            faces = self.judge.profile(self.observe(f"ages {name}", photos, degradation))
+            for band, (low, high) in (AGES | {"All": (0, 200)}).items():
+                chosen = (ages >= low) & (ages < high)
+                rows.append([f"{band} ({chosen.sum():,})", name, *self.rate_cells(labels[chosen], faces[chosen])[:3]])
+        print_table(["Age (photos)", "Both faces", *RATE_HEAD], rows)
+
+    def years(self) -> None:
+        folder = self.data / "cacd-vs"
+        pairs = list(csv.reader((folder / "pairs.csv").read_text().splitlines()))[1::4]
+        found = set(aligned([Labelled("", str(folder / name)) for pair in pairs for name in pair[:2]])[1])
+        pairs = [pair for pair in pairs if {Labelled("", str(folder / name)) for name in pair[:2]} <= found]
+        sides = [
+            self.judge.profile(
+                self.observe(f"years {side}", [Labelled("", str(folder / pair[side])) for pair in pairs])
+            )
+            for side in (0, 1)
+        ]
+        same, rows = np.array([pair[2] == "1" for pair in pairs]), []
+        for rate in (1e-2, RATE):
+            decided = self.judge.decide(*sides, rate)
+            match, different = decided.match.diagonal(), decided.different.diagonal()
+            shares = (match[same].mean(), different[same].mean(), different[~same].mean())
+            rows.append(
+                [f"{rate / RATE:.0f}", f"{match[~same].sum()} of {(~same).sum()}", *(f"{each:.1%}" for each in shares)]
+            )
+        print_table(
+            ["Stated", "False matches", "True matches", "True pairs `different`", "Strangers `different`"], rows
+        )
+
+    def groups(self) -> None:
+        attributes, faces = (
+            read_attributes(self.data / "mm-celeba-hq", self.portraits),
+            self.judge.profile(self.celebrities("Clean")),
+        )
+        male, young = (np.array([name in held for held in attributes]) for name in ("Male", "Young"))
+        chosen = {"Everyone": male | ~male, "Younger women": ~male & young, "Older women": ~male & ~young}
+        chosen |= {"Younger men": male & young, "Older men": male & ~young}
+        rows = (
+            [f"{name} ({len(set(self.people[each]))})", *self.rate_cells(self.people[each], faces[each])]
+            for name, each in chosen.items()
+        )
+        print_table(["Group (people)", *RATE_HEAD, "True matches"], rows)
+
+    def search(self) -> None:
+        """Each of the people takes a turn as a stranger."""
+        people, rows = self.people[:DAMAGED], []
+        everyone, firsts = np.unique(people, return_index=True)
+        for gallery, probe in [
+            ("Clean", "Clean"),
+            ("Clean", "28 px"),
+            *((name, name) for name in ("28 px", "Sunglasses", "Shaken sideways, 16 px")),
+        ]:
+            enrolled, seen = (self.celebrities(name, DAMAGED) for name in (gallery, probe))
+            unplaced = {
+                "box": (0, 0, 0, 0),
+                "landmarks": (),
+                "confidence": 1,
+                "crop": None,
+                "quality": 1,
+                "reasons": (),
+            }
+            faces = [
+                Face(embedding=e, measures=Measures(*m), cues=c, **unplaced)
+                for e, m, c in zip(*vars(seen).values(), strict=True)
+            ]
+            strangers, mates = [], []
+            for turn in range(0, len(everyone), len(everyone) - ENROLLED):
+                held = firsts[np.sort(np.roll(np.arange(len(everyone)), turn)[:ENROLLED])]
+                names = dict.fromkeys(people[held].tolist(), "")
+                index = Index(
+                    held,
+                    enrolled.embeddings[held],
+                    enrolled[held].__getitem__,
+                    people[held],
+                    np.arange(ENROLLED + 1),
+                    names,
+                )
+                for row in np.setdiff1d(np.arange(DAMAGED), held):
+                    ranked = [(faces[row], index.candidates(seen.embeddings[[row]], 1 + NEIGHBOURS)[0])]
+                    named = name_faces("", ranked, index, self.judge, 1, FPIR)[0].person_id
+                    mates += [named == people[row]] * (people[row] in names)
+                    strangers += [named is not None] * (people[row] not in names)
+            rows.append([gallery, probe, f"{np.mean(strangers):.1%} of {len(strangers)}", f"{np.mean(mates):.0%}"])
+        print_table(["Gallery", "Probes", "Strangers given a name", "Enrolled people named"], rows)
+
+    def templates(self) -> None:
+        faces, rows = self.judge.profile(self.celebrities("Clean")), []
+        theirs = [each for person in np.unique(self.people) if len(each := np.flatnonzero(self.people == person)) >= 6]
+        for size in (1, 2, 3):
+            a, b = (Profiles.joined([pooled(faces[each[start : start + size]]) for each in theirs]) for start in (0, 3))
+            matches = [self.judge.decide(a, b, rate).match for rate in (1e-2, 1e-3, RATE)]
+            false = (each[~np.eye(len(a), dtype=bool)].mean() / RATE for each in matches)
+            rows.append(
+                [
+                    f"{size} ({len(a)} people)",
+                    *(f"{each:.1f}" for each in false),
+                    f"{matches[-1].diagonal().mean():.1%}",
+                ]
+            )
+        print_table(["Photos a side", "Stated 100", "Stated 10", "Stated 1", "True matches"], rows)
+
+    def grouping(self) -> None:
+        clean, poor = self.celebrities("Clean"), Observed.joined([self.celebrities(name) for name in DAMAGE])
+        rows = np.random.default_rng(0).integers(len(DAMAGE), size=DAMAGED) * DAMAGED + np.arange(DAMAGED)
+        cases = {
+            "As they are": (clean, self.people),
+            f"{DAMAGED} of them damaged": (Observed.joined([poor[rows], clean[DAMAGED:]]), self.people),
+        }
+        cases |= {f"{DAMAGED}, all in sunglasses": (self.celebrities("Sunglasses"), self.people[:DAMAGED])}
+        table = []
+        for name, (faces, people) in cases.items():
+            labels = cluster(faces, np.arange(len(faces)), self.judge)
+            (_, wrong), (missed, right) = pair_confusion_matrix(
+                people, np.where(labels < 0, -1 - np.arange(len(labels)), labels)
+            )
+            table.append([name, f"{right / (right + wrong):.3f}", f"{right / (right + missed):.3f}"])
+        print_table([f"{len(clean):,} photos of {self.people.max() + 1} people", "Precision", "Recall"], table)
+
+    def discard(self) -> None:
+        versions = Observed.joined([self.celebrities(name, DAMAGED) for name in ("Clean", *DAMAGE)])
+        rows = np.random.default_rng(0).integers(1 + len(DAMAGE), size=DAMAGED) * DAMAGED + np.arange(DAMAGED)
+        pools = {"Photos as they are": self.celebrities("Clean"), "Seven in eight damaged at random": versions[rows]}
+        profiles = {name: self.judge.profile(faces) for name, faces in pools.items()}
+        draw_discard_curves(self.people, profiles, self.work / "error-versus-discard.png")
 
 
-def search_cells(judge: Judge, faces: LabelledFaces, gallery: str, probe: str) -> list[str]:
-    """Galleries of one photo a person. Everyone takes a turn as a stranger."""
-    enrolled_version, probe_version = VERSIONS.index(gallery), VERSIONS.index(probe)
-    probes = []
-    for embedding, values in zip(faces.embeddings[probe_version], faces.measures[probe_version], strict=True):
-        measures = Measures(*values)
-        quality, reasons = judge.quality(measures, embedding)
-        unused = {"box": (0, 0, 0, 0), "landmarks": (), "confidence": 1, "crop": None}
-        probes.append(Face(quality=quality, reasons=reasons, measures=measures, embedding=embedding, **unused))
-
-    everyone, first_photos = np.unique(faces.people, return_index=True)
-    order = np.random.default_rng(0).permutation(everyone)
-    size = min(ENROLLED, len(everyone) * 5 // 6)
-    named, searched = np.zeros((2, 2, len(everyone)), int)  # strangers, then mates
-    for turn in range(GALLERIES):
-        people = np.sort(np.roll(order, turn * (len(everyone) - size))[:size])
-        rows = first_photos[people]
-        embeddings, measures = faces.embeddings[enrolled_version, rows], faces.measures[enrolled_version].__getitem__
-        index = Index(rows, embeddings, measures, people, np.arange(size + 1), dict.fromkeys(people.tolist(), ""))
-        for row in np.setdiff1d(np.arange(len(probes)), rows):
-            person = faces.people[row]
-            (candidates,) = index.candidates(probes[row].embedding[np.newaxis], 1)
-            (found,) = name_faces("", [(probes[row], candidates)], index, judge, FPIR)
-            mated = int(person in people)
-            searched[mated, person] += 1
-            named[mated, person] += found.person_id == person if mated else found.person_id is not None
-    shares = (share_by_person(*counts, people_in_a_pair=1) for counts in zip(named, searched, strict=True))
-    return [f"{share.value:.1%} ({share.low:.1%} to {share.high:.1%})" for share in shares]
-
-
-def main(data: Path, work: Path, split: str = "test") -> None:
-    calibration = load_calibration(SFACE)
-    pipeline = Pipeline.load(SFACE, threads=None, precision="auto")
-    listed = celeba.hq_portraits(data, split)
-    portraits, faces = celeba.embed(pipeline, listed, CONDITIONS | HARDSHIPS, work / f"sface-{split}.npz")
-    print(f"{len(portraits):,} faces in {len(listed):,} photos of {len(set(faces.people)):,} people\n")
-
-    head = [*(f"Stated {rate:.0e}".replace("e-0", "e-") for rate in RATES), "True matches at 1e-4"]
-    everyone, quality = np.ones(len(portraits), bool), faces.qualities(calibration.quality)
-    rows = [
-        [name, f"{np.median(quality[index]):.2f}", *rate_cells(calibration, faces, name, everyone)]
-        for index, name in enumerate(["Clean", *CONDITIONS])
-    ]
-    print_table(["Both faces", "Median quality", *head], rows)
-    rows = [
-        [f"{name} ({len(set(faces.people[chosen]))})", version, *rate_cells(calibration, faces, version, chosen)]
-        for version in ("Clean", "28 px")
-        for name, chosen in groups(data, portraits).items()
-    ]
-    print_table(["Group (people)", "Both faces", *head], rows)
-    cases = [("Clean", "Clean"), ("Clean", "28 px"), ("Clean", "20 px"), ("28 px", "28 px"), ("20 px", "20 px")]
-    rows = [[*case, *search_cells(Judge(calibration), faces, *case)] for case in cases]
-    print_table(["Gallery", "Probes", "Strangers given a name", "Enrolled people named"], rows)
-
-    mixed = np.random.default_rng(0).choice([VERSIONS.index(name) for name in ("Clean", *HARDSHIPS)], len(portraits))
-    pools = {"Photos as they are": np.zeros_like(mixed), "Four in five degraded at random": mixed}
-    draw_discard_curves(faces, quality, pools, work / "error-versus-discard.png")
-
+PARTS = ("damage", "kinds", "ages", "years", "groups", "search", "templates", "grouping", "discard")
 
 if __name__ == "__main__":
-    if len(sys.argv) not in (3, 4):
+    if len(sys.argv) < 3 or not set(sys.argv[4:]) <= set(PARTS):
         sys.exit(__doc__)
-    main(Path(sys.argv[1]), Path(sys.argv[2]), *sys.argv[3:])
+    study = Study(Path(sys.argv[1]), Path(sys.argv[2]), sys.argv[3] if sys.argv[3:] else "sface")
+    for part in sys.argv[4:] or PARTS:
+        getattr(study, part)()

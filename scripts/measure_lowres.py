@@ -1,8 +1,8 @@
 """Print the tables of docs/poor-faces.md, and draw its chart, from CelebA-HQ people that no model was trained on.
 
-usage: python scripts/measure_lowres.py DATA WORK [sizes] [kinds] [rates]
+usage: python scripts/measure_lowres.py DATA WORK [sizes] [kinds]
 
-Without the last words, all three parts run. WORK gets a gallery and the chart.
+Without the last words, both parts run. WORK gets a gallery and the chart.
 """
 
 import sys
@@ -13,18 +13,15 @@ from markdown_tables import print_table
 from matplotlib.figure import Figure
 from measure_descriptions import describe
 from unseen_damage import KEPT_OUT, TRAINED_ON
-from unseen_people import Trial, crops_by_person, load_trial
+from unseen_people import Trial, load_trial
 
 from lineament import Gallery, Recognizer
 from lineament.datasets.captions import read_attributes
-from lineament.evaluation.calibrating import impostor_blocks
 from lineament.faces.degrade import Degradation, generator_for, preset
 from lineament.faces.pipeline import Crop
-from lineament.matching.quality import UNUSABLE, qualities
 
 SIDES = (14, 20, 28, 40, 56, 112)  # the last is the crop as it is
 LOWRES, DESCRIBED = "sface-lowres", "sface-lowres with a description"
-RATE = 1e-4
 
 
 def poor(crops: list[Crop], degradation: Degradation | None) -> list[Crop]:
@@ -94,40 +91,6 @@ def by_kind(trial: Trial, models: dict[str, Recognizer]) -> None:
     print_table(["Probes", "Trained on", *models], (cells(*kind) for kind in (TRAINED_ON | KEPT_OUT).items()))
 
 
-def realised(judge: Recognizer, people: np.ndarray, *sides: list[tuple]) -> str:
-    """The share of strangers' pairs that match, and of mates' pairs."""
-    first, second = (np.array([embedding for embedding, _ in side]) for side in sides)
-    quality = [
-        qualities(judge._judge.calibration.quality, np.array([measures for _, measures in side]), embeddings)
-        for side, embeddings in zip(sides, (first, second), strict=True)
-    ]
-    matches = first @ second.T >= judge._judge.thresholds.matrix(*quality, RATE)
-    matches &= np.minimum.outer(*quality) >= UNUSABLE
-    strangers = np.vstack([different for *_, different in impostor_blocks(people, ordered=True)])
-    mates = ~strangers & ~np.eye(len(people), dtype=bool)
-    return f"{matches[strangers].mean() / RATE:.1f} ({matches[mates].mean():.0%})"
-
-
-def rates(data: Path, models: dict[str, Recognizer]) -> None:
-    rows = [(person, crop) for person, theirs in enumerate(crops_by_person(data, {"test"})) for _, crop in theirs[:4]]
-    people, crops = np.array([person for person, _ in rows]), [crop for _, crop in rows]
-    kinds = {"Clean": None, **{f"{side} px": preset(f"small-{side}") for side in (28, 20, 14)}}
-    kinds |= {name: TRAINED_ON[name] for name in ("Blur, sigma 4", "Motion blur, 20 px long", "Noise, sigma 40")}
-    kinds |= {name: KEPT_OUT[name] for name in ("Mosaic of 20 blocks", "Interlaced, 32 px")}
-    sface, lowres = models["sface"], models[LOWRES]
-    clean = sface._pipeline.embed(crops)
-
-    def cells(name: str, degradation: Degradation | None) -> list[str]:
-        probes = poor(crops, degradation)
-        old, new = (model._pipeline.embed(probes) for model in models.values())
-        pairs = [(sface, clean, old), (lowres, clean, new), (sface, old, old), (lowres, new, new), (lowres, old, new)]
-        return [name, *(realised(judge, people, *sides) for judge, *sides in pairs)]
-
-    print(f"{len(crops):,} photos of {people.max() + 1} people; false matches in 10,000 (true matches)")
-    head = [*models, *(f"{name}, both poor" for name in models), "The same, enrolled by sface"]
-    print_table(["Probes", *head], (cells(*kind) for kind in kinds.items()))
-
-
 def main(data: Path, work: Path, *parts: str) -> None:
     work.mkdir(parents=True, exist_ok=True)
     trial, models = load_trial(data, "test"), {name: Recognizer(name) for name in ("sface", LOWRES)}
@@ -135,7 +98,6 @@ def main(data: Path, work: Path, *parts: str) -> None:
     steps = {
         "sizes": lambda: by_size(trial, data, work, models),
         "kinds": lambda: by_kind(trial, models),
-        "rates": lambda: rates(data, models),
     }
     for part in parts or steps:
         steps[part]()

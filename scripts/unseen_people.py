@@ -33,14 +33,20 @@ class Trial:
         return (scores > scores[np.arange(len(scores)), self.mates[: len(scores)], np.newaxis]).sum(axis=1)
 
 
-def crops_by_person(data: Path, splits: set[str]) -> list[list[tuple[Labelled, Crop]]]:
-    photos = [photo for photo in read_training_set("celeba", data / "mm-celeba-hq").photos if photo.split in splits]
+def aligned(photos: list[Labelled]) -> tuple[CropStore, list[Labelled], np.ndarray]:
+    """Training's cache of crops, the photos that show a face, and their ids in it."""
     store = CropStore(cache_folder() / "training" / "crops-1-five-point-112-central.sqlite")
     store.path.parent.mkdir(parents=True, exist_ok=True)
     outcomes = store.fill(photos, Pipeline.load(SFACE, threads=None, precision="auto"), "central", False, SILENT)
     used = [(photo, found) for photo, found in zip(photos, outcomes, strict=True) if isinstance(found, int)]
+    return store, [photo for photo, _ in used], np.array([found for _, found in used])
+
+
+def crops_by_person(data: Path, splits: set[str]) -> list[list[tuple[Labelled, Crop]]]:
+    photos = [photo for photo in read_training_set("celeba", data / "mm-celeba-hq").photos if photo.split in splits]
+    store, photos, ids = aligned(photos)
     people: dict[str, list[tuple[Labelled, Crop]]] = {}
-    for (photo, _), crop in zip(used, store.read(np.array([found for _, found in used])), strict=True):
+    for photo, crop in zip(photos, store.read(ids), strict=True):
         people.setdefault(photo.person, []).append((photo, crop))
     return list(people.values())
 

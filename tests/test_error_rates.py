@@ -13,18 +13,21 @@ from PIL import Image
 from scenes import COLLINS, HOPPER, head, retaken, saved
 
 from lineament import LineamentError, Recognizer
-from lineament.evaluation.calibrating import LabelledFaces, refit
+from lineament.evaluation.adapting import adapt
 from lineament.evaluation.realised import realised_rates
+from lineament.evaluation.samples import Photos, Samples
+from lineament.faces import covers, non_faces, reproduction
 from lineament.faces.damage import shaken
 from lineament.faces.degrade import generator_for, preset
 from lineament.matching.decisions import Judge
-from lineament.matching.thresholds import Thresholds, rate_for_any, rate_for_each
-from lineament.models.calibration import BUILT_IN_FOLDER, load_calibration
+from lineament.matching.mixture import Kinds
+from lineament.matching.thresholds import rate_for_any, rate_for_each
+from lineament.models.calibration import BUILT_IN_FOLDER, STAND_IN, Mixture, load_calibration, stand_in
 from lineament.models.cards import SFACE
+from lineament.models.registry import encoders
 
 CALIBRATION = load_calibration(SFACE)
-THRESHOLDS = Thresholds(CALIBRATION.table)
-qualities = st.floats(0, 1)
+JUDGES = [Judge(CALIBRATION), Judge(stand_in(SFACE))]
 rates = st.floats(-9, -0.4).map(lambda exponent: 10**exponent)
 
 
@@ -32,8 +35,20 @@ def degraded(crop, name):
     return preset(name)(crop, generator_for(crop.tobytes(), 0))
 
 
-def arrays(faces):
-    return np.array([face.embedding for face in faces]), np.array([face.measures for face in faces])
+def in_sunglasses(crop, random):
+    return covers.sunglasses(crop, random).over(crop)
+
+
+def masked(crop, random):
+    return covers.mask(crop, random).over(crop)
+
+
+def damaged(recognizer, faces, damage):
+    random = np.random.default_rng(0)
+    return [face for _, (face,) in recognizer.faces_of_each([damage(f.crop, random) for f in faces], aligned=True)]
+
+
+SIDEWAYS = partial(shaken, length=16, angle=0)
 
 
 @pytest.fixture(scope="module")
@@ -94,13 +109,38 @@ def test_a_rate_beyond_the_data_is_marked_or_refused(recognizer):
         recognizer.verify(HOPPER, HOPPER, fmr=1e-12)
 
 
-@given(qualities, qualities, rates)
-def test_a_threshold_is_symmetric_rises_with_strictness_and_gives_its_rate_back(a, b, rate):
-    curve = THRESHOLDS.curve(a, b)
-    threshold = curve.threshold(rate)
-    assert THRESHOLDS.matrix(np.array([b]), np.array([a]), rate)[0, 0] == pytest.approx(threshold)
-    assert threshold < curve.threshold(rate / 2) < 1
-    assert curve.rate(threshold) == pytest.approx(rate, rel=1e-3)
+@given(st.sampled_from(JUDGES), st.integers(0, 10**6), rates)
+def test_a_threshold_is_symmetric_rises_with_strictness_and_gives_its_rate_back(judge, seed, rate):
+    random = np.random.default_rng(seed)
+    embeddings = random.standard_normal((2, 128))
+    embeddings /= np.linalg.norm(embeddings, axis=1, keepdims=True)
+    terms, _ = judge.thresholds.terms(embeddings, random.random(2), random.random(2))
+    pairs = judge.thresholds.pairs(terms, terms)
+    threshold = pairs.threshold(rate)
+    assert threshold[0, 1] == pytest.approx(threshold[1, 0], abs=1e-6)
+    assert (threshold < pairs.threshold(rate / 2)).all()
+    assert pairs.rate(threshold) == pytest.approx(rate, rel=1e-3)
+    shares, table = judge.thresholds.bilinear(terms, rate, np.array([0.1, 0.3]))
+    assert (shares @ table @ shares.T)[0, 1] == pytest.approx(threshold[0, 1] + 0.2, abs=0.01)
+
+
+def test_a_mixture_against_its_full_covariances():
+    random = np.random.default_rng(0)
+    axes = np.array([np.linalg.qr(random.normal(size=(6, 2)))[0].T * [[2], [0.7]] for _ in range(3)])
+    mixture = Mixture(
+        weights=np.array([0.5, 0.3, 0.2]), means=random.normal(size=(3, 6)), axes=axes, floors=np.array([1, 0.5, 2])
+    )
+    rows = random.normal(size=(4, 6))
+    placed = Kinds(mixture).place(rows)
+    for number, row in enumerate(rows):
+        likelihoods = []
+        for kind, (weight, mean, axis, floor) in enumerate(zip(*dict(mixture).values(), strict=True)):
+            covariance = axis.T @ axis + floor**2 * np.eye(6)
+            distance = (row - mean) @ np.linalg.solve(covariance, row - mean)
+            expected = (row @ mean, (row @ covariance @ row) ** 0.5, distance / 6)
+            assert [part[number, kind] for part in placed[1:]] == pytest.approx(expected, rel=5e-3)
+            likelihoods.append((weight * np.exp(-distance / 2) / np.linalg.det(covariance) ** 0.5) ** (1 / 4))
+        assert placed.shares[number] == pytest.approx(np.array(likelihoods) / sum(likelihoods), abs=5e-3)
 
 
 @given(rates, st.integers(1, 10**6))
@@ -110,33 +150,89 @@ def test_a_rate_is_shared_among_comparisons(rate, count):
     assert rate_for_any(each, count) == pytest.approx(rate)
 
 
-@pytest.mark.parametrize("damage", [None, "small-28", "small-20", "small-14", "blur-3", "noise-25"])
+@pytest.mark.parametrize(
+    "damage",
+    [
+        None,
+        *map(preset, ["small-28", "small-20", "small-14", "blur-3", "noise-25"]),
+        SIDEWAYS,
+        in_sunglasses,
+        partial(reproduction.interlaced, side=32, lag=7),
+    ],
+    ids=["clean", "28", "20", "14", "blurred", "noisy", "shaken", "sunglasses", "interlaced"],
+)
 def test_the_stated_rate_holds_on_real_faces(recognizer, lfw, damage):
+    """Of these 12,480 pairs, one or two should match at the default rate."""
     people, faces = lfw
-    if damage:
-        faces = [recognizer.faces(degraded(face.crop, damage), aligned=True)[0] for face in faces]
-    (row,) = realised_rates(CALIBRATION, people, *arrays(faces), (1e-2,))
-    assert row.fmr.value < 2e-2
-    assert damage or row.true_match_rate.value > 0.97
+    profiles = recognizer._judge.profiles_of(damaged(recognizer, faces, damage) if damage else faces)
+    loose, usual = realised_rates(recognizer._judge, people, profiles, (1e-2, 1e-4))
+    assert loose.fmr.value < 2e-2
+    assert usual.false_matches <= 4
+    assert damage or loose.true_match_rate.value > 0.97
+    assert usual.true_match_rate.value >= {None: 0.9, in_sunglasses: 0.5}.get(damage, 0)
 
 
 @pytest.mark.parametrize(
-    "damage", [preset("small-20"), preset("noise-25"), partial(shaken, length=20)], ids=["small", "noisy", "shaken"]
+    ("model", "damage"),
+    [
+        ("sface-lowres", preset("small-20")),
+        ("sface-lowres", preset("noise-25")),
+        ("sface-lowres", partial(shaken, length=20)),
+        ("afrn", SIDEWAYS),
+        ("builtin", SIDEWAYS),
+        ("builtin", in_sunglasses),
+    ],
+    ids=["lowres-small", "lowres-noisy", "lowres-shaken", "afrn-shaken", "builtin-shaken", "builtin-sunglasses"],
 )
-def test_a_rate_of_one_in_a_hundred_holds_for_sface_lowres(lfw, damage):
-    """These are too few pairs for 1e-4, where shaken faces exceed the rate: see docs/poor-faces.md."""
-    (people, faces), lowres, random = lfw, Recognizer("sface-lowres"), np.random.default_rng(0)
-    poor = [lowres.faces(damage(face.crop, random), aligned=True)[0] for face in faces]
-    (row,) = realised_rates(lowres._judge.calibration, people, *arrays(poor), (1e-2,))
-    assert row.fmr.value < 2e-2
+def test_the_stated_rate_holds_for_the_other_models(lfw, model, damage):
+    (people, faces), other = lfw, Recognizer(model)
+    loose, usual = realised_rates(
+        other._judge, people, other._judge.profiles_of(damaged(other, faces, damage)), (1e-2, 1e-4)
+    )
+    assert (loose.fmr.value < 2e-2, usual.false_matches <= 4) == (True, True)
 
 
-def test_realised_rates_count_what_verify_decides(lfw):
-    people, faces = lfw[0][:40], lfw[1][:40]
-    judge, matches = Judge(CALIBRATION), {True: 0, False: 0}
+def test_every_shipped_calibration_follows_kinds_of_stranger_and_holds_no_one_persons_embedding():
+    for card in (card for card in encoders().values() if card.calibration):
+        calibration = load_calibration(card)
+        assert len(calibration.strangers.kinds.weights) >= 8
+        assert calibration.strangers.kinds.floors.min() > 0.01
+
+
+@pytest.mark.parametrize("photo", [HOPPER, COLLINS], ids=["hopper", "collins"])
+@pytest.mark.parametrize(
+    ("damage", "reason"),
+    [*((partial(shaken, length=16, angle=angle), "shaken") for angle in (0, 0.8, 1.57)), (masked, "covered")],
+)
+def test_shake_and_covers_make_a_face_poor_and_are_named(recognizer, photo, damage, reason):
+    (face,) = recognizer.faces(photo)
+    (poor,) = damaged(recognizer, [face], damage)
+    assert (face.reasons, poor.quality < 0.5, reason in poor.reasons) == ((), True, True)
+    assert recognizer.verify(retaken(photo), poor).verdict != "different"
+
+
+@pytest.mark.parametrize("picture", [non_faces.noise, non_faces.texture, non_faces.drawing])
+def test_noise_textures_and_cartoons_never_match(recognizer, crop, picture):
+    random = np.random.default_rng(0)
+    pictures = [picture(crop, random, style=number // 5) for number in range(20)]
+    assert set(recognizer.compare(pictures, pictures, aligned=True).verdict.flat) == {"inconclusive"}
+    result = recognizer.verify(*pictures[:2], aligned=True)
+    assert (result.likelihood_ratio, result.fmr_at_score, bool(result.reasons_a)) == (1, 1, True)
+
+
+def test_a_face_unlike_any_in_the_calibration_is_inconclusive(recognizer, crop):
+    """Upside down in every other strip, which no kind of damage in the calibration is."""
+    strips = np.hstack([strip[:: (-1) ** number] for number, strip in enumerate(np.split(255 - crop, 14, axis=1))])
+    result = recognizer.verify(strips, strips, aligned=True)
+    assert result.verdict == "inconclusive"
+    assert {"unfamiliar", "not_a_face"} & set(result.reasons_a)
+
+
+def test_realised_rates_count_what_verify_decides(recognizer, lfw):
+    people, faces, matches = lfw[0][:40], lfw[1][:40], {True: 0, False: 0}
     for a, b in itertools.combinations(range(40), 2):
-        matches[people[a] == people[b]] += judge.verify(faces[a], *arrays([faces[b]]), 0.1).match
-    (row,) = realised_rates(CALIBRATION, people, *arrays(faces), (0.1,))
+        matches[people[a] == people[b]] += recognizer.verify(faces[a], faces[b], fmr=0.1).match
+    (row,) = realised_rates(recognizer._judge, people, recognizer._judge.profiles_of(faces), (0.1,))
     assert (row.false_matches, row.impostor_pairs, row.genuine_pairs) == (matches[False], 720, 60)
     assert row.true_match_rate.value == pytest.approx(matches[True] / 60)
 
@@ -146,13 +242,31 @@ def test_refitting_restores_the_rate_for_people_who_look_alike(recognizer):
 
     def lookalikes():
         rows = random.standard_normal((700, 128)) + 6 * face.embedding
-        return (rows / np.linalg.norm(rows, axis=1, keepdims=True)).astype(np.float32)
+        rows = (rows / np.linalg.norm(rows, axis=1, keepdims=True)).astype(np.float32)
+        return [(row[np.newaxis], np.array([face.measures]), face.cues[np.newaxis]) for row in rows]
 
-    people, measures = np.arange(700), np.tile(face.measures, (700, 1))
-    fitted = refit(CALIBRATION, LabelledFaces(people, lookalikes()[np.newaxis], measures[np.newaxis]))
-    before, after = (realised_rates(each, people, lookalikes(), measures, (1e-3,))[0] for each in (CALIBRATION, fitted))
+    photos = Photos.of(range(700))
+    fitted, new = (
+        adapt(CALIBRATION, Samples.as_they_are(photos, lookalikes())),
+        Samples.as_they_are(photos, lookalikes()),
+    )
+    before, after = (
+        realised_rates(judge, photos.people, judge.profile(new), (1e-3,))[0]
+        for judge in map(Judge, (CALIBRATION, fitted))
+    )
     assert before.fmr.low > 1e-2
     assert 3e-4 < after.fmr.value < 2e-3
+
+
+def test_a_calibration_of_version_1_keeps_its_thresholds(cli, recognizer):
+    table = json.loads((BUILT_IN_FOLDER / STAND_IN).read_text())["table"]
+    quality = CALIBRATION.quality.model_dump()
+    quality["weights"] = dict.fromkeys(quality["weights"], 0) | {"constant": 9}
+    facts = {"model": "sface", "embedding_space": SFACE.embedding_space, "source": "Ours", "people": 9, "photos": 99}
+    Path("old.json").write_text(json.dumps({"lineament_calibration": 1, **facts, "quality": quality, "table": table}))
+    result = cli("verify", HOPPER, COLLINS, "--calibration", "old.json", "--json").json
+    assert result["threshold"] == pytest.approx(table["thresholds"][-1][-1][table["rates"].index(1e-4)])
+    assert (result["verdict"], result["calibrated"]) == ("different", True)
 
 
 def test_calibrate_reports_and_saves_a_file_that_other_commands_take(cli, shared):
@@ -179,6 +293,8 @@ def test_calibrate_needs_enough_people(cli):
         ({"lineament_calibration": None}, "not a calibration"),
         ({"model": "other"}, "fitted for the model other"),
         ({"table": {}}, "damaged"),
+        ({"strangers": None}, "damaged"),
+        ({"average_regions": {"shape": [2, 2], "float16": "AAAA"}}, "damaged"),
     ],
 )
 def test_an_unfit_calibration_is_refused(cli, change, cause):

@@ -9,7 +9,7 @@ from lineament.models.registry import RESEARCH_FOLDER
 from lineament.models.splitter import Split
 
 
-@pytest.fixture(scope="module", params=["sface", "afrn"])
+@pytest.fixture(scope="module", params=["sface", "afrn", "builtin"])
 def explainer(request, models):
     return Recognizer(request.param)
 
@@ -35,7 +35,12 @@ def test_each_grid_and_the_offset_sum_to_the_score(explainer, other):
     for grid in (why.regions_a, why.regions_b):
         assert np.shape(grid) == (7, 7)
         assert np.sum(grid) + why.offset == pytest.approx(result.score, abs=0.01)
-    assert len(why.attended_a) == len(why.attended_b) == (162 if explainer.model == "afrn" else 0)
+    assert len(why.attended_a) == len(why.attended_b) == (0 if explainer.model == "sface" else 162)
+
+
+def test_the_regions_hold_nearly_all_of_a_score(explainer):
+    for other in (retaken(HOPPER), head(COLLINS)):
+        assert abs(explainer.verify(HOPPER, other, explain=True).explanation.offset) < 0.1
 
 
 @pytest.mark.parametrize("photo", [HOPPER, COLLINS], ids=["hopper", "collins"])

@@ -10,47 +10,46 @@ from sklearn.metrics import adjusted_rand_score
 
 from lineament.faces.degrade import small
 from lineament.gallery.index import Index
-from lineament.matching.clustering import ALONE, cluster
+from lineament.matching.linkage import ALONE, link
 
 
 def units(values):
     return (values / np.linalg.norm(values, axis=1, keepdims=True)).astype(np.float32)
 
 
-@pytest.fixture(scope="module")
-def thresholds(recognizer):
-    return recognizer._judge.thresholds
+THRESHOLD = 0.45
 
 
-def grouped(thresholds, embeddings, photos=None, qualities=0.8, **more):
-    photos = np.arange(len(embeddings)) if photos is None else np.array(photos)
-    return cluster(units(np.array(embeddings)), np.broadcast_to(qualities, len(photos)), photos, thresholds, **more)
+def grouped(embeddings, photos=None, anchors=None, bars=None):
+    count = len(embeddings)
+    means = np.column_stack([units(np.array(embeddings)), np.ones(count, np.float32)])
+    photos, anchors = np.array(photos or range(count)), np.zeros(count, int) if anchors is None else anchors
+    return link(means, np.ones(count, np.float32), np.float32([[THRESHOLD]]), photos, anchors, bars)
 
 
 @given(seed=st.integers(0, 10**6), count=st.integers(2, 80))
-def test_faces_of_one_quality_group_as_by_plain_average_linkage(thresholds, seed, count):
+def test_faces_of_one_quality_group_as_by_plain_average_linkage(seed, count):
     embeddings = units(np.random.default_rng(seed).standard_normal((count, 8)))
-    shares, table = thresholds.bilinear(np.array([0.8]), 1.5e-4)
-    cut = 1 - (shares @ table @ shares.T).item()
+    cut = 1 - THRESHOLD
     expected = AgglomerativeClustering(None, metric="cosine", linkage="average", distance_threshold=cut).fit(embeddings)
-    labels = grouped(thresholds, embeddings)
+    labels = grouped(embeddings)
     assert adjusted_rand_score(expected.labels_, np.where(labels == ALONE, -1 - np.arange(count), labels)) == 1
 
 
-def test_lookalikes_in_one_photo_stay_apart_but_a_collage_splits_no_group(thresholds):
+def test_lookalikes_in_one_photo_stay_apart_but_a_collage_splits_no_group():
     alike = np.eye(12)[:10] + 1.3 * np.eye(12)[10]  # every cosine is 0.63
-    assert grouped(thresholds, alike[:2]).tolist() == [0, 0]
-    assert grouped(thresholds, alike[:2], photos=[7, 7]).tolist() == [ALONE, ALONE]
-    assert (grouped(thresholds, alike, photos=[0, 0, *range(1, 9)]) == 0).sum() >= 9
+    assert grouped(alike[:2]).tolist() == [0, 0]
+    assert grouped(alike[:2], photos=[7, 7]).tolist() == [ALONE, ALONE]
+    assert (grouped(alike, photos=[0, 0, *range(1, 9)]) == 0).sum() >= 9
 
 
-def test_thousands_of_copies_make_one_group(thresholds):
-    assert set(grouped(thresholds, np.ones((3000, 8)))) == {0}
+def test_thousands_of_copies_make_one_group():
+    assert set(grouped(np.ones((3000, 8)))) == {0}
 
 
-def test_anchors_hold_together_and_apart_and_bars_keep_out(thresholds):
+def test_anchors_hold_together_and_apart_and_bars_keep_out():
     embeddings, anchors = [[1, 0], [0, 1], [1, 0.1], [1, 0.2], [1, 0.2]], np.array([5, 5, 6, 0, 0])
-    first, second, other, free, barred = grouped(thresholds, embeddings, anchors=anchors, bars={4: {5, 6}})
+    first, second, other, free, barred = grouped(embeddings, anchors=anchors, bars={4: {5, 6}})
     assert first == second != other
     assert barred not in (first, other)
     assert free != first

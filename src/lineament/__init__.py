@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from lineament.results import (
         AttendedPair,
         Candidate,
+        Comparison,
         Correction,
         Enrolment,
         Explanation,
@@ -42,6 +43,7 @@ __all__ = [
     "AmbiguousFaceError",
     "AttendedPair",
     "Candidate",
+    "Comparison",
     "Correction",
     "Enrolment",
     "Explanation",

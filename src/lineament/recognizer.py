@@ -1,36 +1,40 @@
 """Photo -> faces -> embeddings -> decision."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import islice
 from typing import TypeVar
 
 import numpy as np
 
-from lineament.arrays import Pixels
-from lineament.errors import ModelError, PhotoError
-from lineament.faces.blend import BlendedEncoder, blended_split, load_both
+from lineament.arrays import Floats, Pixels
+from lineament.errors import LineamentError, ModelError, PhotoError
 from lineament.faces.choose import FaceChoice, OneFace, check_choice
 from lineament.faces.pipeline import Crop, Device, Pipeline
+from lineament.faces.splitting import load_splitter
+from lineament.folders import list_photos
 from lineament.matching import explanation, fusion
 from lineament.matching.clustering import group_faces
 from lineament.matching.decisions import Judge
+from lineament.matching.profiles import Observed
+from lineament.matching.templates import check_side, shares_of
 from lineament.matching.thresholds import check_rate
-from lineament.models.calibration import load_calibration
-from lineament.models.cards import CaptionCard, LowresCard
+from lineament.matching.verifying import compare_faces, verify_faces
+from lineament.models.calibration import load_calibration, stand_in
+from lineament.models.cards import SFACE, CaptionCard
 from lineament.models.encoder import BATCH
-from lineament.models.files import obtain
 from lineament.models.fuser import Fuser
 from lineament.models.registry import encoder_card, require_faces_alone
 from lineament.models.runtime import Precision
-from lineament.models.splitter import Split, Splitter
+from lineament.models.splitter import Split
 from lineament.parallel import Workers, or_error, usable_cores
 from lineament.photos import Photo, PhotoSource, name_of
-from lineament.results import Box, Face, GroupedFace, Verification
+from lineament.results import Box, Comparison, Face, GroupedFace, Measures, Verification
 
 _Source = TypeVar("_Source", bound=PhotoSource)
+Side = PhotoSource | Face | Sequence[PhotoSource | Face]
 _Cut = tuple[_Source, list[Crop] | PhotoError]
 
 
@@ -76,8 +80,8 @@ class Recognizer:
 
     def verify(
         self,
-        a: PhotoSource | Face,
-        b: PhotoSource | Face,
+        a: Side,
+        b: Side,
         *,
         fmr: float = 1e-4,
         face_a: OneFace = "dominant",
@@ -89,45 +93,85 @@ class Recognizer:
     ) -> Verification:
         """Whether two photos show one person, at a threshold that different people pass at the rate `fmr`.
 
+        A side may also be a list or a folder of one person's photos, which are pooled.
         The model cgfr needs a description of each face, and no other model takes one.
         """
         check_rate("fmr", fmr)
         descriptions = fusion.check_descriptions(self._card, describe_a, describe_b, explain=explain)
-        first, second = self._one_face(a, face_a, aligned), self._one_face(b, face_b, aligned)
+        first, second = self._side(a, face_a, aligned), self._side(b, face_b, aligned)
         if descriptions:
-            return fusion.verify(self._fuser, self._judge, (first, second), descriptions, fmr)
-        result = self._judge.verify(first, second.embedding[np.newaxis], np.array([second.measures]), fmr)
+            if len(first) + len(second) > 2:
+                raise LineamentError(f"{self.model}: takes one photo a side, each with its description")
+            return fusion.verify(self._fuser, self._judge, (first[0], second[0]), descriptions, fmr)
+        result = verify_faces(self._judge, first, second, fmr)
         if not explain:
             return result
-        splits = self._splitter(first.crop), self._splitter(second.crop)
-        return replace(result, explanation=explanation.explain(first, second, *splits))
+        (shown_a, split_a), (shown_b, split_b) = self._split(first), self._split(second)
+        return replace(result, explanation=explanation.explain(shown_a, shown_b, split_a, split_b))
+
+    def compare(
+        self,
+        a: Iterable[PhotoSource | Face],
+        b: Iterable[PhotoSource | Face],
+        *,
+        fmr: float = 1e-4,
+        face: OneFace = "dominant",
+        aligned: bool = False,
+    ) -> Comparison:
+        """Each of `a` against each of `b`, as `verify` would judge them. `fmr` is for each pair on its own."""
+        check_rate("fmr", fmr)
+        require_faces_alone(self._card)
+        first, second = (self._one_face_of_each(_listed(side), face, aligned) for side in (a, b))
+        return compare_faces(self._judge, first, second, fmr)
 
     def group(
         self, photos: Iterable[PhotoSource], *, face: FaceChoice = "all", aligned: bool = False
     ) -> list[GroupedFace]:
         """Every face of the photos, in order, with groups numbered from 1 for the largest. A bad photo raises."""
-
-        def usable() -> Iterator[tuple[str, list[Face]]]:
-            for photo, faces in self.faces_of_each(photos, face=face, aligned=aligned):
-                if isinstance(faces, PhotoError):
-                    raise faces
-                yield name_of(photo), faces
-
-        return group_faces(usable(), self._judge.thresholds)
+        found = _raising(self.faces_of_each(photos, face=face, aligned=aligned))
+        return group_faces(((name_of(photo), faces) for photo, faces in found), self._judge)
 
     @cached_property
     def _splitter(self) -> Callable[[Pixels], Split]:
-        card, encoder, paths = self._card, self._pipeline.encoder, obtain(self._card.files)
-        load = partial(Splitter, side=self._pipeline.alignment.side, precision=self._precision)
-        if isinstance(card, LowresCard) and isinstance(encoder, BlendedEncoder):
-            return partial(blended_split, encoder, load_both(card, paths, load))
-        return load(card, paths)
+        return load_splitter(self._card, self._pipeline, self._precision)
 
     @cached_property
     def _fuser(self) -> Fuser:
         if not isinstance(self._card, CaptionCard):
             raise ModelError(f"{self.model}: takes no captions; use cgfr, or a model exported from a recipe of CGFR")
         return Fuser(self._card, threads=self._cores, precision=self._precision)
+
+    @cached_property
+    def _face_judge(self) -> Judge:
+        """A model of CGFR is calibrated on fused embeddings, which a face alone does not have."""
+        if not (isinstance(self._card, CaptionCard) and self._judge.calibration.strangers):
+            return self._judge
+        return Judge(load_calibration(SFACE) if self._card.file == SFACE.file else stand_in(self._card))
+
+    @cached_property
+    def _average_regions(self) -> Floats | None:
+        given = self._judge.calibration.average_regions
+        return load_calibration(self._card).average_regions if given is None else given
+
+    def _split(self, faces: list[Face]) -> tuple[Face, Split]:
+        """A side's weightiest face, and the parts of its template."""
+        shares = shares_of(self._judge.profiles_of(faces))
+        splits = [explanation.from_average(self._splitter(face.crop), self._average_regions) for face in faces]
+        return faces[int(shares.argmax())], explanation.pooled_split(splits, shares)
+
+    def _side(self, side: Side, choice: OneFace, aligned: bool) -> list[Face]:
+        is_folder = isinstance(side, str | os.PathLike) and os.path.isdir(side)
+        photos = list_photos([name_of(side)]).photos if is_folder else _listed(side)
+        check_side(name_of(side), len(photos))
+        return self._one_face_of_each(photos, choice, aligned)
+
+    def _one_face_of_each(self, photos: Sequence[PhotoSource | Face], choice: OneFace, aligned: bool) -> list[Face]:
+        check_choice(choice, allow_all=False)
+        unread = [photo for photo in photos if not isinstance(photo, Face)]
+        if len(unread) < 2:
+            return [self._one_face(photo, choice, aligned) for photo in photos]
+        found = iter([faces[0] for _, faces in _raising(self._faces_of_each(unread, choice, aligned))])
+        return [photo if isinstance(photo, Face) else next(found) for photo in photos]
 
     def _one_face(self, photo: PhotoSource | Face, choice: OneFace, aligned: bool) -> Face:
         check_choice(choice, allow_all=False)
@@ -153,9 +197,12 @@ class Recognizer:
                     yield photo, crops if isinstance(crops, PhotoError) else list(islice(faces, len(crops)))
 
     def _describe(self, crops: list[Crop]) -> list[Face]:
-        faces = []
-        for crop, (embedding, measures) in zip(crops, self._pipeline.embed(crops), strict=True):
-            quality, reasons = self._judge.quality(measures, embedding)
+        if not crops:
+            return []
+        faces, observed = [], Observed(*self._pipeline.observe(crops))
+        profiles = self._face_judge.profile(observed)
+        for row, (crop, (quality, reasons)) in enumerate(zip(crops, profiles.appraised(), strict=True)):
+            embedding, measures = observed.embeddings[row].copy(), Measures(*observed.measures[row].tolist())
             embedding.flags.writeable = crop.pixels.flags.writeable = False
             x1, y1, x2, y2 = crop.detection.xyxy.round(1).tolist()
             faces.append(
@@ -169,9 +216,25 @@ class Recognizer:
                     embedding=embedding,
                     crop=crop.pixels,
                     detector=self._card.detector_card.name if 0 < crop.detection.confidence < 1 else None,
+                    cues=observed.cues[row],
                 )
             )
+        self._face_judge.remember(faces, profiles)
         return faces
+
+
+def _listed(side: Side | Iterable[PhotoSource | Face]) -> Sequence[PhotoSource | Face]:
+    """A path, bytes and an array are each one photo, though they can be iterated."""
+    if isinstance(side, str | bytes | np.ndarray) or not isinstance(side, Iterable):
+        return [side]
+    return list(side)
+
+
+def _raising(results: Iterable[tuple[_Source, list[Face] | PhotoError]]) -> Iterator[tuple[_Source, list[Face]]]:
+    for photo, faces in results:
+        if isinstance(faces, PhotoError):
+            raise faces
+        yield photo, faces
 
 
 def _filling_batches(results: Iterable[_Cut[_Source]]) -> Iterator[list[_Cut[_Source]]]:

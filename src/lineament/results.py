@@ -4,11 +4,16 @@ from dataclasses import dataclass, field, fields, is_dataclass
 from functools import cache
 from typing import Any, Literal, NamedTuple
 
-from lineament.arrays import Floats, Pixels
+import numpy as np
+from numpy.typing import NDArray
+
+from lineament.arrays import Flags, Floats, Pixels
 
 Box = tuple[float, float, float, float]  # x1, y1, x2, y2 in the upright, full-size photo
 Verdict = Literal["same", "different", "inconclusive"]
-Reason = Literal["too_small", "blurred", "noisy", "turned_away", "blank", "unclear"]
+Reason = Literal[
+    "too_small", "blurred", "noisy", "turned_away", "blank", "unclear", "shaken", "covered", "unfamiliar", "not_a_face"
+]
 ScanStatus = Literal["new", "changed", "moved", "copied", "unchanged", "missing", "failed"]
 
 Grid = tuple[tuple[float, ...], ...]  # rows, top first, that tile an aligned crop evenly
@@ -40,6 +45,7 @@ class Face:
     embedding: Floats = field(repr=False, metadata=_BULKY)  # float32, of unit length
     crop: Pixels = field(repr=False, metadata=_BULKY)
     detector: str | None = None  # the one that found it; None if the photo was given as aligned, or only a box was
+    cues: Floats | None = field(default=None, repr=False, metadata=_BULKY)  # its looks; their layout is private
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,7 +72,7 @@ class Explanation:
 
     regions_a: Grid
     regions_b: Grid
-    offset: float  # the product of the model's bias terms
+    offset: float  # what is left with every region at its average: the product of the model's bias terms
     pairs: tuple[RegionPair, ...]  # the strongest first
     attended_a: tuple[AttendedPair, ...]  # the heaviest first; empty unless the model attends to pairs
     attended_b: tuple[AttendedPair, ...]
@@ -81,7 +87,7 @@ class Verification:
     score: float  # a cosine, and not a probability
     threshold: float
     fmr: float  # the false match rate asked for
-    fmr_at_score: float  # how often different people, in photos of this quality, score as high
+    fmr_at_score: float  # how often different people, in faces of this kind, score as high
     extrapolated: bool  # the calibration had too few pairs to observe `fmr`
     calibrated: bool  # if not, the threshold is borrowed from another model, and both rates are guesses
     model: str
@@ -90,9 +96,34 @@ class Verification:
     reasons_a: tuple[Reason, ...]
     reasons_b: tuple[Reason, ...]
     meaning: str
+    likelihood_ratio: float = 1.0  # how many times more often one person's photos give this result than two people's
+    beyond_data: tuple[str, ...] = ()  # the figures that are extrapolated, or held at the limit of what was measured
+    borderline: bool = False  # so near the threshold that saving a photo again could change `match`
+    same_picture: bool = False  # two copies of one picture, whose match says nothing of who is in it
+    photos_a: int = 1  # that were pooled
+    photos_b: int = 1
     explanation: Explanation | None = field(default=None, metadata=_OPTIONAL)
     descriptions_used: bool | None = field(default=None, metadata=_OPTIONAL)  # true if words affected the verdict
-    note: str | None = field(default=None, metadata=_OPTIONAL)  # about the descriptions
+    note: str | None = field(default=None, metadata=_OPTIONAL)  # about the descriptions, or the pooled photos
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Comparison:
+    """What `verify` says of each face of one list, a row each, with each of another."""
+
+    match: Flags
+    different: Flags
+    score: Floats
+    threshold: Floats
+    fmr_at_score: Floats
+    likelihood_ratio: Floats
+    fmr: float
+    calibrated: bool
+    model: str
+
+    @property
+    def verdict(self) -> NDArray[np.str_]:
+        return np.where(self.match, "same", np.where(self.different, "different", "inconclusive"))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -120,6 +151,8 @@ class Identification:
     reasons: tuple[Reason, ...]
     duplicate: bool  # another face of this photo was given the same person
     meaning: str
+    crowded: bool = False  # many in the gallery resemble this face, so the threshold was raised
+    enrolled_reasons: tuple[Reason, ...] = ()  # why the first candidate's enrolled face is poor
     words_used: tuple[str, ...] | None = field(default=None, metadata=_OPTIONAL)  # of a description, as written
     note: str | None = field(default=None, metadata=_OPTIONAL)  # that it was cut, or said nothing
 

@@ -22,6 +22,7 @@ from lineament.cli import (
     searching,
     serve,
     train,
+    verify,
 )
 from lineament.cli.output import complain, say
 from lineament.errors import LineamentError, ResearchOnlyWarning, reason
@@ -40,7 +41,7 @@ def _root(
 
 
 app.command()(demo.demo)
-app.command()(photos.verify)
+app.command()(verify.verify)
 app.command()(photos.detect)
 app.command()(photos.embed)
 app.command()(gallery.enroll)

@@ -13,6 +13,6 @@ class PoorFaces:
         self._due = model == DEFAULT_MODEL
 
     def notice(self, reasons: Iterable[str]) -> None:
-        if self._due and {"too_small", "blurred", "noisy", "unclear"}.intersection(reasons):
+        if self._due and {"too_small", "blurred", "noisy", "shaken", "unclear"}.intersection(reasons):
             self._due = False
             complain("small or blurred faces do better with --model sface-lowres, which works on the same galleries")

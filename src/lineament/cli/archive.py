@@ -106,9 +106,7 @@ def group(
         photos = find_photos(paths or [])
         recognizer = options.load_recognizer(model, threads, precision, calibration, device)
         results = recognizer.faces_of_each(photos, face=options.face_choice(face), aligned=aligned)
-        faces = group_faces(
-            with_faces(results, len(photos), "Embedding", recognizer.model), recognizer._judge.thresholds
-        )
+        faces = group_faces(with_faces(results, len(photos), "Embedding", recognizer.model), recognizer._judge)
     else:
         with options.open_gallery(gallery, model, threads, precision, calibration, device, lazy=True) as opened:
             for one in opened.group():

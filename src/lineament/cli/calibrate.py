@@ -13,8 +13,8 @@ from lineament.cli.output import complain, count, progress, say, say_json
 from lineament.errors import LineamentError, PhotoError
 
 if TYPE_CHECKING:
-    from lineament.arrays import Floats
     from lineament.evaluation.realised import Realised
+    from lineament.faces.pipeline import Crop, Observation
 
 MAX_PHOTOS = 50_000
 _CHECKED_RATES = (1e-2, 1e-3, 1e-4, 1e-5)
@@ -40,11 +40,13 @@ def calibrate(
     It checks the built-in calibration, or the one given with --calibration.
     """
     options.limit_threads(threads)
-    from lineament.evaluation.calibrating import LabelledFaces, embed_versions, most_alike_strangers, refit
-    from lineament.evaluation.hardships import hardships_for
-    from lineament.evaluation.realised import realised_rates
+    from lineament.evaluation.adapting import SOURCE, WHO, adapt
+    from lineament.evaluation.calibrating import fit_calibration
+    from lineament.evaluation.realised import most_alike_strangers, realised_rates
+    from lineament.evaluation.samples import COPIES_A_PHOTO, Photos, Samples, embed_groups, plan_groups
     from lineament.faces.choose import check_choice
     from lineament.folders import list_people
+    from lineament.models.calibration import load_calibration
     from lineament.output_files import replacing
     from lineament.parallel import map_photos
     from lineament.photos import Photo
@@ -56,27 +58,40 @@ def calibrate(
         raise LineamentError(f"{output}: cannot write: no such folder")
     report_passed_over(listing)
     recognizer = options.load_recognizer(model, threads, precision, calibration, device)
-    pipeline, checked = recognizer._pipeline, recognizer._judge.calibration
+    pipeline, judge, card = recognizer._pipeline, recognizer._judge, recognizer._card
+    checked = judge.calibration
+    prior = checked if checked.strangers else load_calibration(card)
+    from_nothing = bool(output) and not prior.strangers  # then it must learn about damage too
 
-    def read(entry: tuple[str, str]) -> tuple["Floats", "Floats"]:
-        (crop,) = pipeline.crops(Photo(entry[1]), choice, aligned=aligned)
-        return embed_versions(pipeline, crop, hardships_for(recognizer._card) if output else {})
+    def read(entry: tuple[str, str]) -> tuple["Crop | None", "Observation"]:
+        crops = pipeline.crops(Photo(entry[1]), choice, aligned=aligned)
+        return crops[0] if from_nothing else None, pipeline.observe(crops)
 
-    used, versions = [], []
+    used, crops, observed = [], [], []
     for entry, result in progress(map_photos(read, labelled, pipeline.workers), len(labelled), "Embedding"):
         if isinstance(result, PhotoError):
             complain(str(result))
         else:
             used.append(entry)
-            versions.append(result)
+            crops += [result[0]] if result[0] else []
+            observed.append(result[1])
     _check_size(folder, used)
-    faces = LabelledFaces.of([name for name, _ in used], versions)
-    for a, b, score in most_alike_strangers(faces, checked.quality, _SUSPICIOUS_SCORE):
+    photos = Photos.of(name for name, _ in used)
+    faces = Samples.as_they_are(photos, observed)
+    profiles = judge.profile(faces)
+    for a, b, score in most_alike_strangers(faces.people, profiles, _SUSPICIOUS_SCORE):
         complain(f"{used[a][1]} and {used[b][1]} score {score:.2f}; if they show one person, file them together")
-    realised = realised_rates(checked, faces.people, faces.embeddings[0], faces.measures[0], _CHECKED_RATES)
+    realised = realised_rates(judge, faces.people, profiles, _CHECKED_RATES)
     if output:
+        if from_nothing:
+            groups = [group for group in plan_groups(photos, COPIES_A_PHOTO * len(used)) if group.is_damaged]
+            copies = embed_groups(pipeline, groups, lambda rows: [crops[row] for row in rows])
+            damaged = Samples.gathered(photos, progress(copies, len(groups), "Damaging copies"))
+            fitted = fit_calibration(card, Samples.joined([faces, damaged]), SOURCE, WHO)
+        else:
+            fitted = adapt(prior, faces)
         with replacing(output) as file:
-            file.write(refit(checked, faces).model_dump_json().encode() + b"\n")
+            file.write(fitted.to_bytes())
 
     people = len(set(faces.people.tolist()))
     if as_json:

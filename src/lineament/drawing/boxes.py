@@ -24,6 +24,8 @@ def draw_boxes(photo: Photo, boxes: Iterable[tuple[Box, str, str]]) -> Image.Ima
     for box, label, colour in boxes:
         x1, y1, x2, y2 = (edge * scale for edge in box)
         pen.rectangle((x1, y1, x2, y2), outline=colour, width=max(3, size // 8))
+        if not label:
+            continue
         width, height = pen.textlength(label, font) + 2 * gap, size + 2 * gap
         left, top = max(0, min(x1, picture.width - width)), max(0, y1 - height)
         pen.rectangle((left, top, left + width, top + height), fill=colour)

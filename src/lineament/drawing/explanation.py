@@ -7,14 +7,16 @@ from PIL import Image, ImageDraw, ImageFont
 
 from lineament.arrays import Pixels
 from lineament.drawing.boxes import AMBER, GREEN, GREY
+from lineament.matching.wording import OUTCOMES
 from lineament.results import AttendedPair, Cell, Explanation, Grid, Verification
 
 _FINENESS = 2  # drawn large and shrunk, because Pillow's lines are jagged
 _FACE, _MARGIN, _GAP, _LINE = 252, 24, 16, 22
 _WIDTH = 2 * _MARGIN + 4 * _FACE + 4 * _GAP
+_ROW, _RIGHT = _FACE + 3 * _LINE + 2 * _GAP, _MARGIN + 2 * _FACE + 3 * _GAP
 _RAISED, _LOWERED, _LINK = (0, 114, 226), (240, 110, 0), (255, 214, 0)
 _INK, _PAPER = "#1d2330", "white"
-_HEADLINES = {"same": ("Match", GREEN), "different": ("No match", GREY), "inconclusive": ("Too poor to tell", AMBER)}
+_COLOURS = {"same": GREEN, "different": GREY, "inconclusive": AMBER}
 
 _Point = tuple[float, float]
 
@@ -24,21 +26,30 @@ def draw_explanation(result: Verification) -> Image.Image:
     assert why is not None
     meaning = textwrap.wrap(result.meaning, 140)
     top = _MARGIN + 44 + _LINE * len(meaning) + _GAP
-    row = _FACE + 3 * _LINE + 2 * _GAP
-    sheet = _Sheet(top + row * (1 + bool(why.attended_a)), len(why.regions_a))
-    headline, colour = _HEADLINES[result.verdict]
-    sheet.text(
-        (_MARGIN, _MARGIN), f"{headline}: score {result.score:.2f}, threshold {result.threshold:.2f}", 28, colour
-    )
+    sheet = _Sheet(top + _ROW * (1 + bool(why.attended_a)), len(why.regions_a))
+    title = f"{headline(result)}: score {result.score:.2f}, threshold {result.threshold:.2f}"
+    sheet.text((_MARGIN, _MARGIN), title, 28, _COLOURS[result.verdict])
     for number, line in enumerate(meaning):
         sheet.text((_MARGIN, _MARGIN + 44 + _LINE * number), line)
 
-    right = _MARGIN + 2 * _FACE + 3 * _GAP
     _draw_pairs(sheet, why, (_MARGIN, top))
-    _draw_regions(sheet, why, (right, top))
+    _draw_regions(sheet, why, (_RIGHT, top))
     if why.attended_a:
-        _draw_attention(sheet, why, (_MARGIN, top + row))
+        _draw_attention(sheet, why, (_MARGIN, top + _ROW))
     return sheet.image.reduce(_FINENESS)
+
+
+def draw_regions(why: Explanation) -> Image.Image:
+    """The two main panels, with no words on the verdict."""
+    sheet = _Sheet(_ROW, len(why.regions_a))
+    _draw_pairs(sheet, why, (_MARGIN, 0))
+    _draw_regions(sheet, why, (_RIGHT, 0))
+    return sheet.image
+
+
+def headline(result: Verification) -> str:
+    too_poor = result.verdict == "inconclusive" and (result.reasons_a or result.reasons_b)
+    return "Too poor to tell" if too_poor else OUTCOMES[result.verdict]
 
 
 class _Sheet:
@@ -100,7 +111,7 @@ def _draw_regions(sheet: _Sheet, why: Explanation, corner: _Point) -> None:
     # A floor, so that the faint noise between two strangers is not blown up to look like evidence.
     fullest = max(float(np.abs(grids).max()), 1.5 / len(why.regions_a) ** 2)
     note = (
-        f"Full colour is {fullest:.3f}. Each face's regions, with {why.offset:+.3f} from the model's bias, add up to "
+        f"Full colour is {fullest:.3f}. Each face's regions, with an offset of {why.offset:+.3f}, add up to "
         "the score. A region also sees what lies around it."
     )
     title = "Regions that raised the score (blue) and lowered it (orange)"

@@ -1,16 +1,18 @@
 """What a calibration really gives on labelled faces."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from lineament.arrays import Floats, Integers
-from lineament.evaluation.calibrating import impostor_blocks
+from lineament.arrays import Flags, Floats, Integers
 from lineament.evaluation.metrics import Estimate, proportion
-from lineament.matching.quality import UNUSABLE, qualities
-from lineament.matching.thresholds import Thresholds
-from lineament.models.calibration import Calibration
+from lineament.matching.decisions import Judge
+from lineament.matching.profiles import Profiles
+from lineament.matching.quality import POOR
+
+_BLOCK = 256
 
 
 @dataclass(frozen=True)
@@ -23,20 +25,34 @@ class Realised:
     true_match_rate: Estimate | None
 
 
-def realised_rates(
-    calibration: Calibration, people: Integers, embeddings: Floats, measures: Floats, rates: tuple[float, ...]
-) -> list[Realised]:
+def impostor_blocks(people: Integers) -> Iterator[tuple[slice, slice, Flags]]:
+    """Rows and columns of the table of all pairs, a block at a time, and each pair of different people once."""
+    for start in range(0, len(people), _BLOCK):
+        rows, columns = slice(start, start + _BLOCK), slice(start, None)
+        yield rows, columns, np.triu(people[rows, np.newaxis] != people[columns], 1)
+
+
+def most_alike_strangers(people: Integers, faces: Profiles, above: float) -> list[tuple[int, int, float]]:
+    """Up to five pairs of good photos, labelled as different people, that may be of one: (photo, photo, score)."""
+    embeddings, found = faces.scored * (faces.quality >= POOR)[:, np.newaxis], []
+    for rows, columns, different in impostor_blocks(people):
+        scores = embeddings[rows] @ embeddings[columns].T * different
+        for row, column in enumerate(scores.argmax(axis=1).tolist()):
+            if scores[row, column] > above:
+                found.append((rows.start + row, columns.start + column, float(scores[row, column])))
+    return sorted(found, key=lambda pair: -pair[2])[:5]
+
+
+def realised_rates(judge: Judge, people: Integers, faces: Profiles, rates: tuple[float, ...]) -> list[Realised]:
     """Decide every pair as `verify` would, at each rate."""
-    quality = qualities(calibration.quality, measures, embeddings)
-    thresholds = Thresholds(calibration.table)
     persons = int(people.max()) + 1
     # For each rate, the matches that each person takes part in: with others, and with themselves.
     false, true = np.zeros((2, len(rates), persons))
-    for rows, columns, different in impostor_blocks(people, ordered=False):
-        scores = embeddings[rows] @ embeddings[columns].T
-        usable = np.triu(np.minimum.outer(quality[rows], quality[columns]) >= UNUSABLE, 1)
+    for rows, columns, different in impostor_blocks(people):
+        scores, pairs = faces.scored[rows] @ faces.scored[columns].T, judge.pairs(faces[rows], faces[columns])
+        usable = np.triu(np.outer(faces.usable[rows], faces.usable[columns]), 1)
         for position, rate in enumerate(rates):
-            matched = usable & (scores >= thresholds.matrix(quality[rows], quality[columns], rate))
+            matched = usable & (scores >= pairs.threshold(rate))
             wrong = matched & different
             false[position] += np.bincount(people[rows], wrong.sum(axis=1), persons)
             false[position] += np.bincount(people[columns], wrong.sum(axis=0), persons)

@@ -1,7 +1,5 @@
 """One self-contained HTML page on a benchmark's run."""
 
-import base64
-import io
 import os
 from collections.abc import Iterator
 from html import escape
@@ -10,6 +8,7 @@ import numpy as np
 from PIL import Image
 
 from lineament.datasets.records import Benchmark, Sample
+from lineament.drawing import html
 from lineament.errors import PhotoError
 from lineament.evaluation.charts import charts
 from lineament.evaluation.embedding import SampleEmbedder
@@ -19,12 +18,9 @@ from lineament.evaluation.scoring import NO_FACE
 
 _WORST = 8
 _STYLE = """
-body { font: 15px/1.5 system-ui, sans-serif; color: #1d2330; max-width: 1040px; margin: 2rem auto; padding: 0 1rem }
 h2 { margin-top: 2rem } table { border-collapse: collapse; width: 100% }
 th, td { text-align: right; padding: .3rem .7rem; border-bottom: 1px solid #ddd; font-variant-numeric: tabular-nums }
 tbody { white-space: nowrap } th:first-child { text-align: left } thead th { vertical-align: bottom }
-dl { display: grid; grid-template-columns: max-content 1fr; gap: 0 1rem } dt, .note { color: #5b6272 }
-dd { margin: 0; overflow-wrap: anywhere }
 .charts { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(420px, 100%), 1fr)); gap: 1rem }
 .charts img { width: 100% } .pairs { display: flex; flex-wrap: wrap; gap: 1rem 1.5rem }
 figure { margin: 0; width: 228px } figure div { display: flex; gap: 4px }
@@ -40,19 +36,13 @@ def render_report(
     outcome: Outcome,
     embedders: tuple[SampleEmbedder, SampleEmbedder],
 ) -> bytes:
-    title = escape(f"{protocol} with {facts['model']}")
-    listed = (f"<dt>{escape(key.replace('_', ' '))}</dt><dd>{escape(str(value))}</dd>" for key, value in facts.items())
-    pictures = "".join(_image(svg, "svg+xml", name) for name, svg in charts(outcome).items())
-    page = f"""<!doctype html>
-<html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
-<title>Lineament: {title}</title><style>{_STYLE}</style>
-<h1>{title}</h1><dl>{"".join(listed)}</dl>
+    listed = html.definitions({key.replace("_", " "): value for key, value in facts.items()})
+    pictures = "".join(html.image(svg, "svg+xml", name) for name, svg in charts(outcome).items())
+    body = f"""{listed}
 <h2>Figures, in percent</h2>{_figures(protocol, outcome)}
 {pictures and f'<h2>Curves</h2><div class="charts">{pictures}</div>'}
-{"".join(_worst_pairs(benchmark, outcome, embedders))}
-</html>"""
-    return page.encode(errors="backslashreplace")
+{"".join(_worst_pairs(benchmark, outcome, embedders))}"""
+    return html.page(f"{protocol} with {facts['model']}", _STYLE, body)
 
 
 def _figures(protocol: str, outcome: Outcome) -> str:
@@ -109,10 +99,4 @@ def _face(embedder: SampleEmbedder, sample: Sample) -> str:
         pixels = embedder.crop(sample).pixels
     except PhotoError:
         return '<span class="none">no face</span>'
-    file = io.BytesIO()
-    Image.fromarray(pixels).save(file, "JPEG", quality=90)
-    return _image(file.getvalue(), "jpeg", _name(sample))
-
-
-def _image(data: bytes, kind: str, description: str) -> str:
-    return f'<img alt="{escape(description)}" src="data:image/{kind};base64,{base64.b64encode(data).decode()}">'
+    return html.jpeg(Image.fromarray(pixels), _name(sample))

@@ -13,6 +13,7 @@ from lineament.errors import LineamentError, PhotoError
 from lineament.faces.align import ALIGNMENTS, CROP_SIDE, FIVE_POINT, TEMPLATE, Alignment, true_size
 from lineament.faces.blend import BlendedEncoder, load_both
 from lineament.faces.choose import FaceChoice, choose
+from lineament.faces.cues import measure_cues
 from lineament.faces.degrade import Degradation
 from lineament.faces.detect import USUAL_SIDES, FaceFinder
 from lineament.faces.detection import Detection
@@ -29,6 +30,7 @@ from lineament.photos import Photo
 from lineament.results import Measures
 
 Device = Literal["cpu", "cuda"]
+Observation = tuple[Floats, Floats, Floats]  # unit embeddings, measures and cues, a row a crop
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,6 +112,12 @@ class Pipeline:
     def embed(self, crops: Sequence[Crop]) -> list[tuple[Floats, Measures]]:
         """Each crop's unit embedding, and what was measured on the way."""
         return list(map(self.measure, crops, self.encoder([crop.pixels for crop in crops])))
+
+    def observe(self, crops: Sequence[Crop], embeddings: Sequence[Floats] | None = None) -> Observation:
+        """`embeddings` spare the encoder its work."""
+        measured = self.embed(crops) if embeddings is None else list(map(self.measure, crops, embeddings))
+        cues = [measure_cues(self.alignment.as_five_point(crop.pixels)) for crop in crops]
+        return np.array([unit for unit, _ in measured]), np.array([each for _, each in measured]), np.array(cues)
 
     def measure(self, crop: Crop, embedding: Floats) -> tuple[Floats, Measures]:
         norm = float(np.linalg.norm(embedding))

@@ -12,10 +12,11 @@ from PIL import Image
 
 from lineament.arrays import Floats, Integers, Pixels
 from lineament.gallery.database import insert
+from lineament.matching.profiles import NO_CUES, Observed
 from lineament.models.cards import EncoderCard
 from lineament.results import Face, Measures
 
-EMBEDDING_TYPE = np.dtype("<f4")
+EMBEDDING_TYPE, CUE_TYPE = np.dtype("<f4"), np.dtype("<f2")
 MEASURE_COLUMNS = ", ".join(Measures._fields)
 FACE_COLUMNS = f"model, x1, y1, x2, y2, landmarks, confidence, {MEASURE_COLUMNS}, embedding"
 _ROWS_AT_ONCE = 512
@@ -43,7 +44,8 @@ class FaceRow:
             places = ", ".join("?" * len(values))
             connection.execute(f"UPDATE faces SET ({columns}) = ({places}) WHERE id = ?", (*values, face_id))
             connection.execute("DELETE FROM crops WHERE face_id = ?", (face_id,))
-        connection.execute("INSERT OR REPLACE INTO details VALUES (?, ?, NULL)", (face_id, face.detector))
+        cues = None if face.cues is None else face.cues.astype(CUE_TYPE).tobytes()
+        connection.execute("INSERT OR REPLACE INTO details VALUES (?, ?, ?)", (face_id, face.detector, cues))
         if self.png:
             insert(connection, "crops (face_id, alignment, png)", face_id, self.card.alignment, self.png)
         return face_id
@@ -77,11 +79,16 @@ def read_embeddings(
         last = int(ids.max())
 
 
-def read_measures(connection: sqlite3.Connection, face_ids: Integers) -> Floats:
-    """A face that is no longer there gets zeros. They make it blank, so it matches nobody."""
+def read_observed(connection: sqlite3.Connection, face_ids: Integers, embeddings: Floats) -> Observed:
+    """A face that is no longer there gets measures of zero. They make it blank, so it matches nobody."""
     columns = ", ".join(f"ifnull({name}, 0)" for name in Measures._fields)
     query = (
-        f"SELECT {columns} FROM json_each(?) AS wanted LEFT JOIN faces ON faces.id = wanted.value ORDER BY wanted.key"
+        f"SELECT {columns}, iif(length(cues) = length(:none), cues, :none) FROM json_each(:ids) AS wanted "
+        "LEFT JOIN faces ON faces.id = wanted.value LEFT JOIN details ON face_id = faces.id ORDER BY wanted.key"
     )
-    rows = connection.execute(query, (json.dumps(face_ids.tolist()),))
-    return np.fromiter(rows, np.dtype((np.float64, len(Measures._fields))), len(face_ids))
+    none = NO_CUES.astype(CUE_TYPE).tobytes()
+    rows = connection.execute(query, {"ids": json.dumps(face_ids.tolist()), "none": none})
+    layout = np.dtype([("measures", np.float64, len(Measures._fields)), ("cues", f"V{len(none)}")])
+    table = np.fromiter(((row[:-1], row[-1]) for row in rows), layout, len(face_ids))
+    cues = np.ascontiguousarray(table["cues"]).view(CUE_TYPE).reshape(-1, len(NO_CUES))
+    return Observed(embeddings, table["measures"], cues)

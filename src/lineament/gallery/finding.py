@@ -1,18 +1,23 @@
 """Where else does this face appear? One pass over every face of a gallery, named or not."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
 
 from lineament.arrays import Floats
 from lineament.gallery.database import Database
-from lineament.gallery.face_rows import read_embeddings, read_measures
+from lineament.gallery.face_rows import read_embeddings, read_observed
 from lineament.gallery.index import leaders
 from lineament.gallery.sightings import IS_A_FACE, Selection, sightings
+from lineament.matching.clustering import one_of_each
+from lineament.matching.crowding import crowding
 from lineament.matching.decisions import Judge
-from lineament.matching.quality import UNUSABLE, qualities
-from lineament.matching.thresholds import rate_for_each
+from lineament.matching.profiles import Observed
+from lineament.matching.thresholds import row_by_row
 from lineament.results import Face, Sighting
+
+_LOOKED_AT = 300  # faces
 
 
 def find_face(database: Database, judge: Judge, probe: Face, top: int, fpir: float) -> list[Sighting]:
@@ -23,14 +28,23 @@ def find_face(database: Database, judge: Judge, probe: Face, top: int, fpir: flo
         for more_ids, more in read_embeddings(connection, len(probe.embedding), IS_A_FACE):
             searched += len(more_ids)
             ids, embeddings = np.concatenate([ids, more_ids]), np.concatenate([embeddings, more])
-            best = leaders(embeddings @ probe.embedding, top)
+            best = leaders(embeddings @ probe.embedding, max(top, _LOOKED_AT))
             ids, embeddings = ids[best], embeddings[best]
         if not searched:
             return []
-        quality = qualities(judge.calibration.quality, read_measures(connection, ids), embeddings)
+        nearest = read_observed(connection, ids, embeddings)
         found = {face.face_id: face for face in sightings(connection, Selection(face_ids=tuple(ids.tolist())))}
-    scores = np.minimum(embeddings @ probe.embedding, 1)
-    passed = scores >= judge.thresholds.matrix(np.array([probe.quality]), quality, rate_for_each(fpir, searched))[0]
-    passed &= np.minimum(quality, probe.quality) >= UNUSABLE
-    results = zip(ids.tolist(), scores.tolist(), passed.tolist(), strict=True)
-    return [replace(found[face_id], score=score, match=match) for face_id, score, match in results]
+    faces = [found[face_id] for face_id in ids.tolist()]
+    raised = _crowding(judge, probe, nearest[:_LOOKED_AT], faces[:_LOOKED_AT], searched)
+    decided = judge.decide(judge.profiles_of([probe]), judge.profile(nearest[:top]), fpir, searched, raised)
+    results = zip(faces, decided.score[0].tolist(), decided.match[0].tolist(), strict=False)
+    return [replace(face, score=score, match=match) for face, score, match in results]
+
+
+def _crowding(judge: Judge, probe: Face, nearest: Observed, faces: list[Sighting], searched: int) -> float:
+    """Among the nearest faces, all but the first person are taken for strangers."""
+    photos = np.unique([face.photo or str(face.face_id) for face in faces], return_inverse=True)[1]
+    rows = one_of_each(nearest, photos, judge, np.array([face.person_id or 0 for face in faces]))
+    pairs = judge.thresholds.pairs(judge.profiles_of([probe]).terms, judge.profile(nearest[:1]).terms, row_by_row)
+    among = math.sqrt(len(rows) / len(faces)) * searched  # as in naming: between the people and their faces
+    return float(crowding((nearest.embeddings[rows[1:]] @ probe.embedding)[np.newaxis], among, pairs)[0])

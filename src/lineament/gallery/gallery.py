@@ -27,14 +27,17 @@ from lineament.gallery.scanning import mark_missing_photos, scan_photos
 from lineament.gallery.sightings import Selection, groups, require_group, sightings
 from lineament.gallery.spreadsheet import write_spreadsheet
 from lineament.gallery.tagging import write_sidecars
+from lineament.matching.crowding import NEIGHBOURS
 from lineament.matching.decisions import Judge
+from lineament.matching.templates import pooled
 from lineament.matching.thresholds import check_rate
+from lineament.matching.verifying import verify_profiles
 from lineament.models.calibration import load_calibration
 from lineament.models.cards import SFACE, EncoderCard
 from lineament.models.registry import encoder_card, require_faces_alone
 from lineament.parallel import in_batches, map_photos, usable_cores
 from lineament.photos import PhotoSource, name_of
-from lineament.recognizer import Recognizer
+from lineament.recognizer import Recognizer, Side
 from lineament.results import (
     Enrolment,
     Face,
@@ -185,7 +188,7 @@ class Gallery:
     def verify(
         self,
         person: PersonKey,
-        photo: PhotoSource | Face,
+        photo: Side,
         *,
         fmr: float = 1e-4,
         face: OneFace = "dominant",
@@ -199,8 +202,8 @@ class Gallery:
             theirs = Index.load(self._database, connection, recognizer._card.dimensions, person_id)
         if not len(theirs.face_ids):
             raise GalleryError(f"{self._database.name}: {name} has no faces left to compare with")
-        probe = recognizer._one_face(photo, face, aligned)
-        return recognizer._judge.verify(probe, theirs.embeddings, theirs.measures_of(theirs.face_ids), fmr)
+        probe = pooled(self._judge.profiles_of(recognizer._side(photo, face, aligned)))
+        return verify_profiles(self._judge, probe, self._judge.profile(theirs.observe(slice(None))), fmr)
 
     def scan(self, paths: _Path | Iterable[_Path], *, crops: bool = True) -> list[Scanned]:
         """Record the faces and XMP names of photos and folders. Lists each file, then each missing photo."""
@@ -329,9 +332,10 @@ class Gallery:
     ) -> list[list[Identification]]:
         """Each photo comes with its faces and its description. One pass over the gallery serves them all."""
         index, results = self._current_index(), []
-        candidates = iter(index.candidates(np.array([face.embedding for _, faces, _ in photos for face in faces]), top))
+        probes = np.array([face.embedding for _, faces, _ in photos for face in faces])
+        candidates = iter(index.candidates(probes, max(top, 1 + NEIGHBOURS)))
         for photo, faces, text in photos:
-            named = name_faces(photo, zip(faces, candidates, strict=False), index, self._judge, fpir)
+            named = name_faces(photo, zip(faces, candidates, strict=False), index, self._judge, top, fpir)
             if text is not None:
                 reading = self._describing.read(text)
                 named = [self._describing.reorder(*pair, reading, index) for pair in zip(named, faces, strict=True)]

@@ -10,11 +10,11 @@ from lineament.arrays import Integers
 from lineament.errors import GalleryError
 from lineament.faces.boxes import one_to_one
 from lineament.gallery.database import Database, insert
-from lineament.gallery.face_rows import EMBEDDING_TYPE, read_embeddings, read_measures
+from lineament.gallery.face_rows import EMBEDDING_TYPE, read_embeddings, read_observed
 from lineament.gallery.sightings import IS_A_FACE
-from lineament.matching.clustering import ALONE, check_size, cluster
+from lineament.matching.clustering import check_size, cluster
 from lineament.matching.decisions import Judge
-from lineament.matching.quality import qualities
+from lineament.matching.linkage import ALONE
 
 _ATTEMPTS = 3
 
@@ -41,14 +41,13 @@ def regroup(database: Database, judge: Judge, dimensions: int) -> None:
             if not state.faces:
                 return
             ids, photos, anchors = np.array(state.faces).T
-            embeddings, measures = np.empty((len(ids), dimensions), EMBEDDING_TYPE), read_measures(connection, ids)
+            faces = read_observed(connection, ids, np.empty((len(ids), dimensions), EMBEDDING_TYPE))
             for some, values in read_embeddings(connection, dimensions, IS_A_FACE):
-                embeddings[np.searchsorted(ids, some)] = values
+                faces.embeddings[np.searchsorted(ids, some)] = values
         bars = defaultdict(set)
         for face_id, group in state.bars:
             bars[int(np.searchsorted(ids, face_id))].add(group)
-        quality = qualities(judge.calibration.quality, measures, embeddings)
-        labels = cluster(embeddings, quality, photos, judge.thresholds, anchors, bars)
+        labels = cluster(faces, photos, judge, anchors, bars)
         with database.writing() as connection:
             if _read_state(connection, last=int(ids[-1])) == state:
                 _store(connection, ids, anchors, labels)

@@ -10,7 +10,8 @@ import numpy as np
 
 from lineament.arrays import Floats, Integers
 from lineament.gallery.database import Database
-from lineament.gallery.face_rows import EMBEDDING_TYPE, integers, read_embeddings, read_measures
+from lineament.gallery.face_rows import EMBEDDING_TYPE, integers, read_embeddings, read_observed
+from lineament.matching.profiles import Observed
 from lineament.results import Candidate
 
 _SHELF = 512  # faces, roughly
@@ -24,7 +25,7 @@ class Index:
 
     face_ids: Integers
     embeddings: Floats
-    measures_of: Callable[[Integers], Floats]  # by face id; a search needs only its leader's
+    observe: Callable[[slice], Observed]  # some rows; a search needs only its leader's
     person_ids: Integers  # rising
     starts: Integers  # each person's first row, then the number of rows
     names: dict[int, str]
@@ -45,15 +46,15 @@ class Index:
         for ids, some in read_embeddings(connection, dimensions, f"person_id {which}", parameters):
             embeddings[rows_by_id[np.searchsorted(rising, ids)]] = some
 
-        def measures_of(ids: Integers) -> Floats:
+        def observe(rows: slice) -> Observed:
             with database.reading() as later:
-                return read_measures(later, ids)
+                return read_observed(later, face_ids[rows], embeddings[rows])
 
         query = f"SELECT group_concat(id), group_concat(name, ?) FROM people WHERE id {which}"
         named, names = connection.execute(query, [_BETWEEN_NAMES, *parameters]).fetchone()
         names = dict(zip(integers(named).tolist(), names.split(_BETWEEN_NAMES), strict=True)) if named else {}
         starts = np.flatnonzero(np.diff(owners, prepend=-1))
-        return cls(face_ids, embeddings, measures_of, owners[starts], np.append(starts, len(owners)), names)
+        return cls(face_ids, embeddings, observe, owners[starts], np.append(starts, len(owners)), names)
 
     def rows_of(self, person_id: int) -> slice:
         position = np.searchsorted(self.person_ids, person_id)

@@ -13,7 +13,7 @@ from lineament.faces.align import ALIGNMENTS, transform
 from lineament.faces.detection import Detection
 from lineament.faces.pipeline import Crop
 from lineament.gallery.database import Database, write_model
-from lineament.gallery.face_rows import EMBEDDING_TYPE, MEASURE_COLUMNS, png_of
+from lineament.gallery.face_rows import CUE_TYPE, EMBEDDING_TYPE, MEASURE_COLUMNS, png_of
 from lineament.models.cards import AlignmentName
 from lineament.output_files import drafted
 from lineament.parallel import map_photos
@@ -61,7 +61,7 @@ class Reembedding:
     def _embed_all(self, connection: sqlite3.Connection) -> Iterator[int]:
         card, pipeline = self._recognizer._card, self._recognizer._pipeline
 
-        def embed(stored: _Stored) -> tuple[tuple[object, ...], bytes | None]:
+        def embed(stored: _Stored) -> tuple[tuple[object, ...], bytes, bytes | None]:
             _, points, size, alignment, png = stored
             landmarks, photo = np.frombuffer(points, EMBEDDING_TYPE).reshape(5, 2).astype(np.float64), Photo(png)
             if alignment == card.alignment:
@@ -69,8 +69,14 @@ class Reembedding:
             else:
                 pixels = pipeline.alignment.cut(photo, transform(landmarks, ALIGNMENTS[alignment].fit(landmarks)))
                 new_png = png_of(pixels)
-            ((embedding, measures),) = pipeline.embed([Crop(pixels, size, Detection(np.zeros(4), landmarks, 1))])
-            return (*measures, embedding.astype(EMBEDDING_TYPE).tobytes()), new_png
+            (embedding,), (measures,), (cues,) = pipeline.observe(
+                [Crop(pixels, size, Detection(np.zeros(4), landmarks, 1))]
+            )
+            return (
+                (*measures.tolist(), embedding.astype(EMBEDDING_TYPE).tobytes()),
+                cues.astype(CUE_TYPE).tobytes(),
+                new_png,
+            )
 
         query = "SELECT id, landmarks, size, alignment, png FROM faces JOIN crops ON face_id = id WHERE id = ?"
         ids = connection.execute("SELECT id FROM faces").fetchall()
@@ -78,10 +84,12 @@ class Reembedding:
         for (face_id, *_), result in map_photos(embed, rows, pipeline.workers):
             if isinstance(result, PhotoError):
                 raise GalleryError(f"{self._source.name}: damaged gallery: the crop of face {face_id} cannot be read")
-            values, png = result
+            values, cues, png = result
             places = ", ".join("?" * (len(values) + 1))
             update = f"UPDATE faces SET (model, {MEASURE_COLUMNS}, embedding) = ({places}) WHERE id = ?"
             connection.execute(update, (card.name, *values, face_id))
+            upsert = "INSERT INTO details VALUES (?, NULL, ?) ON CONFLICT (face_id) DO UPDATE SET cues = excluded.cues"
+            connection.execute(upsert, (face_id, cues))
             if png:
                 update = "UPDATE crops SET alignment = ?, png = ? WHERE face_id = ?"
                 connection.execute(update, (card.alignment, png, face_id))

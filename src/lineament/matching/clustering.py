@@ -1,40 +1,25 @@
-"""Group faces by average linkage on their margins over the calibrated threshold, in memory that grows only linearly.
+"""Group faces on their margins over the calibrated threshold, which rises where the collection is crowded."""
 
-A pair's margin is its cosine less the threshold for faces of those two qualities, so poor faces, which resemble each
-other, need more to join. It is bilinear in the two faces, so the mean margin of two groups is a product of their means.
-"""
-
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 
 import numpy as np
 
 from lineament.arrays import Floats, Integers
 from lineament.errors import LineamentError
-from lineament.matching.quality import UNUSABLE
-from lineament.matching.thresholds import Thresholds
+from lineament.matching.crowding import NEIGHBOURS, crowding
+from lineament.matching.decisions import Judge
+from lineament.matching.linkage import ALONE, link
+from lineament.matching.profiles import Observed
+from lineament.matching.thresholds import row_by_row
 from lineament.results import Face, GroupedFace
 
 MAX_FACES = 1_000_000
-ALONE = -1
 _STRANGERS_A_FACE = 0.75  # that may pass the threshold with it; most are then outvoted by the averaging
 _LOOSEST_RATE = 1.5e-4
-_SAME_PHOTO_PENALTY = 0.4
-_SAME_PICTURE = 0.99  # copies tie, and would otherwise join one a round
-_SCORES_AT_ONCE = 2**24
-
-
-@dataclass
-class _Group:
-    rows: list[int]
-    photos: set[int]
-    anchor: int  # 0 for none
-    bars: set[int] = field(default_factory=set)
-
-    def penalty(self, other: "_Group") -> float:
-        if (self.anchor and other.anchor) or self.anchor in other.bars or other.anchor in self.bars:
-            return np.inf
-        return _SAME_PHOTO_PENALTY * len(self.photos & other.photos) / min(len(self.photos), len(other.photos))
+_STRICTER = 30  # for the first grouping: a person split in two does less harm there than a crowd taken for one
+_FACES_AT_ONCE = 1024
+_SAMPLE = 3000  # faces that are grouped first, to learn how alike the collection's strangers are
 
 
 def check_size(faces: int) -> None:
@@ -42,123 +27,58 @@ def check_size(faces: int) -> None:
         raise LineamentError(f"at most {MAX_FACES:,} faces can be grouped at once, and there are more")
 
 
-def group_faces(photos: Iterable[tuple[str, list[Face]]], thresholds: Thresholds) -> list[GroupedFace]:
+def group_faces(photos: Iterable[tuple[str, list[Face]]], judge: Judge) -> list[GroupedFace]:
     """Keeps no crop, so it may be fed any number of photos."""
-    found, embeddings, numbers = [], [], []
+    found, observed, numbers = [], [], []
     for number, (photo, faces) in enumerate(photos):
         found += [GroupedFace(photo=photo, box=face.box, group=None, quality=face.quality) for face in faces]
-        embeddings += [face.embedding for face in faces]
+        observed += [Observed.of(faces)] if faces else []
         numbers += [number] * len(faces)
         check_size(len(found))
     if not found:
         return []
-    labels = cluster(np.array(embeddings), np.array([face.quality for face in found]), np.array(numbers), thresholds)
+    labels = cluster(Observed.joined(observed), np.array(numbers), judge)
     return [replace(face, group=label + 1 or None) for face, label in zip(found, labels.tolist(), strict=True)]
 
 
 def cluster(
-    embeddings: Floats,
-    qualities: Floats,
+    faces: Observed,
     photos: Integers,
-    thresholds: Thresholds,
+    judge: Judge,
     anchors: Integers | None = None,
     bars: Mapping[int, set[int]] | None = None,
 ) -> Integers:
-    """Each face's group, from 0 for the largest, or `ALONE`.
-
-    Faces with the same anchor (0 is none) stay together, apart from other anchors and from the rows barred from it.
-    """
-    check_size(len(embeddings))
-    anchors = np.zeros(len(embeddings), np.int64) if anchors is None else anchors
-    groups: dict[int, _Group] = {}
-    firsts: dict[int, int] = {}
-    for row, (anchor, photo) in enumerate(zip(anchors.tolist(), photos.tolist(), strict=True)):
-        group = groups.setdefault(firsts.setdefault(anchor, row) if anchor else row, _Group([], set(), anchor))
-        group.rows.append(row)
-        group.photos.add(photo)
-        if bars and not anchor:
-            group.bars |= bars.get(row, set())
-
-    rate = min(_LOOSEST_RATE, _STRANGERS_A_FACE / max(len(embeddings), 1))
-    shares, table = thresholds.bilinear(qualities, rate)
-    weights = np.where(qualities >= UNUSABLE, qualities, 0).astype(np.float32)
-    means = np.hstack([embeddings, shares], dtype=np.float32)
-    for first in firsts.values():
-        rows = groups[first].rows
-        if total := weights[rows].sum():
-            means[first], weights[first] = weights[rows] @ means[rows] / total, total
-    _Linkage(groups, means, weights, table.astype(np.float32)).join_nearest()
-
-    labels = np.full(len(embeddings), ALONE)
-    kept = [group.rows for group in groups.values() if len(group.rows) > 1 or group.anchor]
-    for label, rows in enumerate(sorted(kept, key=lambda rows: (-len(rows), min(rows)))):
-        labels[rows] = label
-    return labels
+    """As `link` gives them."""
+    check_size(len(faces))
+    anchors = np.zeros(len(faces), np.int64) if anchors is None else anchors
+    sample = np.sort(np.random.default_rng(0).permutation(len(faces))[:_SAMPLE])
+    strangers = faces.embeddings[sample[one_of_each(faces[sample], photos[sample], judge, anchors[sample])]]
+    return link(*_margins(faces, judge, strangers, _rate(len(faces))), photos, anchors, bars)
 
 
-@dataclass(frozen=True, eq=False)
-class _Linkage:
-    """A group is known by one of its rows. There, `means` has its mean embedding, then its mean shares of quality."""
+def one_of_each(faces: Observed, photos: Integers, judge: Judge, anchors: Integers) -> Integers:
+    """The first row of each person, as far as names, shared photos and the calibration alone can tell."""
+    labels = link(*_margins(faces, judge, faces.embeddings[:0], _rate(len(faces)) / _STRICTER), photos, anchors)
+    return np.union1d(np.flatnonzero(labels == ALONE), np.unique(labels, return_index=True)[1])
 
-    groups: dict[int, _Group]
-    means: Floats
-    weights: Floats
-    table: Floats
 
-    def join_nearest(self) -> None:
-        """In rounds, join every two groups that are each other's nearest (Sumengen et al. 2021).
+def _rate(faces: int) -> float:
+    return min(_LOOSEST_RATE, _STRANGERS_A_FACE / faces)
 
-        A mean margin is never above both of its parts, so a group with no partner now will never have one.
-        """
-        stale = active = np.array([first for first in self.groups if self.weights[first]], np.int64)
-        nearest, margins = np.full(len(self.means), ALONE), np.zeros(len(self.means), np.float32)
-        while len(active) > 1:
-            for first, other, margin in self._partners(stale, active):
-                nearest[first], margins[first] = other, margin
-            active = active[nearest[active] != ALONE]
-            changed, gone = set[int](), set[int]()
-            for first in active[np.argsort(-margins[active], kind="stable")].tolist():
-                other = int(nearest[first])
-                if first in changed or other in gone:
-                    continue
-                # The best pair of a round always joins, so that rounding cannot stall the search.
-                if (other not in changed and (nearest[other] == first or not changed)) or self._are_copies(
-                    first, other
-                ):
-                    self._merge(first, other)
-                    changed |= {first, other}
-                    gone.add(first)
-            touched = np.array(list(changed), np.int64)
-            active = np.setdiff1d(np.union1d(active, touched), np.array(list(gone), np.int64))
-            stale = active[np.isin(active, touched) | np.isin(nearest[active], touched)]
 
-    def _partners(self, seekers: Integers, among: Integers) -> Iterator[tuple[int, int, float]]:
-        """Each seeker with its best partner and their margin, or with `ALONE` if no margin is positive."""
-        right, step = self.means[among], max(1, _SCORES_AT_ONCE // len(among))
-        for start in range(0, len(seekers), step):
-            some = seekers[start : start + step]
-            left = self.means[some]
-            left[:, -len(self.table) :] = -left[:, -len(self.table) :] @ self.table
-            for first, margins in zip(some.tolist(), left @ right.T, strict=True):
-                best, highest = ALONE, 0.0
-                while (margin := float(margins[column := margins.argmax()])) > highest:
-                    other = int(among[column])
-                    penalty = np.inf if other == first else self.groups[first].penalty(self.groups[other])
-                    if margin - penalty > highest:
-                        best, highest = other, margin - penalty
-                    margins[column] = -np.inf
-                yield first, best, highest
-
-    def _are_copies(self, first: int, other: int) -> bool:
-        one, two = self.means[[first, other], : -len(self.table)]
-        return one @ two > _SAME_PICTURE and not self.groups[first].penalty(self.groups[other])
-
-    def _merge(self, first: int, into: int) -> None:
-        weights = self.weights[[first, into]]
-        self.means[into], self.weights[into] = weights @ self.means[[first, into]] / weights.sum(), weights.sum()
-        small, large = sorted((self.groups.pop(first), self.groups[into]), key=lambda group: len(group.rows))
-        large.rows += small.rows
-        large.photos |= small.photos
-        large.bars |= small.bars
-        large.anchor = large.anchor or small.anchor
-        self.groups[into] = large
+def _margins(faces: Observed, judge: Judge, strangers: Floats, rate: float) -> tuple[Floats, Floats, Floats]:
+    """What `link` takes. `strangers` are embeddings of the collection's own people, one each."""
+    weights, means = np.empty(len(faces), np.float32), None
+    for rows in (slice(start, start + _FACES_AT_ONCE) for start in range(0, len(faces), _FACES_AT_ONCE)):
+        profiles = judge.profile(faces[rows])
+        scores = -profiles.scored @ strangers.T
+        if len(strangers) > NEIGHBOURS:
+            scores.partition(NEIGHBOURS)
+        nearest = -np.sort(scores[:, : NEIGHBOURS + 1])[:, 1:]  # the very nearest is likely the face's own person
+        own = judge.thresholds.pairs(profiles.terms, profiles.terms, row_by_row)
+        terms, table = judge.thresholds.bilinear(profiles.terms, rate, crowding(nearest, len(strangers), own))
+        if means is None:
+            means = np.empty((len(faces), profiles.scored.shape[1] + len(table)), np.float32)
+        means[rows], weights[rows] = np.hstack([profiles.scored, terms]), profiles.usable * profiles.clarity
+    assert means is not None
+    return means, weights, table.astype(np.float32)

@@ -1,100 +1,91 @@
 """Turn scores into verdicts that keep to an error rate."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from lineament.arrays import Floats
-from lineament.matching import wording
-from lineament.matching.quality import POOR, UNUSABLE, qualities, reasons_for
-from lineament.matching.thresholds import Thresholds, rate_for_any, rate_for_each
-from lineament.models.calibration import Calibration
-from lineament.results import Face, Measures, Reason, Verdict, Verification
+from lineament.arrays import Flags, Floats
+from lineament.matching.evidence import AGAINST, evidence_terms
+from lineament.matching.profiles import Observed, Profiler, Profiles
+from lineament.matching.thresholds import Pairs, rate_for_any, rate_for_each
+from lineament.models.calibration import Calibration, borrowed_evidence
+from lineament.results import Face
+
+_TOO_POOR_TO_DIFFER = 0.4  # a clarity
+# A template is the mean of its faces made longer. That lengthens the spread of strangers' scores too, but by less.
+_SPREAD_GROWTH = 0.5
 
 
-@dataclass(frozen=True)
-class Decision:
-    """A face against the faces of one person. The figures are for the best of them that passes, or else the best."""
+@dataclass(frozen=True, eq=False)
+class Decisions:
+    """A table for each, with a row for each face of one side and a column for each of the other."""
 
-    verdict: Verdict
-    score: float
-    threshold: float
-    rate_at_score: float
-    least_observed: float
-    extrapolated: bool
-    other_quality: float
-    other_reasons: tuple[Reason, ...]
+    score: Floats
+    threshold: Floats
+    usable: Flags
+    match: Flags
+    different: Flags
+    rate_at_score: Floats
+    likelihood_ratio: Floats
+    extrapolated: Flags  # the threshold is
+    rate_is_bound: Flags
+    ratio_is_bound: Flags
 
 
 class Judge:
     def __init__(self, calibration: Calibration) -> None:
-        self.calibration = calibration
-        self.thresholds = Thresholds(calibration.table)
+        self.calibration, self.profile = calibration, Profiler(calibration)
+        self.thresholds, self._evidence = self.profile.thresholds, calibration.evidence or borrowed_evidence()
+        self._known: WeakKeyDictionary[Face, Profiles] = WeakKeyDictionary()
 
-    def quality(self, measures: Measures, embedding: Floats) -> tuple[float, tuple[Reason, ...]]:
-        quality = float(qualities(self.calibration.quality, np.array([measures]), embedding[np.newaxis])[0])
-        return quality, reasons_for(quality, measures)
+    def remember(self, faces: Sequence[Face], profiles: Profiles) -> None:
+        """So that comparing them need not work their profiles out again."""
+        self._known.update({face: profiles[row : row + 1] for row, face in enumerate(faces)})
 
-    def decide(
-        self,
-        face: Face,
-        embeddings: Floats,
-        measures: Floats,
-        rate: float,
-        comparisons: int,
-        scores: Floats | None = None,
-    ) -> Decision:
+    def profiles_of(self, faces: Sequence[Face]) -> Profiles:
+        if new := [face for face in faces if face not in self._known]:
+            self.remember(new, self.profile(Observed.of(new)))
+        return self._known[faces[0]] if len(faces) == 1 else Profiles.joined([self._known[face] for face in faces])
+
+    def pairs(self, a: Profiles, b: Profiles) -> Pairs:
+        return self.thresholds.pairs(a.terms, b.terms)
+
+    def decide(self, a: Profiles, b: Profiles, rate: float, comparisons: int = 1, raised: float = 0) -> Decisions:
         """`rate` is shared among `comparisons`, each of which is one more chance of a false match.
 
-        `scores` take the place of the embeddings' cosines.
+        `raised` is how much higher these strangers score than the calibration's.
         """
-        others = qualities(self.calibration.quality, measures, embeddings)
-        scores = np.clip(embeddings @ face.embedding if scores is None else scores, -1, 1)
-        each = rate_for_each(rate, comparisons)
-        thresholds = self.thresholds.matrix(np.array([face.quality]), others, each)[0]
-        usable = np.minimum(others, face.quality) >= UNUSABLE
-        passed = usable & (scores >= thresholds)
-        best = int(np.lexsort((scores, usable, passed))[-1])
+        pairs, each, lengths = self.pairs(a, b), rate_for_each(rate, comparisons), a.lengths[:, np.newaxis] * b.lengths
+        scores, centre, growth = np.minimum(a.scored @ b.scored.T, 1), pairs.centre / lengths, lengths**-_SPREAD_GROWTH
+        thresholds = centre + (pairs.threshold(each) - pairs.centre) * growth + np.float32(raised)
+        as_single = pairs.centre + (scores - np.float32(raised) - centre) / growth
+        usable = a.usable[:, np.newaxis] & b.usable
+        match = usable & (scores >= thresholds)
 
-        verdict: Verdict = "same"
-        if not passed[best]:
-            verdict = "inconclusive" if min(face.quality, others.max()) < POOR else "different"
-        score, quality = float(scores[best]), float(others[best])
-        curve = self.thresholds.curve(face.quality, quality)
-        return Decision(
-            verdict=verdict,
-            score=score,
-            threshold=float(thresholds[best]),
-            rate_at_score=rate_for_any(curve.rate(score), comparisons) if usable[best] else 1.0,
-            least_observed=rate_for_any(curve.least_observed, comparisons),
-            extrapolated=each < curve.least_observed,
-            other_quality=quality,
-            other_reasons=reasons_for(quality, Measures(*measures[best].tolist())),
+        # No figure claims more than was observed, unless a lower rate was asked for.
+        estimate, floor = pairs.rate(as_single), np.minimum(pairs.least_observed, each)
+        terms = evidence_terms(a, b, pairs, as_single)
+        odds = np.exp(np.minimum(np.tensordot(self._evidence.weights, terms, 1), 50))
+        # However often one person's photos score this high, it is no more often than always.
+        most = 1 / np.maximum(estimate, pairs.least_observed if self.calibration.measured else each)
+        ratios = np.where(usable, np.minimum(np.maximum(odds, self._evidence.least), most), 1)
+        clear_a, clear_b = ((side.clarity >= _TOO_POOR_TO_DIFFER) & ~side.shaken for side in (a, b))
+        return Decisions(
+            score=scores,
+            threshold=thresholds,
+            usable=usable,
+            match=match,
+            different=~match & (ratios <= AGAINST) & clear_a[:, np.newaxis] & clear_b,
+            rate_at_score=np.where(usable, rate_for_any(np.maximum(estimate, floor), comparisons), 1),
+            likelihood_ratio=ratios,
+            extrapolated=each < pairs.least_observed,
+            rate_is_bound=usable & (estimate < pairs.least_observed),
+            ratio_is_bound=usable & ((odds < self._evidence.least) | (odds * pairs.least_observed > 1)),
         )
 
-    def verify(
-        self, face: Face, embeddings: Floats, measures: Floats, fmr: float, scores: Floats | None = None
-    ) -> Verification:
-        decision = self.decide(face, embeddings, measures, fmr, len(embeddings), scores)
-        if decision.verdict == "inconclusive":
-            meaning = wording.too_poor({"first": face.reasons, "second": decision.other_reasons})
-        elif not self.calibration.measured:
-            meaning = wording.uncalibrated("Match" if decision.verdict == "same" else "No match")
-        else:
-            meaning = wording.compared(decision.verdict == "same", decision.rate_at_score, decision.least_observed, fmr)
-        return Verification(
-            match=decision.verdict == "same",
-            verdict=decision.verdict,
-            score=decision.score,
-            threshold=decision.threshold,
-            fmr=fmr,
-            fmr_at_score=decision.rate_at_score,
-            extrapolated=decision.extrapolated,
-            calibrated=self.calibration.measured,
-            model=self.calibration.model,
-            quality_a=face.quality,
-            quality_b=decision.other_quality,
-            reasons_a=face.reasons,
-            reasons_b=decision.other_reasons,
-            meaning=meaning + wording.EXTRAPOLATED * (decision.extrapolated and self.calibration.measured),
-        )
+
+def best_column(decisions: Decisions) -> int:
+    """In the first row: the best that passes, or else the best."""
+    return int(np.lexsort((decisions.score[0], decisions.usable[0], decisions.match[0]))[-1])

@@ -1,6 +1,8 @@
 """Split a score exactly among the pairs of regions of two faces."""
 
 import math
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -20,6 +22,24 @@ def pair_table(a: Split, b: Split) -> tuple[Floats, float]:
     scale = float(np.linalg.norm(a.regions.sum(axis=0) + a.bias) * np.linalg.norm(b.regions.sum(axis=0) + b.bias))
     table = a.regions @ b.regions.T + ((a.regions @ b.bias)[:, np.newaxis] + b.regions @ a.bias) / len(a.regions)
     return table / max(scale, 1e-12), float(a.bias @ b.bias) / max(scale, 1e-12)
+
+
+def from_average(split: Split, average: Floats | None) -> Split:
+    """Each region less what it gives for the average face. The bias takes that up, and they nearly cancel."""
+    return (
+        split
+        if average is None
+        else replace(split, regions=split.regions - average, bias=split.bias + average.sum(axis=0))
+    )
+
+
+def pooled_split(splits: Sequence[Split], shares: Floats) -> Split:
+    """That of a template, with the attention of its weightiest face."""
+    weights = shares / [max(np.linalg.norm(each.regions.sum(axis=0) + each.bias), 1e-12) for each in splits]
+    regions, bias = (
+        np.einsum("i,i...", weights, [getattr(each, part) for each in splits]) for part in ("regions", "bias")
+    )
+    return Split(regions, bias, splits[int(shares.argmax())].attention)
 
 
 def explain(first: Face, second: Face, a: Split, b: Split) -> Explanation:

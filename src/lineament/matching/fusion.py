@@ -6,7 +6,10 @@ import numpy as np
 
 from lineament.errors import LineamentError
 from lineament.matching import wording
+from lineament.matching.copies import are_copies
 from lineament.matching.decisions import Judge
+from lineament.matching.profiles import Observed
+from lineament.matching.verifying import verify_profiles
 from lineament.models.cards import CaptionCard, EncoderCard
 from lineament.models.fuser import Fuser
 from lineament.results import Face, Verification
@@ -31,7 +34,8 @@ def check_descriptions(card: EncoderCard, *given: str | None, explain: bool) -> 
 def verify(fuser: Fuser, judge: Judge, faces: tuple[Face, Face], descriptions: list[str], fmr: float) -> Verification:
     heard = [fuser.hear(text) for text in descriptions]
     a, b = (fuser.fuse(fuser.see(face.crop), words).embedding for face, words in zip(faces, heard, strict=True))
-    first, second = faces
-    result = judge.verify(first, second.embedding[np.newaxis], np.array([second.measures]), fmr, np.array([a @ b]))
+    profiles = judge.profile(Observed.of(faces), np.array([a, b]))
+    copies = are_copies(float(faces[0].embedding @ faces[1].embedding), faces[0].crop, faces[1].crop)
+    result = verify_profiles(judge, profiles[:1], profiles[1:], fmr, copies)
     note = wording.CUT if any(words.cut for words in heard) else None
     return replace(result, meaning=result.meaning + wording.WORDS_COUNTED, descriptions_used=True, note=note)

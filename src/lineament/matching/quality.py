@@ -39,20 +39,22 @@ def qualities(model: QualityModel, measures: Floats, embeddings: Floats) -> Floa
     return np.where(_is_blank(Measures(*measures.T)), 0, (1 + np.tanh(logits / 2)) / 2)
 
 
-def reasons_for(quality: float, measures: Measures) -> tuple[Reason, ...]:
-    """What to change in a retake. Empty unless the face is poor."""
+def reasons_for(quality: float, measures: Measures, seen: tuple[Reason, ...] = ()) -> tuple[Reason, ...]:
+    """What to change in a retake. Empty unless the face is poor. `seen` is what its looks showed."""
     if quality >= POOR:
         return ()
     if _is_blank(measures):
         return ("blank",)
+    if "not_a_face" in seen:
+        return ("not_a_face",)
     too_small = measures.size < 48
     faults: dict[Reason, bool] = {
         "too_small": too_small,
-        "blurred": measures.blur > 0.4 and not too_small,
+        "blurred": measures.blur > 0.4 and not too_small and "shaken" not in seen,
         "noisy": measures.noise > max(6, 0.15 * measures.contrast),
         "turned_away": measures.turn > 35,
     }
-    return tuple(reason for reason, present in faults.items() if present) or ("unclear",)
+    return (*(reason for reason, present in faults.items() if present), *seen) or ("unclear",)
 
 
 def _is_blank(measures: Measures) -> Flags:

@@ -1,18 +1,20 @@
-"""Between a false match rate and a score, for two faces of given quality."""
+"""Between a false match rate and a score, for pairs of faces."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Callable
 from statistics import NormalDist
+from typing import Protocol
 
 import numpy as np
 
-from lineament.arrays import Floats
+from lineament.arrays import Flags, Floats
 from lineament.errors import LineamentError
-from lineament.models.calibration import ThresholdTable
 
 LEAST_RATE, GREATEST_RATE = 1e-9, 0.5
-_LEAST_ESTIMATE = 1e-15
-_LARGEST_COSINE = 1 - 1e-7
+_DEVIATES = np.linspace(-8, 8, 1601)
+_LOG_TAILS = np.log([math.erfc(each / math.sqrt(2)) / 2 for each in _DEVIATES])
+
+Product = Callable[[Floats, Floats], Floats]
 
 
 def check_rate(name: str, rate: float) -> None:
@@ -29,9 +31,9 @@ def rate_for_each(rate: float, comparisons: int) -> float:
     return -math.expm1(math.log1p(-rate) / comparisons)
 
 
-def rate_for_any(rate: float, comparisons: int) -> float:
+def rate_for_any(rate: Floats, comparisons: int) -> Floats:
     """The chance that at least one of `comparisons` is a false match."""
-    return 1.0 if rate >= 1 else -math.expm1(math.log1p(-rate) * comparisons)
+    return rate if comparisons == 1 else -np.expm1(np.log1p(-np.minimum(rate, 1 - 1e-15)) * comparisons)
 
 
 def deviate(rate: float) -> float:
@@ -39,49 +41,49 @@ def deviate(rate: float) -> float:
     return -NormalDist().inv_cdf(rate)
 
 
-@dataclass(frozen=True, eq=False)
-class Curve:
-    """Strangers' scores for one pair of qualities. In deviates against atanh(score), it is close to a straight line."""
-
-    deviates: Floats
-    levels: Floats
-    least_observed: float
-
-    def threshold(self, rate: float) -> float:
-        return math.tanh(_along(deviate(rate), self.deviates, self.levels))
-
-    def rate(self, score: float) -> float:
-        level = math.atanh(min(max(score, -_LARGEST_COSINE), _LARGEST_COSINE))
-        return max(math.erfc(_along(level, self.levels, self.deviates) / math.sqrt(2)) / 2, _LEAST_ESTIMATE)
+def tail(deviates: Floats) -> Floats:
+    """The reverse of `deviate`."""
+    return np.exp(np.interp(deviates, _DEVIATES, _LOG_TAILS))
 
 
-class Thresholds:
-    def __init__(self, table: ThresholdTable) -> None:
-        self._qualities = np.array(table.qualities)
-        self._deviates = np.array([deviate(rate) for rate in table.rates])
-        self._levels = np.arctanh(table.thresholds)
-        self._log_least_observed = np.log(table.least_observed)
-
-    def curve(self, quality_a: float, quality_b: float) -> Curve:
-        a, b = self._shares(np.array([quality_a, quality_b]))
-        return Curve(self._deviates, a @ (b @ self._levels), math.exp(a @ self._log_least_observed @ b))
-
-    def matrix(self, qualities_a: Floats, qualities_b: Floats, rate: float) -> Floats:
-        """The threshold of every pair of one face from each side."""
-        levels = _along(deviate(rate), self._deviates, self._levels)
-        return np.asarray(np.tanh(self._shares(qualities_a) @ levels @ self._shares(qualities_b).T))
-
-    def bilinear(self, qualities: Floats, rate: float) -> tuple[Floats, Floats]:
-        """S and T, where S T S' is within a thousandth or so of `matrix` for every pair of these faces."""
-        return self._shares(qualities), self.matrix(self._qualities, self._qualities, rate)
-
-    def _shares(self, qualities: Floats) -> Floats:
-        """How much each face counts towards each of the table's qualities."""
-        return np.column_stack([np.interp(qualities, self._qualities, row) for row in np.eye(len(self._qualities))])
+def along(x: Floats | float, xs: Floats, ys: Floats) -> Floats:
+    """Linear interpolation, which carries on past both ends."""
+    right = np.searchsorted(xs[1:-1], x) + 1
+    return np.asarray(ys[right] + (ys[right] - ys[right - 1]) / (xs[right] - xs[right - 1]) * (x - xs[right]))
 
 
-def _along(x: float, xs: Floats, ys: Floats) -> Floats:
-    """Linear interpolation along the last axis of `ys`, which carries on past both ends."""
-    right = min(max(int(np.searchsorted(xs, x)), 1), len(xs) - 1)
-    slope = (ys[..., right] - ys[..., right - 1]) / (xs[right] - xs[right - 1])
-    return np.asarray(ys[..., right] + slope * (x - xs[right]))
+def each_with_each(a: Floats, b: Floats) -> Floats:
+    return a @ b.T
+
+
+def row_by_row(a: Floats, b: Floats) -> Floats:
+    return np.asarray(np.einsum("ij,ij->i", a, b))
+
+
+class Pairs(Protocol):
+    """How strangers who resemble each pair of faces score."""
+
+    @property
+    def centre(self) -> Floats: ...
+
+    @property
+    def spread(self) -> Floats: ...
+
+    @property
+    def least_observed(self) -> Floats: ...
+
+    def threshold(self, rate: float) -> Floats: ...
+
+    def rate(self, scores: Floats) -> Floats: ...
+
+
+class Thresholds(Protocol):
+    """Whatever it says of two faces is linear, or nearly so, in each one's terms."""
+
+    def terms(self, scored: Floats, quality: Floats, strangeness: Floats) -> tuple[Floats, Flags]:
+        """A row a face, and whether each is like any in the calibration."""
+
+    def pairs(self, a: Floats, b: Floats, product: Product = each_with_each) -> Pairs: ...
+
+    def bilinear(self, terms: Floats, rate: float, raised: Floats) -> tuple[Floats, Floats]:
+        """S and T, where S T S' is the threshold of every pair of these faces, plus the mean of their `raised`."""

@@ -1,8 +1,12 @@
 """Say in plain words what a result means. A rate is always about strangers, never the chance that a match is right."""
 
-from lineament.results import Reason
+from lineament.results import Reason, Verdict
 
+OUTCOMES: dict[Verdict, str] = {"same": "Match", "different": "No match", "inconclusive": "Inconclusive"}
 EXTRAPOLATED = " The rate asked for is extrapolated: the calibration had too few pairs to observe it."
+BORDERLINE = " The score is so near the threshold that saving either photo again could change the result."
+SAME_PICTURE = " These look like two copies of one picture, so their likeness is no evidence of who is in it."
+CROWDED = " Many faces in this gallery resemble this one, so the threshold was raised."
 
 UNCALIBRATED = "This model is uncalibrated, so no error rate can be stated; `lineament calibrate` measures one."
 
@@ -17,6 +21,10 @@ _FAULTS: dict[Reason, str] = {
     "turned_away": "turned away",
     "blank": "blank",
     "unclear": "unclear (perhaps covered or badly lit)",
+    "shaken": "shaken",
+    "covered": "partly covered",
+    "unfamiliar": "unlike any in the calibration",
+    "not_a_face": "more like noise, a texture or a drawing than a photographed face",
 }
 
 
@@ -30,32 +38,48 @@ def faults(reasons: tuple[Reason, ...]) -> str:
     return " and ".join(_FAULTS[reason] for reason in reasons)
 
 
-def compared(same: bool, rate_at_score: float, least_observed: float, fmr: float) -> str:
-    how_often = f"about {one_in(rate_at_score)}"
-    if rate_at_score < least_observed:
-        how_often = f"fewer than {one_in(least_observed)}"
+def compared(verdict: Verdict, rate_at_score: float, rate_is_bound: bool, fmr: float) -> str:
+    how_often = f"{'fewer than' if rate_is_bound else 'about'} {one_in(rate_at_score)}"
     return (
-        f"{'Match' if same else 'No match'}: in photos of this quality, {how_often} pairs of different people "
-        f"score this high, and the limit is {one_in(fmr)}."
+        f"{OUTCOMES[verdict]}: in faces of this kind, {how_often} pairs of different people score this high, "
+        f"and the limit for a match is {one_in(fmr)}."
     )
+
+
+def weighed(ratio: float, is_bound: bool) -> str:
+    if 0.5 < ratio < 2:
+        return " Such a result is about as common for one person's photos as for two people's."
+    likelier, other = ("one person's photos", "two people's") if ratio > 1 else ("two people's photos", "one person's")
+    times = f"{'at least' if is_bound else 'about'} {float(f'{max(ratio, 1 / ratio):.2g}'):,.0f} times"
+    return f" Such a result is {times} as common for {likelier} as for {other}."
+
+
+def strangers(who: str) -> str:
+    return f" The strangers were {who}; relatives score higher."
+
+
+def poor_faces(reasons_by_face: dict[str, tuple[Reason, ...]]) -> str:
+    return ", and ".join(f"the {face} face is {faults(found)}" for face, found in reasons_by_face.items() if found)
 
 
 def uncalibrated(outcome: str) -> str:
     return f"{outcome}, by another model's threshold. {UNCALIBRATED}"
 
 
-def too_poor(reasons_by_face: dict[str, tuple[Reason, ...]]) -> str:
-    causes = ", and ".join(f"the {face} face is {faults(found)}" for face, found in reasons_by_face.items() if found)
-    return f"Too poor to tell: {causes}. This is no evidence that they are different people."
+def too_poor(causes: str) -> str:
+    return f"Too poor to tell: {causes}. This does not show that they are different people."
 
 
-def identified(named: bool, reasons: tuple[Reason, ...], fpir: float, duplicate: bool) -> str:
+def identified(
+    named: bool, reasons: tuple[Reason, ...], enrolled: tuple[Reason, ...], fpir: float, duplicate: bool
+) -> str:
+    theirs = f" The first candidate's enrolled face is {faults(enrolled)}; enrol a better photo." * bool(enrolled)
     if named:
         twice = " Another face in this photo has the same name, so check both." * duplicate
-        return f"Named, at a threshold that is set to name {one_in(fpir)} strangers by mistake.{twice}"
+        return f"Named, at a threshold that is set to name {one_in(fpir)} strangers by mistake.{twice}{theirs}"
     if reasons:
-        return f"Too poor to tell: the face is {faults(reasons)}. The person may still be in the gallery."
-    return "Unknown: nobody in the gallery is alike enough to be named."
+        return f"Too poor to tell: the face is {faults(reasons)}. The person may still be in the gallery.{theirs}"
+    return f"Unknown: nobody in the gallery is alike enough to be named.{theirs}"
 
 
 def too_long(description: str) -> str:

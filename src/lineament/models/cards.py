@@ -216,7 +216,9 @@ SFACE = EncoderCard(
     dimensions=128,
     blocks=Blocks(tensor="conv_14_relu", grid=7),
     calibration="sface.json",
-    calibration_source="Summary statistics of CelebA (Liu et al. 2015) and CelebA-HQ (Karras et al. 2018)",
+    calibration_source=(
+        "Summary statistics of CelebA (Liu et al. 2015), CelebA-HQ (Karras et al. 2018) and UTKFace (Zhang et al. 2017)"
+    ),
     # Printed by scripts/fit_int8_ranges.py.
     int8_ranges=(
         (-5.39, 8.52),

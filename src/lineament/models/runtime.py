@@ -3,6 +3,7 @@
 import platform
 import threading
 from collections.abc import Callable, Sequence
+from functools import cache
 from pathlib import Path
 from queue import LifoQueue
 from typing import Literal
@@ -78,6 +79,19 @@ class Network:
             self._idle.put(request)
 
 
+@cache
+def _has_bfloat16() -> bool:
+    return "BF16" in ov.Core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+
+
+def arithmetic(card: Card, precision: Precision) -> Precision:
+    """What most of a model's layers run in on this machine."""
+    on_x86 = platform.machine().lower() in ("x86_64", "amd64")
+    if card.int8_ranges and (precision == "int8" or (precision == "auto" and on_x86)):
+        return "int8"
+    return "bfloat16" if _has_bfloat16() and precision != "float32" else "float32"
+
+
 def image_network(
     card: Card,
     path: Path,
@@ -90,9 +104,7 @@ def image_network(
     tail: Tail | None = None,
 ) -> Network:
     """For `batch` square images of one `side`, or for any size if that is None, which is slower."""
-    has_bfloat16 = "BF16" in ov.Core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
-    on_x86 = platform.machine().lower() in ("x86_64", "amd64")
-    use_int8 = bool(card.int8_ranges) and (precision == "int8" or (precision == "auto" and on_x86))
+    has_bfloat16, use_int8 = _has_bfloat16(), arithmetic(card, precision) == "int8"
     # Older CPUs add pairs of products in 16 bits, which 8-bit weights would overflow.
     weight_limit = 127 if has_bfloat16 else 63
 

@@ -1,14 +1,12 @@
 """SFace with a trunk that is tuned for poor faces. Its head stays as it is, and so does its embedding space."""
 
-import torch
 from torch import Tensor, nn
 
 from lineament.nn.afrn.head import AfrnHead
 from lineament.nn.afrn.pooling import PairPooling
 from lineament.nn.backbones import sface
+from lineament.nn.backbones.folded import in_parts
 from lineament.nn.head import Head
-
-_CPU_PART = 8  # faces; the features of more outgrow the cache
 
 
 class LowresNetwork(nn.Module):
@@ -24,8 +22,7 @@ class LowresNetwork(nn.Module):
 
     def forward(self, crops: Tensor) -> Tensor:
         """uint8, B x H x W x 3 -> B x dimensions."""
-        parts = torch.split(crops.permute(0, 3, 1, 2).float(), _CPU_PART if crops.is_cpu else len(crops))
-        features = torch.cat([self.trunk(part) for part in parts])
+        features = in_parts(self.trunk, crops)
         embeddings: Tensor = self.head(features)
         return embeddings + self.pairs(features) if self.pairs else embeddings
 

@@ -59,4 +59,4 @@ class YuNetwork(nn.Module):
         """RGB bytes, B x H x W x 3 -> the two logits, the box and the landmarks of every cell, finest stride first."""
         outputs = self(pictures.flip(3).permute(0, 3, 1, 2).float())
         joined = {name: torch.cat([outputs[f"{name}_{each}"] for each in STRIDES], 1).float() for name in _HEAD_WIDTHS}
-        return torch.cat([joined["cls"], joined["obj"]], 2), joined["bbox"], joined["kps"].unflatten(2, (5, 2))
+        return torch.cat([joined["cls"], joined["obj"]], 2), joined["bbox"], torch.unflatten(joined["kps"], 2, (5, 2))

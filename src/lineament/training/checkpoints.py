@@ -51,8 +51,17 @@ def read_exported(path: Path) -> dict[str, Tensor]:
     return {item.name.removesuffix(".half"): torch.tensor(onnx.numpy_helper.to_array(item)) for item in stored}
 
 
+def load_convolutions(trunk: nn.Module, path: Path) -> None:
+    """All that a folded trunk learns, from its exported file."""
+    weights = read_exported(path)
+    ours = {name: tensor for name, tensor in _tensors(trunk) if ".convolution." in name}
+    _fill(
+        ours, {name: values for name, values in weights.items() if ".convolution." in name}, path, "this recipe's model"
+    )
+
+
 def load_exported(module: nn.Module, path: Path) -> None:
-    """From a file that was exported with its layers unfolded."""
+    """For a head, whose weights keep their names and values in its exported file."""
     weights = read_exported(path)
     for name, layer in module.named_modules():
         if parametrize.is_parametrized(layer) and (whole := weights.pop(f"{name}.weight", None)) is not None:

@@ -32,7 +32,7 @@ def describe_standalone(recipe: StandaloneRecipe, half: bool) -> dict[str, Any]:
     model = recipe.model
     departures = (
         "Backbone: a MobileNet that starts from SFace's, on five-point crops of 112 px",
-        f"K: {model.top_pairs} of 2,401 pairs, lowered from all of them in the first quarter of training",
+        f"K: {model.top_pairs} of 2,401 pairs",
         f"Sizes: attention_rank {model.attention_rank}, rank {model.rank}, width {model.width}, dimensions 128",
         "A learned position vector is added to each block",
         "Losses: distilled from SFace's embedding of the clean face, and a penalty for attending to covered blocks",

@@ -13,12 +13,12 @@ import torch
 
 from lineament.arrays import Floats, Pixels
 from lineament.errors import LineamentError, ModelError, reason
-from lineament.evaluation.calibrating import LEAST_PEOPLE, LabelledFaces, embed_versions, first_calibration
-from lineament.evaluation.hardships import hardships_for
+from lineament.evaluation.calibrating import LEAST_PEOPLE, fit_calibration
+from lineament.evaluation.samples import COPIES_A_PHOTO, Photos, Samples, embed_groups, plan_groups
 from lineament.faces.pipeline import Pipeline
+from lineament.faces.splitting import AVERAGED, average_regions
 from lineament.models.calibration import Calibration
 from lineament.models.cards import EncoderCard, ModelFile
-from lineament.parallel import Workers
 from lineament.training.reporting import Reporter
 from lineament.training.splits import Faces
 
@@ -68,7 +68,7 @@ def check_agreement(
 
 
 def save_calibration(card: _Card, calibration: Calibration, draft: Path) -> _Card:
-    (draft / _CALIBRATION_FILE).write_text(calibration.model_dump_json() + "\n", "utf-8")
+    (draft / _CALIBRATION_FILE).write_bytes(calibration.to_bytes())
     return card.model_copy(update={"calibration": _CALIBRATION_FILE, "calibration_source": calibration.source})
 
 
@@ -77,15 +77,17 @@ def calibrated(card: _Card, faces: Faces, draft: Path, reporter: Reporter) -> _C
     if (people := len(np.unique(faces.people))) < LEAST_PEOPLE:
         reporter.note(f"the run has {people} validation people and a calibration needs {LEAST_PEOPLE}, {advice}")
         return card
-    pipeline, hardships = Pipeline.load(card, threads=None, precision="auto"), hardships_for(card)
-    with Workers(pipeline.workers) as workers:
-        crops = (faces.store.read(ids)[0] for ids in faces.ids[:, np.newaxis])
-        results = workers.map(lambda crop: embed_versions(pipeline, crop, hardships), crops)
-        versions = [result for _, result in reporter.progress(results, len(faces), "Calibrating")]
+    photos = Photos.of(faces.people)
+    groups = plan_groups(photos, COPIES_A_PHOTO * len(faces))
+    embedded = embed_groups(Pipeline.load(card, threads=None, precision="auto"), groups, faces.crops)
+    samples = Samples.gathered(photos, reporter.progress(embedded, len(groups), "Calibrating"))
     source = f"Summary statistics of {len(faces):,} photos of {people:,} validation people"
     try:
-        calibration = first_calibration(card, LabelledFaces.of(faces.people.tolist(), versions), source)
+        calibration = fit_calibration(card, samples, source)
     except LineamentError:
         reporter.note(f"the run has too few usable validation faces, {advice}")
         return card
-    return save_calibration(card, calibration, draft)
+    regions = average_regions(
+        card, [crop.pixels for crop in faces.store.read(faces.ids[:: len(faces) // AVERAGED + 1])]
+    )
+    return save_calibration(card, calibration.model_copy(update={"average_regions": regions}), draft)

@@ -27,16 +27,16 @@ class _SplittingHead(nn.Module):
         return self.head(features), *(part for part in self.head.parts(features) if part is not None)
 
 
-def trunk_file(stages: nn.Sequential, pixels: Tensor, half: bool, *, fold: bool = True) -> bytes:
+def trunk_file(stages: nn.Sequential, pixels: Tensor, half: bool) -> bytes:
     """RGB values of 0 to 255, B x 3 x H x W -> `TRUNK_OUTPUT`."""
-    return convert(stages, {"pixels": pixels}, [TRUNK_OUTPUT], half, free_axis=0, fold=fold)
+    return convert(stages, {"pixels": pixels}, [TRUNK_OUTPUT], half, free_axis=0)
 
 
-def head_file(stages: nn.Sequential, head: Head, blocks: Tensor, half: bool, *, fold: bool = True) -> bytes:
+def head_file(stages: nn.Sequential, head: Head, blocks: Tensor, half: bool) -> bytes:
     """One face's `TRUNK_OUTPUT` -> embedding, regions, bias, and attention if it has any."""
     module = _SplittingHead(stages, head).eval()
     outputs = ["embedding", "regions", "bias", "attention"][: len(module(blocks))]
-    return convert(module, {TRUNK_OUTPUT: blocks}, outputs, half, fold=fold)
+    return convert(module, {TRUNK_OUTPUT: blocks}, outputs, half)
 
 
 def fold_weights(network: nn.Module) -> None:
@@ -48,18 +48,9 @@ def fold_weights(network: nn.Module) -> None:
 
 
 def convert(
-    module: nn.Module,
-    inputs: dict[str, Tensor],
-    outputs: list[str],
-    half: bool,
-    free_axis: int | None = None,
-    *,
-    fold: bool = True,
+    module: nn.Module, inputs: dict[str, Tensor], outputs: list[str], half: bool, free_axis: int | None = None
 ) -> bytes:
-    """`inputs` are examples. Their shapes are fixed, but for `free_axis`.
-
-    Without `fold`, each weight keeps its name and its values.
-    """
+    """`inputs` are examples. Their shapes are fixed, but for `free_axis`."""
     copies = 1 if free_axis is None else 2  # the exporter takes a length of one for a constant
     for name in ("torch.onnx", "onnxscript"):
         logging.getLogger(name).setLevel(logging.ERROR)
@@ -72,7 +63,6 @@ def convert(
             dynamic_shapes=None if free_axis is None else ({free_axis: "free"},) * len(inputs),
             opset_version=18,
             dynamo=True,
-            optimize=fold,
             verbose=False,
         )
     assert program

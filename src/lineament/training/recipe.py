@@ -140,7 +140,6 @@ class Machine(Section):
     workers: NonNegativeInt = 0  # processes that load batches
     cache: FullPath | None = None
     cache_features: bool = False  # run SFace's frozen stages once, at 100 kB or more a face
-    compile: bool = False  # a standalone model's trunk, by torch.compile; it takes a minute or two
     log_every: PositiveInt = 20  # steps
     save_every: PositiveInt = 200
     validate_every: PositiveInt = 2000

@@ -11,7 +11,7 @@ from lineament.arrays import Integers
 from lineament.datasets.training_sets import Labelled, read_training_set, read_unlabelled
 from lineament.errors import LineamentError, PhotoError, reason
 from lineament.faces.align import ALIGNMENTS
-from lineament.faces.pipeline import Pipeline
+from lineament.faces.pipeline import Crop, Pipeline
 from lineament.models.cards import SFACE
 from lineament.output_files import cache_folder
 from lineament.training.crop_store import CropStore
@@ -30,6 +30,9 @@ class Faces:
 
     def __len__(self) -> int:
         return len(self.ids)
+
+    def crops(self, rows: Integers) -> list[Crop]:
+        return self.store.read(self.ids[rows])
 
     def take(self, rows: Integers) -> Self:
         return replace(self, ids=self.ids[rows], people=self.people[rows], photos=[self.photos[row] for row in rows])

@@ -7,6 +7,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.nn.utils import fuse_conv_bn_eval
 
+_CPU_PART = 8  # faces; the features of more outgrow the cache
+
 
 class _FixedPrelu(torch.autograd.Function):
     """On a CPU, PyTorch's own PReLU takes longer than all the convolutions. This one learns no slopes."""
@@ -53,3 +55,9 @@ def folded(trunk: nn.Sequential, halvings: int) -> nn.Sequential:
     for unit in [unit for unit in units if unit.convolution.stride != (1, 1)][:halvings]:
         unit.convolution.stride = (1, 1)
     return nn.Sequential(rescale, *[nn.AvgPool2d(2**halvings)] * bool(halvings), *units)
+
+
+def in_parts(trunk: nn.Sequential, crops: Tensor) -> Tensor:
+    """uint8, B x H x W x 3 -> the trunk's features."""
+    parts = torch.split(crops.permute(0, 3, 1, 2).float(), _CPU_PART if crops.is_cpu else len(crops))
+    return torch.cat([trunk(part) for part in parts])

@@ -3,7 +3,7 @@ import { explanation } from "./explanation.js";
 import { photoPicker } from "./picker.js";
 import { upload } from "./server.js";
 
-const HEADLINES = { same: "Match", different: "No match", inconclusive: "Too poor to tell" };
+const HEADLINES = { same: "Match", different: "No match", inconclusive: "Inconclusive" };
 
 /** Returns the view, which keeps its photos. */
 export function makeCompareView() {
@@ -21,8 +21,9 @@ export function makeCompareView() {
       const result = await upload("api/verify", fields);
       const [score, threshold, ...qualities] =
         [result.score, result.threshold, result.quality_a, result.quality_b].map((figure) => figure.toFixed(2));
+      const tooPoor = result.verdict === "inconclusive" && result.reasons_a.length + result.reasons_b.length > 0;
       return h("section", { class: `card verdict ${result.verdict}` },
-        h("h2", {}, HEADLINES[result.verdict]),
+        h("h2", {}, tooPoor ? "Too poor to tell" : HEADLINES[result.verdict]),
         meaning(result.meaning),
         h("p", { class: "muted" }, `Score ${score}, threshold ${threshold}, quality ${qualities.join(" and ")}. A score is not a probability.`),
         explanation(result.explanation, [a.face.picture, b.face.picture]));

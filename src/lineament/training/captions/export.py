@@ -10,10 +10,10 @@ import torch
 from lineament.datasets.captions import read_attributes
 from lineament.datasets.layout import LayoutError
 from lineament.errors import LineamentError
-from lineament.evaluation.calibrating import LEAST_PEOPLE, fit_table_within
-from lineament.evaluation.described_strangers import Groups
+from lineament.evaluation.calibrating import LEAST_PEOPLE, fit_calibration
+from lineament.evaluation.described_strangers import alike_in_attributes, embed_described
+from lineament.evaluation.samples import COPIES_A_PHOTO, Photos, Samples, plan_groups
 from lineament.faces.pipeline import Pipeline
-from lineament.models.calibration import load_calibration, stand_in
 from lineament.models.cards import MINILM, SFACE, CaptionCard
 from lineament.models.fuser import Fuser
 from lineament.nn.cgfr.network import CaptionNetwork
@@ -107,20 +107,19 @@ def _calibrated(
         reporter.note(f"the run has {people} validation people and a calibration needs {LEAST_PEOPLE}, {UNCALIBRATED}")
         return card
     try:
-        groups = Groups.around(read_attributes(recipe.data.root, faces.photos), faces.people, captions)
+        photos = alike_in_attributes(Photos.of(faces.people), read_attributes(recipe.data.root, faces.photos))
     except LayoutError as error:
         reporter.note(f"{error}, {UNCALIBRATED}")
         return card
-    crops = (faces.store.read(one)[0] for one in faces.ids[groups.rows, np.newaxis])
-    results = groups.embed(crops, Pipeline.load(card, threads=None, precision="auto"), fuser)
-    gathered = groups.gather(list(reporter.progress(results, len(groups.rows), "Calibrating")), faces.people)
-    prior = stand_in(card)
-    quality = prior.quality if recipe.model.weights else load_calibration(SFACE).quality
+    groups, pipeline = (
+        plan_groups(photos, COPIES_A_PHOTO * len(faces)),
+        Pipeline.load(card, threads=None, precision="auto"),
+    )
+    embedded = embed_described(pipeline, fuser, photos, groups, faces.crops, captions)
+    samples = Samples.joined(list(reporter.progress(embedded, len(groups), "Calibrating")))
+    source = f"Summary statistics of {len(faces):,} photos of {people:,} validation people who share descriptions"
     try:
-        table = fit_table_within(gathered, quality, None, faces.people[groups.rows])
+        return save_calibration(card, fit_calibration(card, samples, source), draft)
     except LineamentError:
         reporter.note(f"the run has too few usable validation faces, {UNCALIBRATED}")
         return card
-    source = f"Summary statistics of {len(groups.rows):,} photos of {people:,} validation people who share descriptions"
-    fitted = {"source": source, "people": people, "photos": len(groups.rows), "quality": quality, "table": table}
-    return save_calibration(card, prior.model_copy(update=fitted), draft)

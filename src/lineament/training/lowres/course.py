@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn import functional
 
 from lineament.arrays import Floats
@@ -17,7 +17,7 @@ from lineament.models.registry import CARD_FILE, read_folder
 from lineament.nn.backbones.folded import folded
 from lineament.nn.losses import confidence_loss, distillation_loss, gallery_loss
 from lineament.nn.lowres import LowresNetwork
-from lineament.training.checkpoints import load_weights, pretrained_sface, read_exported
+from lineament.training.checkpoints import load_convolutions, pretrained_sface
 from lineament.training.course import BaseLearner, Validation, weighted_total
 from lineament.training.learner import learning_rate, optimiser_for, typical_weight
 from lineament.training.lowres.examples import Examples, clean_embeddings
@@ -108,9 +108,4 @@ class LowresCourse:
             return
         if not isinstance(card := read_folder(path), LowresCard):
             raise LineamentError(f"{path}: not a model that a recipe of the method lowres made")
-        arrays = read_exported(obtain([card.trunk])[0])
-        for name, layer in self.network.trunk.named_modules():
-            if isinstance(layer, nn.Conv2d):
-                theirs = {key: values for key, values in arrays.items() if key.startswith(f"{name}.")}
-                weights = {key.removeprefix(f"{name}."): values for key, values in theirs.items()}
-                load_weights(layer, weights, path, "this recipe's model")
+        load_convolutions(self.network.trunk, obtain([card.trunk])[0])

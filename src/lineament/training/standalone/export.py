@@ -41,10 +41,9 @@ def export_standalone(
     sample = sample_crops(faces, run.path, random)
     crops = [poor_photo(crop, random) if number % 2 else crop for number, crop in enumerate(sample)]
 
-    # Unfolded, so that a later run can start from these files.
     pixels = torch.zeros(1, 3, CROP_SIDE, CROP_SIDE)
-    trunk = trunk_file(network.backbone, pixels, half, fold=False)
-    head = head_file(nn.Sequential(), network.head, network.backbone(pixels), half, fold=False)
+    trunk = trunk_file(network.backbone, pixels, half)
+    head = head_file(nn.Sequential(), network.head, network.backbone(pixels), half)
     facts: dict[str, Any] = SFACE.model_dump(include={"channel_order", "alignment", "embedding_space", "dimensions"})
     card = StandaloneCard(
         **facts | describe_standalone(recipe, half),

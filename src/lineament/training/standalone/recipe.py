@@ -12,12 +12,14 @@ _Share = Annotated[float, Field(ge=0, le=1)]
 
 class StandaloneModel(Section):
     head: Literal["C", "linear"] = "C"  # the linear one is for comparison, and makes the model twice as large
+    halvings: Annotated[int, Field(ge=0, le=1)] = 1  # of the crop, in place of the trunk's first stride
     top_pairs: Annotated[int, Field(ge=1, le=BLOCKS**2)] = 162
     attention_rank: PositiveInt = 64
     rank: PositiveInt = 512
     width: PositiveInt = 512
     detector: FullPath | None = None  # a finished run of the method detector; by default, builtin's own
-    start_from: FullPath | None = None  # a finished run, or a model folder; by default, SFace's trunk
+    # A finished run, or a model folder. By default, afrn's head on sface-lowres's trunk, or with no halving on SFace's.
+    start_from: FullPath | None = None
 
 
 class Views(Section):
@@ -30,7 +32,7 @@ class Views(Section):
 
 class StandaloneLosses(Section):
     distillation: NonNegativeFloat = 1.0  # towards SFace's embedding of the clean face
-    contrastive: NonNegativeFloat = 0.1  # and away from its embeddings of the batch's others
+    contrastive: NonNegativeFloat = 0.1  # and away from its embeddings of the latest others
     temperature: PositiveFloat = 0.06
     confidence: NonNegativeFloat = 0.5  # makes the embedding's length say how near it lands
     covered_attention: NonNegativeFloat = 0.2  # the share of the attention that lies on covered blocks

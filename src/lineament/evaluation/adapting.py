@@ -1,0 +1,59 @@
+"""Move a calibration to a user's own photos, and keep what it knows of damage that those do not show."""
+
+import numpy as np
+
+from lineament.arrays import Floats
+from lineament.errors import LineamentError
+from lineament.evaluation.samples import Samples
+from lineament.evaluation.tails import LEAST_EVENTS, RATES, run_trial
+from lineament.matching.looks import LookReader
+from lineament.matching.profiles import Profiler
+from lineament.matching.quality import UNUSABLE
+from lineament.matching.strangers import StrangerKinds
+from lineament.models.calibration import RISKS, Calibration, Looks, Mixture, Strangers
+
+SOURCE, WHO = "The user's own photos", "the people in your own photos"
+_FAMILIAR = 0.98  # of the user's faces, afterwards
+
+
+def adapt(prior: Calibration, faces: Samples) -> Calibration:
+    """The kinds that the faces fall in are moved to them, and their thresholds until the rate holds on them."""
+    assert prior.strangers
+    looks = prior.looks and _with_their_look(prior.looks, faces)
+    profiler = Profiler(prior.model_copy(update={"looks": looks}))
+    clarity, strangeness = profiler(faces).clarity, profiler.strangeness(faces)
+    usable = clarity >= UNUSABLE
+    faces, clarity, strangeness = faces[usable], clarity[usable], strangeness[usable]
+    if len(faces) < 2:
+        raise LineamentError("too few usable faces to fit thresholds; add people, or photos of each")
+
+    strangers, mixture = prior.strangers, prior.strangers.kinds
+    shares = StrangerKinds(strangers).place(faces.scored).shares
+    moved = shares.sum(axis=0) / (shares.sum(axis=0) + 0.5)
+    shift = (faces.scored - shares @ mixture.means).mean(axis=0)
+    # The mean of a few people is mostly those people, and not what they share with the next one.
+    shift *= max(0, 1 - 1 / len(np.unique(faces.people)) / max(shift @ shift, 1e-9))
+    mixture = Mixture(**dict(mixture) | {"means": mixture.means + np.outer(moved, shift)})
+    strangers = strangers.model_copy(update={"kinds": mixture})
+
+    kinds = StrangerKinds(strangers)
+    deviates = run_trial(kinds, kinds.terms(faces.scored, clarity, strangeness)[0], faces).deviates
+    rate = float(np.clip(3 * LEAST_EVENTS / len(deviates), RATES[4], RATES[1]))
+    # Few pairs may show that it is too lenient, but say little of the tail that would be loosened.
+    excess = max(float(np.quantile(deviates, 1 - rate)) - kinds.spreads_for(rate), 0 if rate > RATES[3] else -0.5)
+    changes = {
+        "shifts": strangers.shifts + excess * np.pad(moved, (0, RISKS)),
+        "farthest": max(strangers.farthest, _familiar(kinds.place(faces.scored).distance)),
+        "least_observed": (float(f"{LEAST_EVENTS / len(deviates):.2g}"),) * len(moved),
+    }
+    facts = {"source": SOURCE, "who": WHO, "people": len(np.unique(faces.people)), "photos": len(faces)}
+    return prior.model_copy(update=facts | {"looks": looks, "strangers": Strangers(**dict(strangers) | changes)})
+
+
+def _with_their_look(looks: Looks, faces: Samples) -> Looks:
+    strangeness = LookReader(looks)(faces.cues, faces.embeddings)[1]
+    return looks.model_copy(update={"farthest": max(looks.farthest, _familiar(strangeness))})
+
+
+def _familiar(distances: Floats) -> float:
+    return round(float(np.quantile(distances, _FAMILIAR)), 3)

@@ -1,0 +1,132 @@
+"""Average linkage on margins over a threshold, in memory that grows only linearly.
+
+A pair's margin is bilinear in the two faces, so the mean margin of two groups is a product of their means.
+"""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from lineament.arrays import Floats, Integers
+
+ALONE = -1
+_SAME_PHOTO_PENALTY = 0.4
+_SAME_PICTURE = 0.99  # copies tie, and would otherwise join one a round
+_SCORES_AT_ONCE = 2**24
+
+
+@dataclass
+class _Group:
+    rows: list[int]
+    photos: set[int]
+    anchor: int  # 0 for none
+    bars: set[int] = field(default_factory=set)
+
+    def penalty(self, other: "_Group") -> float:
+        if (self.anchor and other.anchor) or self.anchor in other.bars or other.anchor in self.bars:
+            return np.inf
+        return _SAME_PHOTO_PENALTY * len(self.photos & other.photos) / min(len(self.photos), len(other.photos))
+
+
+def link(
+    means: Floats,
+    weights: Floats,
+    table: Floats,
+    photos: Integers,
+    anchors: Integers,
+    bars: Mapping[int, set[int]] | None = None,
+) -> Integers:
+    """Each face's group, from 0 for the largest, or `ALONE`. It overwrites `means` and `weights`.
+
+    A row of `means` is an embedding and then its terms, and `table` makes a threshold of two rows' terms. Faces with
+    the same anchor (0 is none) stay together, apart from other anchors and from the rows barred from it.
+    """
+    groups: dict[int, _Group] = {}
+    firsts: dict[int, int] = {}
+    for row, (anchor, photo) in enumerate(zip(anchors.tolist(), photos.tolist(), strict=True)):
+        group = groups.setdefault(firsts.setdefault(anchor, row) if anchor else row, _Group([], set(), anchor))
+        group.rows.append(row)
+        group.photos.add(photo)
+        if bars and not anchor:
+            group.bars |= bars.get(row, set())
+
+    for first in firsts.values():
+        rows = groups[first].rows
+        if total := weights[rows].sum():
+            means[first], weights[first] = weights[rows] @ means[rows] / total, total
+    _Linkage(groups, means, weights, table).join_nearest()
+
+    labels = np.full(len(means), ALONE)
+    kept = [group.rows for group in groups.values() if len(group.rows) > 1 or group.anchor]
+    for label, rows in enumerate(sorted(kept, key=lambda rows: (-len(rows), min(rows)))):
+        labels[rows] = label
+    return labels
+
+
+@dataclass(frozen=True, eq=False)
+class _Linkage:
+    """A group is known by one of its rows. There, `means` has its mean embedding, then its mean terms."""
+
+    groups: dict[int, _Group]
+    means: Floats
+    weights: Floats
+    table: Floats
+
+    def join_nearest(self) -> None:
+        """In rounds, join every two groups that are each other's nearest (Sumengen et al. 2021).
+
+        A mean margin is never above both of its parts, so a group with no partner now will never have one.
+        """
+        stale = active = np.array([first for first in self.groups if self.weights[first]], np.int64)
+        nearest, margins = np.full(len(self.means), ALONE), np.zeros(len(self.means), np.float32)
+        while len(active) > 1:
+            for first, other, margin in self._partners(stale, active):
+                nearest[first], margins[first] = other, margin
+            active = active[nearest[active] != ALONE]
+            changed, gone = set[int](), set[int]()
+            for first in active[np.argsort(-margins[active], kind="stable")].tolist():
+                other = int(nearest[first])
+                if first in changed or other in gone:
+                    continue
+                # The best pair of a round always joins, so that rounding cannot stall the search.
+                if (other not in changed and (nearest[other] == first or not changed)) or self._are_copies(
+                    first, other
+                ):
+                    self._merge(first, other)
+                    changed |= {first, other}
+                    gone.add(first)
+            touched = np.array(list(changed), np.int64)
+            active = np.setdiff1d(np.union1d(active, touched), np.array(list(gone), np.int64))
+            stale = active[np.isin(active, touched) | np.isin(nearest[active], touched)]
+
+    def _partners(self, seekers: Integers, among: Integers) -> Iterator[tuple[int, int, float]]:
+        """Each seeker with its best partner and their margin, or with `ALONE` if no margin is positive."""
+        right, step = self.means[among], max(1, _SCORES_AT_ONCE // len(among))
+        for start in range(0, len(seekers), step):
+            some = seekers[start : start + step]
+            left = self.means[some]
+            left[:, -len(self.table) :] = -left[:, -len(self.table) :] @ self.table
+            for first, margins in zip(some.tolist(), left @ right.T, strict=True):
+                best, highest = ALONE, 0.0
+                while (margin := float(margins[column := margins.argmax()])) > highest:
+                    other = int(among[column])
+                    penalty = np.inf if other == first else self.groups[first].penalty(self.groups[other])
+                    if margin - penalty > highest:
+                        best, highest = other, margin - penalty
+                    margins[column] = -np.inf
+                yield first, best, highest
+
+    def _are_copies(self, first: int, other: int) -> bool:
+        one, two = self.means[[first, other], : -len(self.table)]
+        return one @ two > _SAME_PICTURE and not self.groups[first].penalty(self.groups[other])
+
+    def _merge(self, first: int, into: int) -> None:
+        weights = self.weights[[first, into]]
+        self.means[into], self.weights[into] = weights @ self.means[[first, into]] / weights.sum(), weights.sum()
+        small, large = sorted((self.groups.pop(first), self.groups[into]), key=lambda group: len(group.rows))
+        large.rows += small.rows
+        large.photos |= small.photos
+        large.bars |= small.bars
+        large.anchor = large.anchor or small.anchor
+        self.groups[into] = large

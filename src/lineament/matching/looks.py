@@ -1,0 +1,32 @@
+"""What a face's cues show: shake, a cover, that it is no photographed face, or that it is like nothing known."""
+
+import numpy as np
+
+from lineament.arrays import Floats
+from lineament.faces.cues import DIRECTIONS
+from lineament.matching.mixture import Kinds
+from lineament.models.calibration import SPECTRUM_CUES, Looks
+
+SIGNS = ("shaken", "covered", "not_a_face")
+
+
+def look_terms(kinds: Kinds, scaled: Floats, embeddings: Floats) -> tuple[Floats, Floats]:
+    """What each weight of a sign multiplies, and how far each face lies from its kind of look."""
+    placed = kinds.place(scaled)
+    # Shake empties one direction of the spectrum, whichever that is.
+    ranked = np.sort(scaled[:, :SPECTRUM_CUES].reshape(len(scaled), -1, DIRECTIONS)).reshape(len(scaled), -1)
+    parts = [np.ones((len(scaled), 1)), ranked, scaled, 4 * placed.shares, 4 * embeddings]
+    return np.hstack(parts, dtype=np.float32), placed.distance
+
+
+class LookReader:
+    def __init__(self, looks: Looks) -> None:
+        self.looks, self._kinds = looks, Kinds(looks.kinds)
+        self._weights = np.column_stack([getattr(looks, sign) for sign in SIGNS])
+
+    def __call__(self, cues: Floats, embeddings: Floats) -> tuple[Floats, Floats]:
+        """The log odds of each sign, and strangeness. A face that was stored without cues shows nothing."""
+        known = ~np.isnan(cues[:, :1])
+        scaled = np.where(known, (cues - self.looks.usual_cues) / self.looks.cue_scales, 0)
+        terms, strangeness = look_terms(self._kinds, scaled, embeddings)
+        return np.where(known, terms @ self._weights, -np.inf), strangeness * known[:, 0]

@@ -1,0 +1,51 @@
+"""Which of a mixture's kinds a face is of, and how well it fits there."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from lineament.arrays import Floats
+from lineament.models.calibration import Mixture
+
+# Likelihoods in so many dimensions are overconfident. Tempered, a result does not jump between two like faces.
+_TEMPERATURE = 4
+
+
+class Placement(NamedTuple):
+    """Rows by kinds."""
+
+    shares: Floats
+    centres: Floats  # the mean of the row's product with a member of each kind
+    spreads: Floats  # and its standard deviation
+    distances: Floats  # squared Mahalanobis, a dimension
+
+    @property
+    def distance(self) -> Floats:
+        return np.asarray((self.shares * np.log(self.distances + 1e-3)).sum(axis=1))
+
+
+class Kinds:
+    """Each is a Gaussian with a few principal axes and one variance for the rest (Tipping and Bishop 1999)."""
+
+    def __init__(self, mixture: Mixture) -> None:
+        self.mixture, (_, rank, self._width) = mixture, mixture.axes.shape
+        self._axes = np.ascontiguousarray(mixture.axes.reshape(-1, self._width).T)
+        self._mean_parts = np.einsum("krd,kd->kr", mixture.axes, mixture.means)
+        self._floors = np.square(mixture.floors)
+        variances = np.square(mixture.axes).sum(axis=2) + self._floors[:, np.newaxis]
+        self._inverses, self._mean_squares = 1 / variances, np.square(mixture.means).sum(axis=1)
+        log_volumes = np.log(variances).sum(axis=1) + (self._width - rank) * np.log(self._floors)
+        self._constants = np.log(mixture.weights) - log_volumes / 2
+
+    def place(self, rows: Floats, logits: Floats | None = None) -> Placement:
+        """`logits` tell the rows' kinds in place of the Gaussians."""
+        rows = rows.astype(np.float32, copy=False)
+        centres, squares = rows @ self.mixture.means.T, np.square(rows).sum(axis=1, keepdims=True)
+        parts = (rows @ self._axes).reshape(len(rows), *self._mean_parts.shape)
+        spreads = np.sqrt(np.einsum("nkr,nkr->nk", parts, parts) + self._floors * squares)
+        parts -= self._mean_parts
+        explained = np.einsum("nkr,nkr,kr->nk", parts, parts, self._inverses)
+        distances = np.maximum(squares - 2 * centres + self._mean_squares - explained, 0) / self._floors
+        logits = (self._constants - distances / 2) / _TEMPERATURE if logits is None else logits
+        shares = np.exp(np.maximum(logits - logits.max(axis=1, keepdims=True), -40))  # tinier ones slow a CPU down
+        return Placement(shares / shares.sum(axis=1, keepdims=True), centres, spreads, distances / self._width)

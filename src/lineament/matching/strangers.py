@@ -1,0 +1,82 @@
+"""Thresholds that follow which strangers a face resembles.
+
+Faces that share a condition, such as infancy, sunglasses or one kind of shake, gather in their own part of the
+embedding space. A face's scores against the strangers of one kind have a known centre and spread. A pair's are those of
+each face against the other's kind, averaged, and a threshold lies a fixed number of spreads above the centre.
+Two faces may also share what no kind has, such as one scanner's flaws, so the centre is raised where both are at risk.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from lineament.arrays import Flags, Floats
+from lineament.matching.mixture import Kinds, Placement
+from lineament.matching.thresholds import Product, along, deviate, each_with_each, row_by_row, tail
+from lineament.models.calibration import Strangers
+
+
+def risks(placed: Placement, quality: Floats, strangeness: Floats) -> Floats:
+    """What makes a face score higher with others like it: its kind, its distance from that and any look, poorness."""
+    far, strange = np.clip(placed.distance, 0, 1), np.clip(strangeness - 0.15, 0, 1.2)
+    return np.column_stack([placed.shares, far, strange, np.square(1 - quality), np.ones(len(far))])
+
+
+class StrangerKinds:
+    """A face's terms are its shares of the kinds, then its centres against them, then its spreads, then its risk."""
+
+    def __init__(self, strangers: Strangers) -> None:
+        self._strangers, self._kinds = strangers, Kinds(strangers.kinds)
+        self._count, self._deviates = len(strangers.kinds.weights), np.array(strangers.deviates)
+        self._table = np.pad(np.kron([[0, 0.5], [0.5, 0]], np.eye(self._count)), (0, 1))
+        self._table[-1, -1] = 1
+        self._normal_deviates = np.array([deviate(rate) for rate in strangers.rates])
+        self._log_least_observed = np.log(strangers.least_observed, dtype=np.float32)[:, np.newaxis]
+
+    def place(self, scored: Floats) -> Placement:
+        sorting = self._strangers.sorting
+        return self._kinds.place(scored, (scored @ sorting[:, :-1].T + sorting[:, -1]).astype(np.float32))
+
+    def terms(self, scored: Floats, quality: Floats, strangeness: Floats) -> tuple[Floats, Flags]:
+        placed = self.place(scored)
+        shifts = np.maximum(risks(placed, quality, strangeness) @ self._strangers.shifts, 0)
+        risk = np.sqrt(shifts * row_by_row(placed.shares, placed.spreads))[:, np.newaxis]
+        terms = np.hstack([placed.shares, placed.centres, placed.spreads, risk], dtype=np.float32)
+        return terms, placed.distance <= self._strangers.farthest
+
+    def pairs(self, a: Floats, b: Floats, product: Product = each_with_each) -> "_Pairs":
+        (shares_a, *of_a), (shares_b, *of_b) = self._parts(a), self._parts(b)
+        centre, spread = ((product(x, shares_b) + product(shares_a, y)) / 2 for x, y in zip(of_a, of_b, strict=True))
+        least = product(
+            *(np.exp(shares @ self._log_least_observed / 2, dtype=float) for shares in (shares_a, shares_b))
+        )
+        return _Pairs(self, centre + product(a[:, -1:], b[:, -1:]), spread, least)
+
+    def bilinear(self, terms: Floats, rate: float, raised: Floats) -> tuple[Floats, Floats]:
+        shares, centres, spreads = self._parts(terms)
+        levels = centres + self.spreads_for(rate) * spreads + raised[:, np.newaxis]
+        return np.hstack([shares, levels, terms[:, -1:]], dtype=np.float32), self._table
+
+    def spreads_for(self, rate: float) -> float:
+        return float(along(deviate(rate), self._normal_deviates, self._deviates))
+
+    def rate_at(self, spreads: Floats) -> Floats:
+        return tail(along(spreads, self._deviates, self._normal_deviates))
+
+    def _parts(self, terms: Floats) -> tuple[Floats, Floats, Floats]:
+        count = self._count
+        return terms[:, :count], terms[:, count : 2 * count], terms[:, 2 * count : -1]
+
+
+@dataclass(frozen=True, eq=False)
+class _Pairs:
+    kinds: StrangerKinds
+    centre: Floats
+    spread: Floats
+    least_observed: Floats
+
+    def threshold(self, rate: float) -> Floats:
+        return self.centre + self.kinds.spreads_for(rate) * self.spread
+
+    def rate(self, scores: Floats) -> Floats:
+        return self.kinds.rate_at((scores - self.centre) / self.spread)

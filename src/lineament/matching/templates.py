@@ -1,0 +1,36 @@
+"""Pool several photos of one person, as AFRN pools a template: within each picture's copies, and then across them."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from lineament.arrays import Floats
+from lineament.errors import PhotoError
+from lineament.matching.copies import SURELY_COPIES
+from lineament.matching.profiles import Profiles
+
+MAX_PHOTOS = 1000  # a side
+
+
+def check_side(name: str, photos: int) -> None:
+    if not 0 < photos <= MAX_PHOTOS:
+        raise PhotoError(name, f"a side needs from 1 to {MAX_PHOTOS:,} photos of one person, and this has {photos:,}")
+
+
+def shares_of(faces: Profiles) -> Floats:
+    """Each face's weight in the template. One that is unusable has none, unless all are."""
+    usable = faces.usable if faces.usable.any() else np.ones(len(faces), bool)
+    copies = ((faces.scored @ faces.scored.T >= SURELY_COPIES) & usable).sum(axis=1)
+    weights = usable * np.maximum(faces.clarity, 1e-3) / np.maximum(copies, 1)
+    return np.asarray(weights / weights.sum(), np.float32)
+
+
+def pooled(faces: Profiles) -> Profiles:
+    """One profile, with the quality and reasons of the weightiest face."""
+    if len(faces) == 1:
+        return faces
+    shares = shares_of(faces)
+    mean = shares @ faces.scored
+    length = np.maximum(np.linalg.norm(mean, axis=0, keepdims=True), 1e-6)
+    best = faces[shares.argmax(axis=0, keepdims=True)]
+    return replace(best, scored=(mean / length)[np.newaxis], terms=(shares @ faces.terms)[np.newaxis], lengths=length)

@@ -1,0 +1,125 @@
+"""Say what a comparison found: of one face with another, of two templates, or of many with many."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from lineament.errors import LineamentError
+from lineament.matching import wording
+from lineament.matching.copies import SURELY_COPIES, are_copies
+from lineament.matching.decisions import Judge, best_column
+from lineament.matching.profiles import Profiles
+from lineament.matching.templates import pooled, shares_of
+from lineament.results import Comparison, Face, Verdict, Verification
+
+MAX_PAIRS = 100_000_000
+_UNSTEADY = 0.025  # how far a score moves when a photo is resized and saved again
+_PAIRS_AT_ONCE = 2**18
+
+
+def verify_faces(judge: Judge, first: Sequence[Face], second: Sequence[Face], fmr: float) -> Verification:
+    a, b = judge.profiles_of(first), judge.profiles_of(second)
+    scores = a.scored @ b.scored.T
+    row, column = divmod(int(scores.argmax()), len(second))
+    copies = are_copies(float(scores[row, column]), first[row].crop, second[column].crop)
+    result = verify_profiles(judge, pooled(a), pooled(b), fmr, same_picture=copies)
+    if len(a) == len(b) == 1:
+        return result
+    notes = [note for side, faces in (("first", a), ("second", b)) for note in _about_template(judge, side, faces, fmr)]
+    return replace(result, photos_a=len(a), photos_b=len(b), note="; ".join(notes) or None)
+
+
+def verify_profiles(
+    judge: Judge, a: Profiles, b: Profiles, fmr: float, same_picture: bool | None = None
+) -> Verification:
+    """One face against those of one person, each of which is one more chance of a false match."""
+    found, calibration = judge.decide(a, b, fmr, len(b)), judge.calibration
+    best = 0, best_column(found) if len(b) > 1 else 0
+    score, threshold, match = float(found.score[best]), float(found.threshold[best]), bool(found.match[best])
+    verdict: Verdict = "same" if match else "different" if found.different[best] else "inconclusive"
+    rate, ratio, usable = (
+        float(found.rate_at_score[best]),
+        float(found.likelihood_ratio[best]),
+        bool(found.usable[best]),
+    )
+    (quality_a, reasons_a), (quality_b, reasons_b) = a.appraised()[0], b.appraised()[best[1]]
+    beyond = {
+        "threshold": found.extrapolated,
+        "fmr_at_score": found.rate_is_bound,
+        "likelihood_ratio": found.ratio_is_bound,
+    }
+    beyond_data = tuple(name for name, flags in beyond.items() if flags[best] or not calibration.measured)
+    borderline = usable and abs(score - threshold) < _UNSTEADY
+    same_picture = usable and (score >= SURELY_COPIES if same_picture is None else same_picture)
+
+    poor = wording.poor_faces({"first": reasons_a, "second": reasons_b})
+    if too_poor := verdict == "inconclusive" and bool(poor):
+        meaning = wording.too_poor(poor)
+    elif calibration.measured:
+        meaning = wording.compared(verdict, rate, "fmr_at_score" in beyond_data, fmr)
+    else:
+        meaning = wording.uncalibrated(wording.OUTCOMES[verdict])
+    if calibration.measured and usable:
+        meaning += wording.weighed(ratio, "likelihood_ratio" in beyond_data) * (not same_picture)
+        meaning += wording.strangers(calibration.who) + wording.EXTRAPOLATED * ("threshold" in beyond_data)
+    meaning += f" Note that {poor}." * bool(poor and not too_poor)
+    return Verification(
+        match=match,
+        verdict=verdict,
+        score=score,
+        threshold=threshold,
+        fmr=fmr,
+        fmr_at_score=rate,
+        extrapolated="threshold" in beyond_data,
+        calibrated=calibration.measured,
+        model=calibration.model,
+        quality_a=quality_a,
+        quality_b=quality_b,
+        reasons_a=reasons_a,
+        reasons_b=reasons_b,
+        meaning=meaning + wording.BORDERLINE * borderline + wording.SAME_PICTURE * same_picture,
+        likelihood_ratio=ratio,
+        beyond_data=beyond_data,
+        borderline=borderline,
+        same_picture=same_picture,
+        photos_b=len(b),
+    )
+
+
+def _about_template(judge: Judge, side: str, faces: Profiles, fmr: float) -> list[str]:
+    used = shares_of(faces) > 0
+    apart = judge.decide(faces, faces, fmr).different.sum(axis=1) > (used.sum() - 1) / 2
+    facts = ((~used, "too poor to use, and left out"), (apart, "unlike most of the others, and may show someone else"))
+    return [
+        f"on the {side} side, photo {', '.join(str(row + 1) for row in np.flatnonzero(flags))} is {text}"
+        for flags, text in facts
+        if flags.any()
+    ]
+
+
+def compare_faces(judge: Judge, first: Sequence[Face], second: Sequence[Face], fmr: float) -> Comparison:
+    shape = len(first), len(second)
+    if shape[0] * shape[1] > MAX_PAIRS:
+        raise LineamentError(
+            f"{shape[0]:,} x {shape[1]:,} faces is over the limit of {MAX_PAIRS:,} pairs; compare parts"
+        )
+    match, different = np.zeros((2, *shape), bool)
+    score, threshold, rate, ratio = np.zeros((4, *shape), np.float32)
+    if all(shape):
+        a, b, step = judge.profiles_of(first), judge.profiles_of(second), max(1, _PAIRS_AT_ONCE // shape[1])
+        for rows in (slice(start, start + step) for start in range(0, len(a), step)):
+            found = judge.decide(a[rows], b, fmr)
+            match[rows], different[rows], score[rows] = found.match, found.different, found.score
+            threshold[rows], rate[rows], ratio[rows] = found.threshold, found.rate_at_score, found.likelihood_ratio
+    return Comparison(
+        match=match,
+        different=different,
+        score=score,
+        threshold=threshold,
+        fmr_at_score=rate,
+        likelihood_ratio=ratio,
+        fmr=fmr,
+        calibrated=judge.calibration.measured,
+        model=judge.calibration.model,
+    )
