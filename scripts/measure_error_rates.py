@@ -3,6 +3,7 @@
 usage: python scripts/measure_error_rates.py DATA WORK [MODEL] [PART...]
 
 The parts are damage, kinds, ages, years, groups, search, templates, grouping and discard; by default, all of them.
+The model cgfr has one part, described.
 WORK keeps the embeddings and gets the chart. Delete it after any change to the pipeline.
 """
 
@@ -14,6 +15,7 @@ from pathlib import Path
 import numpy as np
 from discard_curve import draw_discard_curves
 from markdown_tables import print_table
+from measure_lowres import poor
 from sklearn.metrics import pair_confusion_matrix
 from unseen_people import aligned
 
@@ -21,7 +23,9 @@ from lineament import Face, Measures, Recognizer
 from lineament.datasets.captions import read_attributes
 from lineament.datasets.training_sets import Labelled, read_training_set, read_unlabelled
 from lineament.evaluation.degradations import KINDS, NOT_FACES
+from lineament.evaluation.described_strangers import alike_in_attributes, embed_described
 from lineament.evaluation.realised import realised_rates
+from lineament.evaluation.samples import Photos, plan_groups
 from lineament.faces import covers, damage, degrade
 from lineament.gallery.index import Index
 from lineament.gallery.naming import name_faces
@@ -32,7 +36,7 @@ from lineament.matching.templates import pooled
 from lineament.parallel import Workers
 
 RATE, FPIR = 1e-4, 0.01
-DAMAGED, OF_A_KIND, ENROLLED = 700, 250, 250  # faces
+DAMAGED, OF_A_KIND, ENROLLED = 700, 200, 250  # faces
 AGES = {"0 to 5": (0, 6), "6 to 12": (6, 13), "13 to 19": (13, 20), "20 to 54": (20, 55), "55 and over": (55, 200)}
 DAMAGE = {
     "28 px": degrade.preset("small-28"),
@@ -62,12 +66,7 @@ class Study:
             store, _, ids = aligned(photos)
 
             def work(some):
-                crops = store.read(some)
-                if degradation:
-                    crops = [
-                        crop.degraded(degradation, degrade.generator_for(crop.pixels.tobytes(), 1)) for crop in crops
-                    ]
-                return Observed(*self.recognizer._pipeline.observe(crops))
+                return Observed(*self.recognizer._pipeline.observe(poor(store.read(some), degradation)))
 
             with Workers(self.recognizer._pipeline.workers) as workers:
                 parts = workers.map(work, np.array_split(ids, -(-len(ids) // 16)))
@@ -167,7 +166,7 @@ class Study:
 
     def years(self) -> None:
         folder = self.data / "cacd-vs"
-        pairs = list(csv.reader((folder / "pairs.csv").read_text().splitlines()))[1::4]
+        pairs = list(csv.reader((folder / "pairs.csv").read_text().splitlines()))[1::5]
         found = set(aligned([Labelled("", str(folder / name)) for pair in pairs for name in pair[:2]])[1])
         pairs = [pair for pair in pairs if {Labelled("", str(folder / name)) for name in pair[:2]} <= found]
         sides = [
@@ -261,11 +260,11 @@ class Study:
         print_table(["Photos a side", "Stated 100", "Stated 10", "Stated 1", "True matches"], rows)
 
     def grouping(self) -> None:
-        clean, poor = self.celebrities("Clean"), Observed.joined([self.celebrities(name) for name in DAMAGE])
+        clean, damaged = self.celebrities("Clean"), Observed.joined([self.celebrities(name) for name in DAMAGE])
         rows = np.random.default_rng(0).integers(len(DAMAGE), size=DAMAGED) * DAMAGED + np.arange(DAMAGED)
         cases = {
             "As they are": (clean, self.people),
-            f"{DAMAGED} of them damaged": (Observed.joined([poor[rows], clean[DAMAGED:]]), self.people),
+            f"{DAMAGED} of them damaged": (Observed.joined([damaged[rows], clean[DAMAGED:]]), self.people),
         }
         cases |= {f"{DAMAGED}, all in sunglasses": (self.celebrities("Sunglasses"), self.people[:DAMAGED])}
         table = []
@@ -276,6 +275,39 @@ class Study:
             )
             table.append([name, f"{right / (right + wrong):.3f}", f"{right / (right + missed):.3f}"])
         print_table([f"{len(clean):,} photos of {self.people.max() + 1} people", "Precision", "Recall"], table)
+
+    def described(self) -> None:
+        """For cgfr: groups of people who look alike, and are all given one description."""
+        from measure_descriptions import describe
+
+        store, listed, ids = aligned(self.portraits[:DAMAGED])
+        attributes, rows, recognizer = read_attributes(self.data / "mm-celeba-hq", listed), [], self.recognizer
+        people = Photos(self.people[:DAMAGED], np.ones(DAMAGED, bool), np.zeros(DAMAGED, int))
+        photos, texts = (
+            alike_in_attributes(people, attributes),
+            [each.text for each in describe(attributes, unseen=True)],
+        )
+        for name in ("Clean", "20 px", "Shaken sideways, 16 px"):
+
+            def read(some, name=name):
+                return poor(store.read(ids[some]), DAMAGE.get(name))
+
+            matches = []
+            for faces in embed_described(
+                recognizer._pipeline, recognizer._fuser, photos, plan_groups(photos, 0), read, texts
+            ):
+                profiles, apart = (
+                    self.judge.profile(faces, faces.scored),
+                    np.triu(faces.people[:, np.newaxis] != faces.people),
+                )
+                matches.append(
+                    [self.judge.decide(profiles, profiles, rate).match[apart] for rate in (1e-2, 1e-3, RATE)]
+                )
+            found = np.hstack(matches)
+            rows.append(
+                [f"{name} ({found.shape[1]:,} pairs)", *(f"{share / RATE:.1f}" for share in found.mean(axis=1))]
+            )
+        print_table(["Both faces", "Stated 100", "Stated 10", "Stated 1"], rows)
 
     def discard(self) -> None:
         versions = Observed.joined([self.celebrities(name, DAMAGED) for name in ("Clean", *DAMAGE)])
@@ -288,7 +320,7 @@ class Study:
 PARTS = ("damage", "kinds", "ages", "years", "groups", "search", "templates", "grouping", "discard")
 
 if __name__ == "__main__":
-    if len(sys.argv) < 3 or not set(sys.argv[4:]) <= set(PARTS):
+    if len(sys.argv) < 3 or not set(sys.argv[4:]) <= {*PARTS, "described"}:
         sys.exit(__doc__)
     study = Study(Path(sys.argv[1]), Path(sys.argv[2]), sys.argv[3] if sys.argv[3:] else "sface")
     for part in sys.argv[4:] or PARTS:

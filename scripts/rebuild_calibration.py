@@ -28,7 +28,7 @@ from lineament.models.cards import SFACE, CaptionCard
 from lineament.models.registry import encoder_card
 
 PHOTOS, COPIES = 16_500, 38_000
-DESCRIBED_COPIES = 7000
+DESCRIBED_COPIES = 4500
 AGES = (3, 7, 13, 20, 55)  # where each band but the first begins
 WHO = "unrelated people in the public photo sets CelebA and UTKFace"
 WHO_DESCRIBED = "unrelated celebrities in the public photo set CelebA"

@@ -4,6 +4,7 @@ import hashlib
 import io
 import os
 import shutil
+import warnings
 
 import numpy as np
 import onnx
@@ -107,7 +108,7 @@ def test_an_onnx_encoder_loads_directly_and_promises_no_rate(cli, supply, monkey
     assert not result["calibrated"]
 
 
-@pytest.mark.parametrize("model", ["sface", "afrn"])
+@pytest.mark.parametrize("model", ["sface", "afrn", "builtin"])
 def test_the_cuda_code_gives_the_same_embeddings_on_the_cpu_provider(monkeypatch, crops, model):
     monkeypatch.setattr(cuda, "PROVIDER", "CPUExecutionProvider")
     assert (in_product(crops, model, device="cuda") * in_product(crops, model)).sum(axis=1).min() > 0.999
@@ -115,6 +116,16 @@ def test_the_cuda_code_gives_the_same_embeddings_on_the_cpu_provider(monkeypatch
 
 def test_cuda_is_never_replaced_by_the_cpu_in_silence():
     with pytest.raises(ModelError, match=r"has no CUDA.*\[gpu\]"):
+        Recognizer(device="cuda")
+
+
+def test_a_library_that_cuda_lacks_is_named(monkeypatch):
+    monkeypatch.setenv("ORT_DISABLE_TELEMETRY", "1")
+    import onnxruntime
+
+    monkeypatch.setattr(onnxruntime, "get_available_providers", lambda: [cuda.PROVIDER])
+    monkeypatch.setattr(onnxruntime, "preload_dlls", lambda: print("Failed to load libcublas.so.13: no such file"))
+    with warnings.catch_warnings(action="ignore"), pytest.raises(ModelError, match=r"libcublas\.so\.13.*\[gpu\]"):
         Recognizer(device="cuda")
 
 

@@ -120,8 +120,8 @@ def test_a_threshold_is_symmetric_rises_with_strictness_and_gives_its_rate_back(
     assert threshold[0, 1] == pytest.approx(threshold[1, 0], abs=1e-6)
     assert (threshold < pairs.threshold(rate / 2)).all()
     assert pairs.rate(threshold) == pytest.approx(rate, rel=1e-3)
-    shares, table = judge.thresholds.bilinear(terms, rate, np.array([0.1, 0.3]))
-    assert (shares @ table @ shares.T)[0, 1] == pytest.approx(threshold[0, 1] + 0.2, abs=0.01)
+    shares, table = judge.thresholds.bilinear(terms, 1e-4, np.array([0.1, 0.3]))
+    assert (shares @ table @ shares.T)[0, 1] == pytest.approx(pairs.threshold(1e-4)[0, 1] + 0.2, abs=0.01)
 
 
 def test_a_mixture_against_its_full_covariances():

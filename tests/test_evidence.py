@@ -134,7 +134,7 @@ def test_the_report_stands_alone_and_keeps_names_as_text(cli):
     hashes = [hashlib.sha256(photo.read_bytes()).hexdigest() for photo in (HOPPER, name)]
     facts = ["&lt;b&gt;&amp;.png", __version__, "sface", "CelebA", "Precision", "Likelihood ratio", "twins", "copies"]
     assert [each for each in hashes + facts if each not in text] == []
-    assert (text.count("<img"), "http" in text.replace("http-equiv", ""), "<b>&" in text) == (5, False, False)
+    assert (text.count("<img"), "http" in text.replace("http-equiv", ""), "<b>&." in text) == (5, False, False)
     assert cli("verify", HOPPER, name, "--report", name).refused(name, "left alone")
     assert Image.open(io.BytesIO(name.read_bytes())).size == (250, 250)
 

@@ -22,7 +22,10 @@ def hub(models, tmp_path):
         def answer(self):
             server.requests.append(self.path)
             name = self.path.rpartition("/")[2]
-            if server.fault == "404" or not name.endswith(".onnx"):
+            if server.fault == "silent":
+                return server.released.wait()
+            unknown_revision = server.fault == "main only" and "/main/" not in self.path
+            if server.fault == "404" or unknown_revision or not name.endswith(".onnx"):
                 return self.send_error(404)
             body = (models / name).read_bytes()
             self.send_response(200)
@@ -40,7 +43,7 @@ def hub(models, tmp_path):
             pass
 
     server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-    server.fault, server.requests = None, []
+    server.fault, server.requests, server.released = None, [], threading.Event()
     inherited = {key: value for key, value in os.environ.items() if not key.startswith(("HF_", "LINEAMENT_"))}
     server.env = inherited | {
         "HF_ENDPOINT": f"http://127.0.0.1:{server.server_port}",
@@ -51,6 +54,7 @@ def hub(models, tmp_path):
     }
     threading.Thread(target=server.serve_forever, daemon=True).start()
     yield server
+    server.released.set()
     server.shutdown()
     server.server_close()
 
@@ -71,10 +75,30 @@ def test_a_failed_download_says_what_to_put_where_and_spoils_nothing(hub, tmp_pa
     failed = in_new_process("models", "download", tmp_path / "offline", env=hub.env)
     (line,) = failed.stderr.splitlines()
     assert failed.returncode == 2
-    assert all(word in line for word in (YUNET.file.name, SFACE.file.name, "LINEAMENT_MODELS"))
+    assert all(word in line for word in (YUNET.file.name, SFACE.file.name, "LINEAMENT_MODELS", "--model builtin"))
     assert not (tmp_path / "offline").exists()
     hub.fault = None
     assert in_new_process("models", "download", tmp_path / "offline", env=hub.env).returncode == 0
+
+
+@pytest.mark.parametrize(("fault", "revision"), [(None, "a" * 40), ("main only", "main")])
+def test_a_pinned_revision_is_tried_first_and_then_found_in_the_cache(hub, fault, revision):
+    hub.fault = fault
+    pin = (
+        "from lineament.models import cards, files; "
+        f"files.obtain([cards.YUNET.file.model_copy(update={{'revision': {'a' * 40!r}}})])"
+    )
+    assert in_new_process(prelude=pin, env=hub.env).returncode == 0
+    assert (f"/{'a' * 40}/" in hub.requests[0], f"/{revision}/" in hub.requests[-1]) == (True, True)
+    hub.requests.clear()
+    assert (in_new_process(prelude=pin, env=hub.env).returncode, hub.requests) == (0, [])
+
+
+@pytest.mark.parametrize(("fault", "lines"), [(None, 0), ("silent", 1)])
+def test_the_demo_prefers_the_default_models_but_does_not_wait_for_a_silent_hub(hub, tmp_path, fault, lines):
+    hub.fault = fault
+    ran = in_new_process("demo", env=hub.env, cwd=tmp_path)
+    assert (ran.returncode, len(ran.stderr.splitlines()), ran.stderr.count("--model builtin")) == (0, lines, lines)
 
 
 def test_a_damaged_file_in_the_users_folder_is_named(cli, models, tmp_path, monkeypatch):

@@ -140,7 +140,7 @@ def _method(recognizer: "Recognizer", path: str | None, device: str) -> dict[str
         fitted = f"{origin} ({digest[:16]}). {calibration.source}; {calibration.photos:,} photos"
     return {
         "Made": f"{datetime.now().astimezone():%Y-%m-%d %H:%M %z}, by Lineament version {__version__}",
-        "Model": f"{card.name}, with the detector {card.detector_card.name}. SHA-256 of its files: {files}",
+        "Model": f"{card.name}, with the detector {card.detector_card.name}. Their SHA-256s begin: {files}",
         "Calibration": fitted,
         "Precision": f"{arithmetic(card, recognizer._precision)}, on the {device.upper()}",
     }

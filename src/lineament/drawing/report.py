@@ -58,9 +58,9 @@ def render_comparison(result: Verification, sides: tuple[Exhibits, Exhibits], me
 def _figures(result: Verification) -> dict[str, str]:
     figures = {"Score": f"{result.score:.3f}, a cosine, against a threshold of {result.threshold:.3f}"}
     if result.calibrated:
-        bounded = "likelihood_ratio" in result.beyond_data
+        ratio, bounded = float(f"{result.likelihood_ratio:.2g}"), "likelihood_ratio" in result.beyond_data
         figures["False match rate asked for"] = wording.one_in(result.fmr)
-        figures["Likelihood ratio"] = f"{result.likelihood_ratio:,.6g}{', the limit of what was measured' * bounded}"
+        figures["Likelihood ratio"] = f"{ratio:,.9g}{', the limit of what was measured' * bounded}"
     return figures
 
 

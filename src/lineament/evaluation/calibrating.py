@@ -7,7 +7,7 @@ from lineament.errors import LineamentError
 from lineament.evaluation.degradations import COVERS, EVERYDAY, NOT_FACES
 from lineament.evaluation.fitting import fit_mixture, logistic
 from lineament.evaluation.samples import AS_IT_IS, Samples
-from lineament.evaluation.tails import farthest_familiar, fit_strangers
+from lineament.evaluation.tails import fit_strangers
 from lineament.faces.cues import DIRECTIONS
 from lineament.matching.evidence import evidence_terms
 from lineament.matching.looks import look_terms
@@ -26,7 +26,7 @@ from lineament.models.calibration import (
     load_calibration,
     stand_in,
 )
-from lineament.models.cards import SFACE, EncoderCard
+from lineament.models.cards import SFACE, CaptionCard, EncoderCard
 
 LEAST_PEOPLE = 10
 SFACE_SCORES = (0, 0.75)  # for a quality of 0 and of 1
@@ -34,24 +34,29 @@ SFACE_SCORES = (0, 0.75)  # for a quality of 0 and of 1
 _BLUR_PENALTY, _USUAL_BLUR = 0.8, 0.3
 _LEAST_WITH_MATES = 200  # photos
 _LEAST_FOR_LOOKS, _FACES_A_LOOK, _MOST_LOOKS, _LOOK_RANK = 5000, 600, 48, 14
+_FAMILIAR = 0.985  # the share of the faces whose looks count as familiar; the rest have the rarest damage
 _MOST_PAIRS = 60_000
 _MISLABELLED = 0.1  # a score of two good photos under which they are taken to be filed wrongly
 
 
 def fit_calibration(card: EncoderCard, samples: Samples, source: str, who: str | None = None) -> Calibration:
     """What the samples are too few for is borrowed, if it can be. Quality keeps SFace's scale in SFace's space."""
-    on_sface = card.embedding_space == SFACE.embedding_space or (card.file == SFACE.file and card.head is None)
-    plenty, faces = len(samples) >= _LEAST_FOR_LOOKS, samples[~np.isin(samples.kinds, [*NOT_FACES])]
-    with_mates = (
-        np.bincount(faces.people[faces.original])[faces.people[faces.original]] > 1
-    ).sum() >= _LEAST_WITH_MATES
-    borrowed = load_calibration(SFACE) if on_sface and not (plenty and with_mates) else stand_in(card)
+    sees_with_sface = isinstance(card, CaptionCard) and card.file == SFACE.file
+    on_sface, faces = card.embedding_space == SFACE.embedding_space, samples[~np.isin(samples.kinds, [*NOT_FACES])]
+    originals = faces.people[faces.original]
+    plenty, with_mates = (
+        len(samples) >= _LEAST_FOR_LOOKS,
+        (np.bincount(originals)[originals] > 1).sum() >= _LEAST_WITH_MATES,
+    )
+    borrowed = (
+        load_calibration(SFACE) if sees_with_sface or (on_sface and not (plenty and with_mates)) else stand_in(card)
+    )
     people, quality, looks = len(np.unique(faces.people)), borrowed.quality, borrowed.looks
     if people < LEAST_PEOPLE:
         raise LineamentError(f"a calibration needs faces of at least {LEAST_PEOPLE} people, and got {people}")
-    if with_mates:
+    if with_mates and not sees_with_sface:
         quality = fit_quality(faces, SFACE_SCORES if on_sface else None)
-    if plenty:
+    if plenty and not sees_with_sface:
         looks = fit_looks(samples)
 
     draft = stand_in(card).model_copy(update={"quality": quality, "looks": looks})
@@ -107,7 +112,6 @@ def fit_looks(samples: Samples) -> Looks:
     count = min(_MOST_LOOKS, max(1, int(shown.sum()) // _FACES_A_LOOK))
     kinds = fit_mixture(scaled[shown], samples.people[shown], count, _LOOK_RANK)
     terms, strangeness = look_terms(Kinds(kinds), scaled, samples.embeddings)
-    checked = is_face & samples.held_out
 
     def sign(names: list[str], odds: float) -> Floats:
         """Its weights, such that it is seen from these odds up."""
@@ -119,7 +123,7 @@ def fit_looks(samples: Samples) -> Looks:
         usual_cues=usual,
         cue_scales=scales,
         kinds=kinds,
-        farthest=farthest_familiar(strangeness[checked], samples.original[checked]),
+        farthest=round(float(np.quantile(strangeness[is_face], _FAMILIAR)), 3),
         shaken=sign(["shaken"], odds=0.5),
         covered=sign([*COVERS], odds=1),
         not_a_face=sign([*NOT_FACES], odds=0.3),

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lineament.arrays import Flags, Floats, Integers
+from lineament.arrays import Floats, Integers
 from lineament.errors import LineamentError
 from lineament.evaluation.fitting import discriminants, gaussians, k_means, members_of
 from lineament.evaluation.samples import Samples
@@ -19,6 +19,7 @@ LEAST_EVENTS = 10  # false matches that must be seen for a rate to count as obse
 _NORMAL = np.array([deviate(rate) for rate in RATES])
 _FACES_A_KIND, _MOST_DAMAGED_KINDS, _MOST_PLAIN_KINDS, _RANK = 280, 96, 16, 12
 _CUES_WEIGHT = 0.03  # beside the embeddings, in telling which groups are of one kind
+_FAMILIAR = 0.999  # the share of unseen people's faces whose embeddings count as familiar
 _LARGEST_GROUP = 3000
 # Data sets list some people twice. This many spreads out, clean pairs are far commoner than strangers' tail leads to.
 _SAME_PERSON = 5.6
@@ -71,7 +72,7 @@ def fit_strangers(faces: Samples, profiler: Profiler) -> Strangers:
     changes = {
         "deviates": (_tail(plain) * _MARGIN).round(3).tolist(),
         "shifts": _shifts(trial, plain, risks(placed, clarity, strangeness)),
-        "farthest": farthest_familiar(placed.distance[checked.held_out], checked.original[checked.held_out]),
+        "farthest": round(float(np.quantile(placed.distance[checked.held_out], _FAMILIAR)), 3),
         "least_observed": _least_observed(trial, placed.shares, checked),
     }
     return Strangers.model_validate(dict(strangers) | changes)
@@ -90,11 +91,6 @@ def _kinds_of(faces: Samples) -> Integers:
         count = int(np.clip(len(damaged) // _FACES_A_KIND, 1, _MOST_DAMAGED_KINDS))
         labels[~plain] = _MOST_PLAIN_KINDS + k_means(means, count)[groups]
     return labels
-
-
-def farthest_familiar(distances: Floats, original: Flags) -> float:
-    """One in 50 damaged faces of known kinds lies farther from its kind, and hardly any plain one."""
-    return round(max(float(np.quantile(distances, 0.98)), float(np.quantile(distances[original], 0.998))), 3)
 
 
 def run_trial(kinds: StrangerKinds, terms: Floats, faces: Samples) -> Trial:

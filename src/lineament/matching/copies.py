@@ -1,5 +1,7 @@
 """Tell two copies of one picture from two photos of one person. Copies always match, and so prove nothing."""
 
+from operator import itemgetter
+
 import cv2
 import numpy as np
 
@@ -7,20 +9,27 @@ from lineament.arrays import Floats, Pixels
 
 SURELY_COPIES = 0.96  # the score, where there are no pixels to go by
 _MAYBE_COPIES = 0.7
-_LEAST_CORRELATION = 0.88
-_SIDE, _SLACK = 56, 3
+_WORTH_FITTING, _LEAST_CORRELATION = 0.4, 0.95
+_SIDE, _SLACK = 56, 4
+_STOP = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 5, 1e-2)
 
 
 def are_copies(score: float, first: Pixels, second: Pixels) -> bool:
     """Either may have been resized, toned, compressed or mirrored."""
     if not _MAYBE_COPIES < score < SURELY_COPIES:
         return score >= SURELY_COPIES
-    return correlation(first, second) > _LEAST_CORRELATION
-
-
-def correlation(first: Pixels, second: Pixels) -> float:
     whole, inner = _outlines(first), _outlines(second)[_SLACK:-_SLACK, _SLACK:-_SLACK]
-    return max(float(cv2.matchTemplate(whole, each, cv2.TM_CCOEFF_NORMED).max()) for each in (inner, inner[:, ::-1]))
+    views = (np.ascontiguousarray(view) for view in (inner, inner[:, ::-1]))
+    likeness, view = max(
+        ((cv2.matchTemplate(whole, view, cv2.TM_CCOEFF_NORMED).max(), view) for view in views), key=itemgetter(0)
+    )
+    if likeness < _WORTH_FITTING:
+        return False
+    start = np.array([[1, 0, _SLACK], [0, 1, _SLACK]], np.float32)
+    try:  # the landmarks of two copies differ a little, so their crops do
+        return bool(cv2.findTransformECC(view, whole, start, cv2.MOTION_AFFINE, _STOP)[0] > _LEAST_CORRELATION)
+    except cv2.error:  # the fit went astray
+        return False
 
 
 def _outlines(crop: Pixels) -> Floats:

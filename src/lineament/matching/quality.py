@@ -54,7 +54,8 @@ def reasons_for(quality: float, measures: Measures, seen: tuple[Reason, ...] = (
         "noisy": measures.noise > max(6, 0.15 * measures.contrast),
         "turned_away": measures.turn > 35,
     }
-    return (*(reason for reason, present in faults.items() if present), *seen) or ("unclear",)
+    named = [reason for reason, present in faults.items() if present] + [each for each in seen if each != "unfamiliar"]
+    return tuple(named) or seen or ("unclear",)
 
 
 def _is_blank(measures: Measures) -> Flags:

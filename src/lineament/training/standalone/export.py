@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import onnx
 import torch
 from torch import Tensor, nn
 
@@ -82,7 +83,18 @@ def _export_detector(path: Path | None, name: str, draft: Path) -> DetectorCard:
     if not isinstance(recipe := run.read_recipe(), DetectorRecipe):
         raise LineamentError(f"{path}: model.detector must be a run of the method detector")
     run.load_into(network)
-    content = convert(_Scoring(network), {"input": torch.zeros(1, 3, 64, 64)}, _OUTPUTS, half=False)
+    content = _for_any_size(convert(_Scoring(network), {"input": torch.zeros(1, 3, 64, 64)}, _OUTPUTS, half=False))
     # It was taught YuNet's scores, so they mean the same.
     own = {"name": f"{name}-detector", "file": save_file(draft, _DETECTOR_FILE, content)}
     return YUNET.model_copy(update=describe_detector(recipe) | own)
+
+
+def _for_any_size(content: bytes) -> bytes:
+    """The exporter fixes each output's number of cells at its example's."""
+    model = onnx.load_from_string(content)
+    shapes = {node.input[1] for node in model.graph.node if node.op_type == "Reshape"}
+    for stored in model.graph.initializer:
+        if stored.name in shapes:
+            batch, _, width = onnx.numpy_helper.to_array(stored)
+            stored.CopyFrom(onnx.numpy_helper.from_array(np.array([batch, -1, width]), stored.name))
+    return bytes(model.SerializeToString())
