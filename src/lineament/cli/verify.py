@@ -11,7 +11,7 @@ import typer
 from lineament import __version__
 from lineament.cli import options
 from lineament.cli.advice import PoorFaces
-from lineament.cli.bulk import find_photos
+from lineament.cli.bulk import report_passed_over
 from lineament.cli.output import complain, count, progress, say, say_json
 from lineament.errors import LineamentError, PhotoError
 
@@ -110,12 +110,15 @@ def verify(
 def _read_side(recognizer: "Recognizer", path: str, choice: "OneFace", aligned: bool) -> list[tuple[str, "Face"]]:
     """A folder's photos that cannot be used are named and left out."""
     from lineament.faces.choose import check_choice
+    from lineament.folders import list_photos
     from lineament.matching.templates import check_side
 
     if not os.path.isdir(path):
         return [(path, recognizer._one_face(path, choice, aligned))]
     check_choice(choice, allow_all=False)
-    photos, side = find_photos([path]), []
+    listing, side = list_photos([path]), []
+    report_passed_over(listing)
+    photos = listing.photos
     check_side(path, len(photos))
     for photo, faces in progress(recognizer.faces_of_each(photos, face=choice, aligned=aligned), len(photos), path):
         if isinstance(faces, PhotoError):

@@ -10,7 +10,7 @@ from lineament.matching.looks import LookReader
 from lineament.matching.profiles import Profiler
 from lineament.matching.quality import UNUSABLE
 from lineament.matching.strangers import StrangerKinds
-from lineament.models.calibration import Calibration, Looks, Mixture, Strangers
+from lineament.models.calibration import RISKS, Calibration, Looks, Mixture, Strangers
 
 SOURCE, WHO = "The user's own photos", "the people in your own photos"
 _FAMILIAR = 0.98  # of the user's faces, afterwards
@@ -36,12 +36,14 @@ def adapt(prior: Calibration, faces: Samples) -> Calibration:
     mixture = Mixture(**dict(mixture) | {"means": mixture.means + np.outer(moved, shift)})
     strangers = strangers.model_copy(update={"kinds": mixture})
 
-    for _ in range(3):
+    for _ in range(6):
         kinds = StrangerKinds(strangers)
         deviates = run_trial(kinds, kinds.terms(faces.scored, clarity, strangeness)[0], faces).deviates
         rate = float(np.clip(3 * LEAST_EVENTS / len(deviates), RATES[4], RATES[1]))
         # Few pairs may show that it is too lenient, but say little of the tail that would be loosened.
         ratio = max(float(np.quantile(deviates, 1 - rate)) / kinds.spreads_for(rate), 1 if rate > RATES[3] else 0.9)
+        lower = min(float(np.median(deviates)) - kinds.spreads_for(0.5), 0) * (rate <= RATES[3])
+        strangers = strangers.model_copy(update={"shifts": strangers.shifts + lower * np.pad(moved, (0, RISKS))})
         factors, old = ratio**moved, strangers.kinds
         spread = {"axes": old.axes * factors[:, np.newaxis, np.newaxis], "floors": old.floors * factors}
         strangers = strangers.model_copy(update={"kinds": Mixture.model_validate(dict(old) | spread)})

@@ -47,7 +47,7 @@ def fit_strangers(faces: Samples, profiler: Profiler) -> Strangers:
     """`profiler` tells quality and looks."""
     profiles, strangeness = profiler(faces), profiler.strangeness(faces)
     shown, held = faces[~faces.held_out], (faces.held_out | ~faces.original) & profiles.usable
-    if len(shown) < 2 or (held & faces.original).sum() < 2 * LEAST_EVENTS:
+    if len(shown) < 2 or (held & faces.original).sum() < LEAST_EVENTS:
         raise LineamentError("too few usable faces to fit thresholds; add people, or photos of each")
     members = members_of(_kinds_of(shown), shown.people)
     count = len(members)

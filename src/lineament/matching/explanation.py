@@ -26,11 +26,11 @@ def pair_table(a: Split, b: Split) -> tuple[Floats, float]:
 
 def from_average(split: Split, average: Floats | None) -> Split:
     """Each region less what it gives for the average face. The bias takes that up, and they nearly cancel."""
-    return (
-        split
-        if average is None
-        else replace(split, regions=split.regions - average, bias=split.bias + average.sum(axis=0))
-    )
+    if average is None:
+        return split
+    if split.attention is not None:  # it gives each block another share of each face, so none has an average of its own
+        average = np.broadcast_to(average.mean(axis=0), average.shape)
+    return replace(split, regions=split.regions - average, bias=split.bias + average.sum(axis=0))
 
 
 def pooled_split(splits: Sequence[Split], shares: Floats) -> Split:

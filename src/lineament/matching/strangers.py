@@ -18,7 +18,7 @@ from lineament.models.calibration import Strangers
 
 def risks(placed: Placement, quality: Floats, strangeness: Floats) -> Floats:
     """What makes a face score higher with others like it: its kind, its distance from that and any look, poorness."""
-    far, strange = np.clip(placed.distance, 0, 1), np.clip(strangeness - 0.15, 0, 1.2)
+    far, strange = np.clip(placed.distance, 0, 1), np.clip(strangeness - 0.2, 0, 1.2)
     return np.column_stack([placed.shares, far, strange, np.square(1 - quality), np.ones(len(far))])
 
 

@@ -13,8 +13,10 @@ MAX_PHOTOS = 1000  # a side
 
 
 def check_side(name: str, photos: int) -> None:
-    if not 0 < photos <= MAX_PHOTOS:
-        raise PhotoError(name, f"a side needs from 1 to {MAX_PHOTOS:,} photos of one person, and this has {photos:,}")
+    if not photos:
+        raise PhotoError(name, "is a folder or a list with no photos in it")
+    if photos > MAX_PHOTOS:
+        raise PhotoError(name, f"a side takes at most {MAX_PHOTOS:,} photos of one person, and this has {photos:,}")
 
 
 def shares_of(faces: Profiles) -> Floats:

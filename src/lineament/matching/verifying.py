@@ -83,7 +83,6 @@ def verify_profiles(
         beyond_data=beyond_data,
         borderline=borderline,
         same_picture=same_picture,
-        photos_b=len(b),
     )
 
 

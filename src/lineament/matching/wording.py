@@ -42,7 +42,7 @@ def compared(verdict: Verdict, rate_at_score: float, rate_is_bound: bool, fmr: f
     how_often = f"{'fewer than' if rate_is_bound else 'about'} {one_in(rate_at_score)}"
     return (
         f"{OUTCOMES[verdict]}: in faces of this kind, {how_often} pairs of different people score this high, "
-        f"and the limit for a match is {one_in(fmr)}."
+        f"and the limit is {one_in(fmr)}."
     )
 
 
