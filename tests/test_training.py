@@ -209,8 +209,8 @@ def test_an_export_matches_pytorch_is_calibrated_and_serves_a_gallery(cli, finis
     assert card["lineament_model"] == json.loads((finished / "recipe.json").read_text())["lineament_run"] == 1
     Path("mine/head.onnx").write_bytes(b"cut short")
     assert cli("verify", HOPPER, HOPPER, "--model", "mine").refused("head.onnx", "damaged")
-    Path("mine/card.json").write_text(json.dumps(card | {"lineament_model": 4}))
-    assert cli("verify", HOPPER, HOPPER, "--model", "mine").refused("card.json", "format 4")
+    Path("mine/card.json").write_text(json.dumps(card | {"lineament_model": 5}))
+    assert cli("verify", HOPPER, HOPPER, "--model", "mine").refused("card.json", "format 5")
 
 
 def test_the_guides_recipe_goes_from_a_folder_to_a_model_that_explains(cli, people, recognizer):

@@ -52,7 +52,9 @@ def adapt(prior: Calibration, faces: Samples) -> Calibration:
         "least_observed": (float(f"{LEAST_EVENTS / len(deviates):.2g}"),) * len(moved),
     }
     facts = {"source": SOURCE, "who": WHO, "people": len(np.unique(faces.people)), "photos": len(faces)}
-    return prior.model_copy(update=facts | {"looks": looks, "strangers": Strangers(**dict(strangers) | changes)})
+    return prior.model_copy(
+        update=facts | {"looks": looks, "strangers": Strangers.model_validate(dict(strangers) | changes)}
+    )
 
 
 def _with_their_look(looks: Looks, faces: Samples) -> Looks:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lineament.arrays import Floats, Integers
+from lineament.arrays import Flags, Floats, Integers
 from lineament.errors import LineamentError
 from lineament.evaluation.fitting import discriminants, gaussians, k_means, members_of
 from lineament.evaluation.samples import Samples
@@ -24,7 +24,8 @@ _LARGEST_GROUP = 3000
 # Data sets list some people twice. This many spreads out, clean pairs are far commoner than strangers' tail leads to.
 _SAME_PERSON = 5.6
 # No fit can show what an unknown kind of damage needs. These further weights were chosen by leaving kinds out.
-_FOR_UNKNOWN_DAMAGE = (0, 3.5, 1.5, -0.12)
+_FOR_UNKNOWN_DAMAGE = (0, 3.5, 1.5, -0.22)
+_FOR_SUNGLASSES = 0.6  # spreads; of the everyday kinds, their rate depends most on the very pair that is worn
 _LEAST_POPULATION = 500  # faces
 # The rates of single families, cameras and scanners scatter around the mean that is fitted, so leave room for them.
 _MARGIN, _SHIFT_MARGIN = 1.01, 1.3
@@ -47,7 +48,7 @@ def fit_strangers(faces: Samples, profiler: Profiler) -> Strangers:
     """`profiler` tells quality and looks."""
     profiles, strangeness = profiler(faces), profiler.strangeness(faces)
     shown, held = faces[~faces.held_out], (faces.held_out | ~faces.original) & profiles.usable
-    if len(shown) < 2 or (held & faces.original).sum() < LEAST_EVENTS:
+    if len(shown) < 2 or (held & faces.original).sum() < 2:
         raise LineamentError("too few usable faces to fit thresholds; add people, or photos of each")
     members = members_of(_kinds_of(shown), shown.people)
     count = len(members)
@@ -69,9 +70,11 @@ def fit_strangers(faces: Samples, profiler: Profiler) -> Strangers:
     numbers, sizes = np.unique(checked.groups[checked.original], return_counts=True)
     usual = (checked.groups == numbers[sizes.argmax()]) | (checked.original & (sizes.max() < _LEAST_POPULATION))
     plain = trial.deviates[usual[trial.first]]
+    if len(plain) < LEAST_EVENTS:
+        raise LineamentError("too few usable faces to fit thresholds; add people, or photos of each")
     changes = {
         "deviates": (_tail(plain) * _MARGIN).round(3).tolist(),
-        "shifts": _shifts(trial, plain, risks(placed, clarity, strangeness)),
+        "shifts": _shifts(trial, plain, risks(placed, clarity, strangeness), checked.kinds == "sunglasses"),
         "farthest": round(float(np.quantile(placed.distance[checked.held_out], _FAMILIAR)), 3),
         "least_observed": _least_observed(trial, placed.shares, checked),
     }
@@ -105,7 +108,7 @@ def run_trial(kinds: StrangerKinds, terms: Floats, faces: Samples) -> Trial:
         first, second = np.nonzero(apart & ~np.isin(keys, twice))
         parts.append((rows[first], rows[second], deviates[first, second]))
     trial = Trial(*map(np.concatenate, zip(*parts, strict=True)))
-    if len(trial.deviates) * 0.1 < LEAST_EVENTS:
+    if len(trial.deviates) < 2 * LEAST_EVENTS:
         raise LineamentError("too few usable faces to fit thresholds; add people, or photos of each")
     return trial
 
@@ -117,12 +120,12 @@ def _groups(faces: Samples) -> Iterator[Integers]:
         yield from np.array_split(rows, -(-len(rows) // _LARGEST_GROUP))
 
 
-def _shifts(trial: Trial, plain: Floats, design: Floats) -> Floats:
+def _shifts(trial: Trial, plain: Floats, design: Floats, in_sunglasses: Flags) -> Floats:
     """Regress on its risks how much further out each face's scores reach than `plain` ones, by two moments."""
     pairs, totals, squares = (trial.by_face(len(design), trial.deviates**power) for power in (0, 1, 2))
     means = totals / np.maximum(pairs, 1)
     variances = (squares - pairs * means**2) / np.maximum(pairs - 1, 1)
-    needs = means - plain.mean() + deviate(1e-4) * (variances / plain.var() - 1) / 2
+    needs = means - plain.mean() + deviate(1e-4) * (variances / plain.var() - 1) / 2 + _FOR_SUNGLASSES * in_sunglasses
     weighted = design.T * np.minimum(pairs, 100) / 100
     ridge = np.diag(np.append(np.full(design.shape[1] - RISKS, 5.0), [1.0] * (RISKS - 1) + [1e-3]))
     shifts = _SHIFT_MARGIN * np.linalg.solve(weighted @ design + ridge, weighted @ needs)
