@@ -24,7 +24,7 @@ _LARGEST_GROUP = 3000
 # Data sets list some people twice. This many spreads out, clean pairs are far commoner than strangers' tail leads to.
 _SAME_PERSON = 5.6
 # No fit can show what an unknown kind of damage needs. These further weights were chosen by leaving kinds out.
-_FOR_UNKNOWN_DAMAGE = (0, 3.5, 1.5, -0.22)
+_FOR_UNKNOWN_DAMAGE = (0, 3.5, 1.5, -0.32)
 _FOR_SUNGLASSES = 0.6  # spreads; of the everyday kinds, their rate depends most on the very pair that is worn
 _LEAST_POPULATION = 500  # faces
 # The rates of single families, cameras and scanners scatter around the mean that is fitted, so leave room for them.
