@@ -19,6 +19,7 @@ from lineament.results import Face, Measures, Reason
 NO_CUES = np.full(CUES, np.nan, np.float32)
 _SEEN = cast(tuple[Reason, ...], (*SIGNS, "unfamiliar"))
 _SHAKEN, _COVERED, _NOT_A_FACE, _UNFAMILIAR = range(len(_SEEN))
+_COVERED_STRANGENESS = 0.3
 _BLOCK = 1024  # faces
 
 
@@ -115,6 +116,8 @@ class Profiler:
         if self._read_looks:
             odds, strangeness = self._read_looks(faces.cues, faces.embeddings)
             seen = np.column_stack([odds > 0, strangeness > self._read_looks.looks.farthest])
+            # Even a cover that looks usual is one that two strangers may share.
+            strangeness = np.where(seen[:, _COVERED], np.maximum(strangeness, _COVERED_STRANGENESS), strangeness)
         terms, familiar = self.thresholds.terms(scored, clarity, strangeness)
         seen[:, _UNFAMILIAR] |= ~familiar
         return Profiles(scored, faces.measures, clarity, seen, terms, np.ones(len(faces), np.float32))
