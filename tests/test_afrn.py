@@ -11,10 +11,11 @@ from hypothesis import strategies as st
 
 from lineament.faces.align import TEMPLATE, fit_afrn, transform
 from lineament.nn.afrn.head import AfrnHead
-from lineament.nn.afrn.pooling import AveragePooling, CoAttentionPooling, PairPooling, UnitaryPooling
+from lineament.nn.afrn.pooling import AveragePooling, CoAttentionPooling, PairPooling, UnitaryPooling, attention_entropy
+from lineament.nn.backbones.resnet import Bottleneck
 from lineament.nn.linear_head import LinearHead
 from lineament.nn.losses import IdentityLoss, pairwise_loss, triplet_ratio_loss
-from lineament.training.learner import learning_rate
+from lineament.training.learner import learning_rate, narrowed_pairs
 from lineament.training.networks import build_network
 from lineament.training.recipe_files import load_recipe
 
@@ -167,5 +168,42 @@ def test_the_papers_recipe_builds_the_papers_network_and_schedule():
     regions, _, attention = network.head.parts(features)
     assert (regions.shape, attention.count_nonzero()) == ((1, 81, 1024), 442)
     assert recipe.batch.size == 120
-    rates = [learning_rate(recipe.schedule, 10 * epoch + 9, 130) for epoch in range(13)]
+    rates = [learning_rate(recipe.schedule, 23_000 * epoch + 9000, 13 * 23_000) for epoch in range(13)]
     assert rates == [1e-3, 2e-3, 3e-3, *[4e-3] * 7, 1e-3, 1e-3, 2.5e-4]
+
+
+def test_the_papers_recipe_starts_gently_however_short_its_epochs():
+    recipe = load_recipe("afrn-paper", ["data.root=."])
+    assert max(learning_rate(recipe.schedule, step, 130) for step in range(130)) <= 2e-4
+    kept = [narrowed_pairs(recipe.model, step, recipe.schedule.narrowing) for step in (0, 999, 1999, 50_000)]
+    assert kept == pytest.approx([6561, (6561 * 442) ** 0.5, 442, 442], rel=2e-3)
+
+
+def test_the_gain_lifts_untrained_pairs_clear_of_the_batch_norms_epsilon():
+    features, variances = torch.randn(32, 128, 4, 4).relu(), []
+    for gain in (1, 100):
+        head = build_network(load_recipe("afrn-small", ["data.root=.", f"model.pooled_gain={gain}"]).model).head
+        norm = head.layers[2]
+        norm.momentum = 1
+        head(features)
+        variances.append(norm.running_var.mean().item() / norm.eps)
+    assert (variances[0] < 1, variances[1] > 100) == (True, True)
+
+
+def test_the_entropy_of_attention_runs_from_one_pair_to_all_that_are_kept():
+    for weights, expected in (([0.3, 0, 0, 0], 0), ([0.1, 0.1, 0, 0], 0.5), ([0.02] * 4, 1)):
+        assert attention_entropy(torch.tensor(weights).view(1, 2, 2), kept=4).item() == pytest.approx(expected)
+
+
+def test_recomputing_a_unit_gives_the_same_gradient_and_keeps_less():
+    unit, features, kept, gradients = Bottleneck(16, 4, 1), torch.randn(2, 16, 6, 6), [], []
+    torch.nn.init.ones_(unit.branch[-1].weight)
+    for unit.recompute in (False, True):
+        kept.append([])
+        with torch.autograd.graph.saved_tensors_hooks(
+            lambda saved: kept[-1].append(saved.numel()) or saved, lambda saved: saved
+        ):
+            loss = unit(features).square().sum()
+        gradients.append(torch.autograd.grad(loss, unit.branch[0].weight)[0])
+    torch.testing.assert_close(*gradients)
+    assert sum(kept[1]) < 0.6 * sum(kept[0])

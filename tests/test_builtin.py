@@ -4,7 +4,6 @@ import json
 import os
 
 import numpy as np
-import onnx
 import pytest
 import torch
 from scenes import COLLINS, HOPPER, couple, head, retaken, saved
@@ -132,7 +131,11 @@ def test_both_recipes_train_and_export_one_folder_that_a_run_can_start_from(cli,
     assert cli("export", "run", "-o", "mine").code == 0
     assert json.loads((tmp_path / "mine/card.json").read_text())["lineament_model"] == 4
     assert Recognizer("mine").verify(HOPPER, retaken(HOPPER)).score > 0.7
-    assert onnx.load("mine/detector.onnx") != onnx.load(FOLDER / "detector.onnx")
+    ours, shipped = (read_exported(folder / "detector.onnx") for folder in (tmp_path / "mine", FOLDER))
+    assert (
+        max((ours[name] - weights).norm() / weights.norm() for name, weights in shipped.items() if weights.ndim == 4)
+        > 0.01
+    )
 
     continued = StandaloneTask(
         load_recipe("builtin", [*settings, "model.start_from=mine"]), resumed=False

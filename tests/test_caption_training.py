@@ -2,6 +2,7 @@
 
 import csv
 import json
+import os
 import shutil
 from pathlib import Path
 
@@ -16,6 +17,8 @@ from lineament import LineamentError
 from lineament.datasets.captions import read_attributes
 from lineament.datasets.training_sets import read_training_set
 from lineament.evaluation.captions import draw_captions, judge_captions
+from lineament.models import describer_card
+from lineament.models.describer import Describer
 from lineament.training.captions.course import CaptionCourse
 from lineament.training.captions.networks import build_caption_network
 from lineament.training.recipe_files import load_recipe
@@ -66,6 +69,7 @@ def small(tmp_path_factory, root):
     transformers.BertModel(transformers.BertConfig(vocab_size=len(WORDS), **sizes)).save_pretrained(bert)
     transformers.BertTokenizer(vocab={word: number for number, word in enumerate(WORDS)}).save_pretrained(bert)
     data = f"data.root={root}", "data.aligned=true", "data.copies=2", 'data.degrade=["small-40"]'
+    data += "data.classes=people", "model.local_channels=16"
     return [*data, f"model.text={bert}", "batch.people=4", "phase1.steps=80", "phase2.steps=80", "machine.log_every=20"]
 
 
@@ -82,8 +86,48 @@ def test_both_phases_learn_and_the_text_encoders_weights_change(finished, small)
     assert [bool(row["caption_eer"]) for row in rows] == [False, False, False, True] * 2
     before = build_caption_network(load_recipe("cgfr-paper", small).model)[0].text.encoder.state_dict()
     after = RunFolder(finished).read_state()["state_dict"]
-    unchanged = [name for name, weights in before.items() if weights.equal(after[f"network.text.encoder.{name}"])]
+    moves = {name: (after[f"network.text.encoder.{name}"] - weights).abs().max() for name, weights in before.items()}
+    # A softmax cancels the keys' bias.
+    unchanged = [name for name, move in moves.items() if move < 1e-4 and not name.endswith("key.bias")]
     assert unchanged == ["pooler.dense.weight", "pooler.dense.bias"]  # which CGFR does not use
+
+
+def test_words_act_through_cfam_with_no_shortcut_and_its_attention_stays_alive(finished):
+    state = RunFolder(finished).read_state()
+    assert state["curves"][-1]["word_effect"] > 0.01
+    for name in ("query", "key"):
+        assert state["state_dict"][f"network.fusion.word.cross_attention.{name}.weight"].std() > 0.05
+
+
+def test_the_authors_conditioning_is_warned_of_and_a_run_of_format_2_still_has_it(cli, small):
+    brief = "phase1.steps=0", "phase2.steps=60", "model.conditioned=false", "machine.log_every=5", "data.classes=photos"
+    ran = cli("train", "cgfr-paper", *small, *brief, "-o", "run")
+    assert "12 faces of 12 people" in ran.err
+    assert "fusion.word.cross_attention.query.weight" in "".join(
+        line for line in ran.err.splitlines() if "died" in line
+    )
+    stored = json.loads(Path("run/recipe.json").read_text())
+    del stored["recipe"]["model"]["conditioned"]
+    Path("run/recipe.json").write_text(json.dumps(stored | {"lineament_run": 2}))
+    run = RunFolder(Path("run"))
+    assert not run.read_recipe().model.conditioned
+    run.load_into(build_caption_network(run.read_recipe().model)[0])
+
+
+def test_the_describer_trains_as_a_recipe_and_exports_what_the_package_holds(cli, root, text_model, monkeypatch):
+    steps = "steps.reader=60", "steps.by_embedding=40", "steps.stored=20", "steps.by_crop=20", "machine.log_every=20"
+    data = f"data.root={root}", "data.aligned=true", "data.texts=60", "batch.people=4"
+    assert cli("train", "describer", *data, *steps, "-o", "run").code == 0
+    rows = RunFolder(Path("run")).read_state()["curves"]
+    assert rows[2]["marks"] < rows[0]["marks"] / 2
+    assert rows[-1]["unseen_traits"] < 0.3  # from log 2
+    assert "in the place of" in cli("export", "run", "-o", "mine", "--half").out
+    assert sorted(os.listdir("mine")) == sorted(os.listdir(describer_card.CARD_PATH.parent))
+    monkeypatch.setattr(describer_card, "CARD_PATH", Path("mine/describer.json").absolute())
+    describer = Describer(threads=1)
+    assert describer.card.file.folder.name == "mine"
+    assert describer.marks(["an old man"])[0][1].shape == (5, 2 * len(describer.card.traits) + 2)
+    assert describer.card.shares[0] == pytest.approx(0.5, abs=0.1)  # male
 
 
 def test_a_finished_run_can_be_lengthened_but_not_changed(cli, finished, small):
@@ -121,7 +165,7 @@ def test_an_export_verifies_and_is_judged_beside_its_controls(cli, finished, roo
     pair = "verify", HOPPER, COLLINS, "--model", "mine", "--json", "--describe-a", "person 1", "--describe-b"
     first, second = (cli(*pair, words).json for words in ("photo", "person 2 again photo 7"))
     assert first["descriptions_used"]
-    assert first["score"] != second["score"]
+    assert abs(first["score"] - second["score"]) > 0.01
 
     arguments = "eval", "captions", root, "--model", "mine", "--aligned", "--degrade", "small-28"
     report = cli(*arguments, "--json").json
@@ -132,6 +176,8 @@ def test_an_export_verifies_and_is_judged_beside_its_controls(cli, finished, roo
         None,
     )
     assert list(report["controls"]) == ["frozen_encoder", "constant_caption", "shuffled_captions", "captions_alone"]
+    assert report["eer_gain"] == pytest.approx(report["controls"]["constant_caption"]["eer"] - report["eer"])
+    assert report["eer_gain_interval"][0] <= report["eer_gain"] <= report["eer_gain_interval"][1]
     assert report["controls"]["frozen_encoder"]["auc"] > 0.6
     assert "SAME-PHOTO PROTOCOL" in cli(*arguments, "--same-photo", "--control", "mine").out
     assert cli("eval", "captions", root, "--model", "sface").refused("sface", "takes no captions")

@@ -5,6 +5,7 @@ from itertools import product
 
 import pytest
 import torch
+from pytorch_lightning import Trainer
 from torch.nn.functional import cosine_similarity, normalize
 
 from lineament.nn.cgfr.cfam import Attention
@@ -137,7 +138,55 @@ def test_each_variant_has_the_papers_width_hears_the_words_and_ignores_padding(f
     torch.testing.assert_close(
         fused[1:2], network(local[1:2], face[1:2], tokens[1:2, :2], MASK[1:2, :2])[0], atol=1e-4, rtol=0
     )
-    assert not fused.equal(network(local, face, tokens.flip(0), MASK)[0])
+    # Without its norms, G is too small to steer attention: that variant is there to show it.
+    assert word_effect(network, local, face, tokens) > (1e-4 if fusion == "word-no-norm" else 0.02)
+
+
+def word_effect(network, local, face, tokens):
+    """How far other captions move the embedding, as a share of its length."""
+    own, other = (network(local, face, words, MASK)[0] for words in (tokens, tokens.flip(0)))
+    return ((own - other).norm() / own.norm()).item()
+
+
+def test_conditioning_lets_words_steer_the_word_branch_and_gives_its_query_a_gradient():
+    local, face, tokens = torch.randn(4, 512, 14, 14), torch.randn(4, 128), torch.randn(4, 5, 384)
+    effects, gradients = [], []
+    for conditioned in ("false", "true"):
+        recipe = load_recipe("cgfr-ablation", ["data.root=.", "model.fusion=word", f"model.conditioned={conditioned}"])
+        network = build_caption_network(recipe.model)[0]
+        effects.append(word_effect(network, local, face, tokens))
+        contrastive_loss(network(local, face, tokens, MASK)[0], PEOPLE).backward()
+        gradients.append(network.fusion.word.cross_attention.query.weight.grad.norm().item())
+    assert effects[0] < 1e-4
+    assert effects[1] > 0.05
+    assert gradients[1] > 1000 * gradients[0]
+
+
+def test_face_residual_starts_as_the_face_and_hears_words_only_through_attention():
+    recipe = load_recipe("cgfr", ["data.root=.", "model.fusion=face-residual"])
+    network = build_caption_network(recipe.model)[0].requires_grad_(False).eval()
+    local, face, tokens = torch.randn(4, 512, 14, 14), torch.randn(4, 128), torch.randn(4, 5, 384)
+    torch.testing.assert_close(network(local, face, tokens, MASK)[0][:, :128], face)
+    network.fusion.shortcut.weight.normal_(std=0.01)
+    assert word_effect(network, local, face, tokens) == 0
+    network.fusion.aggregate.weight.normal_(std=0.1)
+    assert word_effect(network, local, face, tokens) > 0.02
+
+
+def test_decay_does_not_outweigh_a_small_gradient_in_the_fusion():
+    shrunk = []
+    for conditioned in ("false", "true"):
+        recipe = load_recipe("cgfr-ablation", ["data.root=.", f"model.conditioned={conditioned}"])
+        learner = CaptionLearner(recipe, build_caption_network(recipe.model)[0], people=3, steps_per_epoch=1)
+        learner.trainer = Trainer(accelerator="cpu", logger=False, enable_checkpointing=False)
+        optimiser, query = learner.configure_optimizers(), learner.network.fusion.word.cross_attention.query.weight
+        before = query.norm().item()
+        for _ in range(100):
+            query.grad = torch.zeros_like(query)
+            optimiser.step()
+        shrunk.append(query.norm().item() / before)
+    assert shrunk[0] < 0.3
+    assert shrunk[1] > 0.999
 
 
 def test_the_papers_rates():

@@ -133,7 +133,7 @@ def test_words_count_for_more_as_the_face_gets_poorer_and_never_name_anyone(thre
         ]
         assert sorted(worded.candidates, key=lambda one: -one.combined) == list(worded.candidates)
         shifts += [one.score - one.combined for one in worded.candidates if one.person == "Grace"]
-    assert 0 < shifts[0] < shifts[1] < shifts[2]
+    assert 0.002 < shifts[0] < shifts[1] / 1.2 < shifts[2] / 1.2**2
     assert (worded.person, worded.candidates[0].person) == (None, "Cameraman")
 
 

@@ -279,7 +279,7 @@ def test_calibrate_reports_and_saves_a_file_that_other_commands_take(cli, shared
     built_in, own = (
         cli("verify", HOPPER, COLLINS, "--json", *more).json for more in ([], ["--calibration", "ours.json"])
     )
-    assert own["threshold"] != built_in["threshold"]
+    assert abs(own["threshold"] - built_in["threshold"]) > 0.01
     assert (built_in["extrapolated"], own["extrapolated"]) == (False, True)
 
 

@@ -226,3 +226,17 @@ def test_a_real_insightface_pack_whose_pairs_are_all_genuine(cli, shared):
     assert ran.json["accuracy"] >= 0.9  # the lowest score falls under the threshold that the other folds choose
     assert "one label" in ran.err
     assert Path("out.html").read_text().count("<figure>") == 8
+
+
+def test_calfw_is_scored_on_its_originals_and_aligned_copies_are_named(cli):
+    root, originals = Path(layouts.cross("CALFW")), Path("set/images&landmarks/images&landmarks/images")
+    shutil.copytree(root / "images", root / "aligned images")
+    originals.parent.mkdir(parents=True)
+    (root / "images").rename(originals)
+    for start in (root, "."):
+        ran = cli("eval", "calfw", start, "--json")
+        assert (Path(ran.json["photo_folder"]), ran.err) == (originals, "")
+    shutil.rmtree(originals)
+    ran = cli("eval", "calfw", root)
+    assert "aligned images: found no originals" in ran.err
+    assert "aligned images" in ran.out

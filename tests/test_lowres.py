@@ -71,7 +71,7 @@ def test_a_description_reorders_its_candidates(gallery, lowres, portraits, tmp_p
     with Gallery(tmp_path / "people.db", lowres) as opened, pytest.warns(match="research only"):
         (found,) = opened.identify(tiny(portraits[0]), aligned=True, describe="an old woman with glasses")
     assert found.candidates[0].person == "Grace"
-    assert found.candidates[0].combined != found.candidates[0].score
+    assert abs(found.candidates[0].combined - found.candidates[0].score) > 0.002
 
 
 def test_explanations_sum_to_the_score_whichever_trunk_embeds(portraits):

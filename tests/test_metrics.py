@@ -13,6 +13,7 @@ from sklearn.model_selection import KFold
 from lineament.datasets.records import Member, Pairs, Search, contiguous_folds
 from lineament.evaluation import scoring
 from lineament.evaluation.metrics import Roc, fold_accuracy, proportion
+from lineament.evaluation.resampling import resampled_eer
 
 sides = st.lists(st.integers(-8, 16).map(lambda step: step / 16), min_size=1, max_size=60).map(np.array)
 seeds = st.integers(0, 10**6).map(np.random.default_rng)
@@ -117,3 +118,21 @@ def test_constant_embeddings_rank_last():
     templates = np.ones((12, 4), np.float32) / 2
     searched = scoring.run_search(templates, templates, Search(np.arange(10), np.array([10, 11]), np.array([0, 9])))
     assert (searched.rank(5).value, searched.tpir(0.1)) == (0, None)
+
+
+def test_the_resampled_eer_has_the_interval_of_a_plain_bootstrap_and_pairing_narrows_a_difference():
+    random, people = np.random.default_rng(0), np.arange(120).repeat(3)
+    points = random.normal(size=(120, 8))[people] + random.normal(size=(360, 8))
+    same, counted = people[:, np.newaxis] == people, np.tri(360, k=-1, dtype=bool)
+    worse = points + 0.3 * random.normal(size=points.shape)
+    first, second = (resampled_eer(each @ each.T, same & counted, ~same & counted, people) for each in (points, worse))
+
+    plain = []
+    for _ in range(300):
+        rows = (3 * random.integers(120, size=(120, 1)) + np.arange(3)).ravel()
+        scores, twins = points[rows] @ points[rows].T, people[rows, np.newaxis] == people[rows]
+        plain.append(Roc(scores[same & counted], scores[~twins & counted]).eer().value)
+    low, high = np.quantile(plain, (0.025, 0.975))
+    assert (first.estimate.low, first.estimate.high) == pytest.approx((low, high), abs=0.15 * (high - low))
+    difference = (second - first).estimate
+    assert difference.high - difference.low < 0.8 * (high - low)

@@ -16,6 +16,7 @@ import torch
 from scenes import COLLINS, HOPPER, command, in_new_process, retaken, saved
 
 from lineament import LineamentError, Recognizer
+from lineament.nn.afrn.pooling import PairPooling
 from lineament.training import learner
 from lineament.training.batches import Draws
 from lineament.training.networks import build_network
@@ -105,10 +106,52 @@ def test_a_killed_run_resumes_to_the_weights_of_an_unbroken_one(cli, tiny):
     assert cli(*arguments, "seed=1", "-o", "killed").refused("killed", "seed=0, not 1")
 
 
+def slurm(tasks):
+    ranks = dict.fromkeys(("SLURM_PROCID", "SLURM_LOCALID", "SLURM_NODEID"), "0")
+    return ranks | {"SLURM_NTASKS": str(tasks), "SLURM_JOB_NAME": "train"}
+
+
+@pytest.mark.parametrize(("tasks", "override"), [(2, "machine.devices=4"), (1, "machine.nodes=2")])
+def test_slurms_tasks_must_fit_the_recipe(cli, tiny, monkeypatch, tasks, override):
+    for name, value in slurm(tasks).items():
+        monkeypatch.setenv(name, value)
+    assert cli("train", tiny, override).refused(f"{tasks} task", "--ntasks-per-node")
+
+
+def test_a_layer_whose_gradients_have_died_is_named_once(cli, tiny, monkeypatch):
+    settings = "machine.log_every=2", "model.head=B"
+    assert "died" not in cli("train", tiny, *settings, "-o", "sound").err
+    attention = PairPooling.attention
+    monkeypatch.setattr(PairPooling, "attention", lambda *given: 1e-12 * (found := attention(*given)) + found.detach())
+    (warning,) = (line for line in cli("train", tiny, *settings, "-o", "run").err.splitlines() if "died" in line)
+    assert "step 6, the gradients of head.pooling.attend_left" in warning
+
+
+def test_a_layer_whose_weights_have_died_is_named(cli, tiny):
+    settings = "machine.log_every=2", "schedule.optimiser=adamw", "schedule.rates=[1e-5]", "schedule.weight_decay=9e4"
+    assert "the weights of head." in cli("train", tiny, *settings, "-o", "run").err
+
+
+def test_model_c_learns_from_scratch_and_does_not_stop_before_k_has_narrowed(cli, people, recognizer):
+    data = f"data.root={people}", "data.layout=folder", "data.aligned=true", "data.validation_share=0"
+    brief = "batch.people=8", "batch.photos=2", "schedule.warm_up=10", "schedule.narrowing=120", "schedule.steps=400"
+    goal = "schedule.stop_at_accuracy=0.9", "machine.log_every=20"
+    assert cli("train", "afrn-small", *data, *brief, *goal, "-o", "run").code == 0
+    last = curves("run")[-1]
+    assert 120 <= int(last["step"]) < 400
+    assert (float(last["accuracy"]) > 0.9, float(last["attention_entropy"]) > 0.5) == (True, True)
+    assert cli("export", "run", "-o", "small").code == 0
+    result = Recognizer("small").verify(HOPPER, COLLINS, explain=True)
+    assert (np.shape(result.explanation.regions_a), len(result.explanation.attended_a)) == ((4, 4), 17)
+    assert np.sum(result.explanation.regions_a) + result.explanation.offset == pytest.approx(result.score, abs=0.01)
+
+
 def test_two_processes_share_each_batch_and_learn(tmp_path, tiny):
     line = command("train", tiny, "machine.devices=2", "machine.accelerator=cpu", "schedule.steps=40", "-o", tmp_path)
-    ran = subprocess.run(line, capture_output=True, text=True, timeout=300)
+    # As one of Slurm's tasks, Lightning would train on one device and say nothing.
+    ran = subprocess.run(line, capture_output=True, text=True, timeout=300, env=os.environ | slurm(tasks=1))
     assert ran.returncode == 0, ran.stderr
+    assert "on 2 devices" in ran.stderr
     assert ran.stderr.count("step 40 of 40") == 1
     first, *_, last = curves(tmp_path)
     assert float(last["loss"]) < float(first["loss"]) / 2
@@ -206,7 +249,7 @@ def test_an_export_matches_pytorch_is_calibrated_and_serves_a_gallery(cli, finis
     assert cli("identify", "people.db", HOPPER, "--model", "sface").refused("people.db", "embedding space")
 
     card = json.loads(Path("mine/card.json").read_text())
-    assert card["lineament_model"] == json.loads((finished / "recipe.json").read_text())["lineament_run"] == 1
+    assert (card["lineament_model"], json.loads((finished / "recipe.json").read_text())["lineament_run"]) == (1, 5)
     Path("mine/head.onnx").write_bytes(b"cut short")
     assert cli("verify", HOPPER, HOPPER, "--model", "mine").refused("head.onnx", "damaged")
     Path("mine/card.json").write_text(json.dumps(card | {"lineament_model": 5}))

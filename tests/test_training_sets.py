@@ -10,6 +10,7 @@ from scenes import COLLINS, HOPPER, encoded, head, saved
 
 from lineament import LineamentError
 from lineament.datasets.recordio import read_image
+from lineament.datasets.splitting import write_splits
 from lineament.datasets.training_sets import read_training_set
 from lineament.training.recipe_files import load_recipe
 from lineament.training.reporting import SILENT
@@ -88,3 +89,30 @@ def test_celeba_is_split_by_its_partition_and_celeba_hq_by_person(tmp_path):
     (tmp_path / "CelebA-HQ-to-CelebA-mapping.txt").write_text(mapping)
     (tmp_path / "splits.csv").write_text("person,split\n29,test\n")
     assert listed("celeba", tmp_path) == [("29", "0.jpg", "test")]  # a person of no split is left out
+
+
+def test_the_public_sets_are_split_by_person_and_celebas_test_people_are_left_out(tmp_path):
+    identities = {"000001": 7, "162770": 20, "000003": 7, "162771": 31, "182637": 40, "182638": 55}
+    for folder in ("data/mm-celeba-hq", "small", "utk"):
+        (tmp_path / folder).mkdir(parents=True)
+    lines = "".join(f"{name}.jpg {person}\n" for name, person in identities.items())
+    (tmp_path / "data/mm-celeba-hq/identity_CelebA.txt").write_text(lines)
+    for name in identities:
+        (tmp_path / f"small/{name}.jpg").write_bytes(b"")
+    for number in range(500):
+        (tmp_path / f"utk/{number % 90}_0_0_{number}.jpg.chip.jpg").write_bytes(b"")
+
+    data = tmp_path / "data"
+    assert write_splits(data, tmp_path / "small", tmp_path / "utk") == 4
+    listed = (data / "mm-celeba-hq/splits.csv").read_text().split()
+    assert listed == ["person,split", "20,validation", "31,test", "40,test", "7,train"]
+    copied = sorted(path.relative_to(data / "celeba-64").as_posix() for path in data.glob("celeba-64/*/*/*"))
+    assert copied == [
+        "test/31/162771.jpg",
+        "test/40/182637.jpg",
+        "train/7/000001.jpg",
+        "train/7/000003.jpg",
+        "validation/20/162770.jpg",
+    ]
+    sizes = [len(list(data.glob(f"utkface/{split}/*[0-9].jpg"))) for split in ("train", "validation", "test")]
+    assert (sum(sizes), sizes) == (500, pytest.approx([300, 100, 100], abs=25))

@@ -90,6 +90,11 @@ def evaluate(
             "--allow-missing lists them all, and scores them as no face"
         )
     report_passed_over(benchmark.passed_over)
+    if "aligned" in Path(benchmark.photo_folder).name.lower() and not aligned:
+        complain(
+            f"{benchmark.photo_folder}: found no originals, so these aligned copies are scored; "
+            "add --aligned if they are five-point crops"
+        )
     if benchmark.one_sided:
         complain(f"{benchmark.source}: all its pairs have one label, so accuracy says little and there is no ROC")
     recognizer = options.load_recognizer(model, threads, precision, calibration, device)
@@ -111,6 +116,7 @@ def evaluate(
             "protocol": protocol,
             "model": recognizer.model,
             "source": benchmark.source,
+            **({"photo_folder": benchmark.photo_folder} if benchmark.photo_folder else {}),
             "photos": len(samples),
             "photos_unusable": unusable,
             "faces_missed": int((~probing.any(axis=1)).sum()) - unusable,
@@ -150,7 +156,8 @@ def _embed(
 def _say_outcome(facts: dict[str, object], outcome: "Outcome", report: Path | None) -> None:
     degraded = f", degraded as {facts['degrade']}" if "degrade" in facts else ""
     say(f"{facts['protocol']} with {facts['model']}{degraded}, from {facts['source']}")
-    say(f"{facts['photos']:,} photos, {facts['pairs']:,} pairs, {facts['probes']:,} probes")
+    within = f" in {facts['photo_folder']}" if "photo_folder" in facts else ""
+    say(f"{facts['photos']:,} photos{within}, {facts['pairs']:,} pairs, {facts['probes']:,} probes")
     say(f"No face in {facts['faces_missed']}, {facts['photos_unusable']} unusable; their pairs count as different")
     for figure in outcome.figures:
         if estimate := figure.estimate:

@@ -34,7 +34,7 @@ def evaluate_captions(
     import numpy as np
 
     from lineament.datasets.training_sets import read_training_set
-    from lineament.evaluation.captions import ROWS, CaptionTrial, draw_captions, judge_captions
+    from lineament.evaluation.captions import ROWS, CaptionTrial, draw_captions, judge_captions, resampled_caption_eer
     from lineament.evaluation.outcome import figures_to_json
 
     if not (listed := [photo for photo in read_training_set("celeba", root).photos if photo.split == "test"]):
@@ -56,15 +56,19 @@ def evaluate_captions(
     names, numbers = np.unique(people, return_inverse=True)
     if len(names) < 2:
         raise LineamentError(f"{root}: fewer than two test people have a usable photo")
-    figures = {
-        row: judge_captions(np.array([each[row] for each in embedded]), numbers, same_photo=same_photo) for row in ROWS
-    }
+    rows = {row: np.array([each[row] for each in embedded]) for row in ROWS}
+    figures = {row: judge_captions(rows[row], numbers, same_photo=same_photo) for row in ROWS}
+    without, worded = (
+        resampled_caption_eer(rows[row], numbers, same_photo=same_photo) for row in ("constant_caption", "fused")
+    )
+    gain = (without - worded).estimate
 
     facts = {"protocol": "captions", "model": recognizer.model, "same_photo": same_photo}
     facts |= {"photos": len(people), "people": len(names), "photos_unusable": len(photos) - len(people)}
     facts |= {"degrade": settings.degrade, "probes_only": probes_only, "seed": settings.seed}
     if as_json:
         results = {row: figures_to_json(found) for row, found in figures.items()}
+        facts |= {"eer_gain": gain.value, "eer_gain_interval": [gain.low, gain.high]}
         say_json(facts | results.pop("fused") | {"control_model": control and control.model, "controls": results})
         return
     degraded = f", {'probes ' * probes_only}degraded as {settings.degrade}" if settings.degrade else ""
@@ -74,6 +78,10 @@ def evaluate_captions(
     for row, found in figures.items():
         say(f"{ROWS[row]:<26}" + "".join(f"{_cell(figure):>19}" for figure in found))
     say(f"In percent, with 95% intervals. {_CONTROLS[control is not None]}")
+    say(
+        f"The constant caption's EER less the model's: {100 * gain.value:.1f} points "
+        f"(95% interval {100 * gain.low:.1f} to {100 * gain.high:.1f}, paired by person)"
+    )
 
 
 def _cell(figure: "Figure") -> str:

@@ -88,13 +88,14 @@ def _stream_lines(path: Path, fields: Sequence[int]) -> Iterator[Line]:
             yield Line(f"{prefix}{number}", cells)
 
 
-def nearby_folders(root: Path) -> Iterator[Path]:
-    """`root`, the folders up to two levels down, and its parent."""
+def nearby_folders(root: Path, depth: int = 2) -> Iterator[Path]:
+    """`root`, the folders up to `depth` levels down, and its parent."""
     base = root if root.is_dir() else root.parent
     level = [base]
-    for _ in range(3):
-        yield from level
+    yield base
+    for _ in range(depth):
         level = [child for folder in level for child in _subfolders(folder)]
+        yield from level
     yield Path(os.path.normpath(base / ".."))
 
 
@@ -116,11 +117,11 @@ def require_list(root: Path, *names: str) -> Path:
     return found
 
 
-def find_photo_folder(root: Path, listed: Iterable[str], preferred: Sequence[str] = ()) -> Path:
+def find_photo_folder(root: Path, listed: Iterable[str], preferred: Sequence[str] = (), depth: int = 2) -> Path:
     """The folder near `root` that holds most of a spread of the listed paths. Among equals, a `preferred` one."""
     names = list(listed)
     spread = names[:: max(1, len(names) // 20)]
-    folders = sorted(nearby_folders(root), key=lambda folder: folder.name not in preferred)
+    folders = sorted(nearby_folders(root, depth), key=lambda folder: folder.name not in preferred)
     held = [sum(os.path.exists(folder / name) for name in spread) for folder in folders]
     if not any(held):
         raise LayoutError(f"found none of the listed photos, such as {names[0]}")

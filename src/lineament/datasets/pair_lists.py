@@ -30,12 +30,20 @@ ListedPair = tuple[Listed, Listed, bool]
 
 
 def build(
-    source: Path, root: Path, pairs: list[ListedPair], folds: Integers | None = None, preferred: Sequence[str] = ()
+    source: Path,
+    root: Path,
+    pairs: list[ListedPair],
+    folds: Integers | None = None,
+    preferred: Sequence[str] = (),
+    depth: int = 2,
 ) -> Benchmark:
     if not pairs:
         raise LineamentError(f"{source}: the list has no pairs")
-    folder = find_photo_folder(root, (side.name.replace("\\", "/") for pair in pairs for side in pair[:2]), preferred)
+    folder = find_photo_folder(
+        root, (side.name.replace("\\", "/") for pair in pairs for side in pair[:2]), preferred, depth
+    )
     benchmark = Benchmark(str(source))
+    benchmark.photo_folder = str(folder)
 
     def template(side: Listed) -> int:
         return benchmark.single(Sample(os.path.normpath(folder / side.name.replace("\\", "/")), origin=side.origin))
@@ -84,7 +92,8 @@ def read_cross(root: Path, name: str) -> Benchmark:
     folds = np.empty(len(pairs), dtype=np.int64)
     for label in (labels, ~labels):
         folds[label] = contiguous_folds(int(label.sum()))
-    return build(source, root, pairs, folds, preferred=("images",))
+    # CALFW's archive has `aligned images` on top, and its originals in images&landmarks/images&landmarks/images.
+    return build(source, root, pairs, folds, preferred=("images",), depth=4)
 
 
 def read_cfp(root: Path, protocol: str) -> Benchmark:

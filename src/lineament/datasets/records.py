@@ -47,6 +47,7 @@ class Benchmark:
 
     source: str  # the list that was read
     aligned: bool = False
+    photo_folder: str = ""  # where the listed photos were found, if they were looked for
     passed_over: Listing = field(default_factory=Listing)
     pairs: list[Pairs] = field(default_factory=list)
     searches: list[Search] = field(default_factory=list)

@@ -7,12 +7,13 @@ from random import Random
 
 import numpy as np
 
-from lineament.arrays import Floats, Integers
+from lineament.arrays import Flags, Floats, Integers
 from lineament.datasets.captions import CONSTANT_CAPTION, read_captions
 from lineament.datasets.training_sets import Labelled
 from lineament.errors import LineamentError, PhotoError
 from lineament.evaluation.metrics import Roc, Searched
 from lineament.evaluation.outcome import Figure
+from lineament.evaluation.resampling import Resampled, resampled_eer
 from lineament.faces.choose import OneFace
 from lineament.faces.degrade import generator_for, preset
 from lineament.faces.pipeline import Pipeline
@@ -107,12 +108,8 @@ def draw_captions(photos: list[Labelled], seed: int) -> list[CaptionedPhoto]:
 
 def judge_captions(embeddings: Floats, people: Integers, *, same_photo: bool) -> list[Figure]:
     """Photo x (enrolled, probe) x dimension. The search enrols each person's first photo, or else every photo."""
-    scores = embeddings[:, 1] @ embeddings[:, 0].T  # probe x enrolled
+    scores, same, counted = _pairs(embeddings, people, same_photo)
     classes = np.arange(len(people)) if same_photo else people
-    same = classes[:, np.newaxis] == classes
-    counted = np.ones_like(same) if same_photo else np.tri(len(people), k=-1, dtype=bool)
-    if not (same & counted).any():
-        raise LineamentError("nobody has two usable photos, so there is no true pair")
     roc = Roc(scores[same & counted], scores[~same & counted])
 
     enrolled = np.unique(classes, return_index=True)[1]
@@ -126,3 +123,18 @@ def judge_captions(embeddings: Floats, people: Integers, *, same_photo: bool) ->
         *(Figure("tar_at_far", far, roc.tar(far)) for far in (1e-4, 1e-3)),
         *(Figure("rank", top, searched.rank(top)) for top in (1, 10)),
     ]
+
+
+def resampled_caption_eer(embeddings: Floats, people: Integers, *, same_photo: bool) -> Resampled:
+    """Of the pairs that `judge_captions` counts."""
+    scores, same, counted = _pairs(embeddings, people, same_photo)
+    return resampled_eer(scores, same & counted, ~same & counted, people)
+
+
+def _pairs(embeddings: Floats, people: Integers, same_photo: bool) -> tuple[Floats, Flags, Flags]:
+    """Probe x enrolled: the scores, which are of one class, and which count."""
+    same = np.eye(len(people), dtype=bool) if same_photo else people[:, np.newaxis] == people
+    counted = np.ones_like(same) if same_photo else np.tri(len(people), k=-1, dtype=bool)
+    if not (same & counted).any():
+        raise LineamentError("nobody has two usable photos, so there is no true pair")
+    return embeddings[:, 1] @ embeddings[:, 0].T, same, counted

@@ -219,7 +219,7 @@ SFACE = EncoderCard(
     calibration_source=(
         "Summary statistics of CelebA (Liu et al. 2015), CelebA-HQ (Karras et al. 2018) and UTKFace (Zhang et al. 2017)"
     ),
-    # Printed by scripts/fit_int8_ranges.py.
+    # From int8-ranges.json, which `lineament export sface --data` writes.
     int8_ranges=(
         (-5.39, 8.52),
         (-3.9, 12.3),

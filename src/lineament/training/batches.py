@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+import cv2
 import numpy as np
 import torch
 from filelock import FileLock
@@ -56,8 +57,9 @@ class Draws:
 class Inputs(Dataset[Batch]):
     """A draw's crops and people; or in place of the crops, the features kept in `cached`."""
 
-    def __init__(self, faces: Faces, mirror: bool, cached: Path | None = None) -> None:
+    def __init__(self, faces: Faces, mirror: bool, cached: Path | None = None, *, in_memory: bool = False) -> None:
         self.faces, self._mirror, self._cached = faces, mirror, cached
+        self._crops = faces.store.read(faces.ids) if in_memory else None
 
     def __getitem__(self, draw: Draw) -> Batch:
         rows, mirrored = draw[0], (draw[1] < 0.5) & self._mirror
@@ -65,8 +67,10 @@ class Inputs(Dataset[Batch]):
         if self._cached:
             features = np.load(self._cached, mmap_mode="r")[rows, mirrored.astype(int)]
             return torch.from_numpy(features).permute(0, 3, 1, 2), people
-        crops = self.faces.store.read(self.faces.ids[rows])
-        views = [crop.pixels[:, ::-1] if mirror else crop.pixels for crop, mirror in zip(crops, mirrored, strict=True)]
+        crops = [self._crops[row] for row in rows] if self._crops else self.faces.crops(rows)
+        views = [
+            cv2.flip(crop.pixels, 1) if mirror else crop.pixels for crop, mirror in zip(crops, mirrored, strict=True)
+        ]
         return torch.from_numpy(np.stack(views)), people
 
 

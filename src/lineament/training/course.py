@@ -24,6 +24,7 @@ class BaseLearner(LightningModule):
     """`clip` limits the gradient's norm, and the run stops early once its accuracy passes `goal`."""
 
     phase_ends: tuple[int, ...] = ()  # steps, but for the last
+    unsettled_steps = 0  # the network is not yet the one that is exported, so the run does not stop early
 
     def __init__(self, machine: Machine, steps: int, clip: float, goal: float | None = None) -> None:
         super().__init__()

@@ -79,10 +79,13 @@ def _departures(recipe: Recipe) -> tuple[str, ...]:
             f"Sizes: {', '.join(f'{name} {getattr(model, name)}' for name in sizes)}, not 1,024 each",
         ),
         (model.positions, "A learned position vector is added to each block"),
+        (model.pooled_gain != 1, f"The pooled vector is multiplied by {model.pooled_gain:g}"),
+        (schedule.warm_up > 0, f"The rate warms up over {schedule.warm_up:,} steps"),
+        (model.head == "C" and schedule.narrowing > 0, "K falls from all pairs early in training"),
         (losses != Losses(), f"Losses: {', '.join(f'{name} {weight:g}' for name, weight in weights.items())}"),
         (losses.distillation > 0, "Distilled from SFace's embedding"),
         (
-            (schedule, recipe.batch) != (Schedule(), Batch()),
+            (schedule.model_copy(update={"warm_up": 0, "narrowing": 0}), recipe.batch) != (Schedule(), Batch()),
             f"Schedule: {schedule.optimiser}, {length}, batches of {recipe.batch.size}",
         ),
         (model.start_from is not None, f"Continued from the run {model.start_from and model.start_from.name}"),
@@ -100,7 +103,16 @@ def describe_captioned(recipe: CaptionRecipe, half: bool) -> dict[str, Any]:
         (model.text != paper.text, f"Text encoder: {Path(model.text).name}{', frozen' * model.frozen_text}, not BERT"),
         (model.tokens != paper.tokens, f"Reads {model.tokens} tokens, not {paper.tokens}"),
         (model.fusion == "residual", "The face's and the caption's own vectors are added to the aggregation layer's"),
-        (model.fusion not in ("full", "residual"), f"Fusion: the ablation's variant {model.fusion}"),
+        (model.fusion == "face-residual", "The face's own vector is added to the aggregation layer's"),
+        (
+            model.conditioned and model.fusion != "linear",
+            "Unlike its authors' code: a residual around self-attention, a layer norm on G, and decoupled weight decay",
+        ),
+        (
+            model.local_channels is not None and model.fusion != "linear",
+            f"The local map is narrowed to {model.local_channels} channels",
+        ),
+        (model.fusion not in ("full", "face-residual", "residual"), f"Fusion: the ablation's variant {model.fusion}"),
         (model.dimensions != paper.dimensions, f"Embeddings of {model.dimensions} values, not {paper.dimensions}"),
         (
             second.contrastive > 0,
@@ -109,7 +121,8 @@ def describe_captioned(recipe: CaptionRecipe, half: bool) -> dict[str, Any]:
         (data.wording != "captions", f"Wording: {data.wording}, not MM-CelebA-HQ's captions"),
         (data.degrade != ("cgfr",), f"Degradations: {', '.join(dict.fromkeys(data.degrade))}"),
         (phases != (Phase1(), Phase2()), f"Schedule: {' and '.join(lengths)}, batches of {recipe.batch.size}"),
-        (True, "Faces are aligned, and a class is a person, not a photo"),
+        (True, "Faces are aligned"),
+        (data.classes == "people", "A class is a person, not a photo"),
         (half, "Stored as float16"),
     ]
     return {

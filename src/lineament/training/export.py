@@ -18,6 +18,8 @@ from lineament.models.registry import write_card
 from lineament.nn.face_network import FaceNetwork
 from lineament.training.captions.export import export_captioned
 from lineament.training.captions.recipe import CaptionRecipe
+from lineament.training.describer.export import export_describer
+from lineament.training.describer.recipe import DescriberRecipe
 from lineament.training.description import describe
 from lineament.training.lowres.export import export_lowres
 from lineament.training.lowres.recipe import LowresRecipe
@@ -31,6 +33,7 @@ from lineament.training.model_folder import (
 from lineament.training.networks import build_network, sface_tensor
 from lineament.training.onnx_files import fold_weights, head_file, trunk_file
 from lineament.training.recipe import BackboneName, Model, Recipe
+from lineament.training.recipe_files import AnyRecipe
 from lineament.training.reporting import SILENT, Reporter
 from lineament.training.run_folder import RunFolder
 from lineament.training.splits import prepare_validation
@@ -40,7 +43,7 @@ from lineament.training.standalone.recipe import DetectorRecipe, StandaloneRecip
 
 def export_run(
     run: Path, folder: Path, half: bool = False, data: Path | None = None, reporter: Reporter = SILENT
-) -> None:
+) -> AnyRecipe:
     """`data` takes the place of the recipe's `data.root`."""
     recipe = RunFolder(run).read_recipe()
     if data:
@@ -48,6 +51,9 @@ def export_run(
     if isinstance(recipe, DetectorRecipe):
         raise LineamentError(f"{run}: a detector is exported with its encoder; give it to that run as model.detector")
     with drafting(folder) as draft:
+        if isinstance(recipe, DescriberRecipe):
+            export_describer(RunFolder(run), draft, half)
+            return recipe
         rest = (folder.absolute().name, draft, half, reporter)
         card: EncoderCard
         match recipe:
@@ -60,6 +66,7 @@ def export_run(
             case _:
                 card = _export_faces(RunFolder(run), recipe, *rest)
         write_card(card, draft)
+    return recipe
 
 
 def _export_faces(
@@ -70,7 +77,7 @@ def _export_faces(
     faces = prepare_validation(recipe, reporter)
     crops = [crop.pixels for crop in faces.store.read(faces.ids[:CHECKED_CROPS])]
     card = _write_network(network, recipe.model, describe(recipe, half) | {"name": name}, draft, half, crops, reporter)
-    return calibrated(card, faces, draft, reporter)
+    return calibrated(card, recipe, faces, draft, reporter)
 
 
 def export_named(card: EncoderCard, folder: Path, half: bool = False, reporter: Reporter = SILENT) -> None:

@@ -29,7 +29,7 @@ class FaceCourse:
     def load(self, splits: Splits, reporter: Reporter) -> tuple[Inputs, Validation]:
         def inputs(faces: Faces, mirror: bool = False) -> Inputs:
             if not self._recipe.machine.cache_features:
-                return Inputs(faces, mirror)
+                return Inputs(faces, mirror, in_memory=self._recipe.machine.crops_in_memory)
             return cached_inputs(faces, sface_tensor(self.network.frozen_stages), mirror, reporter)
 
         training = inputs(splits.train, self._recipe.data.mirror)

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 
 import torch
 from pytorch_lightning import Callback, Trainer
+from pytorch_lightning.plugins.environments import LightningEnvironment, SLURMEnvironment, TorchElasticEnvironment
 from pytorch_lightning.plugins.io import CheckpointIO
 
 from lineament.errors import LineamentError
@@ -26,9 +27,29 @@ def check_machine(machine: Machine) -> None:
         raise LineamentError(f"the recipe needs {machine.devices} CUDA device(s), and PyTorch finds {found}")
     if machine.precision == "16-mixed" and not on_gpu(machine):
         raise LineamentError("machine.precision=16-mixed needs a GPU; on a CPU, use bf16-mixed")
+    tasks, processes = _slurm_tasks(), machine.devices * machine.nodes
+    if tasks not in (None, processes) and not _starts_own_processes(machine):
+        raise LineamentError(
+            f"Slurm gives this job {tasks} task(s), and the recipe needs {processes}; "
+            f"ask for --nodes={machine.nodes} --ntasks-per-node={machine.devices}, or change machine.devices"
+        )
 
 
-def build_trainer(learner: BaseLearner, monitor: Callback, checkpoints: CheckpointIO) -> Trainer:
+def _slurm_tasks() -> int | None:
+    """None unless Lightning would leave it to Slurm to start the processes."""
+    with quiet_lightning():
+        by_slurm = SLURMEnvironment.detect() and not TorchElasticEnvironment.detect()
+    return int(os.environ["SLURM_NTASKS"]) if by_slurm else None
+
+
+def _starts_own_processes(machine: Machine) -> bool:
+    """Lightning takes each of Slurm's tasks for one device, so a lone task would train on one of its several."""
+    tasks = _slurm_tasks()
+    alone = tasks == 1 or (machine.devices == 1 and is_first_process())
+    return tasks is not None and machine.nodes == 1 and alone
+
+
+def build_trainer(learner: BaseLearner, callbacks: list[Callback], checkpoints: CheckpointIO) -> Trainer:
     machine = learner.machine
     distributed = "ddp_find_unused_parameters_true" if learner.phase_ends else "ddp"  # a phase trains only its part
     precision = machine.precision
@@ -42,8 +63,8 @@ def build_trainer(learner: BaseLearner, monitor: Callback, checkpoints: Checkpoi
         precision="32-true" if precision == "auto" else precision,
         max_steps=learner.steps,
         gradient_clip_val=learner.clip,
-        callbacks=[monitor],
-        plugins=[checkpoints],
+        callbacks=callbacks,
+        plugins=[checkpoints, LightningEnvironment()] if _starts_own_processes(machine) else [checkpoints],
         use_distributed_sampler=False,
         logger=False,
         enable_checkpointing=False,

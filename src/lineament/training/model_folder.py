@@ -19,6 +19,8 @@ from lineament.faces.pipeline import Pipeline
 from lineament.faces.splitting import AVERAGED, average_regions
 from lineament.models.calibration import Calibration
 from lineament.models.cards import EncoderCard, ModelFile
+from lineament.training.public_calibration import PublicSets
+from lineament.training.recipe import BaseRecipe
 from lineament.training.reporting import Reporter
 from lineament.training.splits import Faces
 
@@ -72,7 +74,13 @@ def save_calibration(card: _Card, calibration: Calibration, draft: Path) -> _Car
     return card.model_copy(update={"calibration": _CALIBRATION_FILE, "calibration_source": calibration.source})
 
 
-def calibrated(card: _Card, faces: Faces, draft: Path, reporter: Reporter) -> _Card:
+def calibrated(card: _Card, recipe: BaseRecipe, faces: Faces, draft: Path, reporter: Reporter) -> _Card:
+    """On the public sets if the recipe says so, and else on `faces`, which are its validation people."""
+    if recipe.data.public_calibration and recipe.data.layout == "celeba":
+        public = PublicSets(recipe.data.root, recipe.data.public_calibration, recipe.machine.cache)
+        if not public.missing:
+            return save_calibration(card, public.calibration(card, reporter), draft)
+        reporter.note(f"{public.missing}: no such folder, so the calibration is of the validation people alone")
     advice = f"{UNCALIBRATED}; `lineament calibrate` fits one"
     if (people := len(np.unique(faces.people))) < LEAST_PEOPLE:
         reporter.note(f"the run has {people} validation people and a calibration needs {LEAST_PEOPLE}, {advice}")

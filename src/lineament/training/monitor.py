@@ -95,4 +95,6 @@ class Monitor(Callback):
 
 def reached_goal(learner: BaseLearner, rows: list[Row]) -> bool:
     goal = learner.goal
-    return goal is not None and bool(rows) and rows[-1]["accuracy"] > goal
+    return (
+        goal is not None and bool(rows) and rows[-1]["accuracy"] > goal and rows[-1]["step"] >= learner.unsettled_steps
+    )

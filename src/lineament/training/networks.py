@@ -38,6 +38,8 @@ def sface_tensor(stages: int) -> str:
 def _backbone(model: Model, load_weights: bool) -> tuple[nn.Sequential, int, Head | None]:
     if model.backbone == "resnet101":
         return resnet.resnet101(), resnet.CHANNELS, None
+    if model.backbone == "resnet-small":
+        return resnet.resnet_small(), resnet.SMALL_CHANNELS, None
     if model.backbone == "sface":
         backbone, head = pretrained_sface()
         return backbone, sface.CHANNELS, head
@@ -51,7 +53,7 @@ def _backbone(model: Model, load_weights: bool) -> tuple[nn.Sequential, int, Hea
 
 def _afrn_head(model: Model, channels: int) -> AfrnHead:
     if model.head == "A":
-        return AfrnHead(AveragePooling(), channels, model.width, model.dimensions)
+        return AfrnHead(AveragePooling(), channels, model.width, model.dimensions, model.pooled_gain)
     pooling: nn.Module
     if model.head in ("B", "C"):
         kept = model.kept_pairs if model.head == "C" else None
@@ -61,4 +63,4 @@ def _afrn_head(model: Model, channels: int) -> AfrnHead:
     else:
         kind = UnitaryPooling if model.head == "unitary" else CoAttentionPooling
         pooling = kind(channels, model.attention_rank, model.rank)
-    return AfrnHead(pooling, model.rank, model.width, model.dimensions)
+    return AfrnHead(pooling, model.rank, model.width, model.dimensions, model.pooled_gain)

@@ -23,6 +23,7 @@ _PAPER_RATES = (1e-3, 2e-3, 3e-3, *[4e-3] * 7, 1e-3, 1e-3, 2.5e-4)  # one an epo
 
 BackboneName = Literal[
     "resnet101",
+    "resnet-small",
     "sface",
     "adaface-ir18",
     "adaface-ir50",
@@ -53,6 +54,8 @@ class Data(Section):
     validation_split: Literal["validation", "test"] = "validation"
     validation_share: _Share = 0.1  # of the people, where the layout has no such split
     validation_photos: Annotated[int, Field(ge=0, le=10_000)] = 3000
+    # Export calibrates on this share of the public sets, as for a shipped model; at 0, on the validation people.
+    public_calibration: Annotated[float, Field(ge=0, le=1)] = 0
 
 
 class Model(Section):
@@ -66,12 +69,14 @@ class Model(Section):
     rank: PositiveInt = 1024  # L
     width: PositiveInt = 1024  # C, and the MLP's first layer
     dimensions: PositiveInt = 1024
+    pooled_gain: PositiveFloat = 1.0  # a fixed factor on the pooled vector
     positions: bool = False  # add a learned vector to each block
     start_from: FullPath | None = None  # a finished run of the same model
 
     @property
     def blocks(self) -> int:
-        return (9 if self.alignment.endswith("140") else 7) ** 2
+        large, small = (5, 4) if self.backbone == "resnet-small" else (9, 7)
+        return (large if self.alignment.endswith("140") else small) ** 2
 
     @property
     def kept_pairs(self) -> int:
@@ -91,8 +96,10 @@ class Model(Section):
             raise ValueError("weights are for the AdaFace and ArcFace backbones")
         if pretrained and not small:
             raise ValueError("pretrained weights need the alignment five-point-112")
-        if self.head == "linear" and (self.backbone == "resnet101" or not small):
-            raise ValueError("the linear head needs five-point-112, and a backbone other than resnet101")
+        if self.head == "linear" and (self.backbone.startswith("resnet") or not small):
+            raise ValueError(
+                "the linear head needs five-point-112, and a backbone other than resnet101 or resnet-small"
+            )
         if self.tuned_stages is not None and not (pretrained or self.start_from):
             raise ValueError("only pretrained stages can be frozen")
         return self
@@ -119,7 +126,9 @@ class Schedule(Section):
     optimiser: Literal["adamax", "adamw"] = "adamax"
     # Each rate gets an equal part of the run.
     rates: Annotated[tuple[PositiveFloat, ...], Field(min_length=1)] = _PAPER_RATES
-    anneal: bool = False  # also warm up, then fall in a straight line to zero
+    warm_up: NonNegativeInt = 0  # steps over which the rate rises from zero, however short an epoch is
+    narrowing: NonNegativeInt = 0  # steps over which model C goes from all pairs to K; at most half the run
+    anneal: bool = False  # also warm up for a fiftieth of the run, then fall in a straight line to zero
     weight_decay: NonNegativeFloat = 0.0
     clip: PositiveFloat = 0.25  # the gradient's norm
     epochs: PositiveInt = 13
@@ -140,6 +149,8 @@ class Machine(Section):
     workers: NonNegativeInt = 0  # processes that load batches
     cache: FullPath | None = None
     cache_features: bool = False  # run SFace's frozen stages once, at 100 kB or more a face
+    crops_in_memory: bool = False  # 38 kB a face; for a network so small that decoding them would take longer
+    recompute: bool = False  # a ResNet then needs about a third of the memory, and a third more time
     log_every: PositiveInt = 20  # steps
     save_every: PositiveInt = 200
     validate_every: PositiveInt = 2000
@@ -164,6 +175,10 @@ class BaseRecipe(Section):
     @property
     def held_out_share(self) -> float:
         return 0
+
+    @property
+    def photos_are_classes(self) -> bool:
+        return False
 
     @model_validator(mode="after")
     def _check_batch(self) -> Self:
@@ -201,6 +216,8 @@ class Recipe(BaseRecipe):
             raise ValueError("distillation needs 128 dimensions and the alignment five-point-112")
         if machine.cache_features and not (model.backbone == "sface" and model.tuned_stages in range(14)):
             raise ValueError("cache_features needs the backbone sface, with tuned_stages under 14")
+        if self.data.public_calibration and model.alignment != "five-point-112":
+            raise ValueError("public_calibration needs the alignment five-point-112")
         if self.aligned and model.alignment == "afrn-140":
             raise ValueError("aligned crops lack the margin of afrn-140; set model.alignment=five-point-140")
         return self

@@ -11,18 +11,20 @@ from pydantic import ValidationError
 from lineament.errors import LineamentError
 from lineament.tables import read_text
 from lineament.training.captions.recipe import CaptionRecipe
+from lineament.training.describer.recipe import DescriberRecipe
 from lineament.training.lowres.recipe import LowresRecipe
 from lineament.training.recipe import BaseRecipe, Recipe
 from lineament.training.standalone.recipe import DetectorRecipe, StandaloneRecipe
 
 BUILT_IN_FOLDER = Path(__file__).parent / "recipes"
 
-AnyRecipe = Recipe | CaptionRecipe | LowresRecipe | StandaloneRecipe | DetectorRecipe
+AnyRecipe = Recipe | CaptionRecipe | LowresRecipe | StandaloneRecipe | DetectorRecipe | DescriberRecipe
 _METHODS: dict[str, type[AnyRecipe]] = {
     "cgfr": CaptionRecipe,
     "lowres": LowresRecipe,
     "standalone": StandaloneRecipe,
     "detector": DetectorRecipe,
+    "describer": DescriberRecipe,
 }
 
 

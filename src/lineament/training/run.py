@@ -12,6 +12,9 @@ from lineament.training.batches import Batches
 from lineament.training.captions.course import CaptionCourse
 from lineament.training.captions.recipe import CaptionRecipe
 from lineament.training.course import Course, DivergedError
+from lineament.training.dead_layers import DeadLayers
+from lineament.training.describer.recipe import DescriberRecipe
+from lineament.training.describer.task import DescriberTask
 from lineament.training.face_course import FaceCourse
 from lineament.training.lowres.course import LowresCourse
 from lineament.training.lowres.recipe import LowresRecipe
@@ -55,8 +58,9 @@ def train(recipe: AnyRecipe, path: Path, reporter: Reporter = SILENT) -> list[Ro
     inputs, validate = course.load(splits, reporter)
     monitor = Monitor(learner, folder, validate, reporter, rows, data)
     with _claimed(folder, recipe), quiet_lightning():
-        reporter.note(f"{f'resuming at step {start:,}' if start else 'training'} on {data}")
-        trainer = build_trainer(learner, monitor, WholeCheckpoints(folder))
+        trainer = build_trainer(learner, [monitor, DeadLayers(learner, reporter)], WholeCheckpoints(folder))
+        shared = f", on {trainer.world_size} devices" * (trainer.world_size > 1)
+        reporter.note(f"{f'resuming at step {start:,}' if start else 'training'} on {data}{shared}")
         try:
             resumed = folder.checkpoint if state else None
             batches = Batches(recipe, inputs, splits.train.people, start)
@@ -80,6 +84,8 @@ def _course(recipe: AnyRecipe, *, resumed: bool) -> Course:
             return StandaloneTask(recipe, resumed=resumed)
         case DetectorRecipe():
             return DetectorTask(recipe)
+        case DescriberRecipe():
+            return DescriberTask(recipe)
     return FaceCourse(recipe, resumed=resumed)
 
 

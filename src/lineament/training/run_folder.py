@@ -13,14 +13,9 @@ from lineament.errors import LineamentError, reason
 from lineament.output_files import replacing
 from lineament.training.captions.recipe import CaptionRecipe
 from lineament.training.checkpoints import load_weights, read_checkpoint
-from lineament.training.lowres.recipe import LowresRecipe
-from lineament.training.recipe import Recipe
 from lineament.training.recipe_files import AnyRecipe, flatten
-from lineament.training.standalone.recipe import DetectorRecipe, StandaloneRecipe
 
-# A run is written in the first version that knew its method.
-_VERSIONS = {Recipe: 1, CaptionRecipe: 2, LowresRecipe: 3, StandaloneRecipe: 4, DetectorRecipe: 4}
-FORMAT_VERSION = max(_VERSIONS.values())
+FORMAT_VERSION = 5
 LOSSES = (
     "loss",
     "triplet_ratio",
@@ -34,6 +29,9 @@ LOSSES = (
     "covered_attention",
     "scores",
     "geometry",
+    "marks",
+    "traits",
+    "unseen_traits",
 )
 SHARES = (
     "accuracy",
@@ -45,9 +43,11 @@ SHARES = (
     "found",
     "landmark_error",
     "caption_eer",
+    "word_effect",
+    "attention_entropy",
 )
 _LENGTHS = ("schedule.steps", "schedule.epochs", "schedule.stop_at_accuracy", "phase2.steps", "phase2.epochs")
-_MAY_CHANGE = ("machine.", "data.root", "model.detector", *_LENGTHS)
+_MAY_CHANGE = ("machine.", "data.root", "data.public_calibration", "model.detector", *_LENGTHS)
 
 Row = dict[str, float]
 
@@ -58,6 +58,13 @@ class _Version(BaseModel):
 
 class _RunFile(_Version):
     recipe: AnyRecipe
+
+
+def _as_it_was(recipe: AnyRecipe, version: int) -> AnyRecipe:
+    """A key that an older run lacks takes the value that gives that run's network, where that is not the default."""
+    if version < 5 and isinstance(recipe, CaptionRecipe):
+        return recipe.model_copy(update={"model": recipe.model.model_copy(update={"conditioned": False})})
+    return recipe
 
 
 class RunFolder:
@@ -71,14 +78,13 @@ class RunFolder:
             text = self.recipe_file.read_bytes()
             if (version := _Version.model_validate_json(text).lineament_run) > FORMAT_VERSION:
                 raise LineamentError(f"{self.path}: run format {version} is newer than this release reads")
-            return _RunFile.model_validate_json(text).recipe
+            return _as_it_was(_RunFile.model_validate_json(text).recipe, version)
         except (OSError, ValidationError) as error:
             raise LineamentError(f"{self.recipe_file}: cannot read the run's recipe: {reason(error)}") from error
 
     def write_recipe(self, recipe: AnyRecipe) -> None:
-        version = _VERSIONS[type(recipe)]
         with replacing(self.recipe_file) as file:
-            file.write(_RunFile(lineament_run=version, recipe=recipe).model_dump_json(indent=2).encode())
+            file.write(_RunFile(lineament_run=FORMAT_VERSION, recipe=recipe).model_dump_json(indent=2).encode())
 
     def check_continues(self, recipe: AnyRecipe) -> None:
         before = flatten(self.read_recipe())

@@ -49,6 +49,8 @@ def prepare(recipe: BaseRecipe, reporter: Reporter) -> Splits:
     train, validation, unreadable = _choose(recipe.data)
     _check_enough(recipe, [len(photos) for photos in train.values()])
     seen, unseen = _align(recipe, [train, validation], unreadable, reporter)
+    if recipe.photos_are_classes:
+        seen = replace(seen, people=np.arange(len(seen)))
 
     # Each person's last photos are held out.
     sizes = np.bincount(seen.people)
@@ -64,9 +66,17 @@ def prepare_validation(recipe: BaseRecipe, reporter: Reporter) -> Faces:
     return _align(recipe, [_choose(recipe.data)[1]], [], reporter)[0]
 
 
+def align_photos(recipe: BaseRecipe, photos: list[Labelled], reporter: Reporter) -> Faces:
+    """Those that show a face, by person."""
+    by_person: _ByPerson = defaultdict(list)
+    for photo in photos:
+        by_person[photo.person].append(photo)
+    return _align(recipe, [by_person], [], reporter)[0]
+
+
 def least_photos(recipe: BaseRecipe) -> int:
     """What a person needs to be drawn for a batch."""
-    return min(recipe.batch.photos, 2)
+    return 1 if recipe.photos_are_classes else min(recipe.batch.photos, 2)
 
 
 def _choose(data: Data) -> tuple[_ByPerson, _ByPerson, list[PhotoError]]:

@@ -8,12 +8,15 @@ from lineament.nn.head import Head, Parts, through
 
 
 class AfrnHead(Head):
-    """`pooled` is the length of the pooling's vector: L, or D for model A, which has no projection."""
+    """`pooled` is the length of the pooling's vector: L, or D for model A, which has no projection.
 
-    def __init__(self, pooling: nn.Module, pooled: int, width: int, dimensions: int) -> None:
+    The vector is multiplied by `gain`. Untrained pairs give one that varies less than the batch norm's epsilon.
+    """
+
+    def __init__(self, pooling: nn.Module, pooled: int, width: int, dimensions: int, gain: float = 1) -> None:
         super().__init__()
         self.dimensions = dimensions
-        self.pooling = pooling
+        self.pooling, self.gain = pooling, gain
         projection = [] if isinstance(pooling, AveragePooling) else [normalised_linear(pooled, width)]  # equation 5
         self.layers = nn.Sequential(
             *projection,
@@ -29,11 +32,11 @@ class AfrnHead(Head):
 
     def with_attention(self, features: Tensor) -> tuple[Tensor, Tensor | None]:
         shares, attention = self._pool(features)
-        return self.layers(shares.sum(dim=1)), attention
+        return self.layers(self.gain * shares.sum(dim=1)), attention
 
     def parts(self, features: Tensor) -> Parts:
         shares, attention = self._pool(features)
-        return through(self.layers, Parts(shares, torch.zeros_like(shares[:, 0]), attention))
+        return through(self.layers, Parts(self.gain * shares, torch.zeros_like(shares[:, 0]), attention))
 
     def _pool(self, features: Tensor) -> Pooled:
         pooled: Pooled = self.pooling(features.flatten(2).mT)

@@ -1,5 +1,6 @@
 """Five ways from a face's N blocks (B x N x D) to one vector. Each gives the blocks' shares of it, B x N x L."""
 
+import math
 from typing import NamedTuple
 
 import torch
@@ -100,3 +101,10 @@ class CoAttentionPooling(UnitaryPooling):
     def query(self, blocks: Tensor) -> Tensor:
         weights: Tensor = self.query_logit(blocks).float().softmax(dim=1)
         return (weights * blocks).sum(dim=1, keepdim=True)
+
+
+def attention_entropy(attention: Tensor, kept: int) -> Tensor:
+    """From 0, when one pair has all the weight, to 1, when the `kept` pairs have the same."""
+    weights = attention.detach().flatten(1)
+    entropy: Tensor = torch.special.entr(weights / weights.sum(dim=1, keepdim=True)).sum(dim=1).mean()
+    return entropy / math.log(max(kept, 2))

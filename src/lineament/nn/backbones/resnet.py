@@ -1,10 +1,11 @@
-"""AFRN's modified ResNet-101: a 5 x 5 stem of stride 1, so that 140 px give 9 x 9 blocks."""
+"""AFRN's modified ResNet-101, and a small ResNet that a CPU can train from scratch."""
 
 from torch import Tensor, nn
+from torch.utils.checkpoint import checkpoint
 
 from lineament.nn.backbones.rescale import Rescale
 
-CHANNELS = 2048
+CHANNELS, SMALL_CHANNELS = 2048, 128
 _STAGES = ((64, 3, 1), (128, 4, 2), (256, 23, 2), (512, 3, 2))  # width, units, stride
 
 
@@ -15,6 +16,8 @@ def _convolution(inputs: int, outputs: int, kernel: int, stride: int = 1) -> nn.
 
 
 class Bottleneck(nn.Module):
+    recompute = False  # keep only the input for the backward pass, and work the rest out again
+
     def __init__(self, inputs: int, width: int, stride: int) -> None:
         super().__init__()
         self.branch = nn.Sequential(
@@ -29,11 +32,29 @@ class Bottleneck(nn.Module):
         self.shortcut = nn.Identity() if inputs == 4 * width else _convolution(inputs, 4 * width, 1, stride)
 
     def forward(self, features: Tensor) -> Tensor:
+        recomputed = self.recompute and self.training
+        branch = checkpoint(self.branch, features, use_reentrant=False) if recomputed else self.branch(features)
+        total: Tensor = branch + self.shortcut(features)
+        return total.relu_()
+
+
+class HalvingUnit(nn.Module):
+    """The basic unit of He et al. (2016), with a stride of 2."""
+
+    def __init__(self, inputs: int, width: int) -> None:
+        super().__init__()
+        self.branch = nn.Sequential(
+            *_convolution(inputs, width, 3, 2), nn.ReLU(inplace=True), *_convolution(width, width, 3)
+        )
+        self.shortcut = _convolution(inputs, width, 1, 2)
+
+    def forward(self, features: Tensor) -> Tensor:
         total: Tensor = self.branch(features) + self.shortcut(features)
         return total.relu_()
 
 
 def resnet101() -> nn.Sequential:
+    """A 5 x 5 stem of stride 1, so that 140 px give 9 x 9 blocks."""
     stages = nn.Sequential(nn.Sequential(Rescale(0, 255), *_convolution(3, 64, 5), nn.ReLU(), nn.MaxPool2d(3, 2, 1)))
     inputs = 64
     for width, units, stride in _STAGES:
@@ -41,3 +62,9 @@ def resnet101() -> nn.Sequential:
         stages.append(nn.Sequential(Bottleneck(inputs, width, stride), *later))
         inputs = 4 * width
     return stages
+
+
+def resnet_small() -> nn.Sequential:
+    """Sees a crop of 112 px at 56 px, and gives 4 x 4 blocks: the paper's stride, on a smaller face."""
+    stem = nn.Sequential(nn.AvgPool2d(2), Rescale(0, 255), *_convolution(3, 32, 7, stride=4), nn.ReLU(inplace=True))
+    return nn.Sequential(stem, HalvingUnit(32, 64), HalvingUnit(64, SMALL_CHANNELS))

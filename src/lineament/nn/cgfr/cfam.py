@@ -8,7 +8,7 @@ from torch.nn import functional
 
 from lineament.nn.cgfr.text import JOINT_WIDTH, Text
 
-Variant = Literal["word-no-norm", "word-no-sa", "word", "word-caption", "full", "residual"]
+Variant = Literal["word-no-norm", "word-no-sa", "word", "word-caption", "full", "face-residual", "residual"]
 
 _MAP = (JOINT_WIDTH, 8, 8)
 _WORD_WIDTH = 1024
@@ -34,24 +34,37 @@ class Attention(nn.Module):
 
 
 class WordBranch(nn.Module):
-    def __init__(self, channels: int, *, norms: bool, self_attention: bool) -> None:
+    """Unless it is `conditioned`, this is the authors' code, whose attention dies.
+
+    There, self-attention starts out uniform and makes all positions alike, and G is too small to steer a softmax.
+    So a residual goes around the one, and a layer norm on the other. I may be narrowed to `local_channels` first.
+    """
+
+    def __init__(
+        self, channels: int, local_channels: int | None, *, norms: bool, self_attention: bool, conditioned: bool
+    ) -> None:
         super().__init__()
+        self.narrow = nn.Conv2d(channels, local_channels, 1, bias=False) if local_channels else nn.Identity()
         self.reduce = nn.Sequential(
-            nn.BatchNorm2d(channels) if norms else nn.Identity(),
-            nn.Conv2d(channels, JOINT_WIDTH, 3, padding=2),
+            nn.BatchNorm2d(local_channels or channels) if norms else nn.Identity(),
+            nn.Conv2d(local_channels or channels, JOINT_WIDTH, 3, padding=2),
             nn.ReLU(),
             nn.MaxPool2d(2),
         )
         self.self_attention = Attention() if self_attention else None
         self.cross_attention = Attention()
         self.image_norm, self.norm = (nn.LayerNorm(list(_MAP)) if norms else nn.Identity() for _ in range(2))
+        self.gram_norm = nn.LayerNorm(list(_MAP)) if norms and conditioned else nn.Identity()
+        self._conditioned = conditioned
 
     def forward(self, local: Tensor, words: Tensor) -> Tensor:
         """I: B x channels x 14 x 14, and W -> B x 1,024."""
-        image = self.reduce(local)
-        image = self.image_norm(self.self_attention(image, image) if self.self_attention else image)  # H
-        gram = torch.unflatten(words.mT @ words / 8, 2, _MAP[1:])  # G
-        return functional.max_pool2d(self.norm(self.cross_attention(gram, image)), 2).flatten(1)
+        image = self.reduce(self.narrow(local))
+        if self.self_attention:
+            attended = self.self_attention(image, image)
+            image = image + attended if self._conditioned else attended
+        gram = self.gram_norm(torch.unflatten(words.mT @ words / 8, 2, _MAP[1:]))  # G
+        return functional.max_pool2d(self.norm(self.cross_attention(gram, self.image_norm(image))), 2).flatten(1)
 
 
 class CaptionBranch(nn.Module):
@@ -70,16 +83,33 @@ class CaptionBranch(nn.Module):
 
 
 class Cfam(nn.Module):
-    """`residual` is not the paper's: it adds v and c to the aggregation layer's output, and so starts out as v."""
+    """Two variants are not the paper's, and start out as v: they add a shortcut to the aggregation layer's output.
 
-    def __init__(self, variant: Variant, channels: int, face_dimensions: int, dimensions: int) -> None:
+    That of `face-residual` carries v alone, so that words act only through attention. That of `residual` adds c.
+    """
+
+    def __init__(
+        self,
+        variant: Variant,
+        channels: int,
+        face_dimensions: int,
+        dimensions: int,
+        *,
+        conditioned: bool = True,
+        local_channels: int | None = None,
+    ) -> None:
         super().__init__()
-        self.word = WordBranch(channels, norms=variant != "word-no-norm", self_attention=variant != "word-no-sa")
-        self.caption = CaptionBranch(face_dimensions) if variant in ("word-caption", "full", "residual") else None
+        norms, self_attention = variant != "word-no-norm", variant != "word-no-sa"
+        self.word = WordBranch(
+            channels, local_channels, norms=norms, self_attention=self_attention, conditioned=conditioned
+        )
+        carried = {"face-residual": face_dimensions, "residual": face_dimensions + JOINT_WIDTH}.get(variant)
+        aggregated = variant == "full" or carried
+        self.caption = CaptionBranch(face_dimensions) if aggregated or variant == "word-caption" else None
         joined = _WORD_WIDTH + JOINT_WIDTH * bool(self.caption)
-        self.aggregate = nn.Linear(joined, dimensions) if variant in ("full", "residual") else None  # FAN
+        self.aggregate = nn.Linear(joined, dimensions) if aggregated else None  # FAN
         self.dimensions = dimensions if self.aggregate else joined
-        self.shortcut = nn.Linear(face_dimensions + JOINT_WIDTH, dimensions) if variant == "residual" else None
+        self.shortcut = nn.Linear(carried, dimensions) if carried else None
         if self.shortcut and self.aggregate:
             for tensor in (*self.aggregate.parameters(), *self.shortcut.parameters()):
                 nn.init.zeros_(tensor)
@@ -94,7 +124,8 @@ class Cfam(nn.Module):
             fused = self.aggregate(fused)
         if self.shortcut:
             # Scaled so that, at one learning rate, the 1,088 new values do not drown v, and c is not drowned by it.
-            fused = fused / 8 + self.shortcut(torch.cat([face, 8 * caption], dim=1))
+            carried = torch.cat([face, 8 * caption], dim=1)[:, : self.shortcut.in_features]
+            fused = fused / 8 + self.shortcut(carried)
         return fused
 
 

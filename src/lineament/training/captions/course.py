@@ -2,6 +2,7 @@
 
 from functools import partial
 from itertools import chain
+from pathlib import Path
 
 import numpy as np
 import torch
@@ -12,6 +13,7 @@ from lineament.evaluation.metrics import Roc
 from lineament.models.cards import MINILM
 from lineament.models.text_encoder import TextEncoder
 from lineament.models.tokens import Tokeniser
+from lineament.nn.cgfr.text import Text
 from lineament.parallel import usable_cores
 from lineament.training.captions.features import face_features, text_features
 from lineament.training.captions.inputs import CaptionInputs, captions_of
@@ -22,6 +24,8 @@ from lineament.training.course import Validation
 from lineament.training.reporting import Reporter
 from lineament.training.splits import Faces, Splits
 from lineament.training.validation import search_figures
+
+_LAST_VERSION = 0.999  # the luck that draws a photo's last copy and caption
 
 
 def spellings_of(recipe: CaptionRecipe) -> list[str]:
@@ -44,35 +48,55 @@ class CaptionCourse:
         recipe, data = self._recipe, self._recipe.data
         captions = captions_of(splits.train, data, data.captions_per_photo)
         tokenizer = self._frozen.tokeniser.tokenizer if self._frozen else self._tokenizer
-        tokeniser = Tokeniser(tokenizer or word_tokenizer(chain(*captions)), recipe.model.tokens, spellings_of(recipe))
-        self._learner.tokenizer = tokeniser.tokenizer.to_str()
-
-        def inputs(faces: Faces, captions: list[list[str]], presets: tuple[str, ...], training: bool) -> CaptionInputs:
-            numbers = {caption: number for number, caption in enumerate(dict.fromkeys(chain(*captions)))}
-            texts = [tokeniser(text) for text in numbers]
-            choices = [[numbers[text] for text in own] for own in captions]
-            copies, mirror = (data.copies, data.mirror) if training else (1, False)
-            face_file = face_features(recipe, faces, presets, copies, mirror, reporter)
-            text_file = text_features(faces, texts, self._frozen, reporter) if self._frozen else None
-            return CaptionInputs(faces, face_file, face_shape(recipe.model)[1], texts, choices, text_file)
-
-        training, unseen = inputs(splits.train, captions, data.degrade, training=True), splits.validation
-        if not len(unseen):
+        self._tokeniser = Tokeniser(
+            tokenizer or word_tokenizer(chain(*captions)), recipe.model.tokens, spellings_of(recipe)
+        )
+        self._learner.tokenizer = self._tokeniser.tokenizer.to_str()
+        face_file = face_features(recipe, splits.train, data.degrade, data.copies, data.mirror, reporter)
+        training = self._inputs(splits.train, face_file, captions, reporter)
+        if not len(splits.validation):
             return training, dict
-        checked = inputs(unseen, captions_of(unseen, data, 1), data.validation_degrade or data.degrade, training=False)
-        return training, partial(validate, self._learner, checked)
+        return training, partial(validate, self._learner, self._unseen(splits.validation, reporter))
+
+    def _unseen(self, faces: Faces, reporter: Reporter) -> CaptionInputs:
+        """Where a class is a photo, a true pair needs two copies of it, each with a caption."""
+        data, sides = self._recipe.data, 1 + self._recipe.photos_are_classes
+        face_file = face_features(self._recipe, faces, data.validation_degrade or data.degrade, sides, False, reporter)
+        return self._inputs(faces, face_file, captions_of(faces, data, sides), reporter)
+
+    def _inputs(self, faces: Faces, face_file: Path, captions: list[list[str]], reporter: Reporter) -> CaptionInputs:
+        numbers = {caption: number for number, caption in enumerate(dict.fromkeys(chain(*captions)))}
+        texts = [self._tokeniser(text) for text in numbers]
+        choices = [[numbers[text] for text in own] for own in captions]
+        text_file = text_features(faces, texts, self._frozen, reporter) if self._frozen else None
+        return CaptionInputs(faces, face_file, face_shape(self._recipe.model)[1], texts, choices, text_file)
 
 
 @torch.no_grad()
 def validate(learner: CaptionLearner, unseen: CaptionInputs) -> dict[str, float]:
-    """The error of telling a face's own caption from strangers', and once the fusion learns, that of searching."""
-    network, people, outputs = learner.network.eval(), unseen.faces.people, []
-    for rows in np.array_split(np.arange(len(people)), -(-len(people) // 32)):
-        local, face, tokens, mask, _ = (part.to(learner.device) for part in unseen[rows, np.zeros(len(rows))])
-        outputs.append((*network(local, face, tokens, mask), network.joint(face)))
+    """The error of telling a face's own caption from strangers', and once the fusion learns, that of searching.
+
+    `word_effect` is how far a stranger's caption moves an embedding, as one less the cosine.
+    """
+    sides = 1 + learner.recipe.photos_are_classes
+    rows = np.arange(len(unseen.faces)).repeat(sides)
+    lucks, people = np.resize([0, _LAST_VERSION][:sides], len(rows)), unseen.faces.people[rows]
+    network, outputs = learner.network.eval(), []
+    for part in np.array_split(np.arange(len(rows)), -(-len(rows) // 32)):
+        local, face, tokens, mask, _ = (each.to(learner.device) for each in unseen[rows[part], lucks[part]])
+        text = network.text(tokens, mask > 0)
+        swapped = Text(*(each.roll(len(part) // 2, 0) for each in text))
+        outputs.append(
+            (*(network.fuse(local, face, each) for each in (text, swapped)), text.caption, network.joint(face))
+        )
     network.train()
-    fused, captions, images = (functional.normalize(torch.cat(part).float()) for part in zip(*outputs, strict=True))
-    figures = search_figures(fused, people) if learner.global_step > learner.phase_ends[0] else {}
+    fused, misled, captions, images = (
+        functional.normalize(torch.cat(part).float()) for part in zip(*outputs, strict=True)
+    )
+    figures = {}
+    if learner.global_step > learner.phase_ends[0]:
+        figures = search_figures(fused, rows if sides == 2 else people)
+        figures["word_effect"] = (fused - misled).square().sum(dim=1).mean().item() / 2
     scores, strangers = (images @ captions.T).cpu().numpy(), people[:, np.newaxis] != people
     if strangers.any() and np.isfinite(scores).all():
         figures["caption_eer"] = Roc(scores.diagonal(), scores[strangers]).eer().value

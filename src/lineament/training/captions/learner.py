@@ -57,7 +57,11 @@ class CaptionLearner(BaseLearner):
         groups: list[dict[str, Any]] = [
             {"params": [weights for weights in self.parameters() if weights not in taken], "betas": (0.5, 0.99)},
             {"params": text, "weight_decay": 0.02, "decoupled_weight_decay": True},
-            {"params": fusion, "weight_decay": _DECAY},
+            {
+                "params": fusion,
+                "weight_decay": self.recipe.phase2.fusion_decay,
+                "decoupled_weight_decay": self.recipe.model.conditioned,
+            },
             {"params": classifier, "weight_decay": _DECAY},
         ]
         return AdamAndSgd(groups, fused=self.fused)

@@ -56,7 +56,14 @@ def build_caption_network(model: CaptionModel) -> tuple[CaptionNetwork, Tokenize
     fusion = (
         LinearFusion(dimensions, text.width, model.dimensions)
         if model.fusion == "linear"
-        else Cfam(model.fusion, channels, dimensions, model.dimensions)
+        else Cfam(
+            model.fusion,
+            channels,
+            dimensions,
+            model.dimensions,
+            conditioned=model.conditioned,
+            local_channels=model.local_channels,
+        )
     )
     return CaptionNetwork(text, fusion, channels, dimensions, unit_faces=model.face.startswith("adaface")), tokenizer
 

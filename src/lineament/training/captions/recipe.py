@@ -37,6 +37,7 @@ class CaptionData(Data):
     more_folders: tuple[()] = ()  # they have no captions
     degrade: _Presets = ("cgfr",)  # each copy of a photo gets one of these, at random
     validation_degrade: _Presets | None = None  # by default, the same
+    classes: Literal["people", "photos"] = "people"  # in the paper, a class is the copies of one photo
     copies: PositiveInt = 5
     # The set's own captions; model-written ones of its attributes; or, as a control, one caption for all.
     wording: Literal["captions", "varied", "constant"] = "captions"
@@ -49,7 +50,12 @@ class CaptionModel(Section):
     # minilm, which stays frozen; bilstm; or a BERT to train, as a folder or by its name on the hub.
     text: Annotated[str, Field(min_length=1)] = "google-bert/bert-base-uncased"
     tokens: Annotated[int, Field(ge=3, le=MINILM.most_tokens)] = 21  # with [CLS] and [SEP]
-    fusion: Literal["linear", "word-no-norm", "word-no-sa", "word", "word-caption", "full", "residual"] = "full"
+    fusion: Literal[
+        "linear", "word-no-norm", "word-no-sa", "word", "word-caption", "full", "face-residual", "residual"
+    ] = "full"
+    # A residual around self-attention, a layer norm on G, and decoupled weight decay. Without them attention dies.
+    conditioned: bool = True
+    local_channels: PositiveInt | None = None  # narrow I by a 1 x 1 convolution, which saves most of a step's time
     dimensions: PositiveInt = 768  # of the fusions that end in a linear layer
 
     @property
@@ -92,6 +98,7 @@ class Phase2(Section):
     joint: NonNegativeFloat = 0.0  # the first phase's objective, so that the shared space does not drift
     classifier_rate: PositiveFloat = 0.01  # halved every four epochs
     fusion_rate: PositiveFloat = 1e-3
+    fusion_decay: NonNegativeFloat = 5e-4
     text_rate: PositiveFloat = 1e-5
     projection_rate: PositiveFloat = 1e-4
     anneal: bool = False  # every rate falls in a straight line to zero
@@ -104,6 +111,10 @@ class CaptionRecipe(BaseRecipe):
     batch: CaptionBatch = CaptionBatch()
     phase1: Phase1 = Phase1()
     phase2: Phase2 = Phase2()
+
+    @property
+    def photos_are_classes(self) -> bool:
+        return self.data.classes == "photos"
 
     @model_validator(mode="after")
     def _check(self) -> Self:

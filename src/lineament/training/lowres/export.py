@@ -49,4 +49,4 @@ def export_lowres(
         card, paths, lambda card, paths, *, tail: read_graph(core, card, paths[0], CROP_SIDE, tail=tail)
     )
     card = card.model_copy(update={"trunk_int8_ranges": usual_ranges(core, graph, crops)})
-    return calibrated(card, faces, draft, reporter)
+    return calibrated(card, recipe, faces, draft, reporter)

@@ -38,6 +38,7 @@ from lineament.training.standalone.views import ViewPairs
 from lineament.training.validation import search_figures
 
 _HEAD_SCALE = 0.03  # in place of a typical weight, for the rate of the pair head
+_ATTENTION = ("pooling.attend_", "pooling.pair_logit")
 _GALLERY = 1024  # faces
 _PROBES = {
     "unseen_rank_1": lambda crop, random: crop,
@@ -51,7 +52,8 @@ def build_standalone(model: StandaloneModel) -> FaceNetwork:
     trunk, linear = pretrained_sface()
     pooling = PairPooling(sface.CHANNELS, model.attention_rank, model.rank, model.top_pairs, BLOCKS)
     head = linear if model.head == "linear" else AfrnHead(pooling, model.rank, model.width, sface.DIMENSIONS)
-    network = FaceNetwork(folded(trunk, model.halvings), head)
+    stages = folded(trunk, model.halvings)
+    network = FaceNetwork(stages, head, frozen_stages=0 if model.tune_trunk else len(stages))
     network.backbone.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
     return network
 
@@ -60,12 +62,16 @@ class StandaloneLearner(BaseLearner):
     def __init__(self, recipe: StandaloneRecipe, network: FaceNetwork, steps: int) -> None:
         super().__init__(recipe.machine, steps, recipe.schedule.clip)
         self.recipe, self.network = recipe, network
-        self._groups = [[weights] for weights in network.backbone.parameters() if weights.requires_grad]
         self._recent = torch.zeros(0, sface.DIMENSIONS)
-        self._groups.append(list(network.head.parameters()))
-        original = build_standalone(recipe.model)  # whose sizes stay put when a run resumes
+        model, original = recipe.model, build_standalone(recipe.model)  # whose sizes stay put when a run resumes
+        self._groups = [[weights] for weights in network.backbone.parameters() if weights.requires_grad]
         self._scales = [typical_weight(weights) for weights in original.backbone.parameters() if weights.requires_grad]
-        linear = recipe.model.head == "linear"
+        head = dict(network.head.named_parameters())
+        if model.head == "C" and model.attention_pace != 1:
+            self._groups.append([head.pop(name) for name in list(head) if name.startswith(_ATTENTION)])
+            self._scales.append(model.attention_pace * _HEAD_SCALE)
+        self._groups.append(list(head.values()))
+        linear = model.head == "linear"
         self._scales.append(typical_weight(original.head.get_parameter("linear.weight")) if linear else _HEAD_SCALE)
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
@@ -161,7 +167,8 @@ class StandaloneTask:
             raise LineamentError(f"{path}: not a model that a recipe of the method standalone made")
         if trunk:
             load_convolutions(self.network.backbone, obtain([trunk])[0])
-        if model.head == "C" or path:
+        # A linear head that is set beside a model's pair head starts from SFace's.
+        if model.head == "C" or (path and not with_head.departures):
             load_exported(nn.ModuleDict({"head": self.network.head}), obtain(with_head.files[-1:])[0])
 
 

@@ -58,7 +58,7 @@ def export_standalone(
     encoder = CardEncoder(card, paths, side=CROP_SIDE, threads=1, precision="float32")
     check_agreement(name, encoder(checked), network(torch.from_numpy(np.stack(checked))), half, reporter)
     ranges = usual_ranges(core, read_graph(core, card, paths[0], CROP_SIDE), crops)
-    return calibrated(card.model_copy(update={"int8_ranges": ranges}), faces, draft, reporter)
+    return calibrated(card.model_copy(update={"int8_ranges": ranges}), recipe, faces, draft, reporter)
 
 
 class _Scoring(nn.Module):

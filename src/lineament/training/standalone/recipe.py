@@ -17,6 +17,8 @@ class StandaloneModel(Section):
     attention_rank: PositiveInt = 64
     rank: PositiveInt = 512
     width: PositiveInt = 512
+    tune_trunk: bool = True
+    attention_pace: PositiveFloat = 1.0  # how many times faster the attention learns than the rest of the head
     detector: FullPath | None = None  # a finished run of the method detector; by default, builtin's own
     # A finished run, or a model folder. By default, afrn's head on sface-lowres's trunk, or with no halving on SFace's.
     start_from: FullPath | None = None

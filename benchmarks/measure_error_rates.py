@@ -1,6 +1,6 @@
 """Print the tables of docs/error-rates.md, and draw its chart, from people whom no calibration has seen.
 
-usage: python scripts/measure_error_rates.py DATA WORK [MODEL] [PART...]
+usage: python benchmarks/measure_error_rates.py DATA WORK [MODEL] [PART...]
 
 The parts are damage, kinds, ages, years, groups, search, templates, grouping and discard; by default, all of them.
 The model cgfr has one part, described.

@@ -1,6 +1,6 @@
 """What is lost between a whole photo and the crop of a small face: faces not found, and misplaced landmarks.
 
-usage: python scripts/small_faces_in_photos.py DATA [SPLIT [MODEL]]
+usage: python benchmarks/small_faces_in_photos.py DATA [SPLIT [MODEL]]
 
 Each probe's portrait is shrunk until its crop has the given side, given noise and JPEG as in `small-N`, and shown
 either alone or on a page of 640 x 480. Its true landmarks are those found in the portrait at full size.

@@ -1,6 +1,6 @@
 """Take the README's picture of the page, from the demo's two public-domain portraits.
 
-usage: python scripts/page_picture.py OUT.jpg
+usage: python benchmarks/page_picture.py OUT.jpg
 """
 
 import re

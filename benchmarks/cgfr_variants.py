@@ -1,6 +1,6 @@
 """Train each variant of CGFR's ablation on one budget. A repeat goes on where it stopped.
 
-usage: python scripts/cgfr_variants.py DATA WORK [KEY=VALUE...]
+usage: python benchmarks/cgfr_variants.py DATA WORK [KEY=VALUE...]
 """
 
 import sys

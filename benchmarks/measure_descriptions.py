@@ -1,6 +1,6 @@
 """What descriptions add to `identify` and `search`, through the product's own gallery, on people and wording unseen.
 
-usage: python scripts/measure_descriptions.py DATA WORK
+usage: python benchmarks/measure_descriptions.py DATA WORK
 
 The first photo of each test and validation person is enrolled, and up to three others of each test person are probes.
 """

@@ -1,6 +1,6 @@
 """`builtin` against `sface`: rank-1 on an `sface` gallery of unseen people.
 
-usage: python scripts/measure_builtin.py DATA [MODEL]
+usage: python benchmarks/measure_builtin.py DATA [MODEL]
 """
 
 import sys

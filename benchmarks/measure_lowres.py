@@ -1,6 +1,6 @@
 """Print the tables of docs/poor-faces.md, and draw its chart, from CelebA-HQ people that no model was trained on.
 
-usage: python scripts/measure_lowres.py DATA WORK [sizes] [kinds]
+usage: python benchmarks/measure_lowres.py DATA WORK [sizes] [kinds]
 
 Without the last words, both parts run. WORK gets a gallery and the chart.
 """

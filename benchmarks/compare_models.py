@@ -1,6 +1,6 @@
 """Rank-1 among unseen people, and whether explanations are faithful, for each model.
 
-usage: python scripts/compare_models.py DATA MODEL...
+usage: python benchmarks/compare_models.py DATA MODEL...
 
 Each person's first photo is enrolled, and their next three are probes. For faithfulness, the first probe is
 explained against its enrolled photo, and a sixth of its regions is filled with grey.
@@ -12,9 +12,9 @@ from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
-from celeba import first_of_each, hq_portraits
 
 from lineament import Face, Recognizer
+from lineament.datasets.training_sets import read_training_set
 from lineament.evaluation.metrics import proportion
 
 SPLITS = ("test", "validation")
@@ -28,7 +28,11 @@ def share(hits: list[bool]) -> str:
 
 
 def faces_by_person(recognizer: Recognizer, data: Path, split: str) -> list[list[Face]]:
-    portraits, faces = first_of_each(hq_portraits(data, split), PHOTOS), defaultdict(list)
+    listed, faces = defaultdict(list), defaultdict(list)
+    for photo in read_training_set("celeba", data / "mm-celeba-hq").photos:
+        if photo.split == split:
+            listed[photo.person].append(photo)
+    portraits = [photo for theirs in listed.values() for photo in theirs[:PHOTOS]]
     results = recognizer.faces_of_each([portrait.path for portrait in portraits], face="central")
     for portrait, (_, found) in zip(portraits, results, strict=True):
         if isinstance(found, list):

@@ -1,0 +1,67 @@
+"""Train AFRN's heads from scratch on one budget, and judge them on test people. A repeat goes on where it stopped.
+
+usage: python benchmarks/afrn_heads.py DATA WORK SEEDS [VARIANT...]
+"""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+import torch
+from markdown_tables import print_table, with_interval
+
+from lineament.evaluation.resampling import Resampled, resampled_eer
+from lineament.training.networks import build_network
+from lineament.training.recipe_files import load_recipe
+from lineament.training.reporting import SILENT, Reporter
+from lineament.training.run import train
+from lineament.training.run_folder import RunFolder
+from lineament.training.splits import prepare_validation
+
+# Of 256 pairs. 17 and 47 are the shares of the paper's K = 442 and K = 1,200, and model B keeps all.
+VARIANTS = {head: [f"model.head={head}"] for head in ("A", "unitary", "co-attention", "B", "C")} | {
+    "C-47": ["model.top_pairs=47"],
+    "C-4": ["model.top_pairs=4"],
+    "C-unmended": ["schedule.narrowing=0", "model.pooled_gain=1"],
+    "C-positions": ["model.positions=true"],
+}
+
+
+@torch.no_grad()
+def eer_of(run: RunFolder, crops: torch.Tensor, people: np.ndarray) -> Resampled:
+    network = build_network(run.read_recipe().model).eval()
+    run.load_into(network)
+    units = torch.nn.functional.normalize(torch.cat([network(part) for part in crops.split(64)])).numpy()
+    same, counted = people[:, np.newaxis] == people, np.tri(len(people), k=-1, dtype=bool)
+    return resampled_eer(units @ units.T, same & counted, ~same & counted, people)
+
+
+def main(data: Path, work: Path, seeds: int, names: list[str]) -> None:
+    root, reporter = (
+        f"data.root={data / 'mm-celeba-hq'}",
+        Reporter(lambda line: print(line, file=sys.stderr), SILENT.progress),
+    )
+    unseen = prepare_validation(load_recipe("afrn-small", [root, "data.validation_split=test"]), SILENT)
+    crops = torch.from_numpy(np.stack([crop.pixels for crop in unseen.store.read(unseen.ids)]))
+    eers, rows = {}, []
+    for name in dict.fromkeys(["A", *names]):
+        ends, each = [], []
+        for seed in range(seeds):
+            run = work / f"afrn-{name}-{seed}"
+            ends.append(train(load_recipe("afrn-small", [root, f"seed={seed}", *VARIANTS[name]]), run, reporter)[-1])
+            each.append(eer_of(RunFolder(run), crops, unseen.people))
+        eers[name] = Resampled(np.mean([eer.value for eer in each]), np.mean([eer.draws for eer in each], axis=0))
+        shares = [
+            " / ".join(f"{100 * end[figure]:.1f}" for end in ends if figure in end)
+            for figure in ("accuracy", "held_out_accuracy", "attention_entropy")
+        ]
+        by_seed = " / ".join(f"{100 * eer.value:.1f}" for eer in each)
+        rows.append([name, *shares, by_seed, with_interval(eers[name]), with_interval(eers[name] - eers["A"])])
+    print(f"{len(unseen):,} photos of {unseen.people.max() + 1} test people\n")
+    print_table(["Head", "Training", "Held out", "Entropy", "EER by seed", "EER", "Less model A's"], rows)
+
+
+if __name__ == "__main__":
+    if len(sys.argv) < 4:
+        sys.exit(__doc__)
+    main(Path(sys.argv[1]), Path(sys.argv[2]), int(sys.argv[3]), sys.argv[4:] or [*VARIANTS])

@@ -1,0 +1,1 @@
+"""Train the describer: the networks behind `identify --describe` and `search`."""
