@@ -1,6 +1,8 @@
-"""Train each variant of CGFR's ablation on one budget. A repeat goes on where it stopped.
+"""Train CGFR's variants on one budget, and judge them on test people under the paper's protocol and degradation.
 
-usage: python benchmarks/cgfr_variants.py DATA WORK [KEY=VALUE...]
+usage: python benchmarks/cgfr_variants.py DATA WORK [VARIANT...]
+
+A repeat goes on where it stopped.
 """
 
 import sys
@@ -8,39 +10,57 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from markdown_tables import print_table, with_interval
 
-from lineament.training.captions.features import face_features
-from lineament.training.captions.networks import face_shape
+from lineament.evaluation.captions import resampled_caption_eer
+from lineament.training.captions.course import CaptionCourse, embed_unseen, word_effect
 from lineament.training.recipe_files import load_recipe
-from lineament.training.reporting import SILENT
+from lineament.training.reporting import SILENT, Reporter
 from lineament.training.run import train
-from lineament.training.splits import prepare_validation
-from lineament.training.validation import search_figures
+from lineament.training.run_folder import RunFolder
+from lineament.training.splits import prepare, prepare_validation
 
-FIGURES = ("unseen_eer", "unseen_rank_1", "accuracy")
 VARIANTS = {
-    "baseline": ["model.text=bilstm", "model.tokens=18", "model.fusion=linear"],
-    **{name: [f"model.fusion={name}"] for name in ("linear", "word-no-norm", "word-no-sa", "word", "word-caption")},
     "full": [],
+    "baseline": ["model.text=bilstm", "model.tokens=18", "model.fusion=linear"],
     "full-constant": ["data.wording=constant"],
+    "full-unconditioned": ["model.conditioned=false"],
+    **{name: [f"model.fusion={name}"] for name in ("linear", "word-no-norm", "word-no-sa", "word", "word-caption")},
 }
 
 
-def say(name: str, figures: dict[str, float]) -> None:
-    cells = (f"{100 * figures[figure]:.1f}" if figure in figures else "" for figure in FIGURES)
-    print(f"| {name} | {' | '.join(cells)} |", flush=True)
+def main(data: Path, work: Path, names: list[str]) -> None:
+    root, reporter = (
+        f"data.root={data / 'mm-celeba-hq'}",
+        Reporter(lambda line: print(line, file=sys.stderr), SILENT.progress),
+    )
+    unseen = prepare_validation(load_recipe("cgfr-same-photo", [root, "data.validation_split=test"]), SILENT)
+    splits, eers, rows = prepare(load_recipe("cgfr-same-photo", [root]), SILENT), {}, []
 
+    def judged(name: str, embeddings: torch.Tensor) -> list[str]:
+        sides = embeddings.view(len(unseen), 2, -1).numpy()
+        eers[name] = resampled_caption_eer(sides, unseen.people, same_photo=True)
+        found = (sides[:, 1] @ sides[:, 0].T).argmax(axis=1) == np.arange(len(sides))
+        return [name, with_interval(eers[name]), with_interval(eers[name] - eers["full"]), f"{100 * found.mean():.1f}"]
 
-def main(data: Path, work: Path, overrides: list[str]) -> None:
-    keys = [f"data.root={data / 'mm-celeba-hq'}", *overrides]
-    recipe = load_recipe("cgfr-ablation", keys)
-    unseen = prepare_validation(recipe, SILENT)
-    stored = np.load(face_features(recipe, unseen, recipe.data.degrade, 1, False, SILENT), mmap_mode="r")
-    print(f"{len(unseen):,} photos of {unseen.people.max() + 1} people\n| Variant | {' | '.join(FIGURES)} |")
-    say("frozen", search_figures(torch.tensor(stored[:, 0, : face_shape(recipe.model)[1]]), unseen.people))
-    for name, settings in VARIANTS.items():
-        say(name, train(load_recipe("cgfr-ablation", [*settings, *keys]), work / f"cgfr-{name}")[-1])
+    for name in dict.fromkeys(["full", *names]):
+        recipe, run = load_recipe("cgfr-same-photo", [root, *VARIANTS[name]]), RunFolder(work / f"cgfr-{name}")
+        curve = [f"{100 * row['unseen_eer']:.1f}" for row in train(recipe, run.path, reporter) if "unseen_eer" in row]
+        course = CaptionCourse(recipe)
+        course.learner(people=2, steps_per_epoch=1)
+        course.load(splits, SILENT)
+        run.load_into(course.network)
+        embedded = embed_unseen(course.network.eval(), course.unseen(unseen, SILENT), 2, torch.device("cpu"))
+        rows.append([*judged(name, embedded.fused), f"{word_effect(embedded):.2g}", " / ".join(curve)])
+        print(rows[-1], file=sys.stderr)
+    rows.append([*judged("frozen", embedded.faces), "", ""])
+    print(f"{len(unseen):,} photos of {unseen.people.max() + 1} test people\n")
+    print_table(
+        ["Variant", "EER", "Less the full model's", "Rank-1", "Word effect", "Validation EER in training"], rows
+    )
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), Path(sys.argv[2]), sys.argv[3:])
+    if len(sys.argv) < 3:
+        sys.exit(__doc__)
+    main(Path(sys.argv[1]), Path(sys.argv[2]), sys.argv[3:] or [*VARIANTS])

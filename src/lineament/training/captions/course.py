@@ -3,9 +3,11 @@
 from functools import partial
 from itertools import chain
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import torch
+from torch import Tensor
 from torch.nn import functional
 
 from lineament.datasets.wording.lexicon import spellings
@@ -13,6 +15,7 @@ from lineament.evaluation.metrics import Roc
 from lineament.models.cards import MINILM
 from lineament.models.text_encoder import TextEncoder
 from lineament.models.tokens import Tokeniser
+from lineament.nn.cgfr.network import CaptionNetwork
 from lineament.nn.cgfr.text import Text
 from lineament.parallel import usable_cores
 from lineament.training.captions.features import face_features, text_features
@@ -56,10 +59,10 @@ class CaptionCourse:
         training = self._inputs(splits.train, face_file, captions, reporter)
         if not len(splits.validation):
             return training, dict
-        return training, partial(validate, self._learner, self._unseen(splits.validation, reporter))
+        return training, partial(validate, self._learner, self.unseen(splits.validation, reporter))
 
-    def _unseen(self, faces: Faces, reporter: Reporter) -> CaptionInputs:
-        """Where a class is a photo, a true pair needs two copies of it, each with a caption."""
+    def unseen(self, faces: Faces, reporter: Reporter) -> CaptionInputs:
+        """After `load`. Where a class is a photo, a true pair needs two copies of it, each with a caption."""
         data, sides = self._recipe.data, 1 + self._recipe.photos_are_classes
         face_file = face_features(self._recipe, faces, data.validation_degrade or data.degrade, sides, False, reporter)
         return self._inputs(faces, face_file, captions_of(faces, data, sides), reporter)
@@ -72,32 +75,44 @@ class CaptionCourse:
         return CaptionInputs(faces, face_file, face_shape(self._recipe.model)[1], texts, choices, text_file)
 
 
-@torch.no_grad()
-def validate(learner: CaptionLearner, unseen: CaptionInputs) -> dict[str, float]:
-    """The error of telling a face's own caption from strangers', and once the fusion learns, that of searching.
+class Embedded(NamedTuple):
+    """Unit vectors, a row for each version of each photo."""
 
-    `word_effect` is how far a stranger's caption moves an embedding, as one less the cosine.
-    """
-    sides = 1 + learner.recipe.photos_are_classes
-    rows = np.arange(len(unseen.faces)).repeat(sides)
-    lucks, people = np.resize([0, _LAST_VERSION][:sides], len(rows)), unseen.faces.people[rows]
-    network, outputs = learner.network.eval(), []
+    fused: Tensor
+    misled: Tensor  # fused with a stranger's caption
+    captions: Tensor
+    images: Tensor  # in the space that they share with the captions
+    faces: Tensor  # the frozen encoder's
+
+
+@torch.no_grad()
+def embed_unseen(network: CaptionNetwork, unseen: CaptionInputs, sides: int, device: torch.device) -> Embedded:
+    rows, outputs = np.arange(len(unseen.faces)).repeat(sides), []
+    lucks = np.resize([0, _LAST_VERSION][:sides], len(rows))
     for part in np.array_split(np.arange(len(rows)), -(-len(rows) // 32)):
-        local, face, tokens, mask, _ = (each.to(learner.device) for each in unseen[rows[part], lucks[part]])
+        local, face, tokens, mask, _ = (each.to(device) for each in unseen[rows[part], lucks[part]])
         text = network.text(tokens, mask > 0)
         swapped = Text(*(each.roll(len(part) // 2, 0) for each in text))
-        outputs.append(
-            (*(network.fuse(local, face, each) for each in (text, swapped)), text.caption, network.joint(face))
-        )
-    network.train()
-    fused, misled, captions, images = (
-        functional.normalize(torch.cat(part).float()) for part in zip(*outputs, strict=True)
-    )
-    figures = {}
+        fused = (network.fuse(local, face, each) for each in (text, swapped))
+        outputs.append((*fused, text.caption, network.joint(face), face))
+    return Embedded(*(functional.normalize(torch.cat(part).float()) for part in zip(*outputs, strict=True)))
+
+
+def word_effect(embedded: Embedded) -> float:
+    """How far a stranger's caption moves an embedding, as one less the cosine."""
+    return (embedded.fused - embedded.misled).square().sum(dim=1).mean().item() / 2
+
+
+def validate(learner: CaptionLearner, unseen: CaptionInputs) -> dict[str, float]:
+    """The error of telling a face's own caption from strangers', and once the fusion learns, that of searching."""
+    sides = 1 + learner.recipe.photos_are_classes
+    embedded = embed_unseen(learner.network.eval(), unseen, sides, learner.device)
+    learner.network.train()
+    people, figures = unseen.faces.people.repeat(sides), {}
     if learner.global_step > learner.phase_ends[0]:
-        figures = search_figures(fused, rows if sides == 2 else people)
-        figures["word_effect"] = (fused - misled).square().sum(dim=1).mean().item() / 2
-    scores, strangers = (images @ captions.T).cpu().numpy(), people[:, np.newaxis] != people
+        figures = search_figures(embedded.fused, np.arange(len(people)) // 2 if sides == 2 else people)
+        figures["word_effect"] = word_effect(embedded)
+    scores, strangers = (embedded.images @ embedded.captions.T).cpu().numpy(), people[:, np.newaxis] != people
     if strangers.any() and np.isfinite(scores).all():
         figures["caption_eer"] = Roc(scores.diagonal(), scores[strangers]).eer().value
     return figures
