@@ -13,7 +13,7 @@ import torch
 from markdown_tables import print_table, with_interval
 
 from lineament.evaluation.captions import resampled_caption_eer
-from lineament.training.captions.course import CaptionCourse, embed_unseen, word_effect
+from lineament.training.captions.task import CaptionTask, embed_unseen, word_effect
 from lineament.training.recipe_files import load_recipe
 from lineament.training.reporting import SILENT, Reporter
 from lineament.training.run import train
@@ -46,11 +46,11 @@ def main(data: Path, work: Path, names: list[str]) -> None:
     for name in dict.fromkeys(["full", *names]):
         recipe, run = load_recipe("cgfr-same-photo", [root, *VARIANTS[name]]), RunFolder(work / f"cgfr-{name}")
         curve = [f"{100 * row['unseen_eer']:.1f}" for row in train(recipe, run.path, reporter) if "unseen_eer" in row]
-        course = CaptionCourse(recipe)
-        course.learner(people=2, steps_per_epoch=1)
-        course.load(splits, SILENT)
-        run.load_into(course.network)
-        embedded = embed_unseen(course.network.eval(), course.unseen(unseen, SILENT), 2, torch.device("cpu"))
+        task = CaptionTask(recipe)
+        task.learner(people=2, steps_per_epoch=1)
+        task.load(splits, SILENT)
+        run.load_into(task.network)
+        embedded = embed_unseen(task.network.eval(), task.unseen(unseen, SILENT), 2, torch.device("cpu"))
         rows.append([*judged(name, embedded.fused), f"{word_effect(embedded):.2g}", " / ".join(curve)])
         print(rows[-1], file=sys.stderr)
     rows.append([*judged("frozen", embedded.faces), "", ""])

@@ -5,8 +5,10 @@ usage: python benchmarks/gallery_scale.py WORK
 Needs `pip install faiss-cpu`, and 1 GB in WORK. Each step is a process of its own, so that its memory is its own.
 """
 
+import sqlite3
 import sys
 import time
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -27,11 +29,12 @@ def embeddings_of(people: np.ndarray, seed: int) -> np.ndarray:
 
 
 def generate(path: Path, people: np.ndarray, *, named: bool) -> None:
-    with Gallery(path) as gallery, gallery._database.writing() as connection:
+    Gallery(path).close()
+    with closing(sqlite3.connect(path)) as connection, connection:
         names = ((person + 1, f"Person {person}") for person in range(people.max() + 1) if named)
         connection.executemany("INSERT INTO people (id, name) VALUES (?, ?)", names)
         photos = ((row + 1, f"/photos/{row}.jpg".encode(), row.to_bytes(32)) for row in range(len(people)))
-        connection.executemany("INSERT INTO photos VALUES (?, ?, ?, 640, 480)", photos)
+        connection.executemany("INSERT INTO photos VALUES (?, ?, ?, 640, 480, NULL)", photos)
         faces = (
             (row + 1, row + 1, person + 1 if named else None, bytes(40), *GOOD, embedding.tobytes())
             for row, (person, embedding) in enumerate(zip(people.tolist(), embeddings_of(people, 1), strict=True))

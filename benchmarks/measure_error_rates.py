@@ -27,13 +27,13 @@ from lineament.evaluation.described_strangers import alike_in_attributes, embed_
 from lineament.evaluation.realised import realised_rates
 from lineament.evaluation.samples import Photos, plan_groups
 from lineament.faces import covers, damage, degrade
-from lineament.gallery.index import Index
 from lineament.gallery.naming import name_faces
 from lineament.matching.clustering import cluster
 from lineament.matching.crowding import NEIGHBOURS
 from lineament.matching.profiles import Observed, Profiles
 from lineament.matching.templates import pooled
 from lineament.parallel import Workers
+from lineament.storage.index import Index
 
 RATE, FPIR = 1e-4, 0.01
 DAMAGED, OF_A_KIND, ENROLLED = 700, 200, 250  # faces

@@ -4,17 +4,17 @@ usage: python benchmarks/page_scale.py WORK
 """
 
 import shutil
+import sqlite3
 import statistics
 import sys
 import time
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
 from gallery_scale import generate
 from measuring import serving
 from playwright.sync_api import sync_playwright
-
-from lineament import Gallery
 
 SIZES = (1000, 100_000)
 VIEWS = ("review/unnamed", "review/unnamed/1", "review/suggested", "review/alone", "people", "people/1")
@@ -24,7 +24,7 @@ def prepare(path: Path, size: int) -> None:
     """A tenth of the faces in one group; then fives, of which half have a name and a suggestion; then faces alone."""
     rows = np.arange(size)
     generate(path, rows // 5, named=True)
-    with Gallery(path) as gallery, gallery._database.writing() as connection:
+    with closing(sqlite3.connect(path)) as connection, connection:
         for statement in (
             f"UPDATE faces SET person_id = NULL WHERE id % 5 = 0 OR person_id % 2 = 0 OR id > {size * 8 // 10}",
             "DELETE FROM people WHERE id NOT IN (SELECT person_id FROM faces WHERE person_id IS NOT NULL)",

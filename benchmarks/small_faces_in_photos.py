@@ -19,8 +19,8 @@ from lineament.faces import degrade
 from lineament.faces.align import FIVE_POINT
 from lineament.faces.detection import Detection
 from lineament.faces.pipeline import Crop
+from lineament.media.photos import Photo
 from lineament.parallel import map_photos
-from lineament.photos import Photo
 
 SIDES = (28, 20, 14)
 PAGE, PROBES = (480, 640, 3), 500

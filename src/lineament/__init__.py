@@ -3,18 +3,28 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from lineament.config import Config
 from lineament.errors import (
     AmbiguousFaceError,
+    CancelledError,
     GalleryError,
+    GalleryWarning,
     LineamentError,
     ModelError,
     NoFaceError,
+    NoSuchRecordError,
     PhotoError,
     ResearchOnlyWarning,
+    StorageError,
 )
+from lineament.jobs import Job
 
 if TYPE_CHECKING:
+    from lineament import inputs, outputs
+    from lineament.evaluation.own_photos import CalibrationCheck, calibrate
+    from lineament.evaluation.running import CaptionEvaluation, Evaluation, evaluate, evaluate_captions
     from lineament.gallery.gallery import Gallery
+    from lineament.models.catalogue import ModelInfo, download_models, list_models
     from lineament.recognizer import Recognizer
     from lineament.results import (
         AttendedPair,
@@ -26,9 +36,13 @@ if TYPE_CHECKING:
         Face,
         Group,
         GroupedFace,
+        GroupPreview,
         Identification,
         Measures,
+        Overview,
+        Page,
         Person,
+        PhotoFaces,
         RegionPair,
         Scanned,
         Search,
@@ -37,28 +51,42 @@ if TYPE_CHECKING:
         StoredFace,
         Verification,
     )
+    from lineament.training.entry import export, train
 
 __version__ = "0.1.0"
 __all__ = [
     "AmbiguousFaceError",
     "AttendedPair",
+    "CalibrationCheck",
+    "CancelledError",
     "Candidate",
+    "CaptionEvaluation",
     "Comparison",
+    "Config",
     "Correction",
     "Enrolment",
+    "Evaluation",
     "Explanation",
     "Face",
     "Gallery",
     "GalleryError",
+    "GalleryWarning",
     "Group",
+    "GroupPreview",
     "GroupedFace",
     "Identification",
+    "Job",
     "LineamentError",
     "Measures",
     "ModelError",
+    "ModelInfo",
     "NoFaceError",
+    "NoSuchRecordError",
+    "Overview",
+    "Page",
     "Person",
     "PhotoError",
+    "PhotoFaces",
     "Recognizer",
     "RegionPair",
     "ResearchOnlyWarning",
@@ -66,9 +94,28 @@ __all__ = [
     "Search",
     "Sidecar",
     "Sighting",
+    "StorageError",
     "StoredFace",
     "Verification",
+    "calibrate",
+    "download_models",
+    "evaluate",
+    "evaluate_captions",
+    "export",
+    "inputs",
+    "list_models",
+    "outputs",
+    "train",
 ]
+# Where each name is, if it is not in results.py.
+_MODULES = {
+    "gallery.gallery": ("Gallery",),
+    "recognizer": ("Recognizer",),
+    "evaluation.own_photos": ("CalibrationCheck", "calibrate"),
+    "evaluation.running": ("CaptionEvaluation", "Evaluation", "evaluate", "evaluate_captions"),
+    "models.catalogue": ("ModelInfo", "download_models", "list_models"),
+    "training.entry": ("export", "train"),
+}
 
 if not TYPE_CHECKING:
 
@@ -76,7 +123,9 @@ if not TYPE_CHECKING:
         # NumPy and the runtime load on first use, so that `lineament --help` answers at once.
         if name not in __all__:
             raise AttributeError(f"module 'lineament' has no attribute {name!r}")
-        module = {"Gallery": "gallery.gallery", "Recognizer": "recognizer"}.get(name, "results")
+        if name in ("inputs", "outputs"):
+            return import_module(f"lineament.{name}")
+        module = next((module for module, names in _MODULES.items() if name in names), "results")
         return getattr(import_module(f"lineament.{module}"), name)
 
     def __dir__() -> list[str]:

@@ -41,6 +41,14 @@ class StorageError(GalleryError):
     """The gallery's file is at fault, and not what was asked of it."""
 
 
+class CancelledError(LineamentError):
+    """The work stopped because its `Job` was cancelled."""
+
+
+class GalleryWarning(UserWarning):
+    """A part of a gallery is damaged or unfinished, and the work went on without it."""
+
+
 class ResearchOnlyWarning(UserWarning):
     """Weights were loaded whose licence allows only non-commercial research."""
 

@@ -3,18 +3,19 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import islice
-from typing import TypeVar
+from typing import TypeVar, cast
 
 import numpy as np
 
 from lineament.arrays import Floats, Pixels
+from lineament.config import Config, Device
 from lineament.errors import LineamentError, ModelError, PhotoError
 from lineament.faces.choose import FaceChoice, OneFace, check_choice
-from lineament.faces.pipeline import Crop, Device, Pipeline
+from lineament.faces.pipeline import Crop, Pipeline
 from lineament.faces.splitting import load_splitter
-from lineament.folders import list_photos
+from lineament.jobs import Job
 from lineament.matching import explanation, fusion
 from lineament.matching.clustering import group_faces
 from lineament.matching.decisions import Judge
@@ -22,53 +23,93 @@ from lineament.matching.profiles import Observed
 from lineament.matching.templates import check_side, shares_of
 from lineament.matching.thresholds import check_rate
 from lineament.matching.verifying import compare_faces, verify_faces
-from lineament.models.calibration import load_calibration, stand_in
-from lineament.models.cards import SFACE, CaptionCard
+from lineament.media.folders import list_photos
+from lineament.media.photos import Photo, PhotoSource, name_of
+from lineament.models.calibration import CUES, load_calibration, stand_in
+from lineament.models.cards import SFACE, CaptionCard, EncoderCard
 from lineament.models.encoder import BATCH
 from lineament.models.fuser import Fuser
 from lineament.models.registry import encoder_card, require_faces_alone
 from lineament.models.runtime import Precision
 from lineament.models.splitter import Split
 from lineament.parallel import Workers, or_error, usable_cores
-from lineament.photos import Photo, PhotoSource, name_of
 from lineament.results import Box, Comparison, Face, GroupedFace, Measures, Verification
 
-_Source = TypeVar("_Source", bound=PhotoSource)
-Side = PhotoSource | Face | Sequence[PhotoSource | Face]
+FaceSource = PhotoSource | Face
+Side = FaceSource | Sequence[FaceSource]
+_Source = TypeVar("_Source", bound=FaceSource)
 _Cut = tuple[_Source, list[Crop] | PhotoError]
+_LEAST_BOX_SIDE = 4
 
 
 class Recognizer:
-    """Finds faces and compares them. One instance may be used from many threads.
+    """Finds faces and compares them. One instance may be used from many threads, after a fork, and pickled.
 
-    `model` is a name or a model folder. `threads` limits the cores used. `calibration` is a file written by
-    `lineament calibrate`. With the `device` "cuda" the encoder runs on a GPU; faces are still found on the CPU.
+    It takes a `Config`, or that class's arguments. A photo is a path, bytes, an open binary file, a PIL image, a uint8
+    array of RGB or grey values, or a `Face` that was found before.
     """
 
     def __init__(
         self,
-        model: str | os.PathLike[str] = "sface",
+        model: str | os.PathLike[str] | Config = "sface",
         *,
         threads: int | None = None,
         precision: Precision = "auto",
         calibration: str | os.PathLike[str] | None = None,
         device: Device = "cpu",
+        bgr: bool = False,
     ) -> None:
-        self._card = encoder_card(model)
-        self._judge = Judge(load_calibration(self._card, calibration))
-        self._pipeline = Pipeline.load(self._card, threads=threads, precision=precision, device=device)
-        self._precision: Precision = precision if device == "cpu" else "float32"
-        self._cores = min(threads or usable_cores(), usable_cores())
+        given = Config(None, threads, precision, calibration, device, bgr)
+        if isinstance(model, Config) and given != Config():
+            raise LineamentError("a Recognizer takes a Config or other arguments, and not both")
+        config = model if isinstance(model, Config) else replace(given, model=model)
+        self._config = config = replace(config, model=config.model or SFACE.name)
+        self._card = encoder_card(config.model or SFACE.name)
+        self._judge = Judge(load_calibration(self._card, config.calibration))
+        self._pipeline = Pipeline.load(
+            self._card, threads=config.threads, precision=config.precision, device=config.device
+        )
+        self._precision: Precision = config.precision if config.device == "cpu" else "float32"
+        self._cores = min(config.threads or usable_cores(), usable_cores())
+
+    def __reduce__(self) -> tuple[Callable[[Config], "Recognizer"], tuple[Config]]:
+        return _unpickled, (self._config,)
 
     @property
     def model(self) -> str:
+        """The model's name."""
         return self._card.name
 
-    def faces(self, photo: PhotoSource, *, face: FaceChoice = "all", aligned: bool = False) -> list[Face]:
-        """The photo's faces, largest first. With any `face` but "all" there is exactly one, or an error."""
+    @property
+    def config(self) -> Config:
+        """What it was made with."""
+        return self._config
+
+    @property
+    def workers(self) -> int:
+        """How many photos it is best given at once, from threads of your own."""
+        return self._pipeline.workers
+
+    @property
+    def explains(self) -> bool:
+        """Whether `verify` takes `explain` with this model."""
+        return bool(self._card.blocks) and not isinstance(self._card, CaptionCard)
+
+    def faces(
+        self, photo: FaceSource, *, face: FaceChoice = "all", aligned: bool = False, boxes: Iterable[Box] | None = None
+    ) -> list[Face]:
+        """The photo's faces, largest first. With any `face` but "all" there is exactly one, or an error.
+
+        With `boxes` of your own (x1, y1, x2, y2 in the upright photo) there is one face for each, in their order.
+        """
         check_choice(face, allow_all=True)
         require_faces_alone(self._card)
-        return self._faces(Photo(photo), face, aligned)
+        if boxes is None:
+            return [self._checked(photo)] if isinstance(photo, Face) else self._faces(self._photo(photo), face, aligned)
+        if aligned or face != "all" or isinstance(photo, Face):
+            raise LineamentError("boxes say where a whole photo's faces are, so they go with no face, aligned or Face")
+        picture = self._photo(photo)
+        return [self._face_within(picture, _box_in(picture, box)) for box in boxes]
 
     def faces_of_each(
         self, photos: Iterable[_Source], *, face: FaceChoice = "all", aligned: bool = False
@@ -111,8 +152,8 @@ class Recognizer:
 
     def compare(
         self,
-        a: Iterable[PhotoSource | Face],
-        b: Iterable[PhotoSource | Face],
+        a: Iterable[FaceSource],
+        b: Iterable[FaceSource],
         *,
         fmr: float = 1e-4,
         face: OneFace = "dominant",
@@ -121,15 +162,70 @@ class Recognizer:
         """Each of `a` against each of `b`, as `verify` would judge them. `fmr` is for each pair on its own."""
         check_rate("fmr", fmr)
         require_faces_alone(self._card)
-        first, second = (self._one_face_of_each(_listed(side), face, aligned) for side in (a, b))
+        first, second = (self._one_face_of_each(listed(side), face, aligned) for side in (a, b))
         return compare_faces(self._judge, first, second, fmr)
 
     def group(
-        self, photos: Iterable[PhotoSource], *, face: FaceChoice = "all", aligned: bool = False
+        self, photos: Iterable[FaceSource], *, face: FaceChoice = "all", aligned: bool = False
     ) -> list[GroupedFace]:
         """Every face of the photos, in order, with groups numbered from 1 for the largest. A bad photo raises."""
         found = _raising(self.faces_of_each(photos, face=face, aligned=aligned))
-        return group_faces(((name_of(photo), faces) for photo, faces in found), self._judge)
+        return self.group_found((name_of(photo), faces) for photo, faces in found)
+
+    def group_found(self, found: Iterable[tuple[str, list[Face]]]) -> list[GroupedFace]:
+        """As `group`, from each photo's name and the faces that were found in it."""
+        return group_faces(((name, [*map(self._checked, faces)]) for name, faces in found), self._judge)
+
+    def side(
+        self, path: str | os.PathLike[str], *, face: OneFace = "dominant", aligned: bool = False, job: Job | None = None
+    ) -> list[tuple[str, Face]]:
+        """One person's photo or folder, as each photo's name and face, for `verify` and a report.
+
+        A folder's photos that cannot be used are left out, and named in the job's notes.
+        """
+        name, job = name_of(path), job or Job()
+        if not os.path.isdir(path):
+            return [(name, self._one_face(path, face, aligned))]
+        check_choice(face, allow_all=False)
+        listing, side = list_photos([name]), []
+        listing.report(job)
+        check_side(name, len(listing.photos))
+        for photo, faces in job.progress(self._faces_of_each(listing.photos, face, aligned), len(listing.photos), name):
+            if isinstance(faces, PhotoError):
+                job.note(str(faces))
+            else:
+                side.append((photo, faces[0]))
+        if not side:
+            raise LineamentError(f"{name}: none of its photos could be used")
+        return side
+
+    def _photo(self, source: PhotoSource) -> Photo:
+        return Photo(source, bgr=self._config.bgr)
+
+    def _checked(self, face: Face) -> Face:
+        """A score with a face of another space, or of another length, would be a number that means nothing."""
+        card, space, embedding = self._face_card, face.embedding_space, face.embedding
+        if space not in (None, card.embedding_space):
+            raise PhotoError(
+                name_of(face),
+                f"made with {face.model} in the embedding space {space}, but {self.model} works in "
+                f"{card.embedding_space}; embed its photo again",
+            )
+        is_vector = isinstance(embedding, np.ndarray) and embedding.ndim == 1 and embedding.dtype.kind == "f"
+        if not is_vector or (len(embedding) != card.dimensions and not isinstance(card, CaptionCard)):
+            raise PhotoError(name_of(face), f"its embedding is not an array of {self.model}'s {card.dimensions} floats")
+        if not abs((squared := float(embedding @ embedding)) - 1) < 0.02:
+            raise PhotoError(
+                name_of(face), f"its embedding has the length {squared**0.5:.3g}, and must have the length 1"
+            )
+        if face.cues is not None and face.cues.shape != (CUES,):
+            raise PhotoError(name_of(face), "its cues are not those that Lineament measures")
+        return face
+
+    @cached_property
+    def _face_card(self) -> EncoderCard:
+        """A model of CGFR embeds a face alone as its frozen encoder does."""
+        return SFACE if isinstance(self._card, CaptionCard) and self._card.file == SFACE.file else self._card
 
     @cached_property
     def _splitter(self) -> Callable[[Pixels], Split]:
@@ -161,21 +257,21 @@ class Recognizer:
 
     def _side(self, side: Side, choice: OneFace, aligned: bool) -> list[Face]:
         is_folder = isinstance(side, str | os.PathLike) and os.path.isdir(side)
-        photos = list_photos([name_of(side)]).photos if is_folder else _listed(side)
+        photos = list_photos([name_of(side)]).photos if is_folder else listed(side)
         check_side(name_of(side), len(photos))
         return self._one_face_of_each(photos, choice, aligned)
 
-    def _one_face_of_each(self, photos: Sequence[PhotoSource | Face], choice: OneFace, aligned: bool) -> list[Face]:
+    def _one_face_of_each(self, photos: Sequence[FaceSource], choice: OneFace, aligned: bool) -> list[Face]:
         check_choice(choice, allow_all=False)
         unread = [photo for photo in photos if not isinstance(photo, Face)]
         if len(unread) < 2:
             return [self._one_face(photo, choice, aligned) for photo in photos]
         found = iter([faces[0] for _, faces in _raising(self._faces_of_each(unread, choice, aligned))])
-        return [photo if isinstance(photo, Face) else next(found) for photo in photos]
+        return [self._checked(photo) if isinstance(photo, Face) else next(found) for photo in photos]
 
-    def _one_face(self, photo: PhotoSource | Face, choice: OneFace, aligned: bool) -> Face:
+    def _one_face(self, photo: FaceSource, choice: OneFace, aligned: bool) -> Face:
         check_choice(choice, allow_all=False)
-        return photo if isinstance(photo, Face) else self._faces(Photo(photo), choice, aligned)[0]
+        return self._checked(photo) if isinstance(photo, Face) else self._faces(self._photo(photo), choice, aligned)[0]
 
     def _faces(self, photo: Photo, choice: FaceChoice, aligned: bool) -> list[Face]:
         return self._describe(self._pipeline.crops(photo, choice, aligned=aligned))
@@ -188,13 +284,19 @@ class Recognizer:
         self, photos: Iterable[_Source], choice: FaceChoice, aligned: bool
     ) -> Iterator[tuple[_Source, list[Face] | PhotoError]]:
         def cut(photo: _Source) -> list[Crop]:
-            return self._pipeline.crops(Photo(photo), choice, aligned=aligned)
+            if isinstance(photo, Face):
+                self._checked(photo)
+                return []
+            return self._pipeline.crops(self._photo(photo), choice, aligned=aligned)
 
         with Workers(self._pipeline.workers) as workers:
             groups = _filling_batches(workers.map(or_error(cut), photos))
             for group, faces in workers.map(lambda group: iter(self._describe(_crops_in(group))), groups):
                 for photo, crops in group:
-                    yield photo, crops if isinstance(crops, PhotoError) else list(islice(faces, len(crops)))
+                    if isinstance(crops, PhotoError):
+                        yield photo, crops
+                    else:
+                        yield photo, [photo] if isinstance(photo, Face) else list(islice(faces, len(crops)))
 
     def _describe(self, crops: list[Crop]) -> list[Face]:
         if not crops:
@@ -217,16 +319,45 @@ class Recognizer:
                     crop=crop.pixels,
                     detector=self._card.detector_card.name if 0 < crop.detection.confidence < 1 else None,
                     cues=observed.cues[row],
+                    model=self._face_card.name,
+                    embedding_space=self._face_card.embedding_space,
                 )
             )
         self._face_judge.remember(faces, profiles)
         return faces
 
 
-def _listed(side: Side | Iterable[PhotoSource | Face]) -> Sequence[PhotoSource | Face]:
-    """A path, bytes and an array are each one photo, though they can be iterated."""
-    if isinstance(side, str | bytes | np.ndarray) or not isinstance(side, Iterable):
-        return [side]
+def for_faces_alone(given: Recognizer | Config | None) -> Recognizer:
+    """A model that needs descriptions is refused before it is loaded."""
+    if isinstance(given, Recognizer):
+        require_faces_alone(given._card)
+        return given
+    require_faces_alone(encoder_card(given.model if given and given.model else SFACE.name))
+    return Recognizer(given or Config())
+
+
+@cache
+def _unpickled(config: Config) -> Recognizer:
+    """A worker loads its models once, however many tasks bring the recognizer along."""
+    return Recognizer(config)
+
+
+def _box_in(photo: Photo, box: Box) -> Box:
+    """Cut to the photo's edges."""
+    try:
+        x1, y1, x2, y2 = np.array(box, np.float64).clip(0, [photo.width, photo.height] * 2).tolist()
+        if np.size(box) == 4 and x2 - x1 >= _LEAST_BOX_SIDE and y2 - y1 >= _LEAST_BOX_SIDE:
+            return x1, y1, x2, y2
+    except (TypeError, ValueError):
+        pass
+    needed = f"at least {_LEAST_BOX_SIDE} px a side, within its {photo.width} x {photo.height} pixels"
+    raise PhotoError(photo.name, f"a box is x1, y1, x2, y2, {needed}")
+
+
+def listed(side: Side | Iterable[FaceSource]) -> Sequence[FaceSource]:
+    """A path, bytes, an array and a file are each one photo, though they can be iterated."""
+    if isinstance(side, str | bytes | np.ndarray) or hasattr(side, "read") or not isinstance(side, Iterable):
+        return [cast(FaceSource, side)]
     return list(side)
 
 

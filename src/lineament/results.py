@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, fields, is_dataclass
 from functools import cache
-from typing import Any, Literal, NamedTuple
+from typing import Any, Generic, Literal, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +18,8 @@ ScanStatus = Literal["new", "changed", "moved", "copied", "unchanged", "missing"
 
 Grid = tuple[tuple[float, ...], ...]  # rows, top first, that tile an aligned crop evenly
 Cell = tuple[int, int]  # row and column in a grid, from 0
+
+Item = TypeVar("Item")
 
 _BULKY = {"printed": False}
 _OPTIONAL = {"printed": "if present"}
@@ -36,6 +38,8 @@ class Measures(NamedTuple):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Face:
+    """One face in one photo. It is accepted wherever a photo is, by any model of its embedding space."""
+
     box: Box
     landmarks: tuple[tuple[float, float], ...]  # eyes, nose, mouth corners
     confidence: float  # the detector's; 1 for a photo given as aligned
@@ -46,6 +50,22 @@ class Face:
     crop: Pixels = field(repr=False, metadata=_BULKY)
     detector: str | None = None  # the one that found it; None if the photo was given as aligned, or only a box was
     cues: Floats | None = field(default=None, repr=False, metadata=_BULKY)  # its looks; their layout is private
+    model: str | None = None  # the one that embedded it
+    embedding_space: str | None = None
+
+    def to_bytes(self) -> bytes:
+        """All of it, with its crop, in a form that every later release reads. It is biometric data."""
+        from lineament.face_bytes import pack
+
+        return pack(vars(self))
+
+    @classmethod
+    def from_bytes(cls, stored: bytes) -> "Face":
+        """What `to_bytes` gave. Anything else is refused, and no code in it is run."""
+        from lineament.face_bytes import unpack
+
+        values = unpack(stored)
+        return cls(**values | {"measures": Measures(*values["measures"])})
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -134,6 +154,7 @@ class Candidate:
     face_id: int
     combined: float | None = field(default=None, metadata=_OPTIONAL)  # the score, with a description's evidence
     moved: int | None = field(default=None, metadata=_OPTIONAL)  # places that the description moved them up
+    external_id: str | None = field(default=None, metadata=_OPTIONAL)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -155,6 +176,7 @@ class Identification:
     enrolled_reasons: tuple[Reason, ...] = ()  # why the first candidate's enrolled face is poor
     words_used: tuple[str, ...] | None = field(default=None, metadata=_OPTIONAL)  # of a description, as written
     note: str | None = field(default=None, metadata=_OPTIONAL)  # that it was cut, or said nothing
+    external_id: str | None = field(default=None, metadata=_OPTIONAL)  # of the person who was named
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -171,6 +193,8 @@ class Person:
     person_id: int
     faces: int
     description: str | None
+    external_id: str | None = field(default=None, metadata=_OPTIONAL)  # the caller's own id for them
+    data: dict[str, Any] | None = field(default=None, hash=False, metadata=_OPTIONAL)  # and the caller's own JSON
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -255,6 +279,51 @@ class Sidecar:
     status: Literal["written", "unchanged", "skipped"]
     names: int
     notes: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Page(Generic[Item]):
+    """A part of a long list."""
+
+    items: list[Item]
+    total: int  # in the whole list
+
+
+@dataclass(frozen=True, kw_only=True)
+class Overview:
+    """What a gallery holds."""
+
+    people: int
+    photos: int
+    faces: int
+    unnamed: int  # groups
+    suggested: int  # faces, like the next two
+    alone: int
+    set_aside: int
+    faceless: int  # photos
+    undo: str | None  # the action that `undo` would take back
+
+
+@dataclass(frozen=True, kw_only=True)
+class GroupPreview:
+    """The faces of a group that nobody has confirmed."""
+
+    group: int
+    person: str | None
+    person_id: int | None
+    faces: int
+    samples: tuple[int, ...]  # the ids of a few
+
+
+@dataclass(frozen=True, kw_only=True)
+class PhotoFaces:
+    """A recorded photo, and its faces."""
+
+    photo_id: int
+    photo: str | None
+    width: int
+    height: int
+    faces: tuple[Sighting, ...]
 
 
 @cache

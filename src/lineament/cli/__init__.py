@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from lineament import __version__
+from lineament import GalleryWarning, LineamentError, ResearchOnlyWarning, __version__
 from lineament.cli import (
     archive,
     calibrate,
@@ -25,7 +25,6 @@ from lineament.cli import (
     verify,
 )
 from lineament.cli.output import complain, say
-from lineament.errors import LineamentError, ResearchOnlyWarning, reason
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 
@@ -77,7 +76,8 @@ def run(arguments: Sequence[str]) -> int:
     try:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", module=r"PIL\.")  # what matters of these becomes an error of ours
-            warnings.simplefilter("default", ResearchOnlyWarning)
+            for ours in (ResearchOnlyWarning, GalleryWarning):
+                warnings.simplefilter("default", ours)
             warnings.showwarning = lambda message, *_: complain(str(message))
             code = app(list(arguments), prog_name="lineament", standalone_mode=False)
         sys.stdout.flush()
@@ -88,7 +88,7 @@ def run(arguments: Sequence[str]) -> int:
     except BrokenPipeError:
         _drop_output()
     except OSError as error:
-        complain(f"{error.filename or 'standard output'}: {reason(error)}")
+        complain(f"{error.filename or 'standard output'}: {(error.strerror or str(error)).lower()}")
         _drop_output()
     else:
         return code if isinstance(code, int) else 0

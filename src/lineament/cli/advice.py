@@ -1,9 +1,9 @@
-"""Advice that a command gives at most once."""
+"""Advice on what to do next."""
 
 from collections.abc import Iterable
 
 from lineament.cli.options import DEFAULT_MODEL
-from lineament.cli.output import complain
+from lineament.cli.output import complain, count
 
 
 class PoorFaces:
@@ -16,3 +16,9 @@ class PoorFaces:
         if self._due and {"too_small", "blurred", "noisy", "shaken", "unclear"}.intersection(reasons):
             self._due = False
             complain("small or blurred faces do better with --model sface-lowres, which works on the same galleries")
+
+
+def nobody_named(gallery: str, unnamed: int) -> str:
+    if not unnamed:
+        return f"{gallery} holds no faces; `lineament enroll` adds them"
+    return f"{gallery} holds {count(unnamed, 'face')} and no names yet; `lineament serve` or `name` adds them"

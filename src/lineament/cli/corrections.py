@@ -1,24 +1,23 @@
 """Commands that correct a gallery's groups and names. `undo` takes any of them back."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+import lineament
+from lineament import LineamentError
 from lineament.cli import options
 from lineament.cli.output import count, say_result
-from lineament.errors import LineamentError
-
-if TYPE_CHECKING:
-    from lineament.gallery.corrections import Corrections
-    from lineament.results import Correction
 
 _FaceIds = Annotated[list[int], typer.Argument(metavar="FACE...", help="Face ids, as `lineament faces` lists them.")]
 
 
-def _correct(gallery: str, as_json: bool, verb: str, action: "Callable[[Corrections], Correction]") -> None:
-    with options.open_gallery(gallery, lazy=True) as opened:
-        done = action(opened.correct)
+def _correct(
+    gallery: str, as_json: bool, verb: str, action: "Callable[[lineament.Gallery], lineament.Correction]"
+) -> None:
+    with options.open_gallery(gallery) as opened:
+        done = action(opened)
     where = f" as {done.person}" if done.person else f" into group {done.group}" if done.group else ""
     faces = f"face {done.face_ids[0]}" if len(done.face_ids) == 1 else count(len(done.face_ids), "face")
     say_result(done, f"{verb} {faces}{where}", as_json)
@@ -38,8 +37,10 @@ def name(
         gallery,
         as_json,
         "Confirmed",
-        lambda correct: (
-            correct.name_faces(face_ids or [], person) if group is None else correct.name_group(group, person)
+        lambda opened: (
+            opened.correct.name_faces(face_ids or [], person)
+            if group is None
+            else opened.correct.name_group(group, person)
         ),
     )
 
@@ -52,36 +53,36 @@ def merge(
 ) -> None:
     """Make one group, or one person, of several."""
     if people and len(which) == 2:
-        _correct(gallery, as_json, "Merged", lambda correct: correct.merge_people(*which))
+        _correct(gallery, as_json, "Merged", lambda opened: opened.correct.merge_people(*which))
     elif not people and all(text.isascii() and text.isdigit() and len(text) < 19 for text in which):
-        _correct(gallery, as_json, "Merged", lambda correct: correct.merge(map(int, which)))
+        _correct(gallery, as_json, "Merged", lambda opened: opened.correct.merge(map(int, which)))
     else:
         raise LineamentError("merge takes one of: group numbers, two names with --people")
 
 
 def split(gallery: options.GalleryPath, face_ids: _FaceIds, as_json: options.Json = False) -> None:
     """Move faces to a new group of their own."""
-    _correct(gallery, as_json, "Moved", lambda correct: correct.split(face_ids))
+    _correct(gallery, as_json, "Moved", lambda opened: opened.correct.split(face_ids))
 
 
 def take_out(gallery: options.GalleryPath, face_ids: _FaceIds, as_json: options.Json = False) -> None:
     """Take faces out of their group, and off their person."""
-    _correct(gallery, as_json, "Took out", lambda correct: correct.take_out(face_ids))
+    _correct(gallery, as_json, "Took out", lambda opened: opened.correct.take_out(face_ids))
 
 
 def not_a_face(gallery: options.GalleryPath, face_ids: _FaceIds, as_json: options.Json = False) -> None:
     """Set aside finds that are not faces."""
-    _correct(gallery, as_json, "Set aside", lambda correct: correct.not_a_face(face_ids))
+    _correct(gallery, as_json, "Set aside", lambda opened: opened.correct.not_a_face(face_ids))
 
 
 def accept(gallery: options.GalleryPath, face_ids: _FaceIds, as_json: options.Json = False) -> None:
     """Confirm the names that are suggested for faces."""
-    _correct(gallery, as_json, "Confirmed", lambda correct: correct.accept(face_ids))
+    _correct(gallery, as_json, "Confirmed", lambda opened: opened.correct.accept(face_ids))
 
 
 def reject(gallery: options.GalleryPath, face_ids: _FaceIds, as_json: options.Json = False) -> None:
     """Refuse the names that are suggested for faces."""
-    _correct(gallery, as_json, "Refused the suggestion for", lambda correct: correct.reject(face_ids))
+    _correct(gallery, as_json, "Refused the suggestion for", lambda opened: opened.correct.reject(face_ids))
 
 
 def add_face(
@@ -95,12 +96,12 @@ def add_face(
     as_json: options.Json = False,
 ) -> None:
     """Add a face that the scan missed, by its box."""
-    _correct(gallery, as_json, "Added", lambda correct: correct.add_face(photo, box, person, crop=not no_crops))
+    _correct(gallery, as_json, "Added", lambda opened: opened.correct.add_face(photo, box, person, crop=not no_crops))
 
 
 def undo(gallery: options.GalleryPath, as_json: options.Json = False) -> None:
     """Take back the latest correction. Repeat it to go further back."""
-    with options.open_gallery(gallery, lazy=True) as opened:
+    with options.open_gallery(gallery) as opened:
         undone = opened.correct.undo()
     faces = f", which touched {count(len(undone.face_ids), 'face')}" * bool(undone.face_ids)
     say_result(undone, f'Undid "{undone.action}"{faces}', as_json)

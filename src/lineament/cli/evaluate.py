@@ -1,30 +1,30 @@
 """The eval command: run a benchmark."""
 
-from contextlib import ExitStack, closing
 from dataclasses import replace
-from functools import partial
-from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated, Any
 
 import typer
 
+import lineament
+from lineament import Config, LineamentError
 from lineament.cli import options
-from lineament.cli.bulk import report_passed_over
-from lineament.cli.evaluate_captions import evaluate_captions
-from lineament.cli.output import complain, count, progress, say, say_json
-from lineament.errors import LineamentError, PhotoError
-
-if TYPE_CHECKING:
-    from lineament.arrays import Floats
-    from lineament.datasets.records import Sample
-    from lineament.evaluation.embedding import SampleEmbedder
-    from lineament.evaluation.outcome import Outcome
+from lineament.cli.output import TERMINAL, say, say_json
 
 _PROTOCOLS = "lfw, calfw, cplfw, cfp-ff, cfp-fp, agedb-30, ytf, ijb-a, ijb-b, ijb-c, bin, pairs, folder or captions."
+_PAIRS = {
+    False: "True pairs are two photos of one person, each with its own caption.",
+    True: "SAME-PHOTO PROTOCOL, as in the paper: a true pair is one photo twice, so its captions leak the answer.",
+}
+_CONTROLS = {
+    False: "The constant caption is given to the same model; --control takes one that was trained with it.",
+    True: "The constant caption is given to the control model.",
+}
 
 
+@options.configured()
 def evaluate(
+    config: Config,
     protocol: Annotated[str, typer.Argument(metavar="PROTOCOL", help=_PROTOCOLS)],
     root: Annotated[Path, typer.Argument(metavar="ROOT", help="The benchmark's folder, or its list or pack.")],
     report: Annotated[Path | None, typer.Option(metavar="OUT.html", help="Write curves and the worst errors.")] = None,
@@ -47,113 +47,32 @@ def evaluate(
     cache: Annotated[Path | None, typer.Option(metavar="DIR", help="Where embeddings are kept between runs.")] = None,
     no_cache: Annotated[bool, typer.Option("--no-cache", help="Neither use nor keep embeddings.")] = False,
     as_json: options.Json = False,
-    model: options.Model = None,
-    calibration: options.CalibrationPath = None,
-    threads: options.Threads = None,
-    precision: options.PrecisionName = "auto",
-    device: options.DeviceName = "cpu",
 ) -> None:
     """Run a benchmark through the product's own pipeline."""
-    options.limit_threads(threads)
-    from lineament.datasets.protocols import read_benchmark
-    from lineament.evaluation.cache import EmbeddingCache
-    from lineament.evaluation.embedding import SampleEmbedder, Settings, missing
-    from lineament.evaluation.outcome import judge_benchmark
-    from lineament.faces.choose import check_choice
-    from lineament.faces.degrade import preset
-    from lineament.output_files import cache_folder, replacing
-
-    if report and not find_spec("matplotlib"):
-        raise LineamentError('--report needs matplotlib: run `pip install ".[report]"` in the clone')
-    if degrade:
-        preset(degrade)
-    elif probes_only:
-        raise LineamentError("--probes-only needs --degrade")
-    check_choice(options.face_choice(face), allow_all=False)
-    protocol = protocol.lower()
-    if protocol == "captions":
+    choice = lineament.inputs.parse_choice(face)
+    shared: dict[str, Any] = {
+        "face": choice,
+        "aligned": aligned,
+        "degrade": degrade,
+        "probes_only": probes_only,
+        "seed": seed,
+    }
+    if protocol.lower() == "captions":
         if report or mirror or max_frames:
             raise LineamentError("the protocol captions takes no --report, --mirror or --max-frames")
-        load = partial(options.load_recognizer, threads=threads, precision=precision, device=device, captions=True)
-        judged = load(model or "cgfr", calibration=calibration)
-        twin = load(control, calibration=None) if control else None
-        settings = Settings(options.face_choice(face), aligned, mirror, degrade, seed)
-        evaluate_captions(root, judged, twin, settings, probes_only=probes_only, same_photo=same_photo, as_json=as_json)
-        return
+        judged = lineament.Recognizer(replace(config, model=config.model or "cgfr"))
+        twin = lineament.Recognizer(replace(config, model=control, calibration=None)) if control else None
+        trial = lineament.evaluate_captions(root, judged, twin, same_photo=same_photo, job=TERMINAL, **shared)
+        return say_json(trial.to_json()) if as_json else _say_trial(trial)
     if same_photo or control:
         raise LineamentError("--same-photo and --control apply only to the protocol captions")
-    benchmark = read_benchmark(protocol, root, max_frames=max_frames)
-    samples = benchmark.samples
-    if (absent := missing(samples)) and not allow_missing:
-        raise LineamentError(
-            f"{absent[0].origin}: {absent[0].photo!s} is missing ({len(absent):,} of {len(samples):,} photos are); "
-            "--allow-missing lists them all, and scores them as no face"
-        )
-    report_passed_over(benchmark.passed_over)
-    if "aligned" in Path(benchmark.photo_folder).name.lower() and not aligned:
-        complain(
-            f"{benchmark.photo_folder}: found no originals, so these aligned copies are scored; "
-            "add --aligned if they are five-point crops"
-        )
-    if benchmark.one_sided:
-        complain(f"{benchmark.source}: all its pairs have one label, so accuracy says little and there is no ROC")
-    recognizer = options.load_recognizer(model, threads, precision, calibration, device)
-    settings = Settings(options.face_choice(face), aligned or benchmark.aligned, mirror, degrade, seed)
-
-    with ExitStack() as stack:
-        page = report and stack.enter_context(replacing(report))
-        kept = None if no_cache else stack.enter_context(closing(EmbeddingCache(cache or cache_folder())))
-        second = SampleEmbedder(recognizer._pipeline, settings, kept)
-        first = replace(second, settings=replace(settings, degrade=None, seed=0)) if probes_only else second
-        probing, unusable = _embed(second, samples, recognizer._card.dimensions, report_errors=True)
-        if not probing.any():
-            raise LineamentError(f"{root}: no face was found in any of its {count(len(samples), 'photo')}")
-        enrolled = (
-            _embed(first, samples, recognizer._card.dimensions, report_errors=False)[0] if probes_only else probing
-        )
-        outcome = judge_benchmark(benchmark, enrolled, probing)
-        facts: dict[str, object] = {
-            "protocol": protocol,
-            "model": recognizer.model,
-            "source": benchmark.source,
-            **({"photo_folder": benchmark.photo_folder} if benchmark.photo_folder else {}),
-            "photos": len(samples),
-            "photos_unusable": unusable,
-            "faces_missed": int((~probing.any(axis=1)).sum()) - unusable,
-            "pairs": sum(len(pairs.same) for pairs in benchmark.pairs),
-            "probes": sum(len(search.probes) for search in benchmark.searches),
-            "mirror": mirror,
-        }
-        if degrade:
-            facts |= {"degrade": degrade, "probes_only": probes_only, "seed": seed}
-        if page:
-            from lineament.evaluation.report import render_report
-
-            page.write(render_report(protocol, facts, benchmark, outcome, (first, second)))
-    if as_json:
-        say_json(facts | outcome.to_json())
-    else:
-        _say_outcome(facts, outcome, report)
+    shared |= {"mirror": mirror, "max_frames": max_frames, "allow_missing": allow_missing, "report": report}
+    outcome = lineament.evaluate(protocol, root, config, cache=not no_cache and (cache or True), job=TERMINAL, **shared)
+    return say_json(outcome.to_json()) if as_json else _say_outcome(outcome, report)
 
 
-def _embed(
-    embedder: "SampleEmbedder", samples: list["Sample"], dimensions: int, *, report_errors: bool
-) -> tuple["Floats", int]:
-    """A row a sample, of zeros where there is no face; and how many photos could not be used."""
-    import numpy as np
-
-    embeddings, unusable = np.zeros((len(samples), dimensions), np.float32), 0
-    for row, (sample, result) in enumerate(progress(embedder.each(samples), len(samples), "Embedding")):
-        if isinstance(result, PhotoError):
-            unusable += 1
-            if report_errors:
-                complain(f"{sample.origin}: {result}")
-        elif len(result):
-            embeddings[row] = result
-    return embeddings, unusable
-
-
-def _say_outcome(facts: dict[str, object], outcome: "Outcome", report: Path | None) -> None:
+def _say_outcome(outcome: "lineament.Evaluation", report: Path | None) -> None:
+    facts = outcome.facts
     degraded = f", degraded as {facts['degrade']}" if "degrade" in facts else ""
     say(f"{facts['protocol']} with {facts['model']}{degraded}, from {facts['source']}")
     within = f" in {facts['photo_folder']}" if "photo_folder" in facts else ""
@@ -168,3 +87,23 @@ def _say_outcome(facts: dict[str, object], outcome: "Outcome", report: Path | No
             say(f"  {figure.label:<19} too few to measure")
     if report:
         say(f"Saved the report as {report}")
+
+
+def _say_trial(trial: "lineament.CaptionEvaluation") -> None:
+    facts, gain = trial.facts, trial.eer_gain
+    degraded = f", {'probes ' * facts['probes_only']}degraded as {facts['degrade']}" if facts["degrade"] else ""
+    say(f"captions with {facts['model']}{degraded}: {facts['photos']:,} photos of {facts['people']:,} test people")
+    say(_PAIRS[facts["same_photo"]])
+    say(" " * 26 + "".join(f"{figure.label:>19}" for figure in trial.figures))
+    for row, figures in ({"faces with their captions": trial.figures} | trial.controls).items():
+        estimates = (figure.estimate for figure in figures)
+        cells = (
+            f"{100 * one.value:.1f} ({100 * one.low:.1f}-{100 * one.high:.1f})" if one else "too few"
+            for one in estimates
+        )
+        say(f"{row.replace('_', ' ').capitalize():<26}" + "".join(f"{cell:>19}" for cell in cells))
+    say(f"In percent, with 95% intervals. {_CONTROLS[bool(facts['control_model'])]}")
+    say(
+        f"The constant caption's EER less the model's: {100 * gain.value:.1f} points "
+        f"(95% interval {100 * gain.low:.1f} to {100 * gain.high:.1f}, paired by person)"
+    )

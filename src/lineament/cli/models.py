@@ -1,15 +1,13 @@
 """Commands on model files."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+import lineament
 from lineament.cli import options
 from lineament.cli.output import say, say_json
-
-if TYPE_CHECKING:
-    from lineament.models.cards import Licensed
 
 app = typer.Typer(rich_markup_mode=None)
 
@@ -19,42 +17,26 @@ def list_models(context: typer.Context, as_json: options.Json = False) -> None:
     """List the models, their licences, and what is on disk."""
     if context.invoked_subcommand:
         return
-    from lineament.models.cards import DetectorCard, EncoderCard
-    from lineament.models.registry import all_cards
-
-    for card in all_cards():
-        status, path = _status(card)
-        encoder = card if isinstance(card, EncoderCard) else None
-        role = "encoder" if encoder else "detector" if isinstance(card, DetectorCard) else "text"
+    for model in lineament.list_models():
+        card, file = model.card, model.card["file"]
         if as_json:
-            facts = {"name", "summary", "file", "licence", "commercial_use", "training_data", "tested", "departures"}
-            more = {"role": role, "status": status, "path": path and str(path)}
-            calibrated = {"calibrated": bool(encoder.calibration)} if encoder else {}
-            say_json(card.model_dump(include=facts | {"embedding_space", "calibration_source"}) | more | calibrated)
+            say_json(card | {"role": model.role, "status": model.status, "path": model.path and str(model.path)})
             continue
-        say(f"{card.name} ({role}): {card.summary}")
-        say(f"  Licence: {card.licence}")
-        say(f"  Data:    {card.training_data}")
-        if card.file.repository:
-            say(f"  Source:  huggingface.co/{card.file.repository}, {card.file.hub_name or card.file.name}")
-        if encoder and encoder.needs_export:
-            say(f"  On disk: no; `lineament export {card.name}` downloads and converts it")
+        say(f"{model.name} ({model.role}): {card['summary']}")
+        say(f"  Licence: {card['licence']}")
+        say(f"  Data:    {card['training_data']}")
+        if file["repository"]:
+            say(f"  Source:  huggingface.co/{file['repository']}, {file['hub_name'] or file['name']}")
+        if model.needs_export:
+            say(f"  On disk: no; `lineament export {model.name}` downloads and converts it")
         else:
-            say(f"  On disk: {path}, {status}" if path else "  On disk: no; it is downloaded on first use")
-        if warnings := ["untested"] * (not card.tested) + ["uncalibrated"] * bool(encoder and not encoder.calibration):
+            say(
+                f"  On disk: {model.path}, {model.status}"
+                if model.path
+                else "  On disk: no; it is downloaded on first use"
+            )
+        if warnings := ["untested"] * (not card["tested"]) + ["uncalibrated"] * (card.get("calibrated") is False):
             say(f"  Beware:  {' and '.join(warnings)}")
-
-
-def _status(card: "Licensed") -> tuple[str, Path | None]:
-    from lineament.models.files import is_intact, on_disk
-
-    path = None
-    for file in card.files:
-        if (path := on_disk(file)) is None:
-            return "missing", None
-        if not is_intact(file, path):
-            return "damaged", path
-    return "ready", path
 
 
 @app.command()
@@ -65,11 +47,5 @@ def download(
     ] = None,
 ) -> None:
     """Fill a folder with the default models' files, for a machine that is offline."""
-    from lineament.models.cards import LARGER, MINILM, SFACE, YUNET
-    from lineament.models.files import FOLDER_VARIABLE, fill_folder
-    from lineament.models.registry import encoder_card
-
-    named = {card.name: card for card in (*LARGER, MINILM)}
-    cards = [YUNET, SFACE, *(named.get(name) or encoder_card(name) for name in model or [])]
-    fill_folder(folder, dict.fromkeys(file for card in cards for file in card.files if not file.folder))
-    say(f"The models are in {folder}. Copy it to the other machine, and set {FOLDER_VARIABLE} to it there.")
+    lineament.download_models(folder, model or [])
+    say(f"The models are in {folder}. Copy it to the other machine, and set LINEAMENT_MODELS to it there.")

@@ -1,21 +1,16 @@
 """Arguments that several commands share."""
 
+import inspect
 import os
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
-from importlib.util import find_spec
-from typing import TYPE_CHECKING, Annotated, cast
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import wraps
+from typing import Annotated, Any
 
 import typer
 
-from lineament.errors import GalleryError, LineamentError
-
-if TYPE_CHECKING:
-    from lineament.faces.choose import OneFace
-    from lineament.faces.pipeline import Device
-    from lineament.gallery.gallery import Gallery
-    from lineament.models.runtime import Precision
-    from lineament.recognizer import Recognizer
+import lineament
+from lineament import Config, GalleryError, LineamentError
 
 DEFAULT_MODEL = "sface"
 NAME_HELP = "A person's name, or their id written as id:7."
@@ -23,17 +18,8 @@ NAME_HELP = "A person's name, or their id written as id:7."
 Paths = Annotated[list[str], typer.Argument(metavar="PATH...", help="Photos, or folders to search.")]
 GalleryPath = Annotated[str, typer.Argument(metavar="GALLERY", help="The gallery's file.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, a line a result.")]
-Model = Annotated[
-    str | None, typer.Option(metavar="NAME", help="An encoder or a model folder. Default: the gallery's, or sface.")
-]
 Aligned = Annotated[bool, typer.Option("--aligned", help="Each photo already is a square five-point crop.")]
 NoCrops = Annotated[bool, typer.Option("--no-crops", help="Keep no picture of the faces.")]
-Threads = Annotated[int | None, typer.Option(min=1, metavar="N", help="Use at most this many cores.")]
-PrecisionName = Annotated[str, typer.Option("--precision", metavar="NAME", help="auto, int8, bfloat16 or float32.")]
-DeviceName = Annotated[str, typer.Option("--device", metavar="NAME", help="cpu, or cuda with the gpu extra.")]
-CalibrationPath = Annotated[
-    str | None, typer.Option("--calibration", metavar="FILE", help="A file written by `lineament calibrate`.")
-]
 AnyFaces = Annotated[
     str, typer.Option("--face", metavar="WHICH", help="all, dominant, largest, central, or a number from 1.")
 ]
@@ -41,95 +27,65 @@ SingleFace = Annotated[
     str, typer.Option("--face", metavar="WHICH", help="dominant, largest, central, or a number from 1.")
 ]
 
-
-def face_choice(text: str) -> "OneFace":
-    from lineament.faces.choose import parse_choice
-
-    return parse_choice(text)
-
-
-def limit_threads(threads: int | None) -> None:
-    """Call before NumPy or OpenCV is imported: they size their own thread pools then."""
-    if threads:
-        os.environ["OPENBLAS_NUM_THREADS"] = str(threads)
-    os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")  # photos already run side by side
+_Command = Callable[..., None]
+_MODEL_FLAGS = {
+    "model": Annotated[
+        str | None, typer.Option(metavar="NAME", help="An encoder or a model folder. Default: the gallery's, or sface.")
+    ],
+    "calibration": Annotated[str | None, typer.Option(metavar="FILE", help="A file written by `lineament calibrate`.")],
+    "threads": Annotated[int | None, typer.Option(min=1, metavar="N", help="Use at most this many cores.")],
+    "precision": Annotated[str, typer.Option(metavar="NAME", help="auto, int8, bfloat16 or float32.")],
+    "device": Annotated[str, typer.Option(metavar="NAME", help="cpu, or cuda with the gpu extra.")],
+}
 
 
-def require_extra(command: str, extra: str, modules: tuple[str, ...]) -> None:
-    if missing := [name for name in modules if find_spec(name) is None]:
-        raise LineamentError(
-            f'{command} needs {missing[0]}, of the {extra} extra: run `pip install ".[{extra}]"` in the clone'
+def configured(*names: str) -> Callable[[_Command], _Command]:
+    """Give a command the model's flags, or only those named, and hand them to it as one `config`."""
+    flags = {name: _MODEL_FLAGS[name] for name in names or _MODEL_FLAGS}
+
+    def decorate(command: _Command) -> _Command:
+        @wraps(command)
+        def with_flags(**given: Any) -> None:
+            config = Config(**{name: given.pop(name) for name in flags})
+            # Before NumPy or OpenCV is imported, since they size their own thread pools then.
+            if config.threads:
+                os.environ["OPENBLAS_NUM_THREADS"] = str(config.threads)
+            os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")  # photos already run side by side
+            command(config=config, **given)
+
+        own = [each for each in inspect.signature(command).parameters.values() if each.name != "config"]
+        added = (
+            inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=getattr(Config, name), annotation=hint)
+            for name, hint in flags.items()
         )
+        vars(with_flags)["__signature__"] = inspect.Signature([*own, *added])
+        with_flags.__annotations__ = command.__annotations__ | flags
+        return with_flags
+
+    return decorate
 
 
-def load_recognizer(
-    model: str | None,
-    threads: int | None,
-    precision: str,
-    calibration: str | None,
-    device: str,
-    *,
-    captions: bool = False,
-) -> "Recognizer":
-    """Only a command that has `captions` can use a model of CGFR."""
-    from lineament.models.registry import encoder_card, require_faces_alone
-    from lineament.recognizer import Recognizer
-
-    if model and not captions:
-        require_faces_alone(encoder_card(model))
-    return Recognizer(
-        model or DEFAULT_MODEL,
-        threads=threads,
-        precision=cast("Precision", precision),
-        calibration=calibration,
-        device=cast("Device", device),
-    )
-
-
-def open_gallery(
-    path: str,
-    model: str | None = None,
-    threads: int | None = None,
-    precision: str = "auto",
-    calibration: str | None = None,
-    device: str = "cpu",
-    *,
-    create: bool = False,
-    lazy: bool = False,
-) -> "Gallery":
-    """A `lazy` command may need no model, so none is loaded unless one was chosen."""
-    from lineament.gallery.database import Database
-    from lineament.gallery.gallery import Gallery, check_space, own_card
-    from lineament.models.registry import encoder_card, require_faces_alone
-
-    if lazy and not model and not calibration:
-        return Gallery(path, create=False)
-    if model:
-        require_faces_alone(encoder_card(model))
-    if not create or (os.path.exists(path) and os.path.getsize(path)):
-        with closing(Database(path, create_for=None)) as existing:  # so that a bad gallery is reported at once
-            check_space(existing, encoder_card(model) if model else own_card(existing))
-            model = model or existing.model_source
-    return Gallery(path, load_recognizer(model, threads, precision, calibration, device), create=create)
+def open_gallery(path: str, config: Config | None = None) -> "lineament.Gallery":
+    return lineament.Gallery(path, config or Config(), create=False)
 
 
 @contextmanager
-def kept_only_if_used(gallery: str) -> Iterator[None]:
-    """A command that fails leaves no new, empty gallery behind."""
-    existed = os.path.lexists(gallery)
+def gallery_to_fill(path: str, config: Config) -> Iterator["lineament.Gallery"]:
+    """It is made if need be, but a command that fails leaves no new, empty gallery behind."""
+    existed = os.path.lexists(path)
     try:
-        yield
+        with lineament.Gallery(path, config) as gallery:
+            yield gallery
     except (LineamentError, typer.Exit):
-        if not existed and os.path.isfile(gallery) and _is_empty(gallery):
-            os.unlink(gallery)
+        if not existed and os.path.isfile(path) and _is_empty(path):
+            os.unlink(path)
         raise
 
 
-def _is_empty(gallery: str) -> bool:
-    from lineament.gallery.database import Database
-
+def _is_empty(path: str) -> bool:
     try:
-        with closing(Database(gallery, create_for=None)) as database, database.reading() as connection:
-            return not connection.execute("SELECT 1 FROM people UNION ALL SELECT 1 FROM photos").fetchone()
+        with open_gallery(path) as gallery:
+            held = gallery.browse.overview()
+        return not held.people + held.photos
     except GalleryError:
-        return os.path.getsize(gallery) == 0
+        return os.path.getsize(path) == 0

@@ -6,6 +6,8 @@ import sys
 from collections.abc import Iterable, Iterator
 from typing import TextIO, TypeVar
 
+import lineament
+
 Item = TypeVar("Item")
 
 # A file's name must not break a line, or send the terminal a command.
@@ -18,14 +20,12 @@ def say(text: str, *, lines: bool = False) -> None:
 
 
 def say_json(value: object) -> None:
-    print(json.dumps(value, allow_nan=False))
+    print(json.dumps(lineament.outputs.to_json(value), allow_nan=False))
 
 
 def say_result(record: object, text: str, as_json: bool) -> None:
-    from lineament.results import to_json
-
     if as_json:
-        say_json(to_json(record))
+        say_json(record)
     else:
         say(text)
 
@@ -54,6 +54,17 @@ def progress(items: Iterable[Item], total: int, label: str) -> Iterator[Item]:
     console = Console(stderr=True, soft_wrap=True)
     with Progress(*columns, console=console, transient=True, redirect_stdout=sys.stdout.isatty()) as bar:
         yield from bar.track(items, total, description=label)
+
+
+class _Terminal(lineament.Job):
+    def note(self, text: str) -> None:
+        complain(text)
+
+    def progress(self, items: Iterable[Item], total: int, label: str) -> Iterator[Item]:
+        return progress(items, total, label)
+
+
+TERMINAL = _Terminal()
 
 
 def _write(line: str, stream: TextIO) -> None:

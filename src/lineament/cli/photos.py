@@ -5,35 +5,28 @@ from typing import Annotated
 
 import typer
 
+import lineament
+from lineament import Config, PhotoError
 from lineament.cli import options
 from lineament.cli.advice import PoorFaces
 from lineament.cli.bulk import find_photos, with_faces
 from lineament.cli.output import box_text, complain, count, progress, say, say_json
-from lineament.errors import PhotoError
 
 
+@options.configured()
 def detect(
+    config: Config,
     paths: options.Paths,
     draw: Annotated[Path | None, typer.Option(metavar="DIR", help="Save copies with numbered boxes here.")] = None,
     face: options.AnyFaces = "all",
     aligned: options.Aligned = False,
     as_json: options.Json = False,
-    model: options.Model = None,
-    calibration: options.CalibrationPath = None,
-    threads: options.Threads = None,
-    precision: options.PrecisionName = "auto",
-    device: options.DeviceName = "cpu",
 ) -> None:
     """List the faces in photos, largest first."""
-    options.limit_threads(threads)
-    from lineament.drawing.boxes import DrawingFolder
-    from lineament.matching.wording import faults
-    from lineament.results import to_json
-
     photos = find_photos(paths)
-    recognizer = options.load_recognizer(model, threads, precision, calibration, device)
-    drawings = draw and DrawingFolder(draw)
-    results = recognizer.faces_of_each(photos, face=options.face_choice(face), aligned=aligned)
+    recognizer = lineament.Recognizer(config)
+    drawings = draw and lineament.outputs.DrawingFolder(draw)
+    results = recognizer.faces_of_each(photos, face=lineament.inputs.parse_choice(face), aligned=aligned)
     used, poor = False, PoorFaces(recognizer.model)
     for photo, faces in progress(results, len(photos), "Detecting"):
         if isinstance(faces, PhotoError):
@@ -45,41 +38,37 @@ def detect(
         poor.notice(reason for found in faces for reason in found.reasons)
         drawn = drawings and drawings.add(photo, faces)
         if as_json:
-            say_json({"photo": photo, "faces": to_json(faces)} | ({"drawing": str(drawn)} if drawn else {}))
+            say_json(
+                {"photo": photo, "faces": lineament.outputs.to_json(faces)} | ({"drawing": str(drawn)} if drawn else {})
+            )
             continue
         say(f"{photo}: {count(len(faces), 'face')}" + (f", drawn in {drawn}" if drawn else ""))
         for number, found in enumerate(faces, start=1):
-            why = f" ({faults(found.reasons)})" if found.reasons else ""
+            why = f" ({lineament.outputs.faults(found.reasons)})" if found.reasons else ""
             scores = f"confidence {found.confidence:.2f}  quality {found.quality:.2f}"
             say(f"  {number}. {box_text(found.box)}  {scores}{why}")
     raise typer.Exit(0 if used else 2)
 
 
+@options.configured()
 def embed(
+    config: Config,
     paths: options.Paths,
     output: Annotated[Path, typer.Option("--output", "-o", metavar="OUT.npz", help="The file to write.")],
     face: options.AnyFaces = "all",
     aligned: options.Aligned = False,
     as_json: options.Json = False,
-    model: options.Model = None,
-    calibration: options.CalibrationPath = None,
-    threads: options.Threads = None,
-    precision: options.PrecisionName = "auto",
-    device: options.DeviceName = "cpu",
 ) -> None:
     """Save faces' embeddings in a NumPy file."""
-    options.limit_threads(threads)
-    from lineament.embeddings_file import write_embeddings
-
     photos = find_photos(paths)
-    recognizer = options.load_recognizer(model, threads, precision, calibration, device)
-    results = recognizer.faces_of_each(photos, face=options.face_choice(face), aligned=aligned)
+    recognizer = lineament.Recognizer(config)
+    results = recognizer.faces_of_each(photos, face=lineament.inputs.parse_choice(face), aligned=aligned)
     rows = (
         (photo, found)
         for photo, faces in with_faces(results, len(photos), "Embedding", recognizer.model)
         for found in faces
     )
-    written = write_embeddings(output, rows, recognizer.model)
+    written = lineament.outputs.write_embeddings(output, rows, recognizer.model)
     if as_json:
         say_json({"output": str(output), "faces": written, "model": recognizer.model})
     else:

@@ -1,22 +1,22 @@
 """Commands that look for a gallery's people: identify, by a face, and search, by words."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+import lineament
+from lineament import Config, LineamentError
 from lineament.cli import options
+from lineament.cli.advice import nobody_named
 from lineament.cli.bulk import find_photos, with_faces
-from lineament.cli.output import box_text, complain, count, progress, say, say_json
-from lineament.errors import LineamentError
-
-if TYPE_CHECKING:
-    from lineament.results import Candidate, Identification, Search
-    from lineament.tables import Row
+from lineament.cli.output import TERMINAL, box_text, complain, count, progress, say, say_json
 
 _Top = Annotated[int, typer.Option(min=1, metavar="N", help="How many candidates to list.")]
 
 
+@options.configured()
 def identify(
+    config: Config,
     gallery: options.GalleryPath,
     paths: Annotated[
         list[str] | None, typer.Argument(metavar="[PATH...]", help="Photos, or folders to search.")
@@ -32,25 +32,16 @@ def identify(
     face: options.AnyFaces = "all",
     aligned: options.Aligned = False,
     as_json: options.Json = False,
-    model: options.Model = None,
-    calibration: options.CalibrationPath = None,
-    threads: options.Threads = None,
-    precision: options.PrecisionName = "auto",
-    device: options.DeviceName = "cpu",
 ) -> None:
     """Look for a gallery's people in photos."""
-    options.limit_threads(threads)
-    from lineament.gallery.people import check_description
-    from lineament.results import to_json
-
     if bool(paths) == (table is not None) or (table is not None and describe is not None):
         raise LineamentError("identify takes one of: PATH... with an optional --describe, or --csv FILE")
-    check_description(describe)
-    with options.open_gallery(gallery, model, threads, precision, calibration, device) as opened:
+    lineament.inputs.check_description(describe)
+    with options.open_gallery(gallery, config) as opened:
         photos, texts = (find_photos(paths or []), describe) if table is None else _described_photos(table)
-        choice = options.face_choice(face)
+        choice = lineament.inputs.parse_choice(face)
         results = opened.identify_each(photos, top=top, fpir=fpir, face=choice, aligned=aligned, describe=texts)
-        for photo, faces in with_faces(results, len(photos), "Identifying", opened._card.name):
+        for photo, faces in with_faces(results, len(photos), "Identifying", opened.recognizer.model):
             if faces[0].note:
                 complain(f"{photo}: {faces[0].note}")
             if faces[0].words_used and len(faces) > 1:
@@ -59,39 +50,20 @@ def identify(
                 say(photo)
             for number, found in enumerate(faces, start=1):
                 if as_json:
-                    say_json(to_json(found))
+                    say_json(found)
                 else:
                     say_identification(number, found)
 
 
 def _described_photos(table: str) -> tuple[list[str], list[str | None]]:
-    from lineament.tables import photo_path, read_table
-
-    rows = _checked(table, list(read_table(table, required=("photo",), optional=("description",))))
-    usable = [row for row in rows if row.cells["photo"]]
-    if not usable:
-        raise LineamentError(f"{table}, line {rows[0].line}: no photo")
-    for row in rows:
-        if not row.cells["photo"]:
-            complain(f"{table}, line {row.line}: no photo")
-    texts = [row.cells["description"] or None for row in usable]
+    rows = lineament.inputs.read_rows(table, ("photo",), ("description",), job=TERMINAL).values()
+    texts = [row["description"] or None for row in rows]
     if any(texts) and None in texts:
         complain(f"{table}: no description in {count(texts.count(None), 'row')}, where the order is by the face alone")
-    return [photo_path(table, row.cells["photo"]) for row in usable], texts
+    return [row["photo"] for row in rows], texts
 
 
-def _checked(table: str, rows: list["Row"]) -> list["Row"]:
-    from lineament.matching.wording import MAX_DESCRIPTION_LENGTH, too_long
-
-    if not rows:
-        raise LineamentError(f"{table}: no rows under the header")
-    for row in rows:
-        if len(row.cells["description"]) > MAX_DESCRIPTION_LENGTH:
-            raise LineamentError(f"{table}, line {row.line}: {too_long(row.cells['description'])}")
-    return rows
-
-
-def say_identification(number: int, found: "Identification") -> None:
+def say_identification(number: int, found: "lineament.Identification") -> None:
     say(f"  {number}. {found.person or 'unknown'}  {box_text(found.box)}  quality {found.quality:.2f}")
     say(f"     {found.meaning}")
     if found.candidates:
@@ -101,47 +73,43 @@ def say_identification(number: int, found: "Identification") -> None:
         say(f"     Ordered by the face and these words, which name nobody: {', '.join(found.words_used)}")
 
 
-def _move(candidate: "Candidate") -> str:
+def _move(candidate: "lineament.Candidate") -> str:
     return f" ({'up' if candidate.moved > 0 else 'down'} {abs(candidate.moved)})" if candidate.moved else ""
 
 
+@options.configured("model", "threads")
 def search(
+    config: Config,
     gallery: options.GalleryPath,
     text: Annotated[str | None, typer.Argument(metavar="[TEXT]", help="What the person looks like.")] = None,
     table: Annotated[str | None, typer.Option("--csv", metavar="FILE", help="A table: description.")] = None,
     top: _Top = 10,
     as_json: options.Json = False,
-    model: options.Model = None,
-    threads: options.Threads = None,
 ) -> None:
     """List the people who fit a description."""
-    options.limit_threads(threads)
-    from lineament.results import to_json
-    from lineament.tables import read_table
-
     if (text is None) == (table is None):
         raise LineamentError("search takes one of: TEXT, --csv FILE")
     queries = [("", text or "")]
     if table is not None:
-        rows = _checked(table, list(read_table(table, required=("description",))))
-        queries = [(f"{table}, line {row.line}: ", row.cells["description"]) for row in rows]
-    with options.open_gallery(gallery, model, threads, "auto", None, "cpu") as opened:
+        rows = lineament.inputs.read_rows(table, ("description",))
+        queries = [(f"{table}, line {line}: ", row["description"]) for line, row in rows.items()]
+    with options.open_gallery(gallery, config) as opened:
         for place, description in progress(queries, len(queries), "Searching"):
             found = opened.search(description, top=top)
             if found.note:
                 complain(place + found.note)
             if as_json:
-                say_json(to_json(found))
+                say_json(found)
             else:
-                _say_search(found, gallery, several=table is not None)
+                _say_search(found, opened, several=table is not None)
 
 
-def _say_search(found: "Search", gallery: str, *, several: bool) -> None:
+def _say_search(found: "lineament.Search", opened: "lineament.Gallery", *, several: bool) -> None:
     if several:
         say(found.description)
     if found.candidates:
         say(f"Best fits, to review, for: {', '.join(found.words_used)}")
     elif found.words_used:
-        say(f"{gallery} holds no faces; `lineament enroll` adds them")
+        say(nobody_named(opened.path, opened.browse.overview().faces))
     for number, one in enumerate(found.candidates, start=1):
         say(f"  {number}. {one.person} (id:{one.person_id})  face {one.face_id}  fit {one.score:+.1f}")

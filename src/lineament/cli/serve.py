@@ -4,18 +4,21 @@ import re
 import secrets
 import sys
 from contextlib import suppress
+from importlib.util import find_spec
 from typing import Annotated
 
 import typer
 
+from lineament import Config, LineamentError
 from lineament.cli import options
 from lineament.cli.output import complain, say
-from lineament.errors import LineamentError
 
 _SERVER_EXTRA = ("fastapi", "uvicorn", "python_multipart")
 
 
+@options.configured()
 def serve(
+    config: Config,
     gallery: options.GalleryPath,
     host: Annotated[str, typer.Option(metavar="ADDRESS", help="Any but loopback needs a token.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="0 takes any free port.")] = 8000,
@@ -24,15 +27,12 @@ def serve(
         typer.Option(metavar="TEXT", envvar="LINEAMENT_TOKEN", help="Require this token. One is made if needed."),
     ] = None,
     no_crops: options.NoCrops = False,
-    model: options.Model = None,
-    calibration: options.CalibrationPath = None,
-    threads: options.Threads = None,
-    precision: options.PrecisionName = "auto",
-    device: options.DeviceName = "cpu",
 ) -> None:
     """Serve a review page and an HTTP API for a gallery, and create it if need be."""
-    options.limit_threads(threads)
-    options.require_extra("serve", "server", _SERVER_EXTRA)
+    if missing := [name for name in _SERVER_EXTRA if find_spec(name) is None]:
+        raise LineamentError(
+            f'serve needs {missing[0]}, of the server extra: run `pip install ".[server]"` in the clone'
+        )
     from lineament.server.access import is_loopback
     from lineament.server.app import create_app
     from lineament.server.engine import Engine
@@ -42,7 +42,7 @@ def serve(
         raise LineamentError("a token has 16 to 512 characters: letters, digits, and any of - . _ ~ + / =")
     with (
         listen(host, port) as listener,
-        options.open_gallery(gallery, model, threads, precision, calibration, device, create=True) as opened,
+        options.gallery_to_fill(gallery, config) as opened,
     ):
         address = address_of(listener)
         if not is_loopback(listener.getsockname()[0]):

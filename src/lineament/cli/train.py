@@ -1,18 +1,12 @@
 """The commands that need PyTorch: train and export."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from lineament.cli import options
-from lineament.cli.output import complain, progress, say
-from lineament.errors import LineamentError
-
-if TYPE_CHECKING:
-    from lineament.models.cards import EncoderCard
-
-_TRAIN_EXTRA = ("torch", "pytorch_lightning", "onnx", "onnxscript", "safetensors", "filelock", "matplotlib")
+import lineament
+from lineament.cli.output import TERMINAL, say
 
 
 def train(
@@ -29,17 +23,7 @@ def train(
     The built-in recipes are own-photos, builtin, builtin-covers, builtin-detector, sface-lowres, describer, afrn,
     afrn-tune, afrn-small, afrn-paper, afrn-ablation, cgfr, cgfr-same-photo, cgfr-paper and cgfr-ablation.
     """
-    options.require_extra("train", "train", _TRAIN_EXTRA)
-    from lineament.training.recipe_files import load_recipe
-
-    checked = load_recipe(recipe, overrides or [])
-    from lineament.training import run
-    from lineament.training.machine import is_first_process
-    from lineament.training.reporting import SILENT, Reporter
-
-    folder = output or Path("runs", Path(recipe).stem)
-    run.train(checked, folder, Reporter(complain, progress) if is_first_process() else SILENT)
-    if is_first_process():
+    if folder := lineament.train(recipe, overrides or [], output, job=TERMINAL):
         say(f"The run and its curves are in {folder}. Next: lineament export {folder} -o my-model")
 
 
@@ -63,44 +47,6 @@ def export(
     ] = None,
 ) -> None:
     """Write a model folder, which --model loads with no PyTorch. A run is calibrated on its validation people."""
-    options.require_extra("export", "train", _TRAIN_EXTRA)
-    from lineament.models.cards import LARGER
-    from lineament.models.registry import encoders, export_folder
-
-    if data and output and not Path(source).exists() and (shipped := encoders().get(source)) and shipped.tested:
-        _refit(shipped, data, output)
-        return
-    named = {card.name: card for card in LARGER}.get(source)
-    if named and not named.needs_export:
-        raise LineamentError(f"{source}: needs no export; use --model {source}")
-    if not named and not Path(source).exists():
-        names = " and ".join(card.name for card in LARGER if card.needs_export)
-        raise LineamentError(f"{source}: no such run or checkpoint; the models that need an export are {names}")
-    if output is None and not named:
-        raise LineamentError(f"{source}: say where to write the model, with -o FOLDER")
-    if bool(backbone) != (not named and Path(source).is_file()):
-        raise LineamentError(f"{source}: a checkpoint's file, and nothing else, needs --backbone NAME")
-    from lineament.models.describer_card import CARD_PATH
-    from lineament.training.describer.recipe import DescriberRecipe
-    from lineament.training.export import export_checkpoint, export_named, export_run
-    from lineament.training.reporting import Reporter
-
-    folder, reporter = output or export_folder(source), Reporter(complain, progress)
-    if named:
-        export_named(named, folder, half, reporter)
-    elif backbone:
-        export_checkpoint(Path(source), backbone, folder, half, reporter)
-    elif isinstance(export_run(Path(source), folder, half, data, reporter), DescriberRecipe):
-        say(f"Saved {folder}. To use it, put it in the place of {CARD_PATH.parent}")
-        return
-    say(f"Saved {folder}. Use it with --model {output or source}")
-
-
-def _refit(card: "EncoderCard", data: Path, folder: Path) -> None:
-    from lineament.training.public_calibration import PublicSets
-    from lineament.training.refit import refit
-    from lineament.training.reporting import Reporter
-
-    refit(card, PublicSets(data.absolute()), folder, Reporter(complain, progress))
-    use = f"--model {folder}" if card.folder else f"--calibration {folder / str(card.calibration)}"
-    say(f"Saved {folder}. Use it with {use}")
+    folder = lineament.export(source, output, backbone=backbone, half=half, data=data, job=TERMINAL)
+    is_model = (folder / "card.json").exists()  # and not a describer, or SFace's own files
+    say(f"Saved {folder}" + f". Use it with --model {output or source}" * is_model)

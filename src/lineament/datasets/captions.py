@@ -5,7 +5,7 @@ from pathlib import Path
 from lineament.datasets.layout import LayoutError, find_file, read_lines
 from lineament.datasets.training_sets import Labelled
 from lineament.errors import LineamentError
-from lineament.tables import read_text
+from lineament.media.tables import read_text
 
 CONSTANT_CAPTION = "This is a person."  # for the control that has no words to go on
 _ATTRIBUTE_FILE = "list_attr_celeba.txt"

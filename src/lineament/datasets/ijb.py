@@ -12,7 +12,7 @@ from lineament.arrays import Integers
 from lineament.datasets.layout import LayoutError, Line, find_file, is_whole, nearby_folders, stream_rows
 from lineament.datasets.records import Benchmark, Pairs, Sample, Search
 from lineament.errors import LineamentError, reason
-from lineament.tables import read_table
+from lineament.media.tables import read_table
 
 _BOX_COLUMNS = ("face_x", "face_y", "face_width", "face_height")
 _GALLERIES = {"ijbb": ("S1", "S2"), "ijbc": ("G1", "G2")}

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from lineament.errors import LineamentError
-from lineament.tables import read_text
+from lineament.media.tables import read_text
 
 _SEPARATOR = re.compile(r"\s*[,;\t]\s*")
 _PUNCTUATION = re.compile(r'[,;\t"]')

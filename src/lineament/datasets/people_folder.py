@@ -7,7 +7,7 @@ import numpy as np
 from lineament.arrays import Integers
 from lineament.datasets.records import Benchmark, Pairs, Sample, Search
 from lineament.errors import LineamentError
-from lineament.folders import list_people
+from lineament.media.folders import list_people
 
 MAX_IMPOSTOR_PAIRS = 5_000_000
 MAX_PAIRS_OF_A_PERSON = 100_000

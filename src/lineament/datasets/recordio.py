@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from lineament.errors import LineamentError, PhotoError, reason
-from lineament.tables import read_text
+from lineament.media.tables import read_text
 
 _MAGIC = struct.pack("<I", 0xCED7230A)
 _HEADER = struct.Struct("<IfQQ")  # a count of labels that follow, a lone label, two ids

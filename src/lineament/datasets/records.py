@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lineament.arrays import Flags, Integers
-from lineament.folders import Listing
+from lineament.media.folders import Listing
 
 
 @dataclass(frozen=True, slots=True)

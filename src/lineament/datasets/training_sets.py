@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from lineament.datasets.layout import LayoutError, find_file, find_photo_folder, read_rows, require_list
 from lineament.datasets.recordio import list_images
 from lineament.errors import LineamentError, PhotoError
-from lineament.folders import list_people, list_photos
+from lineament.media.folders import list_people, list_photos
 
 Layout = Literal["folder", "vggface2", "celeba", "recordio"]
 Split = Literal["train", "validation", "test"]

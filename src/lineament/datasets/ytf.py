@@ -7,7 +7,7 @@ import numpy as np
 
 from lineament.datasets.layout import Line, find_photo_folder, read_lines, read_rows, require_list
 from lineament.datasets.records import Benchmark, Sample
-from lineament.folders import list_photos
+from lineament.media.folders import list_photos
 
 
 def read_ytf(root: Path, max_frames: int | None = None) -> Benchmark:

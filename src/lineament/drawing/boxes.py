@@ -1,12 +1,13 @@
 """Draw labelled boxes on a copy of a photo."""
 
+import os
 from collections.abc import Iterable
 from pathlib import Path
 
 from PIL import Image, ImageDraw, ImageFont
 
+from lineament.media.photos import Photo
 from lineament.output_files import replacing
-from lineament.photos import Photo
 from lineament.results import Box, Face
 
 GREEN, AMBER, GREY = "#0b7a3e", "#a85d00", "#4a5160"
@@ -36,11 +37,12 @@ def draw_boxes(photo: Photo, boxes: Iterable[tuple[Box, str, str]]) -> Image.Ima
 class DrawingFolder:
     """Where `detect --draw` saves. Photos of one name from different folders do not overwrite each other."""
 
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
+    def __init__(self, folder: str | os.PathLike[str]) -> None:
+        self._folder = Path(folder)
         self._times_used: dict[str, int] = {}
 
     def add(self, photo: str, faces: list[Face]) -> Path:
+        """Save a copy of the photo with its faces numbered, and give its path."""
         stem = Path(photo).stem[:56]  # at four bytes a letter, still a legal name
         repeat = self._times_used[stem.casefold()] = self._times_used.get(stem.casefold(), 0) + 1
         path = self._folder / f"{stem}.faces{f'-{repeat}' if repeat > 1 else ''}.jpg"

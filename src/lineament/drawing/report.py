@@ -10,7 +10,7 @@ from lineament.drawing import html
 from lineament.drawing.boxes import GREEN, draw_boxes
 from lineament.drawing.explanation import draw_regions, headline
 from lineament.matching import wording
-from lineament.photos import Photo
+from lineament.media.photos import Photo
 from lineament.results import Face, Verification
 
 Exhibits = Sequence[tuple[str, Face]]  # each photo's path, and the face chosen in it

@@ -17,17 +17,11 @@ from lineament.evaluation.resampling import Resampled, resampled_eer
 from lineament.faces.choose import OneFace
 from lineament.faces.degrade import generator_for, preset
 from lineament.faces.pipeline import Pipeline
+from lineament.media.photos import Photo, file_sha256
 from lineament.models.fuser import CaptionEncoder, Heard
 from lineament.parallel import map_photos
-from lineament.photos import Photo, file_sha256
 
-ROWS = {
-    "fused": "Faces with their captions",
-    "frozen_encoder": "Frozen encoder",
-    "constant_caption": "Constant caption",
-    "shuffled_captions": "Shuffled captions",
-    "captions_alone": "Captions alone",
-}
+ROWS = ("fused", "frozen_encoder", "constant_caption", "shuffled_captions", "captions_alone")
 PHOTOS_PER_PERSON = 4  # or the few people with many photos would make most of the true pairs
 MOST_PHOTOS = 10_000  # every pair is scored
 

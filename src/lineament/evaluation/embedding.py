@@ -12,14 +12,14 @@ import numpy as np
 from lineament.arrays import Floats
 from lineament.datasets.records import Sample
 from lineament.errors import NoFaceError, PhotoError
-from lineament.evaluation.cache import EmbeddingCache
 from lineament.faces.choose import OneFace
 from lineament.faces.degrade import generator_for, preset
 from lineament.faces.detection import Detection
 from lineament.faces.pipeline import Crop, Pipeline
+from lineament.media.photos import Photo, file_sha256
 from lineament.models.cards import YUNET
 from lineament.parallel import map_photos
-from lineament.photos import Photo, file_sha256
+from lineament.storage.embedding_cache import EmbeddingCache
 
 _BOX_SIDE = 160  # pixels that a listed box is given when its face is looked for
 

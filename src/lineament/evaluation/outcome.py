@@ -45,9 +45,6 @@ class Outcome:
     searches: list[Searched]
     figures: list[Figure]
 
-    def to_json(self) -> dict[str, Any]:
-        return figures_to_json(self.figures)
-
 
 def figures_to_json(figures: list[Figure]) -> dict[str, Any]:
     result: dict[str, Any] = {}

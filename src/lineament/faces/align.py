@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 
 from lineament.arrays import Floats, Pixels
+from lineament.media.photos import Photo
 from lineament.models.cards import AlignmentName
-from lineament.photos import Photo
 
 CROP_SIDE, THUMBNAIL_SIDE = 112, 56
 # Eyes, nose and mouth corners, image-left first. Here and in the detector, pixel centres lie on whole numbers.

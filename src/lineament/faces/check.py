@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from lineament.faces.detection import Detection, Detector, pooled
 from lineament.faces.views import CLOSE_UP_FACE, Views
-from lineament.photos import Photo
+from lineament.media.photos import Photo
 
 _SMALL_VIEW_SHARE = 0.25  # of a merit
 _LEVEL = 6  # degrees of tilt that are not worth following

@@ -6,7 +6,7 @@ import numpy as np
 
 from lineament.errors import AmbiguousFaceError, LineamentError, NoFaceError, PhotoError
 from lineament.faces.detection import Detection
-from lineament.photos import Photo
+from lineament.media.photos import Photo
 
 # A number counts from 1, largest face first.
 OneFace = Literal["dominant", "largest", "central"] | int

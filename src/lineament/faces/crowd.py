@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from lineament.faces.detection import Detection, boxes_of, distinct, overlaps
+from lineament.boxes import overlaps
+from lineament.faces.detection import Detection, boxes_of, distinct
 from lineament.faces.views import Views
 from lineament.models.cards import Confidences
 

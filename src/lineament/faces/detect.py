@@ -11,7 +11,7 @@ from lineament.faces.check import Checker, Find, fills_frame
 from lineament.faces.crowd import weigh_crowd
 from lineament.faces.detection import Detection, Detector, distinct
 from lineament.faces.views import CLOSE_UP_FACE, OVERVIEW_SIDE, USUAL_SIDES, Views
-from lineament.photos import Photo
+from lineament.media.photos import Photo
 
 __all__ = ["USUAL_SIDES", "FaceFinder"]
 

@@ -7,6 +7,7 @@ from typing import Protocol
 import numpy as np
 
 from lineament.arrays import Floats, Pixels
+from lineament.boxes import overlaps
 from lineament.faces.align import transform
 from lineament.models.cards import DetectorCard
 
@@ -48,15 +49,6 @@ class Detector(Protocol):
 
     def __call__(self, image: Pixels, least_confidence: float) -> list[Detection]:
         """The upright faces that one pass sees in `image`, most confident first. May be called from many threads."""
-
-
-def overlaps(box: Floats, boxes: Floats) -> tuple[Floats, Floats]:
-    """Each intersection with `box`, as a share of the union and of the smaller box."""
-    sides = np.maximum(np.minimum(box[2:], boxes[:, 2:]) - np.maximum(box[:2], boxes[:, :2]), 0)
-    shared = sides[:, 0] * sides[:, 1]
-    area = (box[2] - box[0]) * (box[3] - box[1])
-    areas = (boxes[:, 2] - boxes[:, 0]) * (boxes[:, 3] - boxes[:, 1])
-    return shared / (area + areas - shared), shared / np.minimum(area, areas)
 
 
 def boxes_of(faces: list[Detection]) -> Floats:

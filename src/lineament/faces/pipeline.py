@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal, Self, get_args
+from typing import Self, get_args
 
 import numpy as np
 
 from lineament.arrays import Floats, Pixels
+from lineament.config import Device
 from lineament.errors import LineamentError, PhotoError
 from lineament.faces.align import ALIGNMENTS, CROP_SIDE, FIVE_POINT, TEMPLATE, Alignment, true_size
 from lineament.faces.blend import BlendedEncoder, load_both
@@ -19,6 +20,7 @@ from lineament.faces.detect import USUAL_SIDES, FaceFinder
 from lineament.faces.detection import Detection
 from lineament.faces.measure import measure_pixels, measure_turn
 from lineament.faces.yunet import YuNet
+from lineament.media.photos import Photo
 from lineament.models.cards import EncoderCard, LowresCard
 from lineament.models.cuda import CudaEncoder
 from lineament.models.encoder import CardEncoder, Encoder
@@ -26,10 +28,8 @@ from lineament.models.files import obtain
 from lineament.models.graph import Tail
 from lineament.models.runtime import Precision, image_network
 from lineament.parallel import usable_cores
-from lineament.photos import Photo
 from lineament.results import Measures
 
-Device = Literal["cpu", "cuda"]
 Observation = tuple[Floats, Floats, Floats]  # unit embeddings, measures and cues, a row a crop
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from lineament.arrays import Floats, Pixels
 from lineament.faces.align import invert, warp
 from lineament.faces.detection import Detection, Detector
-from lineament.photos import Photo
+from lineament.media.photos import Photo
 
 # Sizes in the detector's input, where it finds faces of about 10 to 300 pixels.
 OVERVIEW_SIDE, _OVERVIEW_MARGIN = 192, 16  # the margin is for faces that fill the frame

@@ -7,7 +7,8 @@ from functools import lru_cache
 import numpy as np
 
 from lineament.arrays import Floats, Pixels
-from lineament.faces.detection import Detection, overlaps
+from lineament.boxes import overlaps
+from lineament.faces.detection import Detection
 from lineament.models.cards import DetectorCard
 from lineament.models.runtime import Network
 

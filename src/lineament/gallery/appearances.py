@@ -10,10 +10,12 @@ from PIL import Image
 from lineament.arrays import Floats
 from lineament.errors import GalleryError
 from lineament.faces.align import thumbnail
-from lineament.gallery.database import Database
-from lineament.gallery.index import Index, leaders
 from lineament.matching.descriptions import Reading, read_marks, support
 from lineament.models.describer import Describer
+from lineament.storage.database import Database
+from lineament.storage.faces import five_point_crops
+from lineament.storage.index import Index, leaders
+from lineament.storage.people import descriptions
 
 _THIS_PHOTO, _ANOTHER_PHOTO = 0, 1
 # A crop takes a millisecond to read, so only those of the leaders are read, and each once.
@@ -72,11 +74,11 @@ class Appearances:
         return np.array([self._corrections[row] for row in rows])
 
     def _look_at(self, rows: list[int]) -> None:
-        query = "SELECT png FROM crops WHERE face_id = ? AND alignment = 'five-point-112'"
+        wanted = dict(zip(self.index.face_ids[rows].tolist(), rows, strict=True))
         with self._database.reading() as connection:
-            found = {row: connection.execute(query, (int(self.index.face_ids[row]),)).fetchone() for row in rows}
+            found = five_point_crops(connection, wanted)
         try:
-            pictures = {row: Image.open(io.BytesIO(held[0]), formats=["PNG"]) for row, held in found.items() if held}
+            pictures = {wanted[face_id]: Image.open(io.BytesIO(png), formats=["PNG"]) for face_id, png in found.items()}
             thumbnails = [thumbnail(np.asarray(picture.convert("RGB"))) for picture in pictures.values()]
         except OSError as error:
             raise GalleryError(f"{self._database.name}: damaged gallery: a stored crop cannot be read") from error
@@ -88,7 +90,7 @@ class Appearances:
     def _read_stored(self) -> Floats:
         """What each person's stored description adds to their logits."""
         with self._database.reading() as connection:
-            stored = dict(connection.execute("SELECT id, description FROM people WHERE description IS NOT NULL"))
+            stored = descriptions(connection)
         weights = np.array(self._describer.card.stored_weights, np.float32)
         texts, added = list(dict.fromkeys(stored.values())), {}
         for start in range(0, len(texts), 8 * _AT_ONCE):

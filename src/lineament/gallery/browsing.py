@@ -1,150 +1,124 @@
-"""A gallery a page at a time, for someone who reviews it. No page needs more than the indexes and its own rows."""
+"""A gallery a page at a time, with its pictures, for someone who reviews it."""
 
-import os
-import sqlite3
-from dataclasses import dataclass, replace
-from typing import Generic, TypeVar
+from dataclasses import replace
 
-from lineament.errors import NoSuchRecordError
-from lineament.gallery.database import Database
-from lineament.gallery.people import People
-from lineament.gallery.sightings import Selection, sightings
-from lineament.results import Person, Sighting
+from lineament.arrays import Pixels
+from lineament.errors import GalleryError, NoSuchRecordError, PhotoError
+from lineament.faces.align import FIVE_POINT
+from lineament.gallery.people import Lookup
+from lineament.media.photos import Photo
+from lineament.names import PersonKey, fold
+from lineament.results import GroupPreview, Overview, Page, Person, PhotoFaces, Sighting
+from lineament.storage import pages, people
+from lineament.storage.database import Database
+from lineament.storage.faces import stored_crop
+from lineament.storage.groups import group_of
+from lineament.storage.photos import photo_row
+from lineament.storage.sightings import Selection, count_sightings, sightings
 
-Item = TypeVar("Item")
-
-_SAMPLES = 4
-# Only faces with no confirmed name are placed. In a person's group, they are suggestions.
-_PLACED = "FROM placements JOIN groups ON groups.id = group_id WHERE (person_id IS NOT NULL) = :suggested"
-_FACELESS = (
-    "FROM photos JOIN scans ON scans.photo_id = photos.id "
-    "WHERE NOT missing AND NOT EXISTS (SELECT 1 FROM faces WHERE faces.photo_id = photos.id)"
-)
-
-
-@dataclass(frozen=True)
-class Page(Generic[Item]):
-    items: list[Item]
-    total: int
-
-
-@dataclass(frozen=True)
-class Overview:
-    people: int
-    faces: int
-    unnamed: int  # groups
-    suggested: int  # faces, like the next two
-    alone: int
-    set_aside: int
-    faceless: int  # photos
-    undo: str | None  # the action that `undo` would take back
-
-
-@dataclass(frozen=True)
-class Pile:
-    """The faces of a group that nobody has confirmed."""
-
-    group: int
-    person: str | None
-    person_id: int | None
-    faces: int
-    samples: list[int]
-
-
-@dataclass(frozen=True)
-class Portrait:
-    person: Person
-    face_id: int | None
-
-
-@dataclass(frozen=True)
-class Scene:
-    photo_id: int
-    photo: str | None
-    width: int
-    height: int
-    faces: list[Sighting]
+_LARGEST = 2**62
 
 
 class Browser:
+    """Reached as `Gallery.browse`. A page holds at most `limit` items, from `offset` on. Nothing here needs a model."""
+
     def __init__(self, database: Database) -> None:
-        self._database, self._people = database, People(database)
+        self._database, self._lookup = database, Lookup(database)
 
     def overview(self) -> Overview:
+        """How much there is, and how much is left to review."""
         with self._database.reading() as connection:
-            faces = _count(connection, "FROM faces")
-            unnamed, grouped = connection.execute(
-                f"SELECT count(DISTINCT group_id), count(*) {_PLACED}", {"suggested": False}
-            ).fetchone()
-            suggested = _count(connection, _PLACED, suggested=True)
-            set_aside = _count(connection, "FROM placements WHERE not_a_face")
-            nameless = _count(connection, "FROM faces WHERE person_id IS NULL")
-            last = connection.execute("SELECT action FROM steps ORDER BY id DESC").fetchone()
-            return Overview(
-                people=_count(connection, "FROM people"),
-                faces=faces - set_aside,
-                unnamed=unnamed,
-                suggested=suggested,
-                alone=nameless - grouped - suggested - set_aside,
-                set_aside=set_aside,
-                faceless=_count(connection, _FACELESS),
-                undo=last and last[0],
-            )
+            return pages.overview(connection)
 
-    def piles(self, *, suggested: bool, offset: int, limit: int) -> Page[Pile]:
-        """The groups with no name, or else those with suggestions; the largest first."""
+    def people(self, name: str = "", *, offset: int = 0, limit: int | None = None) -> Page[Person]:
+        """Those whose name holds each word of `name`, whatever the case and accents."""
+        _check_page(offset, limit)
         with self._database.reading() as connection:
-            rows = connection.execute(
-                "SELECT group_id, (SELECT name FROM people WHERE id = person_id), person_id, count(*) "
-                f"{_PLACED} GROUP BY group_id ORDER BY 4 DESC, 1 LIMIT :limit OFFSET :offset",
-                {"suggested": suggested, "limit": limit, "offset": offset},
-            ).fetchall()
-            samples = f"SELECT face_id FROM placements WHERE group_id = ? ORDER BY face_id LIMIT {_SAMPLES}"
-            piles = [
-                Pile(group, name, person_id, faces, [face_id for (face_id,) in connection.execute(samples, (group,))])
-                for group, name, person_id, faces in rows
-            ]
-            return Page(piles, _count(connection, f"FROM (SELECT DISTINCT group_id {_PLACED})", suggested=suggested))
+            found = [(fold(theirs), person_id) for person_id, theirs in people.all_names(connection)]
+            for word in set(fold(name).split()):
+                found = [person for person in found if word in person[0]]
+            ids = [person_id for _, person_id in sorted(found)[offset:][:limit]]
+            records = {person.person_id: person for person in people.list_people(connection, ids)}
+            return Page([records[person_id] for person_id in ids], len(found))
 
-    def faces(self, which: Selection) -> Page[Sighting]:
-        """A person's faces come with those that are suggested for them."""
+    def portraits(self, person_ids: list[int]) -> dict[int, int]:
+        """The id of each person's first face, if they have one."""
         with self._database.reading() as connection:
-            if group := connection.execute("SELECT id FROM groups WHERE person_id = ?", (which.person_id,)).fetchone():
-                which = replace(which, group=group[0], person_id=None)
-            return Page(sightings(connection, which), which.select(connection, "count(*)").fetchone()[0])
+            return pages.first_faces(connection, person_ids)
 
-    def people(self, part: str, *, offset: int, limit: int) -> Page[Portrait]:
-        found, total = self._people.named_like(part, offset, limit)
+    def groups(self, *, suggested: bool = False, offset: int = 0, limit: int | None = None) -> Page[GroupPreview]:
+        """The groups with no name, or else those with `suggested` faces; the largest first."""
         with self._database.reading() as connection:
-            query = "SELECT min(id) FROM faces WHERE person_id = ?"
-            return Page(
-                [Portrait(one, *connection.execute(query, (one.person_id,)).fetchone()) for one in found], total
-            )
+            return pages.group_previews(connection, suggested, *_check_page(offset, limit))
 
-    def faceless(self, *, offset: int, limit: int) -> Page[Scene]:
+    def faces(
+        self,
+        *,
+        person: PersonKey | None = None,
+        group: int | None = None,
+        alone: bool = False,
+        set_aside: bool = False,
+        offset: int = 0,
+        limit: int | None = None,
+    ) -> Page[Sighting]:
+        """Unconfirmed faces first. A `person`'s come with those suggested for them, and those `alone` have no group."""
+        which = Selection(group=group, alone=alone, set_aside=set_aside)
+        with self._database.reading() as connection:
+            if person is not None:
+                person_id = self._lookup.person(connection, person)[0]
+                theirs = group_of(connection, person_id) if group is None else None
+                which = replace(which, group=theirs) if theirs else replace(which, person_id=person_id)
+            return Page(sightings(connection, which, *_check_page(offset, limit)), count_sightings(connection, which))
+
+    def face(self, face_id: int) -> Sighting:
+        """One face, named or not."""
+        with self._database.reading() as connection:
+            return self._lookup.faces(connection, [face_id])[0]
+
+    def faceless(self, *, offset: int = 0, limit: int | None = None) -> Page[PhotoFaces]:
         """Scanned photos in which no face was found."""
         with self._database.reading() as connection:
-            ids = connection.execute(f"SELECT id {_FACELESS} ORDER BY id LIMIT ? OFFSET ?", (limit, offset)).fetchall()
-            return Page([self._scene(connection, photo_id) for (photo_id,) in ids], _count(connection, _FACELESS))
+            return pages.faceless_photos(connection, *_check_page(offset, limit))
 
-    def scene(self, photo_id: int) -> Scene:
+    def photo(self, photo_id: int) -> PhotoFaces:
+        """A photo's record, with all its faces."""
         with self._database.reading() as connection:
-            return self._scene(connection, photo_id)
+            if found := pages.photo_faces(connection, photo_id):
+                return found
+        raise NoSuchRecordError(f"{self._database.name}: no photo has the id {photo_id}")
 
-    def scene_of(self, face_id: int) -> Scene:
+    def photo_of(self, face_id: int) -> PhotoFaces:
+        """The photo that a face is in."""
         with self._database.reading() as connection:
-            if not (face := connection.execute("SELECT photo_id FROM faces WHERE id = ?", (face_id,)).fetchone()):
-                raise NoSuchRecordError(f"{self._database.name}: no face has the id {face_id}")
-            return self._scene(connection, face[0])
+            face = stored_crop(connection, face_id)
+        if face is None:
+            raise NoSuchRecordError(f"{self._database.name}: no face has the id {face_id}")
+        return self.photo(face.photo_id)
 
-    def _scene(self, connection: sqlite3.Connection, photo_id: int) -> Scene:
-        query = "SELECT path, width, height FROM photos WHERE id = ?"
-        if not (photo := connection.execute(query, (photo_id,)).fetchone()):
-            raise NoSuchRecordError(f"{self._database.name}: no photo has the id {photo_id}")
-        path, width, height = photo
-        faces = sightings(connection, Selection(photo_id=photo_id))
-        return Scene(photo_id, path and os.fsdecode(path), width, height, faces)
+    def face_picture(self, face_id: int) -> Pixels | None:
+        """The stored crop as RGB, or else one cut from the photo; None if there is neither."""
+        with self._database.reading() as connection:
+            face = stored_crop(connection, face_id)
+        if face and face.png:
+            return Photo(face.png).resized(FIVE_POINT.side, FIVE_POINT.side)
+        photo = self._file(face.photo_id) if face else None
+        return FIVE_POINT.cut(photo, face.landmarks) if face and photo else None
+
+    def photo_picture(self, photo_id: int, side: int) -> Pixels | None:
+        """The upright photo as RGB, at most `side` pixels long; None if its file is gone or has changed."""
+        photo = self._file(photo_id)
+        return photo.fitted(side) if photo else None
+
+    def _file(self, photo_id: int) -> Photo | None:
+        with self._database.reading() as connection:
+            row = photo_row(connection, min(photo_id, _LARGEST))
+        try:
+            return Photo(row.check_in_place()) if row else None
+        except PhotoError:
+            return None
 
 
-def _count(connection: sqlite3.Connection, rows: str, **parameters: object) -> int:
-    return int(connection.execute(f"SELECT count(*) {rows}", parameters).fetchone()[0])
+def _check_page(offset: int, limit: int | None) -> tuple[int, int | None]:
+    if min(offset, limit or 0) < 0:
+        raise GalleryError(f"offset and limit cannot be negative, and are {offset} and {limit}")
+    return min(offset, _LARGEST), limit and min(limit, _LARGEST)

@@ -7,14 +7,14 @@ import numpy as np
 
 from lineament.errors import GalleryError
 from lineament.gallery.appearances import Appearances
-from lineament.gallery.database import Database
-from lineament.gallery.index import Index, leaders
-from lineament.gallery.people import check_description
 from lineament.matching import wording
 from lineament.matching.descriptions import Reading, read_marks, weight_at
 from lineament.models.describer import Describer
 from lineament.models.describer_card import describer_card
+from lineament.names import check_description
 from lineament.results import Face, Identification, Search
+from lineament.storage.database import Database
+from lineament.storage.index import Index, leaders
 
 _UNREAD = Reading(np.zeros(0, np.float32), (), cut=False)
 

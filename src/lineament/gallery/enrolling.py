@@ -1,27 +1,34 @@
 """Add faces to a gallery: read photos with no lock held, then store them in a short transaction."""
 
+import hashlib
+import math
 import os
-import sqlite3
 from dataclasses import dataclass
 
 import numpy as np
 
+from lineament.boxes import overlaps
 from lineament.errors import GalleryError, PhotoError
 from lineament.faces.choose import OneFace, check_choice
-from lineament.faces.detection import overlaps
-from lineament.gallery.database import insert
-from lineament.gallery.face_rows import FaceRow
-from lineament.gallery.people import People, PersonKey, check_description, parse_key
+from lineament.gallery.people import Lookup
 from lineament.matching import wording
-from lineament.photos import Photo, PhotoSource
-from lineament.recognizer import Recognizer
-from lineament.results import Enrolment
+from lineament.media.photos import name_of
+from lineament.names import PersonKey, check_description, parse_key
+from lineament.recognizer import FaceSource, Recognizer
+from lineament.results import Enrolment, Face
+from lineament.storage import people
+from lineament.storage.database import Connection
+from lineament.storage.faces import FaceInCopy, confirm_face, faces_in_copies, store_face
+from lineament.storage.photos import enrolled_photo
+from lineament.storage.records import FaceRow
+
+_SAME_BOX = 0.7  # an overlap
 
 
 @dataclass(frozen=True, eq=False)
 class Entry:
     person: PersonKey
-    photo: PhotoSource
+    photo: FaceSource
     description: str | None = None
 
 
@@ -38,65 +45,70 @@ class Reading:
     row: FaceRow
 
 
+@dataclass
 class Enroller:
-    def __init__(
-        self,
-        people: People,
-        recognizer: Recognizer,
-        *,
-        face: OneFace,
-        aligned: bool,
-        crops: bool,
-        min_quality: float,
-        new: bool,
-    ) -> None:
-        check_choice(face, allow_all=False)
-        if not 0 <= min_quality <= 1:
-            raise GalleryError(f"the least quality must be from 0 to 1, not {min_quality}")
-        self._people, self._recognizer = people, recognizer
-        self._choice, self._aligned, self._crops, self._min_quality = face, aligned, crops, min_quality
-        self._new = new
+    lookup: Lookup
+    recognizer: Recognizer
+    face: OneFace
+    aligned: bool
+    crops: bool
+    min_quality: float
+    new: bool
+    external_id: str | None = None
+    data: str | None = None  # as JSON
+
+    def __post_init__(self) -> None:
+        check_choice(self.face, allow_all=False)
+        if not 0 <= self.min_quality <= 1:
+            raise GalleryError(f"the least quality must be from 0 to 1, not {self.min_quality}")
         self._started: dict[PersonKey, tuple[int, str]] = {}  # with `new`, whom each name means in this run
 
     def read(self, entry: Entry) -> Reading:
-        photo = Photo(entry.photo)
-        (face,) = self._recognizer._faces(photo, self._choice, self._aligned)
-        if face.quality < self._min_quality:
+        if isinstance(entry.photo, Face):  # its photo is known only by this part of it
+            face, path = self.recognizer._checked(entry.photo), None
+            sha256 = hashlib.sha256(face.crop.tobytes() + face.embedding.tobytes()).digest()
+            size = max(math.ceil(face.box[2]), 1), max(math.ceil(face.box[3]), 1)
+        else:
+            photo = self.recognizer._photo(entry.photo)
+            (face,) = self.recognizer._faces(photo, self.face, self.aligned)
+            path = None if photo.path is None else os.fsencode(os.path.abspath(photo.path))
+            sha256, size = photo.sha256(), (photo.width, photo.height)
+        name = name_of(entry.photo)
+        if face.quality < self.min_quality:
             why = f" ({wording.faults(face.reasons)})" if face.reasons else ""
-            raise PhotoError(photo.name, f"the face's quality is {face.quality:.2f}{why}, below {self._min_quality:g}")
-        return Reading(
-            person=entry.person,
-            description=entry.description,
-            name=photo.name,
-            path=None if photo.path is None else os.fsencode(os.path.abspath(photo.path)),
-            sha256=photo.sha256(),
-            size=(photo.width, photo.height),
-            row=FaceRow.of(face, self._recognizer._card, crop=self._crops),
-        )
+            raise PhotoError(name, f"the face's quality is {face.quality:.2f}{why}, below {self.min_quality:g}")
+        row = FaceRow.of(face, self.recognizer._card, crop=self.crops)
+        return Reading(entry.person, entry.description, name, path, sha256, size, row)
 
-    def store(self, connection: sqlite3.Connection, reading: Reading) -> Enrolment:
+    def store(self, connection: Connection, reading: Reading) -> Enrolment:
         """Raises before it changes anything, so a batch can go on after a refusal."""
         key, description = parse_key(reading.person), check_description(reading.description)
-        if self._new and isinstance(key, int):
+        if self.new and isinstance(key, int):
             raise GalleryError("a new person needs a name, not an id")
         held = _held_face(connection, reading)
-        face_id, owner = held or (None, None)
-        if owner and key not in owner:
+        owner = held.owner if held else None
+        known = self._by_external_id(connection, key, owner)
+        if held and owner and (owner != known if self.external_id else key not in owner):
             raise PhotoError(
                 reading.name,
-                f"this face is already enrolled as {owner[1]}; to move it, first forget it with --face-id {face_id}",
+                f"this face is already enrolled as {owner[1]}; to move it, first forget it with --face-id {held.id}",
             )
-        person = owner or (self._started.get(key) if self._new else self._people.find(connection, key))
-        person_id, name = person or (insert(connection, "people (name)", key), str(key))
-        if self._new:
+        if not self.external_id:
+            known = owner or (self._started.get(key) if self.new else self.lookup.find(connection, key))
+        person_id, name = known or (people.add_person(connection, str(key)), str(key))
+        if self.new:
             self._started.setdefault(key, (person_id, name))
-        if description:
-            connection.execute("UPDATE people SET description = ? WHERE id = ?", (description, person_id))
-        if face_id is None:
-            face_id = reading.row.store(connection, _photo_id(connection, reading))
+        people.change_person(
+            connection, person_id, description=description, external_id=self.external_id, data=self.data
+        )
+        if held:
+            face_id = held.id
+        else:
+            face_id = store_face(
+                connection, reading.row, enrolled_photo(connection, reading.path, reading.sha256, reading.size)
+            )
         if not owner:
-            connection.execute("DELETE FROM placements WHERE face_id = ?", (face_id,))
-            connection.execute("UPDATE faces SET person_id = ? WHERE id = ?", (person_id, face_id))
+            confirm_face(connection, face_id, person_id)
         return Enrolment(
             photo=reading.name,
             person=name,
@@ -107,22 +119,31 @@ class Enroller:
             reasons=reading.row.face.reasons,
         )
 
+    def _by_external_id(
+        self, connection: Connection, key: PersonKey, owner: tuple[int, str] | None
+    ) -> tuple[int, str] | None:
+        """Whoever has the id. An id that nobody has goes to the person given by number, or who has this very face."""
+        if not self.external_id:
+            return None
+        holder = people.with_external_id(connection, self.external_id)
+        if holder and not (isinstance(key, int) and key != holder[0]):
+            return holder
+        if holder:
+            raise GalleryError(f"the external id {self.external_id} is that of id:{holder[0]}, and not of id:{key}")
+        meant = (
+            self.lookup.person(connection, key) if isinstance(key, int) else owner if owner and key in owner else None
+        )
+        if meant and (theirs := self.lookup.record(connection, meant[0]).external_id):
+            raise GalleryError(f"id:{meant[0]} already has the external id {theirs}, and not {self.external_id}")
+        return meant
 
-def _photo_id(connection: sqlite3.Connection, reading: Reading) -> int:
-    query = "SELECT id FROM photos WHERE sha256 = ? AND path IS ?"
-    if held := connection.execute(query, (reading.sha256, reading.path)).fetchone():
-        return int(held[0])
-    return insert(connection, "photos (path, sha256, width, height)", reading.path, reading.sha256, *reading.size)
 
-
-def _held_face(connection: sqlite3.Connection, reading: Reading) -> tuple[int, tuple[int, str] | None] | None:
-    """The id of this very face if the gallery holds it, from any copy of the photo, with its person if it has one."""
-    rows = connection.execute(
-        "SELECT faces.id, person_id, name, x1, y1, x2, y2 FROM photos JOIN faces ON photo_id = photos.id "
-        "LEFT JOIN people ON people.id = person_id WHERE sha256 = ? ORDER BY person_id IS NULL, path IS NOT ?",
-        (reading.sha256, reading.path),
+def _held_face(connection: Connection, reading: Reading) -> FaceInCopy | None:
+    """This very face, if the gallery holds it from any copy of the photo. One with a name comes first."""
+    box, path = np.array(reading.row.face.box), reading.path and os.fsdecode(reading.path)
+    same = (
+        face
+        for face in faces_in_copies(connection, reading.sha256)
+        if overlaps(box, np.array([face.box]))[1][0] > _SAME_BOX
     )
-    for face_id, person_id, name, *box in rows.fetchall():
-        if overlaps(np.array(reading.row.face.box), np.array([box]))[1][0] > 0.7:
-            return face_id, None if person_id is None else (person_id, name)
-    return None
+    return min(same, key=lambda face: (face.owner is None, face.photo != path), default=None)

@@ -6,16 +6,16 @@ from dataclasses import replace
 import numpy as np
 
 from lineament.arrays import Floats
-from lineament.gallery.database import Database
-from lineament.gallery.face_rows import read_embeddings, read_observed
-from lineament.gallery.index import leaders
-from lineament.gallery.sightings import IS_A_FACE, Selection, sightings
 from lineament.matching.clustering import one_of_each
 from lineament.matching.crowding import crowding
 from lineament.matching.decisions import Judge
 from lineament.matching.profiles import Observed
 from lineament.matching.thresholds import row_by_row
 from lineament.results import Face, Sighting
+from lineament.storage.database import Database
+from lineament.storage.embeddings import read_embeddings, read_observed
+from lineament.storage.index import leaders
+from lineament.storage.sightings import Selection, sightings
 
 _LOOKED_AT = 300  # faces
 
@@ -25,10 +25,10 @@ def find_face(database: Database, judge: Judge, probe: Face, top: int, fpir: flo
     ids, searched = np.zeros(0, np.int64), 0
     embeddings: Floats = np.zeros((0, len(probe.embedding)), np.float32)
     with database.reading() as connection:
-        for more_ids, more in read_embeddings(connection, len(probe.embedding), IS_A_FACE):
+        for more_ids, more in read_embeddings(connection, len(probe.embedding)):
             searched += len(more_ids)
             ids, embeddings = np.concatenate([ids, more_ids]), np.concatenate([embeddings, more])
-            best = leaders(embeddings @ probe.embedding, max(top, _LOOKED_AT))
+            best = leaders(embeddings @ probe.embedding, max(top, _LOOKED_AT)) if searched else []
             ids, embeddings = ids[best], embeddings[best]
         if not searched:
             return []

@@ -1,43 +1,45 @@
 """A gallery: enrol people or scan a collection, and look for them in other photos."""
 
 import os
-import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from itertools import repeat
+from pathlib import Path
 from typing import Self, TypeVar
 
 import numpy as np
-from PIL import Image
 
-from lineament.errors import GalleryError, ModelError, PhotoError
+from lineament.config import Config
+from lineament.errors import GalleryError, ModelError, NoSuchRecordError, PhotoError
 from lineament.faces.choose import FaceChoice, OneFace
-from lineament.folders import list_photos
+from lineament.gallery.browsing import Browser
 from lineament.gallery.corrections import Corrections
-from lineament.gallery.database import Database
 from lineament.gallery.describing import Describing
 from lineament.gallery.enrolling import Enroller, Entry, Reading
 from lineament.gallery.finding import find_face
 from lineament.gallery.grouping import regroup
-from lineament.gallery.index import Index
 from lineament.gallery.naming import name_faces
-from lineament.gallery.people import People, PersonKey, check_description, parse_key
-from lineament.gallery.photo_rows import photo_rows
-from lineament.gallery.scanning import mark_missing_photos, scan_photos
-from lineament.gallery.sightings import Selection, groups, require_group, sightings
+from lineament.gallery.people import Lookup, erase_face, erase_person
+from lineament.gallery.reembedding import reembed
+from lineament.gallery.sidecars import write_sidecars
 from lineament.gallery.spreadsheet import write_spreadsheet
-from lineament.gallery.tagging import write_sidecars
+from lineament.ingest.scan import scan
+from lineament.jobs import Job
 from lineament.matching.crowding import NEIGHBOURS
 from lineament.matching.decisions import Judge
 from lineament.matching.templates import pooled
 from lineament.matching.thresholds import check_rate
 from lineament.matching.verifying import verify_profiles
+from lineament.media.folders import Listing, list_photos
+from lineament.media.photos import name_of
 from lineament.models.calibration import load_calibration
 from lineament.models.cards import SFACE, EncoderCard
 from lineament.models.registry import encoder_card, require_faces_alone
+from lineament.names import PersonKey, check_description, check_external_id, data_as_json, parse_key, parse_name
+from lineament.output_files import save_picture
 from lineament.parallel import in_batches, map_photos, usable_cores
-from lineament.photos import PhotoSource, name_of
-from lineament.recognizer import Recognizer, Side
+from lineament.recognizer import FaceSource, Recognizer, Side, listed
 from lineament.results import (
     Enrolment,
     Face,
@@ -51,32 +53,42 @@ from lineament.results import (
     StoredFace,
     Verification,
 )
+from lineament.storage import people
+from lineament.storage.database import Connection, Database
+from lineament.storage.groups import list_groups
+from lineament.storage.history import Step
+from lineament.storage.index import Index
+from lineament.storage.indexing import LiveIndex
+from lineament.storage.photos import at_path
+from lineament.storage.sightings import Selection, sightings
 
 _Path = str | os.PathLike[str]
-_Source = TypeVar("_Source", bound=PhotoSource)
+_Source = TypeVar("_Source", bound=FaceSource)
 _BATCH_SECONDS = 0.5  # between commits, and between passes over the gallery
 
 
 class Gallery:
-    """People and their faces in one SQLite file. May be used from many threads and processes at once.
+    """People and their faces in one SQLite file, or in memory if `path` is ":memory:".
 
-    Without a `recognizer`, the gallery's own model is loaded when first needed. A `person` is a name or an id.
+    It may be used from many threads and processes at once. Given a `Config` or nothing in place of a `recognizer`, it
+    loads the model when first needed; by default that is the gallery's own. A `person` is a name or an id.
+    `browse` gives pages and pictures, and `correct` takes corrections.
     """
 
-    def __init__(
-        self, path: str | os.PathLike[str], recognizer: Recognizer | None = None, *, create: bool = True
-    ) -> None:
-        card = recognizer._card if recognizer else SFACE
-        require_faces_alone(card)
-        self._database = Database(path, create_for=card if create else None)
-        self._people = People(self._database)
-        self._recognizer = recognizer
-        self.correct = Corrections(self._database, self._loaded)
-        self._index: tuple[tuple[int, int], Index] | None = None
-        self._describing = Describing(self._database, recognizer._cores if recognizer else usable_cores())
+    def __init__(self, path: _Path, recognizer: Recognizer | Config | None = None, *, create: bool = True) -> None:
+        self._recognizer = recognizer if isinstance(recognizer, Recognizer) else None
+        self._config = recognizer.config if isinstance(recognizer, Recognizer) else recognizer or Config()
+        model = self._config.model
+        self._chosen = self._recognizer._card if self._recognizer else encoder_card(model) if model else None
+        require_faces_alone(self._chosen or SFACE)
+        self._database = Database(path, create_for=(self._chosen or SFACE) if create else None)
+        self._lookup, self._index = Lookup(self._database), LiveIndex(self._database)
+        self.browse, self.correct = Browser(self._database), Corrections(self._database, lambda: self.recognizer)
+        self._describing = Describing(self._database, min(self._config.threads or usable_cores(), usable_cores()))
         try:
-            self._card = card if recognizer else own_card(self._database)
-            check_space(self._database, self._card)
+            # With a Config that names no model, people can be listed and erased even if the model is gone.
+            if self._chosen or recognizer is None:
+                _check_space(self._database, self._card)
         except GalleryError:
             self.close()
             raise
@@ -88,6 +100,7 @@ class Gallery:
         self.close()
 
     def close(self) -> None:
+        """Leaving a `with` block does this too."""
         self._database.close()
 
     @property
@@ -95,10 +108,25 @@ class Gallery:
         """The model that the gallery was made with."""
         return self._database.model
 
+    @property
+    def path(self) -> str:
+        """As it was given."""
+        return self._database.name
+
+    @property
+    def recognizer(self) -> Recognizer:
+        """What it finds and embeds faces with. It is loaded on first use."""
+        if self._recognizer is None:
+            _check_space(self._database, self._card)
+            self._recognizer = Recognizer(
+                replace(self._config, model=self._config.model or self._database.model_source)
+            )
+        return self._recognizer
+
     def enroll(
         self,
         person: PersonKey,
-        photos: PhotoSource | Iterable[PhotoSource],
+        photos: FaceSource | Iterable[FaceSource],
         *,
         description: str | None = None,
         new: bool = False,
@@ -106,17 +134,22 @@ class Gallery:
         aligned: bool = False,
         crops: bool = True,
         min_quality: float = 0.0,
+        external_id: str | None = None,
+        data: Mapping[str, object] | None = None,
     ) -> list[Enrolment]:
-        """Add one face from each photo, or nothing if any photo fails. `new` starts a namesake."""
+        """Add one face from each photo, or nothing if any photo fails. `new` starts a namesake.
+
+        An `external_id` is your own id for the person. It decides who is meant, so the call can be repeated safely,
+        and the name serves only to start a new person. `data` is a small JSON object, which replaces their last.
+        """
         key, description = parse_key(person), check_description(description)
-        if isinstance(photos, str | os.PathLike | bytes | Image.Image | np.ndarray):
-            photos = [photos]
-        entries = [Entry(key, photo, description) for photo in photos]
-        if not entries:
-            raise GalleryError(f"{self._database.name}: no photos were given for {person}")
-        enroller = self._enroller(face, aligned, crops, min_quality, new)
+        if not (entries := [Entry(key, photo, description) for photo in listed(photos)]):
+            raise GalleryError(f"{self.path}: no photos were given for {person}")
+        enroller = Enroller(self._lookup, self.recognizer, face, aligned, crops, min_quality, new)
+        enroller.external_id = None if external_id is None else check_external_id(external_id)
+        enroller.data = None if data is None else data_as_json(data)
         readings = []
-        for _, reading in map_photos(enroller.read, entries, self._loaded()._pipeline.workers):
+        for _, reading in map_photos(enroller.read, entries, self.recognizer.workers):
             if isinstance(reading, PhotoError):
                 raise reading
             readings.append(reading)
@@ -125,7 +158,7 @@ class Gallery:
 
     def enroll_each(
         self,
-        entries: Iterable[tuple[PersonKey, PhotoSource] | tuple[PersonKey, PhotoSource, str | None]],
+        entries: Iterable[tuple[PersonKey, FaceSource] | tuple[PersonKey, FaceSource, str | None]],
         *,
         new: bool = False,
         face: OneFace = "dominant",
@@ -134,14 +167,14 @@ class Gallery:
         min_quality: float = 0.0,
     ) -> Iterator[Enrolment | PhotoError]:
         """Enrol (person, photo) or (person, photo, description) entries, and yield each outcome once it is saved."""
-        enroller = self._enroller(face, aligned, crops, min_quality, new)
-        readings = map_photos(enroller.read, (Entry(*entry) for entry in entries), self._loaded()._pipeline.workers)
+        enroller = Enroller(self._lookup, self.recognizer, face, aligned, crops, min_quality, new)
+        readings = map_photos(enroller.read, (Entry(*entry) for entry in entries), self.recognizer.workers)
         for batch in in_batches((reading for _, reading in readings), _BATCH_SECONDS):
             yield from self._store(enroller, batch)
 
     def identify(
         self,
-        photo: PhotoSource,
+        photo: FaceSource,
         *,
         top: int = 5,
         fpir: float = 0.01,
@@ -154,7 +187,7 @@ class Gallery:
         The words in `describe` reorder the candidates, and have no say in `person`.
         """
         _check_search(top, fpir)
-        faces = self._loaded().faces(photo, face=face, aligned=aligned)
+        faces = self.recognizer.faces(photo, face=face, aligned=aligned)
         return self._identify([(name_of(photo), faces, describe)], top, fpir)[0]
 
     def identify_each(
@@ -170,7 +203,7 @@ class Gallery:
         """Each photo with its results or its error, in order, using every core. `describe` is for all, or for each."""
         _check_search(top, fpir)
         texts: Iterable[str | None] = repeat(describe) if describe is None or isinstance(describe, str) else describe
-        found = self._loaded().faces_of_each(photos, face=face, aligned=aligned)
+        found = self.recognizer.faces_of_each(photos, face=face, aligned=aligned)
 
         def identified() -> Iterator[tuple[_Source, list[Identification] | PhotoError]]:
             for batch in in_batches(zip(found, texts, strict=texts is describe), _BATCH_SECONDS):
@@ -196,33 +229,36 @@ class Gallery:
     ) -> Verification:
         """Whether a photo shows one enrolled person. In the result, `a` is the photo and `b` the enrolled face."""
         check_rate("fmr", fmr)
-        recognizer = self._loaded()
+        recognizer = self.recognizer
         with self._database.reading() as connection:
-            person_id, name = self._people.require(connection, person)
-            theirs = Index.load(self._database, connection, recognizer._card.dimensions, person_id)
+            person_id, name = self._lookup.person(connection, person)
+            theirs = self._index.of_person(connection, self._card.dimensions, person_id)
         if not len(theirs.face_ids):
             raise GalleryError(f"{self._database.name}: {name} has no faces left to compare with")
         probe = pooled(self._judge.profiles_of(recognizer._side(photo, face, aligned)))
         return verify_profiles(self._judge, probe, self._judge.profile(theirs.observe(slice(None))), fmr)
 
-    def scan(self, paths: _Path | Iterable[_Path], *, crops: bool = True) -> list[Scanned]:
-        """Record the faces and XMP names of photos and folders. Lists each file, then each missing photo."""
-        listing = list_photos(map(os.fsdecode, [paths] if isinstance(paths, str | os.PathLike) else paths))
-        failed = [
-            Scanned(photo=error.photo, status="failed", faces=0, notes=(str(error),)) for error in listing.passed_over
-        ]
-        scanned = list(scan_photos(self._database, self._loaded(), listing.photos, crops=crops))
-        return failed + scanned + mark_missing_photos(self._database)
+    def scan(self, paths: _Path | Iterable[_Path], *, crops: bool = True, job: Job | None = None) -> list[Scanned]:
+        """Record the faces and XMP names of photos and folders. Lists each file, then each photo missing from them."""
+        return list(self.scan_each(paths, crops=crops, job=job))
 
-    def group(self) -> list[Group]:
+    def scan_each(
+        self, paths: _Path | Iterable[_Path] | Listing, *, crops: bool = True, job: Job | None = None
+    ) -> Iterator[Scanned]:
+        """As `scan`, but yields each result once it is saved."""
+        if not isinstance(paths, Listing):
+            paths = list_photos(map(os.fsdecode, [paths] if isinstance(paths, str | os.PathLike) else paths))
+        return scan(self._database, self.recognizer, paths, job or Job(), crops=crops)
+
+    def group(self, *, job: Job | None = None) -> list[Group]:
         """Group all the faces again, and suggest names for those that join a named person."""
-        regroup(self._database, self._judge, self._card.dimensions)
+        regroup(self._database, self._judge, self._card.dimensions, job or Job())
         return self.groups()
 
     def groups(self) -> list[Group]:
         """As they were last grouped or corrected, the largest first."""
         with self._database.reading() as connection:
-            return groups(connection)
+            return list_groups(connection)
 
     def sightings(
         self, *, person: PersonKey | None = None, group: int | None = None, suggested: bool = False
@@ -230,8 +266,8 @@ class Gallery:
         """Every face, named or not; or those confirmed as a `person`, in a `group`, or with a `suggested` name."""
         with self._database.reading() as connection:
             if group is not None:
-                require_group(self._database, connection, group)
-            person_id = None if person is None else self._people.require(connection, person)[0]
+                self._lookup.group(connection, group)
+            person_id = None if person is None else self._lookup.person(connection, person)[0]
             if suggested:
                 found = sightings(connection, Selection(group=group, suggested=True))
                 return [face for face in found if person_id in (None, face.suggested_id)]
@@ -239,7 +275,7 @@ class Gallery:
 
     def find(
         self,
-        photo: PhotoSource | Face,
+        photo: FaceSource,
         *,
         top: int = 20,
         fpir: float = 0.01,
@@ -248,66 +284,111 @@ class Gallery:
     ) -> list[Sighting]:
         """The faces most like one, named or not, each with its `score` and whether that is a `match`."""
         _check_search(top, fpir)
-        return find_face(self._database, self._judge, self._loaded()._one_face(photo, face, aligned), top, fpir)
+        return find_face(self._database, self._judge, self.recognizer._one_face(photo, face, aligned), top, fpir)
 
-    def write_csv(self, path: _Path) -> None:
-        """Who is in which photo, for a spreadsheet."""
+    def write_csv(self, path: _Path, faces: Iterable[Sighting] | None = None) -> None:
+        """Who is in which photo, for a spreadsheet: the given `faces`, or all."""
         self._check_output(path)
-        write_spreadsheet(self.sightings(), path)
+        write_spreadsheet(self.sightings() if faces is None else faces, path)
 
-    def write_xmp(self) -> list[Sidecar]:
+    def write_sheet(self, path: _Path, faces: Sequence[Sighting], title: str = "") -> None:
+        """Draw the first 400 of these faces on a contact sheet, as PNG or JPEG."""
+        from lineament.drawing.contact_sheet import draw_contact_sheet
+
+        self._check_output(path)
+        save_picture(draw_contact_sheet(title, faces, self.browse.face_picture), Path(path))
+
+    def write_xmp(self, *, job: Job | None = None) -> list[Sidecar]:
         """Write confirmed names to each photo's sidecar, such as a.jpg.xmp, and keep whatever else it holds."""
-        return list(write_sidecars(self._database))
+        return list(write_sidecars(self._database, job or Job()))
+
+    def reembed(self, output: _Path, recognizer: Recognizer, *, job: Job | None = None) -> int:
+        """Copy the gallery to a new file for another model, from its stored crops. Gives the number of faces."""
+        require_faces_alone(recognizer._card)
+        return reembed(self._database, recognizer, Path(output), job or Job())
 
     def people(self) -> list[Person]:
-        return self._people.all()
+        """Everyone, by name."""
+        with self._database.reading() as connection:
+            return people.list_people(connection)
+
+    def person(self, person: PersonKey | None = None, *, external_id: str | None = None) -> Person:
+        """One person, by their name or id, or by your own id for them."""
+        with self._database.reading() as connection:
+            if person is not None and external_id is None:
+                return self._lookup.record(connection, person)
+            if person is not None or external_id is None:
+                raise GalleryError("give either a person or an external_id")
+            if not (found := people.with_external_id(connection, check_external_id(external_id))):
+                raise NoSuchRecordError(f"{self.path}: nobody has the external id {external_id}")
+            return self._lookup.record(connection, found[0])
 
     def faces(self, person: PersonKey | None = None) -> list[StoredFace]:
         """The enrolled faces of one person, or of everyone."""
-        return self._people.faces(person)
+        with self._database.reading() as connection:
+            return people.enrolled_faces(
+                connection, None if person is None else self._lookup.person(connection, person)[0]
+            )
 
     def rename(self, person: PersonKey, name: str) -> Person:
         """Change a name. It never merges two people: namesakes keep their own ids."""
-        return self._people.rename(person, name)
+        name = parse_name(name)
+        with self._database.writing() as connection:
+            person_id, _ = self._lookup.person(connection, person)
+            Step(connection, "rename").set("people", [person_id], [name])
+            return self._lookup.record(connection, person_id)
 
     def forget(self, person: PersonKey) -> Person:
         """Erase a person, their faces, and the record of photos that hold nobody else. Cannot be undone."""
-        self._drop_faces()
-        return self._people.forget(person)
+        try:
+            return erase_person(self._database, person)
+        finally:
+            self._drop_erased()
 
-    def remove_face(self, face_id: int) -> None:
-        """Erase one face as `forget` would. Its person stays."""
-        self._drop_faces()
-        self._people.remove_face(face_id)
+    def remove_face(self, face_id: int, *, person: PersonKey | None = None) -> None:
+        """Erase one face as `forget` would. Its person stays. With `person`, a face of anyone else is refused."""
+        try:
+            erase_face(self._database, face_id, person)
+        finally:
+            self._drop_erased()
 
-    def _drop_faces(self) -> None:
+    def finish_erasing(self) -> bool:
+        """Finish an erasure that a kill or a full disk cut short, and say if there was one. Any write does so too."""
+        return self._database.finish_erasing()
+
+    def _drop_erased(self) -> None:
         """So that nothing of an erased face stays in memory."""
-        self._index = None
         self._describing.forget()
+        self._index.refresh()
 
     def _check_output(self, path: _Path) -> None:
         if os.path.exists(path):
             with self._database.reading() as connection:
-                recorded = photo_rows(connection, "path = ?", os.fsencode(os.path.abspath(path)))
-            if recorded or os.path.samefile(path, self._database.name):
+                recorded = at_path(connection, os.fsencode(os.path.abspath(path)))
+            if recorded or (os.path.exists(self.path) and os.path.samefile(path, self.path)):
                 raise GalleryError(f"{os.fsdecode(path)}: is the gallery or one of its photos, so it was left alone")
 
     @cached_property
+    def _card(self) -> EncoderCard:
+        try:
+            return self._chosen or encoder_card(self._database.model_source)
+        except ModelError as error:
+            raise GalleryError(f"{self.path}: made with {self.model}, so choose it with --model; {error}") from error
+
+    @cached_property
     def _judge(self) -> Judge:
-        return self._recognizer._judge if self._recognizer else Judge(load_calibration(self._card))
-
-    def _loaded(self) -> Recognizer:
-        if self._recognizer is None:
-            self._recognizer = Recognizer(self._database.model_source)
-        return self._recognizer
-
-    def _enroller(self, face: OneFace, aligned: bool, crops: bool, min_quality: float, new: bool) -> Enroller:
-        return Enroller(
-            self._people, self._loaded(), face=face, aligned=aligned, crops=crops, min_quality=min_quality, new=new
+        _check_space(self._database, self._card)
+        return (
+            self._recognizer._judge
+            if self._recognizer
+            else Judge(load_calibration(self._card, self._config.calibration))
         )
 
+    def _current_index(self) -> Index:
+        return self._index.current(self._card.dimensions)
+
     def _store(self, enroller: Enroller, batch: list[Reading | PhotoError]) -> list[Enrolment | PhotoError]:
-        def attempt(connection: sqlite3.Connection, reading: Reading) -> Enrolment | PhotoError:
+        def attempt(connection: Connection, reading: Reading) -> Enrolment | PhotoError:
             try:
                 return enroller.store(connection, reading)
             except PhotoError as error:
@@ -318,24 +399,16 @@ class Gallery:
         with self._database.writing() as connection:
             return [item if isinstance(item, PhotoError) else attempt(connection, item) for item in batch]
 
-    def _current_index(self) -> Index:
-        with self._database.reading() as connection:
-            revision, held = self._database.revision(connection), self._index
-            if held is None or held[0] != revision:
-                held = self._index = None  # so that the old and the new are not both in memory
-                self._describing.forget()
-                held = self._index = revision, Index.load(self._database, connection, self._card.dimensions)
-            return held[1]
-
     def _identify(
         self, photos: list[tuple[str, list[Face], str | None]], top: int, fpir: float
     ) -> list[list[Identification]]:
         """Each photo comes with its faces and its description. One pass over the gallery serves them all."""
         index, results = self._current_index(), []
         probes = np.array([face.embedding for _, faces, _ in photos for face in faces])
-        candidates = iter(index.candidates(probes, max(top, 1 + NEIGHBOURS)))
+        ranked = index.candidates(probes, max(top, 1 + NEIGHBOURS))
+        candidates, leading = iter(ranked), index.with_observed({each[0].person_id for each in ranked if each})
         for photo, faces, text in photos:
-            named = name_faces(photo, zip(faces, candidates, strict=False), index, self._judge, top, fpir)
+            named = name_faces(photo, zip(faces, candidates, strict=False), leading, self._judge, top, fpir)
             if text is not None:
                 reading = self._describing.read(text)
                 named = [self._describing.reorder(*pair, reading, index) for pair in zip(named, faces, strict=True)]
@@ -343,16 +416,7 @@ class Gallery:
         return results
 
 
-def own_card(database: Database) -> EncoderCard:
-    try:
-        return encoder_card(database.model_source)
-    except ModelError as error:
-        raise GalleryError(
-            f"{database.name}: made with {database.model}, so choose it with --model; {error}"
-        ) from error
-
-
-def check_space(database: Database, card: EncoderCard) -> None:
+def _check_space(database: Database, card: EncoderCard) -> None:
     if card.embedding_space != database.embedding_space:
         raise GalleryError(
             f"{database.name}: made with {database.model} in the embedding space {database.embedding_space}, "

@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lineament.gallery.index import Index
 from lineament.matching import wording
 from lineament.matching.crowding import crowding
 from lineament.matching.decisions import Judge, best_column
 from lineament.matching.thresholds import row_by_row
 from lineament.results import Candidate, Face, Identification, Reason
+from lineament.storage.index import Index
 
 _WORTH_SAYING = 0.03
 
@@ -42,6 +42,7 @@ def name_faces(
                 box=face.box,
                 person=candidates[0].person if leader.named else None,
                 person_id=candidates[0].person_id if leader.named else None,
+                external_id=candidates[0].external_id if leader.named else None,
                 candidates=candidates[:top],
                 threshold=leader.threshold,
                 fpir=fpir,

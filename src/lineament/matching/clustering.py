@@ -46,14 +46,14 @@ def cluster(
     photos: Integers,
     judge: Judge,
     anchors: Integers | None = None,
-    bars: Mapping[int, set[int]] | None = None,
+    cannot_link: Mapping[int, set[int]] | None = None,
 ) -> Integers:
     """As `link` gives them."""
     check_size(len(faces))
     anchors = np.zeros(len(faces), np.int64) if anchors is None else anchors
     sample = np.sort(np.random.default_rng(0).permutation(len(faces))[:_SAMPLE])
     strangers = faces.embeddings[sample[one_of_each(faces[sample], photos[sample], judge, anchors[sample])]]
-    return link(*_margins(faces, judge, strangers, _rate(len(faces))), photos, anchors, bars)
+    return link(*_margins(faces, judge, strangers, _rate(len(faces))), photos, anchors, cannot_link)
 
 
 def one_of_each(faces: Observed, photos: Integers, judge: Judge, anchors: Integers) -> Integers:

@@ -12,6 +12,7 @@ from lineament.matching.profiles import Observed
 from lineament.matching.verifying import verify_profiles
 from lineament.models.cards import CaptionCard, EncoderCard
 from lineament.models.fuser import Fuser
+from lineament.names import MAX_DESCRIPTION_LENGTH, too_long
 from lineament.results import Face, Verification
 
 
@@ -26,8 +27,8 @@ def check_descriptions(card: EncoderCard, *given: str | None, explain: bool) -> 
     texts = [text.encode(errors="replace").decode() for text in given if text and text.strip()]
     if len(texts) < len(given):
         raise LineamentError(f"{card.name} needs a description of each face: give --describe-a and --describe-b")
-    if len(longest := max(texts, key=len)) > wording.MAX_DESCRIPTION_LENGTH:
-        raise LineamentError(wording.too_long(longest))
+    if len(longest := max(texts, key=len)) > MAX_DESCRIPTION_LENGTH:
+        raise LineamentError(too_long(longest))
     return texts
 
 

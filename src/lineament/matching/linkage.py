@@ -21,10 +21,10 @@ class _Group:
     rows: list[int]
     photos: set[int]
     anchor: int  # 0 for none
-    bars: set[int] = field(default_factory=set)
+    cannot_link: set[int] = field(default_factory=set)
 
     def penalty(self, other: "_Group") -> float:
-        if (self.anchor and other.anchor) or self.anchor in other.bars or other.anchor in self.bars:
+        if (self.anchor and other.anchor) or self.anchor in other.cannot_link or other.anchor in self.cannot_link:
             return np.inf
         return _SAME_PHOTO_PENALTY * len(self.photos & other.photos) / min(len(self.photos), len(other.photos))
 
@@ -35,7 +35,7 @@ def link(
     table: Floats,
     photos: Integers,
     anchors: Integers,
-    bars: Mapping[int, set[int]] | None = None,
+    cannot_link: Mapping[int, set[int]] | None = None,
 ) -> Integers:
     """Each face's group, from 0 for the largest, or `ALONE`. It overwrites `means` and `weights`.
 
@@ -48,8 +48,8 @@ def link(
         group = groups.setdefault(firsts.setdefault(anchor, row) if anchor else row, _Group([], set(), anchor))
         group.rows.append(row)
         group.photos.add(photo)
-        if bars and not anchor:
-            group.bars |= bars.get(row, set())
+        if cannot_link and not anchor:
+            group.cannot_link |= cannot_link.get(row, set())
 
     for first in firsts.values():
         rows = groups[first].rows
@@ -127,6 +127,6 @@ class _Linkage:
         small, large = sorted((self.groups.pop(first), self.groups[into]), key=lambda group: len(group.rows))
         large.rows += small.rows
         large.photos |= small.photos
-        large.bars |= small.bars
+        large.cannot_link |= small.cannot_link
         large.anchor = large.anchor or small.anchor
         self.groups[into] = large

@@ -10,7 +10,6 @@ CROWDED = " Many faces in this gallery resemble this one, so the threshold was r
 
 UNCALIBRATED = "This model is uncalibrated, so no error rate can be stated; `lineament calibrate` measures one."
 
-MAX_DESCRIPTION_LENGTH = 10_000
 WORDS_COUNTED = " The two descriptions affected this verdict; the rate is for strangers who are described alike."
 CUT = "the description is too long for the text model, so its end was not read"
 
@@ -80,10 +79,6 @@ def identified(
     if reasons:
         return f"Too poor to tell: the face is {faults(reasons)}. The person may still be in the gallery.{theirs}"
     return f"Unknown: nobody in the gallery is alike enough to be named.{theirs}"
-
-
-def too_long(description: str) -> str:
-    return f"a description has at most {MAX_DESCRIPTION_LENGTH:,} characters, and this one has {len(description):,}"
 
 
 def description_note(words_used: tuple[str, ...], cut: bool, otherwise: str) -> str | None:

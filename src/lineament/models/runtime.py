@@ -1,26 +1,29 @@
 """Run a model on the CPU, from any number of threads."""
 
+import ctypes
+import os
 import platform
 import threading
 from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
 from queue import LifoQueue
-from typing import Literal
+from weakref import WeakSet
 
 import numpy as np
 
 from lineament.arrays import Floats, Integers
+from lineament.config import Precision as Precision
 from lineament.errors import ModelError
 from lineament.models.cards import Card, ModelFile
 from lineament.models.compiled import compile_cached
 from lineament.models.graph import Tail, find_tensor, quantise, read_file, read_graph, read_tail, unfuse_prelu
 from lineament.models.openvino_import import ov
 
-Precision = Literal["auto", "int8", "bfloat16", "float32"]
-
 # OpenVINO's binding can deadlock when two threads make the process's first call together.
 _first_call = threading.Lock()
+_restarting = threading.Lock()
+_running: "WeakSet[Network]" = WeakSet()
 
 
 class Network:
@@ -48,15 +51,9 @@ class Network:
             "CPU_RUNTIME_CACHE_CAPACITY": 600,
         }
         self.recipe = f"{recipe} {bfloat16}"
-        core = ov.Core()
-        try:
-            compiled = compile_cached(core, lambda: build(core), recipe, config)
-        except RuntimeError as error:
-            cause = str(error).strip().splitlines()[-1]
-            raise ModelError(f"{path}: does not fit its card, or is not a model that can run here: {cause}") from error
-        self._idle: LifoQueue[ov.InferRequest] = LifoQueue()
-        for _ in range(threads):
-            self._idle.put(compiled.create_infer_request())
+        self._path, self._threads = path, threads
+        self._compile = lambda core: compile_cached(core, lambda: build(core), recipe, config)
+        compiled = self._start()
         trial = [
             np.zeros(
                 [side.get_length() if side.is_static else trial_side for side in port.partial_shape],
@@ -72,11 +69,46 @@ class Network:
         return self.outputs(*inputs)[0]
 
     def outputs(self, *inputs: Integers | Floats) -> list[Floats]:
+        if self._pid != os.getpid():
+            self._start_again()
         request = self._idle.get()
         try:
             return list(request.infer([ov.Tensor(np.ascontiguousarray(each)) for each in inputs]).values())
         finally:
             self._idle.put(request)
+
+    def _start(self) -> ov.CompiledModel:
+        try:
+            compiled = self._compile(ov.Core())
+        except RuntimeError as error:
+            cause = str(error).strip().splitlines()[-1]
+            raise ModelError(
+                f"{self._path}: does not fit its card, or is not a model that can run here: {cause}"
+            ) from error
+        self._idle: LifoQueue[ov.InferRequest] = LifoQueue()
+        for _ in range(self._threads):
+            self._idle.put(compiled.create_infer_request())
+        self._compiled, self._pid = compiled, os.getpid()
+        _running.add(self)
+        return compiled
+
+    def _start_again(self) -> None:
+        """A fork copies none of the threads that the parent's model runs on."""
+        with _restarting:
+            if self._pid != os.getpid():
+                self._start()
+
+
+def _after_fork() -> None:
+    global _first_call, _restarting
+    _first_call, _restarting = threading.Lock(), threading.Lock()
+    # Freeing one of the parent's models would wait for its threads, and hand them on to the next model.
+    for network in _running:
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object((network._compiled, network._idle)))
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_after_fork)
 
 
 @cache

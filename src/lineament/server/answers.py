@@ -1,5 +1,6 @@
 """Answers in the commands' own JSON, with schemas made from the same records."""
 
+import io
 import json
 from dataclasses import is_dataclass
 from functools import cache, reduce
@@ -7,10 +8,12 @@ from operator import or_
 from types import UnionType
 from typing import Any, get_args, get_origin, get_type_hints
 
+from PIL import Image
 from pydantic import conlist, create_model
-from starlette.responses import JSONResponse
+from starlette.responses import JSONResponse, Response
 
-from lineament.results import Measures, printed_fields, to_json
+from lineament import Measures, Page
+from lineament.outputs import printed_fields, to_json
 
 
 class Answer(JSONResponse):
@@ -21,6 +24,20 @@ class Answer(JSONResponse):
 
 def refusal(status: int, cause: str, headers: dict[str, str] | None = None) -> Answer:
     return Answer({"error": cause}, status, headers)
+
+
+def jpeg(pixels: Any) -> bytes:
+    file = io.BytesIO()
+    Image.fromarray(pixels).save(file, "JPEG", quality=90)
+    return file.getvalue()
+
+
+def picture(pixels: Any) -> Response:
+    return Response(status_code=204) if pixels is None else Response(jpeg(pixels), media_type="image/jpeg")
+
+
+def paged(page: Page[Any]) -> Answer:
+    return Answer(page.items, headers={"X-Total-Count": str(page.total)})
 
 
 def model_of(name: str, /, **hints: Any) -> Any:

@@ -2,18 +2,27 @@
 
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Depends, File, HTTPException, Path, Query, Request
+from fastapi import APIRouter, Depends, File, HTTPException, Query, Request
 
-from lineament import __version__
-from lineament.faces.choose import parse_choice
-from lineament.gallery.people import MAX_NAME_LENGTH, parse_name
-from lineament.results import Box, Enrolment, Face, Identification, Person, Search, Verification, to_json
+from lineament import (
+    Enrolment,
+    Face,
+    Identification,
+    NoSuchRecordError,
+    Page,
+    Person,
+    Search,
+    Verification,
+    __version__,
+)
+from lineament.inputs import MAX_NAME_LENGTH, parse_choice, parse_name
+from lineament.outputs import to_json
 from lineament.server import forms
-from lineament.server.answers import Answer, as_printed, model_of
+from lineament.server.answers import Answer, as_printed, model_of, paged
 from lineament.server.engine import Engine
+from lineament.server.face_routes import add_correction_routes, add_face_routes
 from lineament.server.forms import photo_in
 
-_PersonId = Annotated[int, Path(ge=1, le=forms.GREATEST_ID)]
 _Failure = model_of("Failure", error=str)
 _FAILURES: dict[int | str, dict[str, Any]] = {
     "4XX": {"model": _Failure, "description": "Refused; `error` names the cause"},
@@ -27,10 +36,12 @@ async def _no_query(request: Request) -> None:
 
 
 def api_routes(engine: Engine) -> APIRouter:
-    routes = APIRouter(prefix="/api", responses=_FAILURES, dependencies=[Depends(_no_query)])
+    routes = APIRouter(prefix="/api", responses=_FAILURES, dependencies=[Depends(_no_query), Depends(forms.no_repeats)])
     _add_photo_routes(routes, engine)
     _add_gallery_routes(routes, engine)
     _add_people_routes(routes, engine)
+    add_face_routes(routes, engine)
+    add_correction_routes(routes, engine)
     return routes
 
 
@@ -71,7 +82,7 @@ def _add_photo_routes(routes: APIRouter, engine: Engine) -> None:
         photo, faces = await faces_in(form)
         return Answer({"photo": photo, "faces": to_json(faces)})
 
-    arrays = {"embeddings": list[list[float]], "boxes": list[Box], "quality": list[float]}
+    arrays = {"embeddings": list[list[float]], "boxes": list[tuple[float, float, float, float]], "quality": list[float]}
 
     @routes.post("/embed", response_model=model_of("Embeddings", photo=str, model=str, **arrays))
     async def embed(form: Annotated[forms.OnePhoto, File()]) -> Answer:
@@ -106,6 +117,8 @@ def _add_gallery_routes(routes: APIRouter, engine: Engine) -> None:
                 aligned=form.aligned,
                 crops=engine.crops,
                 min_quality=form.min_quality,
+                external_id=form.external_id,
+                data=form.data,
             )
         )
         return Answer(enrolled)
@@ -131,7 +144,7 @@ def _add_gallery_routes(routes: APIRouter, engine: Engine) -> None:
         return Answer(await engine.run(lambda: gallery.search(words.description, top=words.top)))
 
     @routes.post("/people/{person_id}/verify", response_model=as_printed(Verification))
-    async def verify_person(person_id: _PersonId, form: Annotated[forms.Claim, File()]) -> Answer:
+    async def verify_person(person_id: forms.PathId, form: Annotated[forms.Claim, File()]) -> Answer:
         """Whether a photo shows one enrolled person."""
         result = await engine.run(
             lambda: gallery.verify(
@@ -147,24 +160,29 @@ def _add_people_routes(routes: APIRouter, engine: Engine) -> None:
     @routes.get("/people", response_model=as_printed(list[Person]))
     def people(
         name: Annotated[str, Query(max_length=MAX_NAME_LENGTH, description="Any part, in any case or accent")] = "",
-        offset: Annotated[int, Query(ge=0)] = 0,
-        limit: Annotated[int | None, Query(ge=0)] = None,
+        external_id: Annotated[str | None, Query(description="Only the person with this id of yours")] = None,
+        offset: forms.Offset = 0,
+        limit: forms.Limit = None,
     ) -> Answer:
         """The gallery's people, by name. The header X-Total-Count gives their number before `offset` and `limit`."""
-        found, total = gallery._people.named_like(name, offset, limit)
-        return Answer(found, headers={"X-Total-Count": str(total)})
+        if external_id is None:
+            return paged(gallery.browse.people(name, offset=offset, limit=limit))
+        try:
+            return paged(Page([gallery.person(external_id=external_id)], 1))
+        except NoSuchRecordError:
+            return paged(Page([], 0))
 
     @routes.get("/people/{person_id}", response_model=as_printed(Person))
-    def person(person_id: _PersonId) -> Answer:
-        return Answer(gallery._people.one(person_id))
+    def person(person_id: forms.PathId) -> Answer:
+        return Answer(gallery.person(person_id))
 
     @routes.patch("/people/{person_id}", response_model=as_printed(Person))
-    def rename(person_id: _PersonId, renaming: forms.Renaming) -> Answer:
+    def rename(person_id: forms.PathId, renaming: forms.Renaming) -> Answer:
         """Change a name. It never merges two people."""
         return Answer(gallery.rename(person_id, renaming.name))
 
     @routes.delete("/people/{person_id}", response_model=model_of("Erasure", person=str, faces_erased=int))
-    def forget(person_id: _PersonId) -> Answer:
+    def forget(person_id: forms.PathId) -> Answer:
         """Erase a person and their confirmed faces, for good."""
         erased = gallery.forget(person_id)
         return Answer({"person": erased.person, "faces_erased": erased.faces})

@@ -41,5 +41,5 @@ def create_app(engine: Engine, token: str | None) -> ASGIApp:
     async def page() -> FileResponse:
         return FileResponse(_PAGE / "index.html")
 
-    explain_failures(app, engine.gallery._database.name)
+    explain_failures(app, engine.gallery.path)
     return Access(Intake(app), token)

@@ -8,7 +8,7 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from lineament.errors import AmbiguousFaceError, LineamentError, ModelError, NoSuchRecordError, StorageError
+from lineament import AmbiguousFaceError, LineamentError, ModelError, NoSuchRecordError, StorageError
 from lineament.server.answers import Answer, refusal
 from lineament.server.intake import RETRY
 

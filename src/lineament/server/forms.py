@@ -1,16 +1,20 @@
 """What the API's requests hold. A misspelt field is refused, because its default may be a looser threshold."""
 
-from typing import Annotated
+import io
+from collections import Counter
+from typing import Annotated, Any
 
-from fastapi import UploadFile
-from pydantic import BaseModel, ConfigDict, Field
+from fastapi import HTTPException, Path, Query, Request, UploadFile
+from pydantic import BaseModel, ConfigDict, Field, Json
 
-from lineament.matching.thresholds import GREATEST_RATE, LEAST_RATE
-from lineament.matching.wording import MAX_DESCRIPTION_LENGTH
-from lineament.photos import Upload
+from lineament.inputs import GREATEST_RATE, LEAST_RATE, MAX_DESCRIPTION_LENGTH, MAX_NAME_LENGTH, parse_name
 
 GREATEST_ID = 2**53 - 1  # the last that JavaScript holds exactly
 Id = Annotated[int, Field(ge=1, le=GREATEST_ID)]
+PathId = Annotated[int, Path(ge=1, le=GREATEST_ID)]
+QueryId = Annotated[int | None, Query(ge=1, le=GREATEST_ID)]
+Offset = Annotated[int, Query(ge=0)]
+Limit = Annotated[int | None, Query(ge=0)]
 Description = Annotated[str, Field(max_length=MAX_DESCRIPTION_LENGTH, description="What the person looks like")]
 _Rate = Annotated[float, Field(ge=LEAST_RATE, le=GREATEST_RATE)]
 _Fmr = Annotated[_Rate, Field(description="How often different people may match")]
@@ -54,10 +58,21 @@ class Probe(OnePhoto):
     describe: Description | None = None
 
 
+class Finding(_Photos):
+    photo: UploadFile
+    face: _OneFace = "dominant"
+    top: _Top = 20
+    fpir: Annotated[_Rate, Field(description="How often a stranger may get a match")] = 0.01
+
+
 class Enrolling(_Photos):
     photo: Annotated[list[UploadFile], Field(description="One or more")]
     name: Annotated[str | None, Field(description="Starts a new person, even if the name is taken")] = None
     person_id: Annotated[Id | None, Field(description="Adds to this person")] = None
+    external_id: Annotated[
+        str | None, Field(max_length=MAX_NAME_LENGTH, description="Your own id for them; with it, a repeat adds nobody")
+    ] = None
+    data: Annotated[Json[dict[str, Any]] | None, Field(description="A small JSON object to keep with them")] = None
     description: Description | None = None
     face: _OneFace = "dominant"
     min_quality: Annotated[float, Field(ge=0, le=1, description="Refuse poorer faces")] = 0.0
@@ -72,8 +87,38 @@ class Renaming(Fields):
     name: str
 
 
-def photo_in(file: UploadFile) -> Upload:
+class Someone(Fields):
+    """A known person, or else a name."""
+
+    person_id: Id | None = None
+    name: str = ""
+
+    def key(self) -> int | str:
+        return self.person_id or parse_name(self.name)
+
+
+class Faces(Fields):
+    ids: list[Id]
+
+
+class NamedFaces(Faces, Someone):
+    """Faces, and who they are."""
+
+
+class Groups(Fields):
+    ids: Annotated[list[Id], Field(max_length=1000)]
+
+
+async def no_repeats(request: Request) -> None:
+    """Of a repeated field, FastAPI would keep the last and drop the rest."""
+    if request.headers.get("content-type", "").lower().startswith(("multipart/", "application/x-www-form")):
+        for name, times in Counter(name for name, _ in (await request.form()).multi_items()).items():
+            if times > 1 and (name, request.scope["route"].name) != ("photo", "enroll"):
+                raise HTTPException(422, f"{name[:40]}: this field takes one value, and was sent {times} times")
+
+
+def photo_in(file: UploadFile) -> io.BytesIO:
     """Call it on a worker: a large upload waits on disk until then."""
-    photo = Upload(file.file.read())
+    photo = io.BytesIO(file.file.read())
     photo.name = file.filename or "the photo"
     return photo

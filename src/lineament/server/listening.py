@@ -7,7 +7,7 @@ import socket
 import uvicorn
 from starlette.types import ASGIApp
 
-from lineament.errors import LineamentError, reason
+from lineament import LineamentError
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -21,7 +21,9 @@ def listen(host: str, port: int) -> socket.socket:
             errno.EADDRNOTAVAIL: "not an address of this machine",
             errno.EACCES: "no permission to use this port; choose one above 1023 with --port",
         }
-        raise LineamentError(f"{host}:{port}: {causes.get(getattr(error, 'errno', 0), reason(error))}") from error
+        raise LineamentError(
+            f"{host}:{port}: {causes.get(getattr(error, 'errno', 0), str(getattr(error, 'strerror', None) or error).lower())}"
+        ) from error
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or each answer's body waits 40 ms
     return listener
 

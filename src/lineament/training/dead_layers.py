@@ -6,8 +6,8 @@ import torch
 from pytorch_lightning import Callback, LightningModule, Trainer
 from torch import Tensor
 
-from lineament.training.course import BaseLearner
 from lineament.training.reporting import Reporter
+from lineament.training.task import BaseLearner
 
 _LEAST_GRADIENT = 1e-8  # Adam's epsilon: below it, a step shrinks with the gradient
 _LEAST_WEIGHT = 1e-4

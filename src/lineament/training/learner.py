@@ -10,9 +10,9 @@ from lineament.nn.afrn.pooling import PairPooling, attention_entropy
 from lineament.nn.backbones.resnet import Bottleneck
 from lineament.nn.face_network import FaceNetwork
 from lineament.nn.losses import IdentityLoss, distillation_loss, pairwise_loss, triplet_ratio_loss
-from lineament.training.course import BaseLearner, weighted_total
 from lineament.training.networks import build_teacher
 from lineament.training.recipe import Model, Recipe, Schedule
+from lineament.training.task import BaseLearner, weighted_total
 
 _WARM_UP = 0.02  # of the run
 

@@ -12,8 +12,8 @@ from pytorch_lightning.plugins.environments import LightningEnvironment, SLURMEn
 from pytorch_lightning.plugins.io import CheckpointIO
 
 from lineament.errors import LineamentError
-from lineament.training.course import BaseLearner
 from lineament.training.recipe import Machine
+from lineament.training.task import BaseLearner
 
 _RANK_VARIABLES = ("RANK", "LOCAL_RANK", "NODE_RANK", "SLURM_PROCID")  # of torchrun, Lightning and Slurm
 

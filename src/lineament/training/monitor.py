@@ -10,9 +10,9 @@ from pytorch_lightning import Callback, LightningModule, Trainer
 from pytorch_lightning.plugins.io import TorchCheckpointIO
 from torch import Tensor
 
-from lineament.training.course import BaseLearner, DivergedError
 from lineament.training.reporting import Reporter
 from lineament.training.run_folder import LOSSES, SHARES, Row, RunFolder
+from lineament.training.task import BaseLearner, DivergedError
 
 
 class WholeCheckpoints(TorchCheckpointIO):
@@ -64,6 +64,7 @@ class Monitor(Callback):
             self._clock = time.monotonic()
         if last or step % machine.save_every == 0:
             self._save(trainer)
+        self._reporter.update("Training", step, self._learner.steps)
 
     def on_save_checkpoint(self, trainer: Trainer, pl_module: LightningModule, checkpoint: dict[str, Any]) -> None:
         checkpoint.update(curves=self.rows, data=self._data)

@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from lineament.errors import LineamentError
-from lineament.tables import read_text
+from lineament.media.tables import read_text
 from lineament.training.captions.recipe import CaptionRecipe
 from lineament.training.describer.recipe import DescriberRecipe
 from lineament.training.lowres.recipe import LowresRecipe

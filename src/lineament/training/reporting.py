@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Protocol, TypeVar
 
+from lineament.jobs import Job
+
 Item = TypeVar("Item")
 
 
@@ -15,6 +17,11 @@ class Progress(Protocol):
 class Reporter:
     note: Callable[[str], None]
     progress: Progress
+    update: Callable[[str, int, int], None] = lambda stage, done, total: None
+
+    @classmethod
+    def of(cls, job: Job | None) -> "Reporter":
+        return cls(job.note, job.progress, job.update) if job else SILENT
 
 
 SILENT = Reporter(lambda text: None, lambda items, total, label: iter(items))

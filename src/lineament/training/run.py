@@ -9,15 +9,14 @@ from filelock import FileLock, Timeout
 
 from lineament.errors import LineamentError, reason
 from lineament.training.batches import Batches
-from lineament.training.captions.course import CaptionCourse
 from lineament.training.captions.recipe import CaptionRecipe
-from lineament.training.course import Course, DivergedError
+from lineament.training.captions.task import CaptionTask
 from lineament.training.dead_layers import DeadLayers
 from lineament.training.describer.recipe import DescriberRecipe
 from lineament.training.describer.task import DescriberTask
-from lineament.training.face_course import FaceCourse
-from lineament.training.lowres.course import LowresCourse
+from lineament.training.face_task import FaceTask
 from lineament.training.lowres.recipe import LowresRecipe
+from lineament.training.lowres.task import LowresTask
 from lineament.training.machine import build_trainer, check_machine, is_first_process, quiet_lightning
 from lineament.training.monitor import Monitor, WholeCheckpoints, reached_goal
 from lineament.training.recipe_files import AnyRecipe
@@ -27,6 +26,7 @@ from lineament.training.splits import prepare
 from lineament.training.standalone.detector_task import DetectorTask
 from lineament.training.standalone.encoder_task import StandaloneTask
 from lineament.training.standalone.recipe import DetectorRecipe, StandaloneRecipe
+from lineament.training.task import DivergedError, TrainingTask
 
 
 def train(recipe: AnyRecipe, path: Path, reporter: Reporter = SILENT) -> list[Row]:
@@ -39,9 +39,9 @@ def train(recipe: AnyRecipe, path: Path, reporter: Reporter = SILENT) -> list[Ro
         folder.check_continues(recipe)
         state = folder.read_state()
     torch.manual_seed(recipe.seed)
-    course = _course(recipe, resumed=bool(state))
+    task = _task(recipe, resumed=bool(state))
     if state:
-        folder.load_into(course.network)
+        folder.load_into(task.network)
 
     splits = prepare(recipe, reporter)
     people = int(splits.train.people.max()) + 1
@@ -50,12 +50,12 @@ def train(recipe: AnyRecipe, path: Path, reporter: Reporter = SILENT) -> list[Ro
         raise LineamentError(f"{path}: began on {state['data']}, and there are now {data}; start a new run")
     start = state["global_step"] if state else 0
     rows: list[Row] = state["curves"] if state else []
-    learner = course.learner(people, steps_per_epoch=-(-len(splits.train) // recipe.batch.size))
+    learner = task.learner(people, steps_per_epoch=-(-len(splits.train) // recipe.batch.size))
     if start >= learner.steps or reached_goal(learner, rows):
         reporter.note(f"{path}: already finished, at step {start:,}")
         return rows
 
-    inputs, validate = course.load(splits, reporter)
+    inputs, validate = task.load(splits, reporter)
     monitor = Monitor(learner, folder, validate, reporter, rows, data)
     with _claimed(folder, recipe), quiet_lightning():
         trainer = build_trainer(learner, [monitor, DeadLayers(learner, reporter)], WholeCheckpoints(folder))
@@ -74,19 +74,19 @@ def train(recipe: AnyRecipe, path: Path, reporter: Reporter = SILENT) -> list[Ro
     return rows
 
 
-def _course(recipe: AnyRecipe, *, resumed: bool) -> Course:
+def _task(recipe: AnyRecipe, *, resumed: bool) -> TrainingTask:
     match recipe:
         case CaptionRecipe():
-            return CaptionCourse(recipe)
+            return CaptionTask(recipe)
         case LowresRecipe():
-            return LowresCourse(recipe, resumed=resumed)
+            return LowresTask(recipe, resumed=resumed)
         case StandaloneRecipe():
             return StandaloneTask(recipe, resumed=resumed)
         case DetectorRecipe():
             return DetectorTask(recipe)
         case DescriberRecipe():
             return DescriberTask(recipe)
-    return FaceCourse(recipe, resumed=resumed)
+    return FaceTask(recipe, resumed=resumed)
 
 
 @contextmanager

@@ -5,7 +5,7 @@ import tomllib
 from pathlib import Path
 from random import Random
 
-from lineament.tables import read_text
+from lineament.media.tables import read_text
 
 Entries = dict[str, list[str]]  # by the traits that they state, such as "male -young"
 

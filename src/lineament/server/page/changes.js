@@ -29,7 +29,7 @@ export const changeForGood = (pending, describe) => change(pending, describe, (t
   refresh();
 });
 
-export const undo = () => changeForGood(send("POST", "page/undo"), ({ action }) => `Undid “${action}”.`);
+export const undo = () => changeForGood(send("POST", "api/corrections/undo"), ({ action }) => `Undid “${action}”.`);
 
 export const undoButton = ({ undo: action }) =>
   button(action ? `Undo “${action}”` : "Undo", undo, { disabled: !action, id: "undo", "aria-keyshortcuts": "Control+Z" });

@@ -14,7 +14,7 @@ const touched = (done) => count(done.face_ids.length, "face");
 export const confirmed = (done) => `Confirmed ${touched(done)} as ${done.person}.`;
 
 const correction = (action, describe) => (faces) =>
-  change(send("POST", `page/correct/${action}`, { ids: idsOf(faces) }), (done) => describe(touched(done)));
+  change(send("POST", `api/corrections/${action}`, { ids: idsOf(faces) }), (done) => describe(touched(done)));
 const allSuggested = (faces) => faces.every((one) => one.suggested);
 
 const ACTIONS = {
@@ -24,7 +24,7 @@ const ACTIONS = {
     label: "Name…",
     key: "n",
     run: (faces) => change(
-      askWho(`Name ${count(faces.length, "face")}`, "Confirm", (who) => send("POST", "page/name", { ids: idsOf(faces), ...who })),
+      askWho(`Name ${count(faces.length, "face")}`, "Confirm", (who) => send("POST", "api/corrections/name", { ids: idsOf(faces), ...who })),
       confirmed),
   },
   split: { label: "Split off", key: "s", run: correction("split", (faces) => `Moved ${faces} to a new group.`) },
@@ -33,7 +33,7 @@ const ACTIONS = {
 };
 
 export const nameGroup = (group, faces) => change(
-  askWho(`Name group ${group}`, "Confirm", (who) => send("POST", `page/groups/${group}/name`, who),
+  askWho(`Name group ${group}`, "Confirm", (who) => send("POST", `api/groups/${group}/name`, who),
     { about: `All ${count(faces, "face")} will be confirmed as this person.` }),
   confirmed);
 

@@ -69,7 +69,7 @@ async function listView(overview) {
 async function personView(route, person, overview) {
   const { items, total, pager: pages } = await pageOf(route, "page/faces", { person: person.person_id }, FACES_A_PAGE);
   const suggestions = total - person.faces;
-  const acceptAll = () => change(send("POST", `page/groups/${items[0].group}/name`, { person_id: person.person_id }), confirmed);
+  const acceptAll = () => change(send("POST", `api/groups/${items[0].group}/name`, { person_id: person.person_id }), confirmed);
   return [
     h("a", { href: "#/people" }, "All people"),
     h("div", { class: "row spread" },
@@ -94,7 +94,7 @@ function rename(person) {
 
 async function merge(person) {
   const about = `The faces of ${person.person} go to the person whom you choose, whose name stays.`;
-  const save = (who) => send("POST", `page/people/${person.person_id}/merge`, who);
+  const save = (who) => send("POST", `api/people/${person.person_id}/merge`, who);
   const done = await change(askWho("Merge into someone else", "Merge", save, { about, except: person.person_id }), (now) => `Merged into ${now.person}.`);
   if (done) location.hash = `/people/${done.person_id}`;
 }

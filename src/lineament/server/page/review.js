@@ -4,7 +4,7 @@ import { FACES_A_PAGE, faceGrid, nameGroup } from "./faces.js";
 import { pageOf } from "./paging.js";
 import { showPhoto } from "./scene.js";
 import { selectableGrid } from "./selection.js";
-import { face, picture, send } from "./server.js";
+import { face, get, picture, send } from "./server.js";
 import { welcome } from "./welcome.js";
 
 const PILES_A_PAGE = 48, PHOTOS_A_PAGE = 24;
@@ -39,7 +39,7 @@ function groupButton() {
     if (grouping) return;
     grouping = true;
     target.textContent = label();
-    const pending = send("POST", "page/regroup").finally(() => (grouping = false));
+    const pending = send("POST", "api/groups").then(() => get("page/overview")).finally(() => (grouping = false));
     await changeForGood(pending, (now) => `Grouped: ${count(now.unnamed, "unnamed group")} and ${count(now.suggested, "suggestion")}.`);
   }, { class: "primary", id: "regroup", title: "Group all faces again. Names and corrections stay." });
 }
@@ -51,7 +51,7 @@ async function unnamed(route, overview) {
   if (!items.length) {
     return empty(overview.alone ? "No unnamed groups. Press “Group faces” to sort the ungrouped faces by person." : "No unnamed groups.");
   }
-  const merge = (piles) => change(send("POST", "page/merge", { ids: piles.map((pile) => pile.group) }),
+  const merge = (piles) => change(send("POST", "api/corrections/merge", { ids: piles.map((pile) => pile.group) }),
     (done) => `Merged ${count(piles.length, "group")} into group ${done.group}.`);
   return [
     selectableGrid(items, {

@@ -18,10 +18,10 @@ from lineament.models.cards import MINILM, SFACE, CaptionCard
 from lineament.models.fuser import Fuser
 from lineament.nn.cgfr.network import CaptionNetwork
 from lineament.parallel import usable_cores
-from lineament.training.captions.course import spellings_of
 from lineament.training.captions.inputs import captions_of
 from lineament.training.captions.networks import SFACE_LOCAL, FrozenIr, build_caption_network, face_shape
 from lineament.training.captions.recipe import CaptionRecipe
+from lineament.training.captions.task import spellings_of
 from lineament.training.description import describe_captioned
 from lineament.training.model_folder import CHECKED_CROPS, UNCALIBRATED, check_agreement, save_calibration, save_file
 from lineament.training.onnx_files import convert

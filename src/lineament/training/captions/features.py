@@ -11,6 +11,7 @@ from filelock import FileLock
 from lineament.arrays import Floats, Pixels
 from lineament.faces.degrade import generator_for, preset
 from lineament.faces.pipeline import Crop
+from lineament.media.photos import file_sha256
 from lineament.models.cards import MINILM, SFACE
 from lineament.models.files import obtain
 from lineament.models.runtime import image_network
@@ -18,7 +19,6 @@ from lineament.models.text_encoder import TextEncoder
 from lineament.models.tokens import Tokens
 from lineament.output_files import replacing
 from lineament.parallel import Workers, usable_cores
-from lineament.photos import file_sha256
 from lineament.training.captions.networks import SFACE_LOCAL, FrozenIr, face_shape
 from lineament.training.captions.recipe import CLEAN, CaptionRecipe
 from lineament.training.machine import on_gpu

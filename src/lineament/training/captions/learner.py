@@ -11,7 +11,7 @@ from lineament.nn.cgfr.losses import AdaFaceLoss, ArcFaceLoss, CmpcLoss, contras
 from lineament.nn.cgfr.network import CaptionNetwork
 from lineament.training.batches import Batch
 from lineament.training.captions.recipe import CaptionRecipe
-from lineament.training.course import BaseLearner, weighted_total
+from lineament.training.task import BaseLearner, weighted_total
 
 _CLIP = 1.0
 _DECAY = 5e-4

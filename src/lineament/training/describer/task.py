@@ -14,12 +14,12 @@ from lineament.datasets.wording.traits import TRAITS
 from lineament.models.cards import MINILM, SFACE
 from lineament.nn.describer import CropTraits, EmbeddingTraits, Reader
 from lineament.training.batches import Batch, Draw
-from lineament.training.course import BaseLearner, Validation, weighted_total
 from lineament.training.describer.faces import TraitedFaces, worn
 from lineament.training.describer.recipe import DescriberRecipe
 from lineament.training.describer.texts import BATCH_TOKENS, MarkedTexts
 from lineament.training.reporting import Reporter
 from lineament.training.splits import Splits
+from lineament.training.task import BaseLearner, Validation, weighted_total
 
 _WARM_UP = 0.08  # of each phase
 

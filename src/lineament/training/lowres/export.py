@@ -17,8 +17,8 @@ from lineament.models.files import obtain
 from lineament.models.graph import read_graph, usual_ranges
 from lineament.models.openvino_import import ov
 from lineament.training.description import describe_lowres
-from lineament.training.lowres.course import build_lowres
 from lineament.training.lowres.recipe import LowresRecipe
+from lineament.training.lowres.task import build_lowres
 from lineament.training.model_folder import CHECKED_CROPS, calibrated, check_agreement, sample_crops, save_file
 from lineament.training.onnx_files import trunk_file
 from lineament.training.reporting import Reporter

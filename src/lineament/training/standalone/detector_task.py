@@ -10,12 +10,12 @@ from torch.nn import functional
 from lineament.errors import LineamentError
 from lineament.nn.yunet import STRIDES, YuNetwork
 from lineament.training.checkpoints import pretrained_yunet
-from lineament.training.course import BaseLearner, Validation, weighted_total
 from lineament.training.learner import learning_rate, optimiser_for, typical_weight
 from lineament.training.reporting import Reporter
 from lineament.training.splits import Splits
 from lineament.training.standalone.recipe import DetectorRecipe
 from lineament.training.standalone.scenes import SIDE, Scenes
+from lineament.training.task import BaseLearner, Validation, weighted_total
 
 _ON_A_FACE, _FOUND = 0.3, 0.6  # scores
 _SAME_FACE = 0.4  # the mean distance of two sets of landmarks, as `landmark_errors` gives it

@@ -27,7 +27,6 @@ from lineament.nn.backbones.folded import folded, in_parts
 from lineament.nn.face_network import FaceNetwork
 from lineament.nn.losses import confidence_loss, covered_attention_loss, distillation_loss, gallery_loss
 from lineament.training.checkpoints import load_convolutions, load_exported, pretrained_sface
-from lineament.training.course import BaseLearner, Validation, weighted_total
 from lineament.training.learner import learning_rate, optimiser_for, typical_weight
 from lineament.training.networks import build_teacher
 from lineament.training.reporting import Reporter
@@ -35,6 +34,7 @@ from lineament.training.run_folder import RunFolder
 from lineament.training.splits import Faces, Splits
 from lineament.training.standalone.recipe import BLOCKS, StandaloneModel, StandaloneRecipe
 from lineament.training.standalone.views import ViewPairs
+from lineament.training.task import BaseLearner, Validation, weighted_total
 from lineament.training.validation import search_figures
 
 _HEAD_SCALE = 0.03  # in place of a typical weight, for the rate of the pair head

@@ -10,7 +10,7 @@ from lineament.faces import damage, degrade
 from lineament.faces.align import transform, warp
 from lineament.faces.degrade import between
 from lineament.faces.detection import Detection
-from lineament.photos import Photo
+from lineament.media.photos import Photo
 from lineament.training.batches import Batch, Draw
 from lineament.training.splits import Faces
 

@@ -1,0 +1,1 @@
+"""A scan: plan what to do with each file, analyse it with no database, and commit."""

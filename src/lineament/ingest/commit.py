@@ -1,0 +1,83 @@
+"""The last step of a scan: store what was found. The gallery may have changed since the plan, so it is read again."""
+
+from lineament.boxes import pair_boxes
+from lineament.ingest.records import Analysis, MovedAfterErasure
+from lineament.ingest.tags import take_names
+from lineament.results import Scanned, ScanStatus
+from lineament.storage import photos
+from lineament.storage.database import Connection
+from lineament.storage.erasure import erased_from, remember
+from lineament.storage.faces import copy_face, drop_untouched_faces, faces_in, store_face
+
+
+def commit(connection: Connection, seen: Analysis | MovedAfterErasure, dimensions: int) -> Scanned:
+    task = seen.task
+    if isinstance(seen, MovedAfterErasure):
+        remember(connection, task.sha256, task.path, task.erased)
+        return Scanned(photo=task.photo, status="unchanged", faces=0)
+    erased = erased_from(connection, task.sha256, task.path)  # someone may have been forgotten meanwhile
+    if (placed := _place(connection, seen)) is None:
+        return Scanned(
+            photo=task.photo, status="failed", faces=0, notes=(f"{task.photo}: its record changed; scan again",)
+        )
+    photo_id, status = placed
+    boxes = [row.face.box for row in seen.rows]
+    unwanted = erased.among(boxes, *seen.size) - seen.successors.keys()
+    unwanted |= pair_boxes(boxes, [face.box for face in faces_in(connection, photo_id)]).keys()
+    inheritable = {face.id for face in faces_in(connection, task.previous.id)} if task.previous else set()
+    for one, row in enumerate(seen.rows):
+        predecessor = seen.successors.get(one)
+        if one not in unwanted and (predecessor is None or predecessor in inheritable):
+            store_face(connection, row, photo_id, in_place_of=predecessor)
+    for other in photos.at_path(connection, task.path):
+        if other.id != photo_id:
+            photos.mark_missing(connection, other.id)
+    notes = seen.problems + (_retire(connection, task.previous.id, task.photo) if task.previous else [])
+    named, disagreements = take_names(connection, photo_id, dimensions, seen.tags)
+
+    sidecars = None if seen.problems else task.sidecars  # so that a bad sidecar is named at every scan
+    photos.mark_scanned(connection, photo_id, task.stamp, sidecars)
+    faces = len(faces_in(connection, photo_id))
+    remember(connection, task.sha256, task.path, erased._replace(nobody_left=not faces))
+    if erased.shares:
+        photos.drop_if_faceless(connection, photo_id)  # its path may well hold the forgotten name
+    notes += [f"{task.photo}: {text}" for text in disagreements]
+    poor = {reason for one, row in enumerate(seen.rows) if one not in unwanted for reason in row.face.reasons}
+    return Scanned(
+        photo=task.photo, status=status, faces=faces, named=named, reasons=tuple(sorted(poor)), notes=tuple(notes)
+    )
+
+
+def _place(connection: Connection, seen: Analysis) -> tuple[int, ScanStatus] | None:
+    """The photo's record. None if the one that it was to share faces with has been erased."""
+    task, searched = seen.task, seen.task.twin is None
+    same = photos.with_content(connection, task.sha256)
+    usable = [row for row in same if row.stamp or searched]
+    if here := next((row for row in usable if row.path == task.path), None):
+        return here.id, "unchanged" if here.stamp else "new"
+    unmoved = {(row.id, row.path) for row in usable}
+    if vacated := next((row for row in task.vacated if (row.id, row.path) in unmoved), None):
+        photos.move_photo(connection, vacated.id, task.path, task.root)
+        photos.drop_empty_roots(connection)
+        return vacated.id, "moved"
+    twin = next((row for row in same if row.stamp), None)
+    if not twin and not searched:
+        return None
+    enrolled = next((row.id for row in same if row.path == task.path), None)
+    photo_id = enrolled or photos.add_photo(connection, task.path, task.sha256, seen.size, task.root)
+    if not twin:
+        return photo_id, "changed" if task.previous else "new"
+    faces = faces_in(connection, twin.id)
+    held = pair_boxes([face.box for face in faces], [face.box for face in faces_in(connection, photo_id)])
+    for face in (face for one, face in enumerate(faces) if one not in held):
+        copy_face(connection, face.id, photo_id)
+    return photo_id, "copied"
+
+
+def _retire(connection: Connection, photo_id: int, photo: str) -> list[str]:
+    """Of a photo that was overwritten, keep only the faces that someone named or corrected."""
+    drop_untouched_faces(connection, photo_id)
+    photos.mark_unscanned(connection, photo_id)
+    photos.drop_if_faceless(connection, photo_id)
+    named = (face for face in faces_in(connection, photo_id) if face.name)
+    return [f"{photo}: no longer shows {face.name}; face {face.id} is kept, marked missing" for face in named]

@@ -1,0 +1,64 @@
+"""What passes between the three steps of a scan. All of it can be pickled."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from lineament.arrays import Floats
+from lineament.results import Box
+from lineament.storage.records import Erased, FaceRow, PhotoRow
+
+
+class Tag(NamedTuple):
+    """A named XMP region."""
+
+    name: str
+    box: Box  # in the upright photo
+
+
+class EarlierFace(NamedTuple):
+    id: int
+    box: Box
+    embedding: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """One file, with all that the gallery knows of it."""
+
+    photo: str  # as given
+    path: bytes
+    root: bytes | None  # the scanned folder that it lies under
+    sha256: bytes
+    stamp: str
+    sidecars: str
+    erased: Erased
+    crops: bool
+    twin: PhotoRow | None = None  # a scanned file with the same content, which spares the search for faces
+    held: list[Box] = field(default_factory=list)  # the twin's faces
+    vacated: list[PhotoRow] = field(default_factory=list)  # records of this content whose files are gone, likest first
+    previous: PhotoRow | None = None  # what was at this path before an edit
+    earlier: list[EarlierFace] = field(default_factory=list)  # its faces
+
+
+@dataclass(frozen=True, eq=False)
+class Analysis:
+    task: Task
+    size: tuple[int, int]
+    rows: list[FaceRow]
+    successors: dict[int, int]  # positions in `rows`, to ids of the earlier faces
+    tags: dict[int, list[Tag]]  # by source
+    problems: list[str]
+
+
+@dataclass(frozen=True, eq=False)
+class MovedAfterErasure:
+    """A file whose faces were all erased, at a path that the marks of erasure do not know yet."""
+
+    task: Task
+
+
+@dataclass(frozen=True)
+class Postponed:
+    """A file with new content. Its old content may yet turn up under another name, so it waits for the rest."""
+
+    photo: str

@@ -1,0 +1,85 @@
+"""Run a scan on threads. Each photo is stored whole or not at all, so a killed scan goes on where it stopped."""
+
+import os
+from collections.abc import Iterator
+from functools import partial
+
+from lineament.errors import PhotoError
+from lineament.ingest.analyse import analyse
+from lineament.ingest.commit import commit
+from lineament.ingest.plan import Planner
+from lineament.ingest.records import Analysis, MovedAfterErasure, Postponed, Task
+from lineament.jobs import Job
+from lineament.media.folders import Listing, Roots
+from lineament.parallel import in_batches, map_photos
+from lineament.recognizer import Recognizer
+from lineament.results import Scanned
+from lineament.storage import photos
+from lineament.storage.database import Database
+
+_COMMIT_EVERY_SECONDS = 0.5
+
+
+def scan(database: Database, recognizer: Recognizer, listing: Listing, job: Job, *, crops: bool) -> Iterator[Scanned]:
+    """A result for each file once it is saved, and then for each photo that is missing."""
+    roots = Roots(listing.paths)
+    yield from map(_failure, listing.passed_over)
+    planner = Planner(database, roots, recognizer._card.dimensions, crops=crops)
+    yield from job.progress(_record(database, recognizer, planner, listing.photos), len(listing.photos), "Scanning")
+    yield from _sweep(database, roots)
+
+
+def _record(database: Database, recognizer: Recognizer, plan: Planner, files: list[str]) -> Iterator[Scanned]:
+    """Those whose content changed come last."""
+
+    def work(photo: str, *, may_postpone: bool) -> Analysis | Scanned | Postponed | MovedAfterErasure:
+        planned = plan(photo, may_postpone=may_postpone)
+        return analyse(planned, recognizer) if isinstance(planned, Task) else planned
+
+    postponed = list[str]()
+    for some, may_postpone in ((files, True), (postponed, False)):
+        results = map_photos(partial(work, may_postpone=may_postpone), some, recognizer.workers)
+        for batch in in_batches((result for _, result in results), _COMMIT_EVERY_SECONDS):
+            stored = {}
+            if news := [result for result in batch if isinstance(result, Analysis | MovedAfterErasure)]:
+                with database.writing() as connection:
+                    stored = {seen: commit(connection, seen, recognizer._card.dimensions) for seen in news}
+            for result in batch:
+                if isinstance(result, Postponed):
+                    postponed.append(result.photo)
+                elif isinstance(result, PhotoError):
+                    yield _failure(result)
+                else:
+                    yield result if isinstance(result, Scanned) else stored[result]
+
+
+def _sweep(database: Database, roots: Roots) -> list[Scanned]:
+    """Mark what is gone from under these roots, and delete nothing. A photo with no root yet is given its own."""
+    with database.reading() as connection:
+        rows, counts = (
+            [row for row in photos.all_photos(connection) if row.path in roots],
+            photos.face_counts(connection),
+        )
+    gone = [row for row in rows if _is_gone(row.path)]
+    lost = [row for row in gone if not row.missing]
+    rootless = [row for row in rows if not row.has_root and roots.folder_of(row.path)]
+    if lost or rootless:
+        with database.writing() as connection:
+            for row in lost:
+                photos.mark_missing(connection, row.id)
+            for row in rootless:
+                photos.move_photo(connection, row.id, row.path, roots.folder_of(row.path))
+            photos.drop_empty_roots(connection)
+    return [Scanned(photo=os.fsdecode(row.path), status="missing", faces=counts.get(row.id, 0)) for row in gone]
+
+
+def _failure(error: PhotoError) -> Scanned:
+    return Scanned(photo=error.photo, status="failed", faces=0, notes=(str(error),))
+
+
+def _is_gone(path: bytes) -> bool:
+    try:
+        os.stat(path)
+    except OSError as error:
+        return not isinstance(error, PermissionError)
+    return False

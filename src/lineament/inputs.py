@@ -1,0 +1,61 @@
+"""Read what people type and save, as the commands do: folders, tables, names and choices of a face."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from PIL.Image import Image
+
+from lineament.errors import LineamentError
+from lineament.faces.choose import parse_choice
+from lineament.jobs import Job
+from lineament.matching.thresholds import GREATEST_RATE, LEAST_RATE
+from lineament.media.folders import Listing, list_people, list_photos
+from lineament.media.tables import photo_path, read_table
+from lineament.names import MAX_DESCRIPTION_LENGTH, MAX_NAME_LENGTH, check_description, parse_key, parse_name, too_long
+
+__all__ = [
+    "GREATEST_RATE",
+    "LEAST_RATE",
+    "MAX_DESCRIPTION_LENGTH",
+    "MAX_NAME_LENGTH",
+    "Listing",
+    "check_description",
+    "demo_photos",
+    "list_people",
+    "list_photos",
+    "parse_choice",
+    "parse_key",
+    "parse_name",
+    "read_rows",
+]
+
+
+def read_rows(
+    table: str | os.PathLike[str], required: Sequence[str], optional: Sequence[str] = (), *, job: Job | None = None
+) -> dict[int, dict[str, str]]:
+    """A CSV file's cells by line and column. A `photo` is relative to the table, and a `description` may be empty.
+
+    A row that lacks another required cell is left out, and named in the job's notes.
+    """
+    rows, incomplete = {}, []
+    for row in read_table(table, required, optional):
+        if len(description := row.cells.get("description", "")) > MAX_DESCRIPTION_LENGTH:
+            raise LineamentError(f"{table}, line {row.line}: {too_long(description)}")
+        if empty := [column for column in required if not row.cells[column] and column != "description"]:
+            incomplete.append(f"{table}, line {row.line}: no {' and no '.join(empty)}")
+        else:
+            photo = {"photo": photo_path(os.fspath(table), row.cells["photo"])} if row.cells.get("photo") else {}
+            rows[row.line] = row.cells | photo
+    if not rows:
+        raise LineamentError(incomplete[0] if incomplete else f"{table}: no rows under the header")
+    for complaint in incomplete:
+        (job or Job()).note(complaint)
+    return rows
+
+
+def demo_photos() -> tuple[dict[str, Path], Image]:
+    """Two public-domain portraits by name, and a page of altered copies and one stranger. Needs the demo extra."""
+    from lineament.drawing.demo_scene import album_page, portraits
+
+    return portraits(), album_page()

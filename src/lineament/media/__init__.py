@@ -1,0 +1,1 @@
+"""Photos, folders, tables and XMP: what is read from files, and written beside them."""

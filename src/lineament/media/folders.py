@@ -1,0 +1,113 @@
+"""List the photos under the paths that a user gave."""
+
+import glob
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from lineament.errors import LineamentError, PhotoError, reason
+from lineament.jobs import Job
+from lineament.media.photos import has_photo_header
+
+_EXTENSIONS = (".jpg", ".jpeg", ".png", ".webp", ".heic", ".heif", ".avif", ".tif", ".tiff", ".gif", ".bmp")
+# What NAS boxes and file managers leave beside photos. Names that start with a dot are passed over too.
+_CLUTTER = {"@eadir", "@__thumb", "@recycle", "#recycle", "$recycle.bin", "__macosx", "thumbs.db", "desktop.ini"}
+
+
+@dataclass
+class Listing:
+    """What was found under some paths."""
+
+    paths: list[str] = field(default_factory=list)  # that were looked at
+    photos: list[str] = field(default_factory=list)
+    other_files: list[str] = field(default_factory=list)  # neither named nor built like a photo
+    passed_over: list[PhotoError] = field(default_factory=list)  # unreadable folders and misplaced photos
+
+    def report(self, job: Job) -> None:
+        """Note all that is not among `photos`."""
+        for error in self.passed_over:
+            job.note(str(error))
+        if others := self.other_files:
+            # One line for all: an archive may have a sidecar beside every photo.
+            what = "1 file that is not a photo" if len(others) == 1 else f"{len(others):,} files that are not photos"
+            job.note(f"passed over {what}: {', '.join(others[:5])}{', ...' * (len(others) > 5)}")
+
+
+class Roots:
+    """The folders and files that a scan was given. `in` tells whether an absolute path is one, or lies under one."""
+
+    def __init__(self, paths: Iterable[str]) -> None:
+        self._paths = {os.fsencode(os.path.abspath(path)) for path in paths}
+
+    def __contains__(self, path: bytes) -> bool:
+        return path in self._paths or self.folder_of(path) is not None
+
+    def folder_of(self, path: bytes) -> bytes | None:
+        """The outermost that holds it, with a separator at its end."""
+        found = None
+        while (parent := os.path.dirname(path)) != path:
+            path, found = parent, os.path.join(parent, b"") if parent in self._paths else found
+        return found
+
+
+def list_photos(paths: Iterable[str]) -> Listing:
+    """Folders are searched recursively in sorted order. Any other path is taken to be a photo, as given.
+
+    A pattern such as *.jpg, which Windows' shells pass on as it is, stands for the paths that it matches.
+    """
+    listing = Listing([match for path in paths for match in _expanded(path)])
+    for path in listing.paths:
+        if os.path.isdir(path):
+            _search(path, listing)
+        else:
+            listing.photos.append(path)
+    return listing
+
+
+def list_people(folder: str) -> tuple[list[tuple[str, str]], Listing]:
+    """The (name, photo) pairs of a folder with a subfolder a person, and what was passed over."""
+    try:
+        entries = _visible_entries(folder)
+    except OSError as error:
+        raise LineamentError(f"{folder}: {reason(error)}") from error
+    labelled: list[tuple[str, str]] = []
+    listing = Listing()
+    for path in entries:
+        if os.path.isdir(path):
+            before = len(listing.photos)
+            _search(path, listing)
+            labelled += [(os.path.basename(path), photo) for photo in listing.photos[before:]]
+        elif _is_photo(path):
+            listing.passed_over.append(PhotoError(path, "not in a person's subfolder"))
+    if not labelled:
+        raise LineamentError(f"{folder}: no photos in subfolders; expected a subfolder a person, such as Ada/1.jpg")
+    return labelled, listing
+
+
+def _expanded(path: str) -> list[str]:
+    is_pattern = ("*" in path or "?" in path) and not os.path.lexists(path)
+    return (sorted(glob.glob(path.replace("[", "[[]"))) if is_pattern else []) or [path]
+
+
+def _search(root: str, listing: Listing) -> None:
+    visited = set()
+    pending = [root]
+    while pending:
+        path = pending.pop()
+        if not os.path.isdir(path):
+            (listing.photos if _is_photo(path) else listing.other_files).append(path)
+        elif (real := os.path.realpath(path)) not in visited:  # links may form a loop
+            visited.add(real)
+            try:
+                pending += reversed(_visible_entries(path))
+            except OSError as error:
+                listing.passed_over.append(PhotoError(path, reason(error)))
+
+
+def _visible_entries(folder: str) -> list[str]:
+    names = sorted(os.listdir(folder))
+    return [os.path.join(folder, name) for name in names if name[0] != "." and name.lower() not in _CLUTTER]
+
+
+def _is_photo(path: str) -> bool:
+    return path.lower().endswith(_EXTENSIONS) or has_photo_header(path)

@@ -1,0 +1,108 @@
+"""The public routes for single faces, groups and corrections."""
+
+from typing import Annotated, Any, Literal
+
+from fastapi import APIRouter, File, HTTPException, Response
+
+from lineament import Correction, Group, Sighting
+from lineament.inputs import parse_choice
+from lineament.server import forms
+from lineament.server.answers import Answer, as_printed, model_of, paged, picture
+from lineament.server.engine import Engine
+
+_PICTURE: dict[int | str, dict[str, Any]] = {
+    200: {"content": {"image/jpeg": {}}},
+    204: {"description": "The gallery has neither its crop nor its photo"},
+}
+
+
+def add_face_routes(routes: APIRouter, engine: Engine) -> None:
+    gallery = engine.gallery
+
+    @routes.get("/faces", response_model=as_printed(list[Sighting]))
+    def faces(
+        person_id: forms.QueryId = None,
+        group: forms.QueryId = None,
+        offset: forms.Offset = 0,
+        limit: forms.Limit = None,
+    ) -> Answer:
+        """Unconfirmed faces first. A person's come with those suggested for them. X-Total-Count gives their number."""
+        return paged(gallery.browse.faces(person=person_id, group=group, offset=offset, limit=limit))
+
+    @routes.get("/faces/{face_id}", response_model=as_printed(Sighting))
+    def face(face_id: forms.PathId) -> Answer:
+        return Answer(gallery.browse.face(face_id))
+
+    @routes.get("/faces/{face_id}/picture", response_class=Response, responses=_PICTURE)
+    async def face_picture(face_id: forms.PathId) -> Response:
+        """The aligned crop."""
+        return await engine.run(lambda: picture(gallery.browse.face_picture(gallery.browse.face(face_id).face_id)))
+
+    @routes.delete("/faces/{face_id}", response_model=model_of("FaceErasure", face_id=int, faces_erased=int))
+    def remove_face(face_id: forms.PathId) -> Answer:
+        """Erase one face for good. Its person stays."""
+        gallery.remove_face(face_id)
+        return Answer({"face_id": face_id, "faces_erased": 1})
+
+    @routes.post("/find", response_model=as_printed(list[Sighting]))
+    async def find(form: Annotated[forms.Finding, File()]) -> Answer:
+        """Where else a face appears, among named and unnamed faces alike."""
+        choice = parse_choice(form.face)
+        return Answer(
+            await engine.run(
+                lambda: gallery.find(
+                    forms.photo_in(form.photo), top=form.top, fpir=form.fpir, face=choice, aligned=form.aligned
+                )
+            )
+        )
+
+    @routes.get("/groups", response_model=as_printed(list[Group]))
+    def groups() -> Answer:
+        """As they were last grouped or corrected, the largest first."""
+        return Answer(gallery.groups())
+
+    @routes.post("/groups", response_model=as_printed(list[Group]))
+    def regroup() -> Answer:
+        """Group all the faces again. Names and corrections stay."""
+        if not engine.grouping.acquire(blocking=False):
+            raise HTTPException(409, "the faces are being grouped already")
+        try:
+            return Answer(gallery.group())
+        finally:
+            engine.grouping.release()
+
+
+def add_correction_routes(routes: APIRouter, engine: Engine) -> None:
+    correct, answer = engine.gallery.correct, as_printed(Correction)
+
+    @routes.post("/corrections/name", response_model=answer)
+    def name_faces(faces: forms.NamedFaces) -> Answer:
+        """Confirm faces as one person."""
+        return Answer(correct.name_faces(faces.ids, faces.key()))
+
+    @routes.post("/corrections/merge", response_model=answer)
+    def merge_groups(groups: forms.Groups) -> Answer:
+        """Make one group of several."""
+        return Answer(correct.merge(groups.ids))
+
+    @routes.post("/corrections/undo", response_model=answer)
+    def undo() -> Answer:
+        """Take back the latest correction or renaming."""
+        return Answer(correct.undo())
+
+    @routes.post("/corrections/{action}", response_model=answer)
+    def correct_faces(
+        action: Literal["accept", "reject", "split", "take_out", "not_a_face"], faces: forms.Faces
+    ) -> Answer:
+        """Each does what the command of that name does."""
+        return Answer(getattr(correct, action)(faces.ids))
+
+    @routes.post("/groups/{group}/name", response_model=answer)
+    def name_group(group: forms.PathId, someone: forms.Someone) -> Answer:
+        """Confirm every face of a group as one person."""
+        return Answer(correct.name_group(group, someone.key()))
+
+    @routes.post("/people/{person_id}/merge", response_model=answer)
+    def merge_people(person_id: forms.PathId, kept: forms.Someone) -> Answer:
+        """Give all this person's faces to the one in the body."""
+        return Answer(correct.merge_people(kept.key(), person_id))

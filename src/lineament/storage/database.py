@@ -1,0 +1,192 @@
+"""Open a gallery, and run its transactions."""
+
+import json
+import os
+import sqlite3
+import threading
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from sqlalchemy import Connection as Connection
+from sqlalchemy import delete, select
+from sqlalchemy.exc import DBAPIError
+
+from lineament.errors import GalleryError, GalleryWarning, StorageError
+from lineament.models.cards import EncoderCard
+from lineament.models.registry import encoders
+from lineament.storage import sqlite
+from lineament.storage.statements import upsert
+from lineament.storage.tables import FORMAT_VERSION, settings
+
+_ERASING = select(settings.c.key).where(settings.c.key == "erasing")
+
+
+class Database:
+    """May be used from many threads, and after a fork. An older file stays as it is until it is first changed."""
+
+    def __init__(self, path: str | os.PathLike[str], *, create_for: EncoderCard | None) -> None:
+        self.name, self._pid, self._writer = os.fspath(path), os.getpid(), threading.RLock()
+        self._older = self._stood_in = self._closed = False
+        with self._reporting():
+            self._engine = sqlite.open_engine(self.name, create=create_for is not None)
+            try:
+                stored = self._open(create_for)
+            except BaseException:
+                self.close()
+                raise
+        self.model, self.embedding_space = stored["model"], stored["embedding_space"]
+        # What a Recognizer needs to load the gallery's own model.
+        self.model_source: str = json.loads(stored.get("model_folder", "null")) or self.model
+
+    def close(self) -> None:
+        self._closed = True
+        self._engine.dispose(close=self._pid == os.getpid())
+
+    @contextmanager
+    def reading(self) -> Iterator[Connection]:
+        """One consistent view."""
+        with self._transaction(writing=False) as connection:
+            yield connection
+
+    @contextmanager
+    def writing(self) -> Iterator[Connection]:
+        """All of the changes, or none. An erasure that was cut short is finished afterwards."""
+        with self._changing() as connection:
+            unfinished = connection.scalar(_ERASING)
+            yield connection
+        if unfinished:
+            try:
+                self.finish_erasing()
+            except StorageError as error:  # the change itself is saved
+                warnings.warn(str(error), GalleryWarning, stacklevel=1)
+
+    @contextmanager
+    def erasing(self) -> Iterator[Connection]:
+        """Like `writing`, and leaves no byte of what was deleted."""
+        self.finish_erasing()
+        with self._changing() as connection:
+            yield connection
+            upsert(connection, settings, [{"key": "erasing", "value": "yes"}])
+        self.finish_erasing()
+
+    def finish_erasing(self) -> bool:
+        """Whether there was an erasure to finish."""
+        with self.reading() as connection:
+            if not connection.scalar(_ERASING):
+                return False
+        self._upgrade()
+        with self._writer:
+            try:
+                with self._connect() as connection:
+                    sqlite.rebuild(connection)
+            except DBAPIError as error:
+                raise StorageError(
+                    f"{self.name}: the records are deleted, but traces may remain, because the file could not be "
+                    f"rebuilt ({error.orig}); make room and repeat the command"
+                ) from error
+            with self._changing() as connection:
+                connection.execute(delete(settings).where(settings.c.key == "erasing"))
+        return True
+
+    def copy_to(self, path: Path) -> None:
+        """Into a new file, which only its owner can read. It gets the rows, and no stale pages."""
+        with self._reporting(), self._connect() as connection:
+            sqlite.copy_into(connection, path)
+
+    def file_stamp(self) -> tuple[int, int]:
+        """An older file keeps no count of its changes, so this stands for one."""
+        with self._reporting():
+            status = os.stat(self.name)
+        return status.st_size, status.st_mtime_ns
+
+    def _open(self, create_for: EncoderCard | None) -> dict[str, str]:
+        with self.reading() as connection:
+            blank = sqlite.is_blank(connection)
+        if blank and not create_for:
+            raise sqlite.no_such_gallery(self.name)
+        if blank and create_for:
+            self._create(create_for)
+        with self.reading() as connection:
+            if not sqlite.is_ours(connection):
+                raise GalleryError(f"{self.name}: not a Lineament gallery")
+            if (version := sqlite.version_of(connection)) > FORMAT_VERSION:
+                raise GalleryError(
+                    f"{self.name}: gallery format {version} is newer than this release reads ({FORMAT_VERSION}); "
+                    "upgrade Lineament"
+                )
+            self._older = self._stood_in = version < FORMAT_VERSION
+            stored = {row.key: row.value for row in connection.execute(select(settings))}
+        if not {"model", "embedding_space"} <= stored.keys():
+            raise GalleryError(f"{self.name}: damaged gallery: it does not name its model")
+        return stored
+
+    def _create(self, card: EncoderCard) -> None:
+        if self.name != sqlite.IN_MEMORY:
+            os.chmod(self.name, 0o600)  # the empty file may be someone else's making, such as mktemp's or touch's
+        with self._changing() as connection:
+            if sqlite.is_blank(connection):  # or another process was quicker
+                sqlite.create_tables(connection)
+                write_model(connection, card)
+
+    def _upgrade(self) -> None:
+        if not self._older:
+            return
+        from lineament.storage.migrations import upgrade  # Alembic is slow to import
+
+        with self._writer, self._reporting(), self._connect() as connection:
+            connection.detach()  # so that no later transaction goes without foreign keys
+            sqlite.drop_stand_ins(connection)
+            sqlite.enforce_foreign_keys(connection, False)
+            sqlite.begin(connection, writing=True)
+            upgrade(connection, sqlite.version_of(connection))
+            sqlite.mark_current(connection)
+            connection.commit()
+        self._older = False
+
+    @contextmanager
+    def _changing(self) -> Iterator[Connection]:
+        self._follow_fork()
+        self._upgrade()
+        # Threads queue here, which is fairer and quicker than SQLite's own polling.
+        with self._writer, self._transaction(writing=True) as connection:
+            yield connection
+
+    @contextmanager
+    def _transaction(self, *, writing: bool) -> Iterator[Connection]:
+        with self._reporting(), self._connect() as connection, connection.begin():
+            if self._stood_in and writing:
+                sqlite.drop_stand_ins(connection)
+            sqlite.begin(connection, writing=writing)
+            if self._stood_in and not writing:
+                sqlite.stand_in(connection)
+            yield connection
+
+    def _connect(self) -> Connection:
+        if self._closed:
+            raise StorageError(f"{self.name}: the gallery has been closed")
+        self._follow_fork()
+        return self._engine.connect()
+
+    def _follow_fork(self) -> None:
+        """A child may use neither its parent's connections nor a lock that one of its parent's threads held."""
+        if self._pid != os.getpid():
+            self._engine.dispose(close=False)
+            self._pid, self._writer = os.getpid(), threading.RLock()
+
+    @contextmanager
+    def _reporting(self) -> Iterator[None]:
+        try:
+            yield
+        except (DBAPIError, sqlite3.Error, OSError) as error:
+            cause = error.orig if isinstance(error, DBAPIError) and error.orig else error
+            raise StorageError(f"{self.name}: {sqlite.cause_of(cause)}") from error
+
+
+def write_model(connection: Connection, card: EncoderCard) -> None:
+    values = {"model": card.name, "embedding_space": card.embedding_space}
+    if card.folder and encoders().get(card.name) != card:
+        values["model_folder"] = json.dumps(str(card.folder))  # a path need not be valid Unicode
+    connection.execute(delete(settings).where(settings.c.key == "model_folder"))
+    upsert(connection, settings, [{"key": key, "value": value} for key, value in values.items()])

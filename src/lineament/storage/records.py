@@ -1,0 +1,80 @@
+"""Rows as plain values. They can be pickled, and need no database."""
+
+import io
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+from PIL import Image
+
+from lineament.arrays import Pixels
+from lineament.boxes import pair_boxes, scaled
+from lineament.errors import PhotoError
+from lineament.media.photos import file_sha256, stamp_of
+from lineament.models.cards import AlignmentName, EncoderCard
+from lineament.results import Box, Face
+
+EMBEDDING_TYPE, CUE_TYPE = np.dtype("<f4"), np.dtype("<f2")
+
+
+class HeldFace(NamedTuple):
+    id: int
+    name: str | None
+    box: Box
+
+
+@dataclass(frozen=True, eq=False)
+class FaceRow:
+    """A face that is ready to store. Make it with no lock held, since encoding its crop takes time."""
+
+    face: Face
+    model: str
+    alignment: AlignmentName
+    png: bytes | None
+
+    @classmethod
+    def of(cls, face: Face, card: EncoderCard, *, crop: bool) -> Self:
+        return cls(face, face.model or card.name, card.alignment, png_of(face.crop) if crop else None)
+
+
+@dataclass(frozen=True)
+class PhotoRow:
+    id: int
+    path: bytes  # absolute
+    sha256: bytes
+    width: int
+    height: int
+    stamp: str | None  # None until all its faces have been looked for
+    sidecars: str | None  # their stamps, when their names were last read
+    missing: bool
+    has_root: bool
+
+    def is_in_place(self) -> bool:
+        path = os.fsdecode(self.path)
+        try:
+            return (not self.missing and stamp_of(path) == self.stamp) or file_sha256(path) == self.sha256
+        except PhotoError:
+            return False
+
+    def check_in_place(self) -> str:
+        """Its path."""
+        if not self.is_in_place():
+            raise PhotoError(os.fsdecode(self.path), "missing, or changed since it was recorded; scan it again")
+        return os.fsdecode(self.path)
+
+
+class Erased(NamedTuple):
+    shares: list[Box]  # of the photo's width and height
+    nobody_left: bool  # this very file was scanned, and all its faces were erased
+
+    def among(self, boxes: Sequence[Box], width: int, height: int) -> set[int]:
+        """The positions of the boxes that are around an erased face."""
+        return set(pair_boxes(boxes, [scaled(box, width, height) for box in self.shares]))
+
+
+def png_of(crop: Pixels) -> bytes:
+    png = io.BytesIO()
+    Image.fromarray(crop).save(png, "PNG", compress_level=1)
+    return png.getvalue()

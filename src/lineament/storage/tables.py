@@ -1,0 +1,130 @@
+"""The gallery's tables as they are now. docs/formats.md says what each holds, and migrations/ how they came to be."""
+
+from typing import Any
+
+from sqlalchemy import REAL, Column, Double, ForeignKey, Index, Integer, LargeBinary, MetaData, Table, Text, text
+
+from lineament.results import Measures
+
+FORMAT_VERSION = 4
+metadata = MetaData()
+_REAL = Double().with_variant(REAL(), "sqlite")
+
+
+def _numbered(name: str, *parts: Column[Any] | Index) -> Table:
+    """An id is never given to a second row, even after the first is erased."""
+    return Table(name, metadata, Column("id", Integer, primary_key=True), *parts, sqlite_autoincrement=True)
+
+
+def _required(kind: Any, *names: str, **options: Any) -> list[Column[Any]]:
+    return [Column(name, kind, nullable=False, **options) for name in names]
+
+
+def _part_of(table: str, column: str, **options: Any) -> Column[int]:
+    return Column(column, ForeignKey(f"{table}.id", ondelete="CASCADE"), **options)
+
+
+_CORNERS = ("x1", "y1", "x2", "y2")
+_OFF = {"server_default": text("0")}
+
+settings = Table("settings", metadata, Column("key", Text, primary_key=True), *_required(Text, "value"))
+# One row. Triggers count each change to a person or their faces here, and stamp that person's `revision` with it.
+clock = Table("clock", metadata, *_required(Integer, "tick"))
+people = _numbered(
+    "people",
+    *_required(Text, "name"),
+    Column("description", Text),
+    Column("external_id", Text),
+    Column("data", Text),
+    Column("revision", Integer),
+    Index("people_by_name", "name"),
+    Index("people_by_external_id", "external_id", unique=True),
+    Index("people_by_revision", "revision"),
+)
+roots = _numbered("roots", *_required(LargeBinary, "path"))  # each ends in a separator
+photos = _numbered(
+    "photos",
+    Column("path", LargeBinary),  # within its root; absolute if it has none; null if the photo was not a file
+    *_required(LargeBinary, "sha256"),
+    *_required(Integer, "width", "height"),
+    Column("root_id", Integer),
+    Index("photos_by_sha256", "sha256"),
+    Index("photos_by_path", "path"),
+    Index("photos_by_root", "root_id"),
+)
+faces = _numbered(
+    "faces",
+    Column("photo_id", ForeignKey("photos.id"), nullable=False),
+    Column("person_id", ForeignKey("people.id")),
+    *_required(Text, "model"),
+    *_required(_REAL, *_CORNERS),
+    *_required(LargeBinary, "landmarks"),
+    *_required(_REAL, "confidence", *Measures._fields),
+    *_required(LargeBinary, "embedding"),
+    Index("faces_by_photo", "photo_id"),
+    Index("faces_by_person", "person_id"),
+)
+crops = Table(
+    "crops",
+    metadata,
+    _part_of("faces", "face_id", primary_key=True),
+    *_required(Text, "alignment"),
+    *_required(LargeBinary, "png"),
+)
+details = Table(
+    "details",
+    metadata,
+    _part_of("faces", "face_id", primary_key=True),
+    Column("detector", Text),
+    Column("cues", LargeBinary),
+)
+scans = Table(
+    "scans",
+    metadata,
+    _part_of("photos", "photo_id", primary_key=True),
+    Column("stamp", Text),
+    Column("sidecars", Text),
+    *_required(Integer, "missing", **_OFF),
+)
+tags = Table(
+    "tags",
+    metadata,
+    _part_of("faces", "face_id", primary_key=True),
+    Column("source", Integer, primary_key=True),
+    *_required(LargeBinary, "digest"),
+)
+groups = _numbered("groups", Column("person_id", ForeignKey("people.id", ondelete="SET NULL"), unique=True))
+placements = Table(
+    "placements",
+    metadata,
+    _part_of("faces", "face_id", primary_key=True),
+    Column("group_id", Integer),
+    *_required(Integer, "pinned", "not_a_face", **_OFF),
+    Index("placements_by_group", "group_id"),
+)
+cannot_links = Table(
+    "bars", metadata, _part_of("faces", "face_id", primary_key=True), Column("group_id", Integer, primary_key=True)
+)
+erased = Table(
+    "erased",
+    metadata,
+    Column("photo_key", LargeBinary, primary_key=True),
+    *_required(_REAL, *_CORNERS, primary_key=True),
+    *_required(Integer, "nobody_left"),
+)
+steps = _numbered("steps", *_required(Text, "action"))
+changes = Table(
+    "changes",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    _part_of("steps", "step_id", nullable=False),
+    _part_of("faces", "face_id"),
+    *_required(Text, "target", "key", "before", "after"),
+    Index("changes_by_step", "step_id"),
+    Index("changes_by_face", "face_id"),
+)
+mentions = Table(
+    "mentions", metadata, _part_of("steps", "step_id", primary_key=True), Column("person_id", Integer, primary_key=True)
+)
+
+box = tuple(faces.c[name] for name in _CORNERS)

@@ -1,0 +1,89 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scenes import COLLINS, HOPPER, album
+from sklearn.cluster import AgglomerativeClustering
+from sklearn.metrics import adjusted_rand_score
+
+from lineament.faces.degrade import small
+from lineament.matching.linkage import ALONE, link
+from lineament.storage.index import Index
+
+
+def units(values):
+    return (values / np.linalg.norm(values, axis=1, keepdims=True)).astype(np.float32)
+
+
+THRESHOLD = 0.45
+
+
+def grouped(embeddings, photos=None, anchors=None, cannot_link=None):
+    count = len(embeddings)
+    means = np.column_stack([units(np.array(embeddings)), np.ones(count, np.float32)])
+    photos, anchors = np.array(photos or range(count)), np.zeros(count, int) if anchors is None else anchors
+    return link(means, np.ones(count, np.float32), np.float32([[THRESHOLD]]), photos, anchors, cannot_link)
+
+
+@given(seed=st.integers(0, 10**6), count=st.integers(2, 80))
+def test_faces_of_one_quality_group_as_by_plain_average_linkage(seed, count):
+    embeddings = units(np.random.default_rng(seed).standard_normal((count, 8)))
+    cut = 1 - THRESHOLD
+    expected = AgglomerativeClustering(None, metric="cosine", linkage="average", distance_threshold=cut).fit(embeddings)
+    labels = grouped(embeddings)
+    assert adjusted_rand_score(expected.labels_, np.where(labels == ALONE, -1 - np.arange(count), labels)) == 1
+
+
+def test_lookalikes_in_one_photo_stay_apart_but_a_collage_splits_no_group():
+    alike = np.eye(12)[:10] + 1.3 * np.eye(12)[10]  # every cosine is 0.63
+    assert grouped(alike[:2]).tolist() == [0, 0]
+    assert grouped(alike[:2], photos=[7, 7]).tolist() == [ALONE, ALONE]
+    assert (grouped(alike, photos=[0, 0, *range(1, 9)]) == 0).sum() >= 9
+
+
+def test_thousands_of_copies_make_one_group():
+    assert set(grouped(np.ones((3000, 8)))) == {0}
+
+
+def test_anchors_hold_together_and_apart_and_bars_keep_out():
+    embeddings, anchors = [[1, 0], [0, 1], [1, 0.1], [1, 0.2], [1, 0.2]], np.array([5, 5, 6, 0, 0])
+    first, second, other, free, barred = grouped(embeddings, anchors=anchors, cannot_link={4: {5, 6}})
+    assert first == second != other
+    assert barred not in (first, other)
+    assert free != first
+
+
+def test_poor_faces_do_not_chain_two_people(recognizer):
+    crops, random = [recognizer.faces(photo)[0].crop for photo in (HOPPER, COLLINS)], np.random.default_rng(0)
+    photos = [small(crop, random, side=side) for crop in crops for side in (112, 80, 40, 28, 20, 16, 14, 12, 10, 9, 8)]
+    first, second = np.array([face.group or 0 for face in recognizer.group(photos, aligned=True)]).reshape(2, -1)
+    assert len(set(first[:3])) == len(set(second[:3])) == 1
+    assert first[0] not in second
+    assert second[0] not in first
+
+
+def test_group_prints_a_line_a_face(cli, tmp_path):
+    album(tmp_path / "photos")
+    groups = {}
+    for line in cli("group", "photos", "--json").lines:
+        groups.setdefault(line["group"], set()).add(Path(line["photo"]).stem)
+    assert groups == {1: {"both", "a1", "a2"}, 2: {"both", "b1", "b2"}}
+    assert cli("group", "photos/both.jpg").out == "0 groups, and 2 faces alone\n"
+    assert cli("group").refused("PATH", "--gallery")
+
+
+@given(seed=st.integers(0, 10**6), people=st.integers(1, 1500), top=st.integers(1, 6))
+def test_the_search_by_shelves_is_exact(seed, people, top):
+    random = np.random.default_rng(seed)
+    sizes = np.where(random.random(people) < 0.002, 1500, random.integers(1, 9, people))
+    starts, (faces, probes) = (
+        np.append(0, sizes.cumsum()),
+        (units(random.normal(size=(n, 6))) for n in (sizes.sum(), 3)),
+    )
+    index = Index(np.arange(len(faces)), faces, None, np.arange(people), starts, dict.fromkeys(range(people), ""))
+    for probe, found in zip(probes, index.candidates(probes, top), strict=True):
+        bests = sorted((scores.max() for scores in np.split(faces @ probe, starts[1:-1])), reverse=True)
+        assert [one.score for one in found] == pytest.approx(bests[:top], abs=1e-6)
+        assert all(faces[one.face_id] @ probe == pytest.approx(one.score, abs=1e-6) for one in found)

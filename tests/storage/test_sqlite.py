@@ -1,0 +1,102 @@
+"""Galleries that earlier releases wrote, and what can befall a file."""
+
+import os
+import shutil
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+from pathlib import Path, PureWindowsPath
+
+import pytest
+from scenes import COLLINS, HOPPER, STRANGER, album
+
+from lineament import Gallery, GalleryError
+from lineament.storage import sqlite
+from lineament.storage.tables import FORMAT_VERSION
+
+pytestmark = pytest.mark.quick
+
+
+def sql(path, statement):
+    with closing(sqlite3.connect(path)) as connection, connection:
+        return connection.execute(statement).fetchall()
+
+
+def layout(path):
+    """Each table's columns and foreign keys, and the names of the indexes and triggers."""
+    named = sql(path, "SELECT type, name FROM sqlite_master WHERE name NOT LIKE 'sqlite%'")
+    columns = "SELECT name, type, pk > 0 OR \"notnull\", dflt_value, pk FROM pragma_table_info('{}')"
+    keys = 'SELECT "from", "table", on_delete FROM pragma_foreign_key_list(\'{}\')'
+    return {(kind, name): [sorted(sql(path, query.format(name))) for query in (columns, keys)] for kind, name in named}
+
+
+@pytest.mark.parametrize("version", range(1, FORMAT_VERSION))
+def test_an_older_gallery_is_read_untouched_and_upgraded_whole_by_its_first_change(version, tmp_path, recognizer):
+    old = Path(shutil.copy(Path(__file__).with_name("galleries") / f"{version}.db", tmp_path / "old.db"))
+    before, other = old.read_bytes(), "Zoë" if version == 1 else "Eileen"
+    with Gallery(old, recognizer) as reader, Gallery(old, recognizer) as writer:
+        people, faces, groups = reader.people(), reader.sightings(), reader.groups()
+        assert [(one.person, one.description) for one in people if one.person_id == 1] == [("Grace", "glasses")]
+        assert (len(faces), reader.faces("Grace")[0].photo) == (2 if version == 1 else 6, "/photos/both.jpg")
+        assert [reader.identify(photo)[0].person for photo in (HOPPER, COLLINS)] == ["Grace", other]
+        assert writer.find(HOPPER)[0].match
+        assert old.read_bytes() == before
+
+        (added,) = writer.enroll("Sam", STRANGER, external_id="u1")
+        assert (added.person_id, reader.identify(STRANGER)[0].external_id) == (4, "u1")  # 3 was forgotten
+        assert (reader.people()[: -1 if version > 1 else 1], reader.sightings()[:-1]) == (
+            people[: None if version > 1 else 1],
+            faces,
+        )
+        assert reader.groups() == groups
+        if version > 1:
+            assert [reader.correct.undo().action for _ in "12"] == ["rename", "reject"]
+            assert reader.person(2).person == "Zoë"
+        assert {result.status for result in reader.scan(album(tmp_path / "photos"))} <= {"moved", "new"}
+        assert len(reader.sightings()) == 7
+    Gallery(tmp_path / "new.db").close()
+    assert (sql(old, "PRAGMA user_version"), layout(old)) == ([(FORMAT_VERSION,)], layout(tmp_path / "new.db"))
+
+
+def test_a_kill_while_a_gallery_is_made_leaves_a_file_that_can_become_one(cli):
+    # With a cache so small, the pages reach the file before the commit.
+    halfway = "c = sqlite3.connect('g.db'); c.executescript('PRAGMA cache_size = 1; BEGIN; CREATE TABLE t AS SELECT zeroblob(900000)')"
+    subprocess.run([sys.executable, "-c", f"import os, sqlite3; {halfway}; os._exit(1)"])
+    assert os.path.getsize("g.db")
+    shutil.copy("g.db", "h.db"), shutil.copy("g.db-journal", "h.db-journal")
+    assert cli("people", "h.db").refused("no such gallery")
+    assert cli("enroll", "g.db", "Grace", HOPPER).code == 0
+
+
+@pytest.mark.parametrize("later", [("forget", "people.db", "Grace"), ("rename", "people.db", "Gracie", "Eileen")])
+def test_an_erasure_that_was_cut_short_is_finished_by_any_later_write(cli, gallery, monkeypatch, later):
+    gallery.rename("Eileen", "Gracie")
+    with monkeypatch.context() as patch:
+        patch.setattr(sqlite, "rebuild", lambda connection: connection.exec_driver_sql("VACUUM nowhere"))
+        assert cli("forget", "people.db", "Grace").refused("traces may remain", "repeat")
+    unfinished = "SELECT count(*) FROM settings WHERE key = 'erasing'"
+    assert sql("people.db", unfinished) == [(1,)]
+    ran = cli(*later)
+    assert (ran.code, ran.err, sql("people.db", unfinished)) == (0, "", [(0,)])
+    assert [one.faces for one in gallery.people()] == [1]
+
+
+def test_a_gallery_in_memory_writes_no_file_until_it_is_copied(tmp_path, monkeypatch, recognizer):
+    monkeypatch.chdir(tmp_path)
+    with Gallery(":memory:", recognizer) as gallery, Gallery(":memory:", recognizer) as another:
+        gallery.enroll("Grace", [HOPPER])
+        gallery.enroll("Eileen", COLLINS)
+        gallery.forget("Eileen")
+        assert (gallery.identify(HOPPER)[0].person, another.people(), os.listdir()) == ("Grace", [], [])
+        assert gallery.reembed("kept.db", recognizer) == 1
+    assert sql("kept.db", "SELECT name FROM people") == [("Grace",)]
+    with pytest.raises(GalleryError, match="closed"):
+        gallery.people()
+
+
+def test_a_windows_share_has_no_authority_in_its_uri(tmp_path):
+    assert sqlite.file_uri(PureWindowsPath(r"\\nas\share\a b.db")) == "file:////nas/share/a%20b.db"
+    assert sqlite.file_uri(PureWindowsPath(r"C:\a.db")) == "file:///C:/a.db"
+    with closing(sqlite3.connect(f"file:///{tmp_path}/a.db", uri=True)):  # SQLite takes that form
+        assert (tmp_path / "a.db").exists()
