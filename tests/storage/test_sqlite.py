@@ -61,7 +61,8 @@ def test_an_older_gallery_is_read_untouched_and_upgraded_whole_by_its_first_chan
 
 def test_a_kill_while_a_gallery_is_made_leaves_a_file_that_can_become_one(cli):
     # With a cache so small, the pages reach the file before the commit.
-    halfway = "c = sqlite3.connect('g.db'); c.executescript('PRAGMA cache_size = 1; BEGIN; CREATE TABLE t AS SELECT zeroblob(900000)')"
+    script = "PRAGMA cache_size = 1; BEGIN; CREATE TABLE t AS SELECT zeroblob(900000)"
+    halfway = f"c = sqlite3.connect('g.db'); c.executescript('{script}')"
     subprocess.run([sys.executable, "-c", f"import os, sqlite3; {halfway}; os._exit(1)"])
     assert os.path.getsize("g.db")
     shutil.copy("g.db", "h.db"), shutil.copy("g.db-journal", "h.db-journal")

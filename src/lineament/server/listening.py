@@ -21,9 +21,8 @@ def listen(host: str, port: int) -> socket.socket:
             errno.EADDRNOTAVAIL: "not an address of this machine",
             errno.EACCES: "no permission to use this port; choose one above 1023 with --port",
         }
-        raise LineamentError(
-            f"{host}:{port}: {causes.get(getattr(error, 'errno', 0), str(getattr(error, 'strerror', None) or error).lower())}"
-        ) from error
+        told = str(getattr(error, "strerror", None) or error).lower()
+        raise LineamentError(f"{host}:{port}: {causes.get(getattr(error, 'errno', 0), told)}") from error
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or each answer's body waits 40 ms
     return listener
 
