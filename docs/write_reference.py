@@ -14,7 +14,7 @@ from lineament.gallery.browsing import Browser
 from lineament.gallery.corrections import Corrections
 
 PAGE = Path(__file__).with_name("reference.md")
-_HEAD = "# Python reference\n\n`docs/write_reference.py` writes this page from the source. Start with [the guide](python.md)."
+_HEAD = "# Python reference\n\n`docs/write_reference.py` writes this from the source. Start with [the guide](python.md)."
 
 
 def reference() -> str:
@@ -66,9 +66,8 @@ def _function(node: ast.FunctionDef, name: str) -> Iterator[str]:
     is_property = any("property" in ast.unparse(decorator) for decorator in node.decorator_list)
     result = ast.unparse(node.returns) if node.returns else "None"
     call = f"{name}: {result}" if is_property else f"{name}({ast.unparse(node.args)}) -> {result}"
-    yield f"- `{call.removesuffix(' -> None')}`" + textwrap.indent(
-        f"\n\n{ast.get_docstring(node) or ''}".rstrip(), "  "
-    )
+    about = textwrap.indent(f"\n\n{ast.get_docstring(node) or ''}".rstrip(), "  ")
+    yield f"- `{call.removesuffix(' -> None')}`{about}"
 
 
 def _field(node: ast.AnnAssign, source: str) -> str:

@@ -277,9 +277,10 @@ def test_calibrate_reports_and_saves_a_file_that_other_commands_take(cli, shared
     assert (ran.json["people"], first["impostor_pairs"]) == (40, 160 * 156 // 2)
     assert first["fmr"]["low"] < first["fmr"]["value"] < first["fmr"]["high"]
     built_in, own = (
-        cli("verify", HOPPER, COLLINS, "--json", *more).json for more in ([], ["--calibration", "ours.json"])
+        cli("verify", HOPPER, HOPPER, "--json", *more).json for more in ([], ["--calibration", "ours.json"])
     )
-    assert abs(own["threshold"] - built_in["threshold"]) > 0.01
+    # The built-in thresholds hold on these people, so they hardly move. What 12,480 pairs can vouch for is far less.
+    assert built_in["likelihood_ratio"] > 10 * own["likelihood_ratio"]
     assert (built_in["extrapolated"], own["extrapolated"]) == (False, True)
 
 

@@ -114,8 +114,8 @@ def test_a_missing_file_a_folder_and_a_pipe_are_refused(cli):
     assert cli("verify", "pipe.jpg", HOPPER).refused("pipe.jpg", "not a regular file")
 
 
-@pytest.mark.parametrize("array", [np.zeros((9, 9, 3)), np.zeros((9, 9), np.uint8), np.zeros((9, 9, 4), np.uint8)])
-def test_only_uint8_rgb_arrays_are_taken(array):
+@pytest.mark.parametrize("array", [np.zeros((9, 9, 3)), np.zeros(9, np.uint8), np.zeros((9, 9, 4), np.uint8)])
+def test_only_uint8_rgb_or_grey_arrays_are_taken(array):
     with pytest.raises(PhotoError, match="expected uint8 RGB"):
         Photo(array)
 

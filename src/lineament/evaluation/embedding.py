@@ -105,7 +105,7 @@ def _code_fingerprint() -> str:
     """Changes with any code between a file and its embedding, so that a stale result is never reused."""
     package = Path(__file__).parents[1]
     sources = [
-        package / "photos.py",
+        package / "media/photos.py",
         Path(__file__),
         *sorted(package.glob("faces/*.py")),
         *sorted(package.glob("models/*.py")),
