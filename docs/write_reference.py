@@ -14,7 +14,9 @@ from lineament.gallery.browsing import Browser
 from lineament.gallery.corrections import Corrections
 
 PAGE = Path(__file__).with_name("reference.md")
-_HEAD = "# Python reference\n\n`docs/write_reference.py` writes this from the source. Start with [the guide](python.md)."
+_HEAD = (
+    "# Python reference\n\n`docs/write_reference.py` writes this from the source. Start with [the guide](python.md)."
+)
 
 
 def reference() -> str:

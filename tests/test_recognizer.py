@@ -93,4 +93,6 @@ def test_bad_settings_are_named(settings):
 
 
 def test_every_public_name_resolves():
-    assert [getattr(lineament, name).__name__ for name in lineament.__all__] == lineament.__all__
+    assert [
+        getattr(lineament, name).__name__.removeprefix("lineament.") for name in lineament.__all__
+    ] == lineament.__all__

@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from lineament.actor import acting
 from lineament.config import Config
 from lineament.errors import (
     AmbiguousFaceError,
@@ -24,19 +25,23 @@ if TYPE_CHECKING:
     from lineament.evaluation.own_photos import CalibrationCheck, calibrate
     from lineament.evaluation.running import CaptionEvaluation, Evaluation, evaluate, evaluate_captions
     from lineament.gallery.gallery import Gallery
+    from lineament.media.catalogues import CatalogueLayout
     from lineament.models.catalogue import ModelInfo, download_models, list_models
     from lineament.recognizer import Recognizer
     from lineament.results import (
         AttendedPair,
         Candidate,
+        Catalogued,
         Comparison,
         Correction,
         Enrolment,
         Explanation,
         Face,
+        FoundPhoto,
         Group,
         GroupedFace,
         GroupPreview,
+        HistoryStep,
         Identification,
         Measures,
         Overview,
@@ -49,6 +54,7 @@ if TYPE_CHECKING:
         Sidecar,
         Sighting,
         StoredFace,
+        Unplaced,
         Verification,
     )
     from lineament.training.entry import export, train
@@ -61,6 +67,8 @@ __all__ = [
     "CancelledError",
     "Candidate",
     "CaptionEvaluation",
+    "CatalogueLayout",
+    "Catalogued",
     "Comparison",
     "Config",
     "Correction",
@@ -68,12 +76,14 @@ __all__ = [
     "Evaluation",
     "Explanation",
     "Face",
+    "FoundPhoto",
     "Gallery",
     "GalleryError",
     "GalleryWarning",
     "Group",
     "GroupPreview",
     "GroupedFace",
+    "HistoryStep",
     "Identification",
     "Job",
     "LineamentError",
@@ -96,7 +106,9 @@ __all__ = [
     "Sighting",
     "StorageError",
     "StoredFace",
+    "Unplaced",
     "Verification",
+    "acting",
     "calibrate",
     "download_models",
     "evaluate",
@@ -110,6 +122,7 @@ __all__ = [
 # Where each name is, if it is not in results.py.
 _MODULES = {
     "gallery.gallery": ("Gallery",),
+    "media.catalogues": ("CatalogueLayout",),
     "recognizer": ("Recognizer",),
     "evaluation.own_photos": ("CalibrationCheck", "calibrate"),
     "evaluation.running": ("CaptionEvaluation", "Evaluation", "evaluate", "evaluate_captions"),

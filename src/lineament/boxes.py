@@ -7,6 +7,8 @@ import numpy as np
 from lineament.arrays import Floats
 from lineament.results import Box
 
+_SHEET = 100_000  # pixels; more than any picture's height
+
 
 def overlaps(box: Floats, boxes: Floats) -> tuple[Floats, Floats]:
     """Each intersection with `box`, as a share of the union and of the smaller box."""
@@ -40,3 +42,9 @@ def one_to_one(ranked: list[tuple[float, int, int]]) -> dict[int, int]:
 
 def scaled(box: Box, x: float, y: float) -> Box:
     return box[0] * x, box[1] * y, box[2] * x, box[3] * y
+
+
+def spot_of(box: Box, page: int | None, start: float | None) -> Box:
+    """A box on a scroll of all a file's pages or moments, where it can overlap only those of its own."""
+    down = _SHEET * ((page or 1) - 1 + round(100 * (start or 0)))
+    return box[0], box[1] + down, box[2], box[3] + down

@@ -25,6 +25,10 @@ class _Header(BaseModel):
     detector: str | None
     model: str | None
     embedding_space: str | None
+    page: int | None
+    start: FiniteFloat | None
+    end: FiniteFloat | None
+    moment: FiniteFloat | None
     embedding: tuple[_Length]  # each array's shape
     crop: tuple[_Length, _Length, _Length]
     cues: tuple[_Length] | None
@@ -32,7 +36,9 @@ class _Header(BaseModel):
 
 def pack(face: dict[str, Any]) -> bytes:
     arrays = {name: np.asarray(face[name], kind) for name, kind in _ARRAYS.items() if face[name] is not None}
-    header = _Header(**face | {name: array.shape for name, array in arrays.items()}).model_dump_json().encode()
+    header = (
+        _Header.model_validate(face | {name: array.shape for name, array in arrays.items()}).model_dump_json().encode()
+    )
     content = b"".join([header, b"\n", *(array.tobytes() for array in arrays.values())])
     return _MARK + bytes([FORMAT_VERSION]) + zlib.compress(content, 1)
 

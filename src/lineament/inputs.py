@@ -1,6 +1,7 @@
 """Read what people type and save, as the commands do: folders, tables, names and choices of a face."""
 
 import os
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -10,9 +11,21 @@ from lineament.errors import LineamentError
 from lineament.faces.choose import parse_choice
 from lineament.jobs import Job
 from lineament.matching.thresholds import GREATEST_RATE, LEAST_RATE
+from lineament.media.catalogues import CORNERS, box_in
 from lineament.media.folders import Listing, list_people, list_photos
+from lineament.media.name_lists import pieces_of
 from lineament.media.tables import photo_path, read_table
-from lineament.names import MAX_DESCRIPTION_LENGTH, MAX_NAME_LENGTH, check_description, parse_key, parse_name, too_long
+from lineament.names import (
+    MAX_DESCRIPTION_LENGTH,
+    MAX_NAME_LENGTH,
+    check_description,
+    parse_key,
+    parse_name,
+    same_spelling,
+    tidy,
+    too_long,
+)
+from lineament.results import Box
 
 __all__ = [
     "GREATEST_RATE",
@@ -27,6 +40,7 @@ __all__ = [
     "parse_choice",
     "parse_key",
     "parse_name",
+    "read_enrolments",
     "read_rows",
 ]
 
@@ -52,6 +66,32 @@ def read_rows(
     for complaint in incomplete:
         (job or Job()).note(complaint)
     return rows
+
+
+def read_enrolments(
+    table: str | os.PathLike[str], *, job: Job | None = None
+) -> list[tuple[str, str, str | None, Box | None]]:
+    """A CSV file's entries for `Gallery.enroll_each`. Rows that give a photo several names and no box are left out."""
+    rows = read_rows(table, ("photo", "person"), ("description", *CORNERS), job=job)
+    names, entries, refused = defaultdict[str, set[str]](set), [], []
+    for row in rows.values():
+        if not box_in(row):
+            names[os.path.normpath(row["photo"])] |= {
+                same_spelling(tidy(one)) for one in pieces_of(row["person"], None)
+            }
+    for line, row in rows.items():
+        if box_in(row) or len(names[os.path.normpath(row["photo"])]) < 2:
+            entries.append((row["person"], row["photo"], row["description"] or None, box_in(row)))
+        else:
+            refused.append(
+                f"{table}, line {line}: {row['photo']} has several names, and enroll cannot tell whose face is which; "
+                "use `lineament scan` and then `lineament catalogue`"
+            )
+    if not entries:
+        raise LineamentError(refused[0])
+    for complaint in refused:
+        (job or Job()).note(complaint)
+    return entries
 
 
 def demo_photos() -> tuple[dict[str, Path], Image]:

@@ -12,6 +12,7 @@ PersonKey = str | int
 
 MAX_NAME_LENGTH, MAX_DESCRIPTION_LENGTH, MAX_DATA_LENGTH = 500, 10_000, 16_000
 _WRITTEN_ID = re.compile(r"id:(\d{1,18})", re.ASCII)
+_BLANKS = "\u115f\u1160\u2800\u3164\uffa0"  # letters and signs that are drawn as nothing
 # Letters that Unicode does not take apart, and the typographer's apostrophe.
 _UNACCENTED = str.maketrans("øłđðħ\u0131\u2019", "olddhi'") | {ord("æ"): "ae", ord("œ"): "oe", ord("þ"): "th"}
 
@@ -29,6 +30,11 @@ def fold(name: str) -> str:
     return "".join(letter for letter in letters if not unicodedata.combining(letter))
 
 
+def same_spelling(name: str) -> str:
+    """Equal for two ways to type one name. Accents count, since they tell some names apart."""
+    return "".join(letter for letter in name.casefold() if unicodedata.category(letter) != "Cf").replace("\u2019", "'")
+
+
 def parse_key(key: PersonKey) -> PersonKey:
     """An id as a number, or a name that is fit to store."""
     if isinstance(key, int):
@@ -36,8 +42,8 @@ def parse_key(key: PersonKey) -> PersonKey:
     name = " ".join(tidy(key).split())
     if written := _WRITTEN_ID.fullmatch(name):
         return int(written[1])
-    if not name:
-        raise GalleryError("a person's name cannot be empty")
+    if all(letter in _BLANKS or unicodedata.category(letter) in ("Cf", "Zs", "Mn", "Me") for letter in name):
+        raise GalleryError("a person's name cannot be empty" + ", or only invisible characters" * bool(name))
     if len(name) > MAX_NAME_LENGTH or any(unicodedata.category(letter) == "Cc" for letter in name):
         raise GalleryError(f"{name[:40]!r}: a name has at most {MAX_NAME_LENGTH} characters, and no control characters")
     return name

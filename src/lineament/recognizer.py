@@ -109,7 +109,7 @@ class Recognizer:
         if aligned or face != "all" or isinstance(photo, Face):
             raise LineamentError("boxes say where a whole photo's faces are, so they go with no face, aligned or Face")
         picture = self._photo(photo)
-        return [self._face_within(picture, _box_in(picture, box)) for box in boxes]
+        return [self._face_within(picture, box_in(picture, box)) for box in boxes]
 
     def faces_of_each(
         self, photos: Iterable[_Source], *, face: FaceChoice = "all", aligned: bool = False
@@ -342,7 +342,7 @@ def _unpickled(config: Config) -> Recognizer:
     return Recognizer(config)
 
 
-def _box_in(photo: Photo, box: Box) -> Box:
+def box_in(photo: Photo, box: Box) -> Box:
     """Cut to the photo's edges."""
     try:
         x1, y1, x2, y2 = np.array(box, np.float64).clip(0, [photo.width, photo.height] * 2).tolist()

@@ -52,6 +52,11 @@ class Face:
     cues: Floats | None = field(default=None, repr=False, metadata=_BULKY)  # its looks; their layout is private
     model: str | None = None  # the one that embedded it
     embedding_space: str | None = None
+    page: int | None = field(default=None, metadata=_OPTIONAL)  # of a document, from 1
+    # Of a track in a video, in seconds. Its box and crop are those of its best `moment`, and its embedding is pooled.
+    start: float | None = field(default=None, metadata=_OPTIONAL)
+    end: float | None = field(default=None, metadata=_OPTIONAL)
+    moment: float | None = field(default=None, metadata=_OPTIONAL)
 
     def to_bytes(self) -> bytes:
         """All of it, with its crop, in a form that every later release reads. It is biometric data."""
@@ -65,7 +70,8 @@ class Face:
         from lineament.face_bytes import unpack
 
         values = unpack(stored)
-        return cls(**values | {"measures": Measures(*values["measures"])})
+        values["measures"] = Measures(*values["measures"])
+        return cls(**values)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -195,6 +201,9 @@ class Person:
     description: str | None
     external_id: str | None = field(default=None, metadata=_OPTIONAL)  # the caller's own id for them
     data: dict[str, Any] | None = field(default=None, hash=False, metadata=_OPTIONAL)  # and the caller's own JSON
+    # From `forget`: the sidecars that the name was taken out of, and the files that still hold it.
+    cleaned: tuple[str, ...] | None = field(default=None, compare=False, metadata=_OPTIONAL)
+    still_in: tuple[str, ...] | None = field(default=None, compare=False, metadata=_OPTIONAL)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -243,6 +252,14 @@ class Sighting:
     detector: str | None = None  # the one that found it, if any did
     score: float | None = field(default=None, metadata=_OPTIONAL)  # with the face that was searched for
     match: bool | None = field(default=None, metadata=_OPTIONAL)  # the score passes the threshold
+    reason: str | None = field(default=None, metadata=_OPTIONAL)  # why a listed name is suggested
+    step: int | None = field(default=None, metadata=_OPTIONAL)  # that confirmed its name, which the next three are of
+    who: str | None = field(default=None, metadata=_OPTIONAL)
+    when: str | None = field(default=None, metadata=_OPTIONAL)
+    source: str | None = field(default=None, metadata=_OPTIONAL)
+    page: int | None = field(default=None, metadata=_OPTIONAL)  # of a document, from 1
+    start: float | None = field(default=None, metadata=_OPTIONAL)  # of a track in a video, in seconds
+    end: float | None = field(default=None, metadata=_OPTIONAL)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -253,6 +270,8 @@ class Group:
     faces: int
     confirmed: int  # the rest of a person's group are suggestions
     face_id: int  # one of its faces
+    nearest: Candidate | None = field(default=None, compare=False, metadata=_OPTIONAL)  # the likest named person
+    clashes: tuple[int, ...] = ()  # its faces that share a photo with another of them
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -270,6 +289,59 @@ class Correction:
     group: int | None = None  # where the faces now are, if it is one place
     person: str | None = None
     person_id: int | None = None
+    step: int | None = field(default=None, compare=False)  # its number in the history; None if it changed nothing
+
+
+@dataclass(frozen=True, kw_only=True)
+class HistoryStep:
+    """One line of a gallery's history. A step from before format 4 has no `when`, `who` or `source`."""
+
+    step: int
+    action: str
+    when: str | None  # ISO 8601, in UTC
+    who: str | None
+    source: str | None
+    undone: bool
+    about: int | None  # the step that an undo or a redo was of
+    faces: int
+    people: tuple[str, ...]  # the first few
+    more_people: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Unplaced:
+    """A row of a catalogue that was not used in full."""
+
+    row: str  # such as "names.csv, line 12"
+    photo: str | None
+    names: tuple[str, ...]  # that are on no face
+    cause: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Catalogued:
+    """What came of a catalogue."""
+
+    step: int | None
+    photos: int  # that it gave names or a date
+    suggested: int  # faces, which the next four divide by their reason
+    by_recurrence: int
+    by_position: int
+    by_elimination: int
+    by_likeness: int  # their photo does not list the name
+    unplaced: tuple[Unplaced, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class FoundPhoto:
+    photo_id: int
+    photo: str | None
+    people: tuple[str, ...]  # confirmed, from left to right
+    date: str | None  # such as 1923, 1923-05-17 or 1920/1929
+    suggested: tuple[str, ...]
+    listed: tuple[str, ...]  # said to be in it, and on no face
+    missing: bool
+    duplicate_of: str | None  # an earlier result that is nearly the same picture
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -313,6 +385,8 @@ class GroupPreview:
     person_id: int | None
     faces: int
     samples: tuple[int, ...]  # the ids of a few
+    nearest: Candidate | None = None  # the named person most like an unnamed group
+    clashes: tuple[int, ...] = ()  # its faces that share a photo with another of them
 
 
 @dataclass(frozen=True, kw_only=True)

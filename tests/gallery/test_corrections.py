@@ -99,7 +99,7 @@ def test_a_loose_box_gives_the_embedding_of_the_face_in_it(recognizer):
 def test_undo_leaves_a_name_that_came_later(archive, tmp_path):
     archive.correct.name_faces(ids(archive, "a1.jpg"), "Grace")
     archive.enroll("Grace", HOPPER)
-    archive.correct.undo()
+    archive.correct.undo(1)
     assert [(one.person, one.faces) for one in archive.people()] == [("Grace", 1)]
 
 
@@ -116,13 +116,12 @@ STEPS = st.one_of(
 
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(steps=st.lists(STEPS, max_size=8))
-def test_undo_walks_back_through_any_corrections(archive, steps):
+def test_undo_and_redo_walk_through_any_corrections(archive, steps):
     def names():
         return archive.people(), sorted((face.face_id, face.person_id) for face in archive.sightings())
 
     def depth():
-        with archive._database.reading() as connection:
-            return connection.exec_driver_sql("SELECT count(*) FROM steps").fetchone()[0]
+        return sum(not step.undone and not step.about for step in archive.history())
 
     archive.group()
     start, states = archive.groups(), []
@@ -139,9 +138,11 @@ def test_undo_walks_back_through_any_corrections(archive, steps):
         except GalleryError:
             assert names() == before
         states += [before] * (depth() - len(states))
-    for state in reversed(states):
-        archive.correct.undo()
-        assert names() == state
+    last = names()
+    for turn, walk in (("undo", states[::-1]), ("redo", [*states, last][1:]), ("undo", states[::-1])):
+        for state in walk:
+            getattr(archive.correct, turn)()
+            assert names() == state
     assert [group.faces for group in archive.group()] == [group.faces for group in start]
 
 

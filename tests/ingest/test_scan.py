@@ -16,6 +16,7 @@ from lineament.ingest.analyse import analyse
 from lineament.ingest.commit import commit
 from lineament.ingest.plan import Planner
 from lineament.media.folders import Roots
+from lineament.storage.tracking import Step
 
 
 @pytest.fixture
@@ -200,7 +201,7 @@ def test_a_task_and_its_analysis_can_cross_to_another_process(archive, recognize
     task = Planner(archive._database, Roots([str(tmp_path)]), 128, crops=True)(photo, may_postpone=False)
     analysis = pickle.loads(pickle.dumps(analyse(*pickle.loads(pickle.dumps((task, recognizer))))))
     with archive._database.writing() as connection:
-        assert commit(connection, analysis, 128).status == "changed"
+        assert commit(Step("import").within(connection), analysis).status == "changed"
     assert (sorted(analysis.successors.values()), len(archive.sightings())) == ([1, 2], 6)
 
 

@@ -168,12 +168,11 @@ def test_a_suggested_name_is_not_written(archive, tmp_path):
         IN_ATTRIBUTES[:400],
         "",
         "<html/>",
-        IN_ATTRIBUTES.replace("0.23", "nan"),
         IN_ATTRIBUTES.replace("<x:xmpmeta", '<!DOCTYPE x [<!ENTITY who "Mallory">]><x:xmpmeta').replace(
             "Grace", "&who;"
         ),
     ],
-    ids=["cut short", "empty", "not XMP", "not a number", "entity"],
+    ids=["cut short", "empty", "not XMP", "entity"],
 )
 def test_a_malformed_sidecar_is_named_skipped_and_never_overwritten(cli, empty, tmp_path, content):
     saved(couple(), tmp_path / "p.jpg")

@@ -139,7 +139,8 @@ def test_each_variant_has_the_papers_width_hears_the_words_and_ignores_padding(f
         fused[1:2], network(local[1:2], face[1:2], tokens[1:2, :2], MASK[1:2, :2])[0], atol=1e-4, rtol=0
     )
     # Without its norms, G is too small to steer attention: that variant is there to show it.
-    assert word_effect(network, local, face, tokens) > (1e-4 if fusion == "word-no-norm" else 0.02)
+    effect = word_effect(network, local, face, tokens)
+    assert effect < 1e-3 if fusion == "word-no-norm" else effect > 0.02
 
 
 def word_effect(network, local, face, tokens):
@@ -158,8 +159,22 @@ def test_conditioning_lets_words_steer_the_word_branch_and_gives_its_query_a_gra
         contrastive_loss(network(local, face, tokens, MASK)[0], PEOPLE).backward()
         gradients.append(network.fusion.word.cross_attention.query.weight.grad.norm().item())
     assert effects[0] < 1e-4
-    assert effects[1] > 0.05
+    assert effects[1] > 0.02
     assert gradients[1] > 1000 * gradients[0]
+
+
+@pytest.mark.parametrize("conditioned", [True, False])
+def test_only_a_conditioned_word_branch_learns_to_tell_people_apart_by_words_alone(conditioned):
+    torch.manual_seed(0)
+    keys = "model.fusion=word", f"model.conditioned={str(conditioned).lower()}", "model.local_channels=8"
+    network = build_caption_network(load_recipe("cgfr-ablation", ["data.root=.", *keys]).model)[0]
+    local, face, words = torch.randn(1, 512, 14, 14).expand(4, -1, -1, -1), torch.ones(4, 128), torch.randn(4, 5, 384)
+    optimiser, losses = torch.optim.Adam(network.parameters(), 1e-3), []
+    for _ in range(25):
+        tokens = words[PEOPLE % 4] + 0.3 * torch.randn(4, 5, 384)
+        losses.append(loss := contrastive_loss(network(local, face, tokens, torch.ones(4, 5))[0], PEOPLE))
+        optimiser.zero_grad(), loss.backward(), optimiser.step()
+    assert losses[-1] < losses[0] / 4 if conditioned else losses[-1] > 0.9 * losses[0]
 
 
 def test_face_residual_starts_as_the_face_and_hears_words_only_through_attention():

@@ -250,7 +250,7 @@ def test_a_kill_loses_no_name_that_was_confirmed(archive, tmp_path):
         suppress(httpx.TransportError),
     ):
         for number in range(10_000):
-            api.post("/page/name", json={"ids": [1], "name": f"Person {number}"}).raise_for_status()
+            api.post("/api/corrections/name", json={"ids": [1], "name": f"Person {number}"}).raise_for_status()
             confirmed.append(f"Person {number}")
             if number == 5:
                 threading.Timer(0.05, process.kill).start()

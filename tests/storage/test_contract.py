@@ -12,9 +12,11 @@ from lineament.models.cards import SFACE
 from lineament.storage import faces, groups, indexing, pages, people, photos, tables
 from lineament.storage.embeddings import read_embeddings, read_observed
 from lineament.storage.erasure import erase_faces, erased_from
-from lineament.storage.history import Step, undo_last
+from lineament.storage.history import drop_empty_steps, faces_of_step, forget_people, next_to_undo
 from lineament.storage.records import FaceRow
 from lineament.storage.sightings import Selection, sightings
+from lineament.storage.tracking import Step
+from lineament.storage.undoing import redo, undo
 
 pytestmark = pytest.mark.quick
 
@@ -38,8 +40,12 @@ def add(connection, seed, person_id=None, root=b"/album/"):
     photo_id = photos.add_photo(connection, b"/album/%d \xff.jpg" % seed, bytes([seed % 256]) * 32, (100, 100), root)
     face_id = faces.store_face(connection, row_of(seed), photo_id)
     if person_id:
-        faces.confirm_face(connection, face_id, person_id)
+        confirm(connection, face_id, person_id)
     return face_id
+
+
+def confirm(connection, face_id, person_id):
+    Step("name").within(connection).confirm([face_id], person_id)
 
 
 def test_a_face_comes_back_as_it_was_stored(database):
@@ -56,7 +62,7 @@ def test_a_face_comes_back_as_it_was_stored(database):
 def test_a_transaction_keeps_all_of_its_changes_or_none(database):
     def fail():
         with database.writing() as connection:
-            faces.confirm_face(connection, add(connection, 1), person_id=404)
+            confirm(connection, add(connection, 1), person_id=404)
 
     with pytest.raises(StorageError):
         fail()
@@ -106,16 +112,20 @@ def test_a_photo_is_kept_within_its_root_and_found_by_its_whole_path(database):
 
 def test_erasing_takes_the_photo_its_root_and_the_steps_and_gives_no_id_twice(database):
     with database.writing() as connection:
-        face_id, step = add(connection, 1), Step(connection, "name")
-        step.set("faces", [face_id], [step.created("people", people.add_person(connection, "Ada"))])
+        face_id, step = add(connection, 1), Step("name").within(connection)
+        step.set("faces", face_id, [step.created("people", people.add_person(connection, "Ada"))])
     with database.erasing() as connection:
-        erase_faces(connection, [face_id], 1)
+        erase_faces(connection, [face_id], {face_id: b"print"})
+        forget_people(connection, {1}, ["Ada"])
+        drop_empty_steps(connection)
     with database.writing() as connection:
         assert not any(
             connection.execute(table.select()).first() for table in (tables.photos, tables.roots, tables.crops)
         )
-        assert undo_last(connection) is None
-        assert erased_from(connection, bytes([1]) * 32, b"/moved.jpg").shares == [(0.1, 0.2, 0.6, 0.8)]
+        assert next_to_undo(connection) is None
+        assert erased_from(connection, bytes([1]) * 32, b"/moved.jpg").marks == [
+            (pytest.approx((0.1, 0.2, 0.6, 0.8)), b"print")
+        ]
         assert add(connection, 2) == face_id + 1
 
 
@@ -131,10 +141,11 @@ def test_groups_count_confirmed_and_placed_faces_and_a_step_is_undone(database):
         ]
         assert [(one.face_id, one.suggested) for one in before] == [(placed, "Ada"), (alone, None), (confirmed, None)]
         assert sightings(connection, Selection(), offset=1, limit=1) == sightings(connection, Selection(alone=True))
-        Step(connection, "not a face").set("placements", [placed], [None, 0, 1])
+        Step("not a face").within(connection).set("placements", placed, [None, 0, 1])
         assert pages.overview(connection).set_aside == 1
-        assert undo_last(connection).face_ids == (placed,)
+        assert faces_of_step(connection, undo(connection, None)) == (placed,)
         assert sightings(connection, Selection()) == before
+        assert (redo(connection, None), pages.overview(connection).set_aside) == (2, 1)
 
 
 def test_the_index_follows_any_change_and_reads_only_the_people_that_it_touched(database, monkeypatch):
@@ -150,21 +161,21 @@ def test_the_index_follows_any_change_and_reads_only_the_people_that_it_touched(
             yield ids, embeddings
 
     def forget(connection, person, face):
-        erase_faces(connection, faces.face_ids(connection, person), person)
+        erase_faces(connection, faces.face_ids(connection, person), {})
         people.delete_person(connection, person)
 
     monkeypatch.setattr(indexing, "read_embeddings", counted)
     changes = [
         lambda connection, person, face: add(connection, 100 + face, person),
         lambda connection, person, face: add(connection, 200 + face, people.add_person(connection, "New")),
-        lambda connection, person, face: faces.confirm_face(connection, face, person),
+        lambda connection, person, face: confirm(connection, face, person),
         lambda connection, person, face: faces.store_face(
             connection, row_of(300 + face), add(connection, 400 + face), in_place_of=face
         ),
-        lambda connection, person, face: people.change_person(
-            connection, person, name="Renamed", external_id=f"u{person}"
+        lambda connection, person, face: (
+            Step("rename").within(connection).set("people", person, ["Renamed", None, f"u{person}"])
         ),
-        lambda connection, person, face: erase_faces(connection, [face]),
+        lambda connection, person, face: erase_faces(connection, [face], {}),
         lambda connection, person, face: (forget(connection, person, face), people.add_person(connection, "Other")),
     ]
     for change in changes * 3:

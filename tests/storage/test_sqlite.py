@@ -51,7 +51,7 @@ def test_an_older_gallery_is_read_untouched_and_upgraded_whole_by_its_first_chan
         )
         assert reader.groups() == groups
         if version > 1:
-            assert [reader.correct.undo().action for _ in "12"] == ["rename", "reject"]
+            assert [reader.correct.undo(step).action for step in (2, 1)] == ["rename", "reject"]
             assert reader.person(2).person == "Zoë"
         assert {result.status for result in reader.scan(album(tmp_path / "photos"))} <= {"moved", "new"}
         assert len(reader.sightings()) == 7

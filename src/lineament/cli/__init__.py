@@ -9,14 +9,16 @@ from typing import Annotated
 
 import typer
 
-from lineament import GalleryWarning, LineamentError, ResearchOnlyWarning, __version__
+from lineament import GalleryWarning, LineamentError, ResearchOnlyWarning, __version__, acting
 from lineament.cli import (
     archive,
     calibrate,
+    catalogue,
     corrections,
     demo,
     evaluate,
     gallery,
+    history,
     models,
     photos,
     searching,
@@ -51,8 +53,10 @@ app.command()(gallery.rename)
 app.command()(gallery.forget)
 app.command()(gallery.reembed)
 app.command()(archive.scan)
+app.command()(catalogue.catalogue)
 app.command()(archive.group)
 app.command()(archive.faces)
+app.command()(catalogue.photos)
 app.command()(archive.find)
 app.command()(corrections.name)
 app.command()(corrections.merge)
@@ -62,7 +66,9 @@ app.command()(corrections.not_a_face)
 app.command()(corrections.add_face)
 app.command()(corrections.accept)
 app.command()(corrections.reject)
-app.command()(corrections.undo)
+app.command()(history.history)
+app.command()(history.undo)
+app.command()(history.redo)
 app.command()(serve.serve)
 app.command("eval")(evaluate.evaluate)
 app.command()(calibrate.calibrate)
@@ -74,7 +80,7 @@ app.add_typer(models.app, name="models")
 def run(arguments: Sequence[str]) -> int:
     """Run a command, and return its exit code."""
     try:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), acting(source="command line"):
             warnings.filterwarnings("ignore", module=r"PIL\.")  # what matters of these becomes an error of ours
             for ours in (ResearchOnlyWarning, GalleryWarning):
                 warnings.simplefilter("default", ours)

@@ -79,6 +79,7 @@ def group(
         raise LineamentError("group takes one of: PATH..., --gallery FILE")
     faces: Sequence[lineament.GroupedFace | lineament.Sighting]
     names: dict[int, str] = {}
+    numbered: dict[int | None, lineament.Group] = {}
     if gallery is None:
         photos = find_photos(paths or [])
         recognizer = lineament.Recognizer(config)
@@ -86,7 +87,8 @@ def group(
         faces = recognizer.group_found(with_faces(results, len(photos), "Embedding", recognizer.model))
     else:
         with options.open_gallery(gallery, config) as opened:
-            for one in opened.group():
+            for one in opened.group(job=TERMINAL):
+                numbered[one.group] = one
                 if one.person:
                     names[one.group] = (
                         f"{one.person} ({one.confirmed:,} confirmed, {one.faces - one.confirmed:,} suggested)"
@@ -94,7 +96,13 @@ def group(
             faces = sorted(opened.sightings(), key=lambda found: found.face_id)
     if as_json:
         for found in faces:
-            say_json(found)
+            its_group = numbered.get(found.group)
+            clashes = its_group and isinstance(found, lineament.Sighting) and found.face_id in its_group.clashes
+            more = {"nearest": its_group and its_group.nearest, "clash": clashes}
+            say_json(
+                lineament.outputs.to_json(found)
+                | {key: lineament.outputs.to_json(value) for key, value in more.items() if value}
+            )
         return
     members: dict[int | None, list[lineament.GroupedFace | lineament.Sighting]] = {}
     for found in faces:
@@ -103,6 +111,10 @@ def group(
     for number, theirs in sorted(members.items(), key=lambda item: (-len(item[1]), item[0])):
         about = names.get(number or 0) or f"as in {theirs[0].photo}"
         say(f"Group {number}: {count(len(theirs), 'face')}" + (f", {about}" if gallery else ""))
+        if (its_group := numbered.get(number)) and (nearest := its_group.nearest):
+            say(f"  Nearest named person: {nearest.person}, with a score of {nearest.score:.2f}")
+        if its_group and its_group.clashes:
+            say(f"  Check faces {', '.join(map(str, its_group.clashes))}: each shares a photo with another of them")
         for found in () if gallery else theirs:
             say(f"  {found.photo}  {box_text(found.box)}")
     say(f"{count(len(members), 'group')}, and {count(len(alone), 'face')} alone")
@@ -112,17 +124,22 @@ def faces(
     gallery: options.GalleryPath,
     output: Annotated[Path | None, typer.Option("--output", "-o", metavar="OUT.csv", help="Save a table.")] = None,
     xmp: Annotated[bool, typer.Option("--xmp", help="Write confirmed names to sidecars, such as a.jpg.xmp.")] = False,
-    person: Annotated[str | None, typer.Option(metavar="NAME", help="Only this person's faces.")] = None,
+    person: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Only this person's faces. Repeatable.")
+    ] = None,
     number: Annotated[int | None, typer.Option("--group", metavar="N", help="Only this group's faces.")] = None,
     suggested: Annotated[bool, typer.Option("--suggested", help="Only faces with a suggested name.")] = False,
     sheet: _Sheet = None,
     as_json: options.Json = False,
 ) -> None:
     """List who is in which photo, or write it to a table or to sidecars."""
-    if xmp and (person is not None or number is not None or suggested):
+    if xmp and (person or number is not None or suggested):
         raise LineamentError("--xmp writes every confirmed name, so it takes no --person, --group or --suggested")
     with options.open_gallery(gallery) as opened:
-        found = opened.sightings(person=person, group=number, suggested=suggested)
+        theirs = (
+            opened.sightings(person=key, group=number, suggested=suggested) for key in options.each_or_all(person)
+        )
+        found = list(dict.fromkeys(chain.from_iterable(theirs)))
         if output:
             opened.write_csv(output, found)
             say_result(
@@ -133,7 +150,9 @@ def faces(
         if not output and not xmp:
             _say_sightings(found, as_json)
         if sheet:
-            title = person or (f"Group {number}" if number else "Suggested names" if suggested else "All faces")
+            title = ", ".join(person or ()) or (
+                f"Group {number}" if number else "Suggested names" if suggested else "All faces"
+            )
             _save_sheet(opened, title, found, sheet, as_json)
 
 
@@ -189,6 +208,7 @@ def _say_sightings(found: list["lineament.Sighting"], as_json: bool) -> None:
         who = face.person or (f"perhaps {face.suggested}" if face.suggested else "no name")
         cells = [f"face {face.face_id}", who, f"group {face.group}" if face.group else "no group"]
         cells += [f"{face.photo}{' (missing)' * face.missing}", box_text(face.box)]
+        cells += [f"({face.reason})"] * bool(face.reason)
         score = [] if face.score is None else [f"{face.score:.2f} {'match' if face.match else 'no match'}"]
         say_result(face, "  ".join(score + cells), as_json)
     if not found and not as_json:

@@ -75,9 +75,26 @@ def not_a_face(gallery: options.GalleryPath, face_ids: _FaceIds, as_json: option
     _correct(gallery, as_json, "Set aside", lambda opened: opened.correct.not_a_face(face_ids))
 
 
-def accept(gallery: options.GalleryPath, face_ids: _FaceIds, as_json: options.Json = False) -> None:
+def accept(
+    gallery: options.GalleryPath,
+    face_ids: Annotated[list[int] | None, typer.Argument(metavar="[FACE...]", help="Face ids.")] = None,
+    person: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Every suggestion of this person.")] = None,
+    everyone: Annotated[bool, typer.Option("--all", help="Every suggestion.")] = False,
+    as_json: options.Json = False,
+) -> None:
     """Confirm the names that are suggested for faces."""
-    _correct(gallery, as_json, "Confirmed", lambda opened: opened.correct.accept(face_ids))
+    if bool(face_ids) + bool(person) + everyone != 1:
+        raise LineamentError("accept takes one of: FACE..., --person NAME, --all")
+
+    def action(opened: "lineament.Gallery") -> "lineament.Correction":
+        suggested = (
+            face for key in options.each_or_all(person) for face in opened.sightings(person=key, suggested=True)
+        )
+        if not (ids := face_ids or [face.face_id for face in suggested]):
+            raise LineamentError(f"{gallery}: there is no such suggestion to accept")
+        return opened.correct.accept(ids)
+
+    _correct(gallery, as_json, "Confirmed", action)
 
 
 def reject(gallery: options.GalleryPath, face_ids: _FaceIds, as_json: options.Json = False) -> None:
@@ -97,11 +114,3 @@ def add_face(
 ) -> None:
     """Add a face that the scan missed, by its box."""
     _correct(gallery, as_json, "Added", lambda opened: opened.correct.add_face(photo, box, person, crop=not no_crops))
-
-
-def undo(gallery: options.GalleryPath, as_json: options.Json = False) -> None:
-    """Take back the latest correction. Repeat it to go further back."""
-    with options.open_gallery(gallery) as opened:
-        undone = opened.correct.undo()
-    faces = f", which touched {count(len(undone.face_ids), 'face')}" * bool(undone.face_ids)
-    say_result(undone, f'Undid "{undone.action}"{faces}', as_json)

@@ -1,6 +1,7 @@
 """Commands on a gallery: enroll, people, rename, forget and reembed."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
@@ -34,7 +35,8 @@ def enroll(
 ) -> None:
     """Add people to a gallery, and create it if need be."""
     entries = _entries(name, photos, folder, table)
-    with options.gallery_to_fill(gallery, config) as opened:
+    source = table and Path(table).name
+    with options.gallery_to_fill(gallery, config) as opened, lineament.acting(source=source):
         choice = lineament.inputs.parse_choice(face)
         outcomes = opened.enroll_each(
             entries, new=new, face=choice, aligned=aligned, crops=not no_crops, min_quality=min_quality
@@ -46,17 +48,16 @@ def enroll(
 
 def _entries(
     name: str | None, photos: list[str] | None, folder: str | None, table: str | None
-) -> list[tuple[str, str, str | None]]:
+) -> Sequence[tuple[str, str, str | None, tuple[float, float, float, float] | None]]:
     if name is not None and photos and folder is None and table is None:
         lineament.inputs.parse_key(name)
-        return [(name, photo, None) for photo in find_photos(photos)]
+        return [(name, photo, None, None) for photo in find_photos(photos)]
     if name is None and folder is not None and table is None:
         labelled, listing = lineament.inputs.list_people(folder)
         listing.report(TERMINAL)
-        return [(person, photo, None) for person, photo in labelled]
+        return [(person, photo, None, None) for person, photo in labelled]
     if name is None and folder is None and table is not None:
-        rows = lineament.inputs.read_rows(table, ("photo", "person"), ("description",), job=TERMINAL).values()
-        return [(row["person"], row["photo"], row["description"] or None) for row in rows]
+        return lineament.inputs.read_enrolments(table, job=TERMINAL)
     raise LineamentError("enroll takes one of: NAME PHOTO..., --folder DIR, --csv FILE")
 
 
@@ -147,18 +148,25 @@ def forget(
                 as_json,
             )
             return
+    for path in erased.still_in or ():
+        complain(f"{path}: still holds the name; take it out with a photo manager or ExifTool")
     if as_json:
-        say_json({"person": name, "faces_erased": erased})
+        say_json({"person": name, "faces_erased": erased.faces, "cleaned": erased.cleaned, "still_in": erased.still_in})
+    elif face_id is None:
+        sidecars = f", and took the name out of {count(len(erased.cleaned or ()), 'sidecar')}" * bool(erased.cleaned)
+        say(f"Erased {name} and {count(erased.faces, 'face')}{sidecars}")
     else:
-        say(f"Erased {name} and {count(erased, 'face')}" if face_id is None else f"Erased face {face_id} of {name}")
+        say(f"Erased face {face_id} of {name}")
 
 
-def _erase(opened: "lineament.Gallery", name: str, face_id: int | None) -> int:
+def _erase(opened: "lineament.Gallery", name: str, face_id: int | None) -> "lineament.Person":
     if face_id is not None:
         opened.remove_face(face_id, person=name)
-        return 1
-    suggested = [face for face in opened.browse.faces(person=name).items if face.suggested]
-    erased = opened.forget(name).faces
+        return replace(opened.person(name), faces=1, cleaned=(), still_in=())
+    suggested = []
+    with suppress(lineament.NoSuchRecordError):  # the name may be only in a catalogue
+        suggested = [face for face in opened.browse.faces(person=name).items if face.suggested]
+    erased = opened.forget(name, job=TERMINAL)
     if suggested:
         complain(
             f"{count(len(suggested), 'face')} that nobody had confirmed as them stay, with no name; "

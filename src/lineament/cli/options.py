@@ -2,7 +2,7 @@
 
 import inspect
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import wraps
 from typing import Annotated, Any
@@ -63,6 +63,11 @@ def configured(*names: str) -> Callable[[_Command], _Command]:
         return with_flags
 
     return decorate
+
+
+def each_or_all(people: list[str] | None) -> Sequence[str | None]:
+    """The values of a repeatable --person, where None stands for everyone."""
+    return people if people else [None]
 
 
 def open_gallery(path: str, config: Config | None = None) -> "lineament.Gallery":

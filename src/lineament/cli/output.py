@@ -10,8 +10,8 @@ import lineament
 
 Item = TypeVar("Item")
 
-# A file's name must not break a line, or send the terminal a command.
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
+# A file's name must not break a line, send the terminal a command, or reorder the text around it.
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
 
 def say(text: str, *, lines: bool = False) -> None:
@@ -48,12 +48,13 @@ def progress(items: Iterable[Item], total: int, label: str) -> Iterator[Item]:
         yield from items
         return
     from rich.console import Console
+    from rich.markup import escape
     from rich.progress import MofNCompleteColumn, Progress
 
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
     console = Console(stderr=True, soft_wrap=True)
     with Progress(*columns, console=console, transient=True, redirect_stdout=sys.stdout.isatty()) as bar:
-        yield from bar.track(items, total, description=label)
+        yield from bar.track(items, total, description=escape(_visible(label)))
 
 
 class _Terminal(lineament.Job):
@@ -67,7 +68,11 @@ class _Terminal(lineament.Job):
 TERMINAL = _Terminal()
 
 
+def _visible(text: str) -> str:
+    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
 def _write(line: str, stream: TextIO) -> None:
-    line = _CONTROL.sub(lambda match: ascii(match[0])[1:-1], line)
+    line = _visible(line)
     encoding = getattr(stream, "encoding", None) or "utf-8"
     print(line.encode(encoding, "backslashreplace").decode(encoding), file=stream)

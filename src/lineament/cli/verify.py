@@ -18,7 +18,9 @@ def verify(
     a: Annotated[str, typer.Argument(metavar="A", help="A photo, or a folder of one person's photos.")],
     b: Annotated[str | None, typer.Argument(metavar="[B]", help="Another, unless --person is given.")] = None,
     gallery: Annotated[str | None, typer.Option(metavar="FILE", help="The gallery that holds --person.")] = None,
-    person: Annotated[str | None, typer.Option(metavar="NAME", help="Compare A with this enrolled person.")] = None,
+    people: Annotated[
+        list[str] | None, typer.Option("--person", metavar="NAME", help="Compare A with this enrolled person.")
+    ] = None,
     fmr: Annotated[float, typer.Option(metavar="RATE", help="How often different people may match.")] = 1e-4,
     explain: Annotated[
         Path | None, typer.Option(metavar="OUT.png", help="Draw which parts of the faces made the score.")
@@ -38,6 +40,9 @@ def verify(
 
     Exits 0 on a match, 1 on none or if it is inconclusive, and 2 if it could not compare them.
     """
+    if len(people or ()) > 1:
+        raise LineamentError("verify takes one --person; `identify` looks for several")
+    person = people[0] if people else None
     first, second = lineament.inputs.parse_choice(face_a or face), lineament.inputs.parse_choice(face_b or face)
     if b is not None and gallery is None and person is None:
         recognizer = lineament.Recognizer(config)

@@ -92,7 +92,7 @@ class Appearances:
         with self._database.reading() as connection:
             stored = descriptions(connection)
         weights = np.array(self._describer.card.stored_weights, np.float32)
-        texts, added = list(dict.fromkeys(stored.values())), {}
+        texts, added = list(dict.fromkeys(stored.values())), dict[str | None, Floats]()
         for start in range(0, len(texts), 8 * _AT_ONCE):
             some = texts[start : start + 8 * _AT_ONCE]
             for text, marks in zip(some, self._describer.marks(some), strict=True):

@@ -1,18 +1,23 @@
 """A gallery a page at a time, with its pictures, for someone who reviews it."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 from lineament.arrays import Pixels
 from lineament.errors import GalleryError, NoSuchRecordError, PhotoError
 from lineament.faces.align import FIVE_POINT
+from lineament.gallery.albums import When, find_photos
+from lineament.gallery.grouping import nearest_people
 from lineament.gallery.people import Lookup
 from lineament.media.photos import Photo
 from lineament.names import PersonKey, fold
-from lineament.results import GroupPreview, Overview, Page, Person, PhotoFaces, Sighting
+from lineament.results import FoundPhoto, GroupPreview, HistoryStep, Overview, Page, Person, PhotoFaces, Sighting
 from lineament.storage import pages, people
 from lineament.storage.database import Database
 from lineament.storage.faces import stored_crop
 from lineament.storage.groups import group_of
+from lineament.storage.history import list_steps
+from lineament.storage.indexing import LiveIndex
 from lineament.storage.photos import photo_row
 from lineament.storage.sightings import Selection, count_sightings, sightings
 
@@ -22,8 +27,8 @@ _LARGEST = 2**62
 class Browser:
     """Reached as `Gallery.browse`. A page holds at most `limit` items, from `offset` on. Nothing here needs a model."""
 
-    def __init__(self, database: Database) -> None:
-        self._database, self._lookup = database, Lookup(database)
+    def __init__(self, database: Database, index: LiveIndex) -> None:
+        self._database, self._lookup, self._index = database, Lookup(database), index
 
     def overview(self) -> Overview:
         """How much there is, and how much is left to review."""
@@ -49,7 +54,32 @@ class Browser:
     def groups(self, *, suggested: bool = False, offset: int = 0, limit: int | None = None) -> Page[GroupPreview]:
         """The groups with no name, or else those with `suggested` faces; the largest first."""
         with self._database.reading() as connection:
-            return pages.group_previews(connection, suggested, *_check_page(offset, limit))
+            page = pages.group_previews(connection, suggested, *_check_page(offset, limit))
+        nearest = nearest_people(self._database, self._index, [one.group for one in page.items if not suggested])
+        return Page([replace(one, nearest=nearest.get(one.group)) for one in page.items], page.total)
+
+    def photos(
+        self,
+        people: PersonKey | Iterable[PersonKey] = (),
+        *,
+        start: When = None,
+        end: When = None,
+        unconfirmed: bool = False,
+        offset: int = 0,
+        limit: int | None = None,
+    ) -> Page[FoundPhoto]:
+        """As `Gallery.photos`. Near duplicates are marked within the page."""
+        keys, (offset, limit) = [people] if isinstance(people, str | int) else list(people), _check_page(offset, limit)
+        part = slice(offset, None if limit is None else offset + limit)
+        return find_photos(self._database, keys, (start, end), unconfirmed, part)
+
+    def history(
+        self, *, person: PersonKey | None = None, face_id: int | None = None, offset: int = 0, limit: int | None = None
+    ) -> Page[HistoryStep]:
+        """As `Gallery.history`."""
+        with self._database.reading() as connection:
+            person_id = None if person is None else self._lookup.person(connection, person)[0]
+            return list_steps(connection, *_check_page(offset, limit), person_id=person_id, face_id=face_id)
 
     def faces(
         self,

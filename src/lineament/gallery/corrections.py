@@ -11,14 +11,18 @@ from lineament.gallery.people import Lookup
 from lineament.names import PersonKey, parse_key
 from lineament.recognizer import Recognizer
 from lineament.results import Box, Correction, Sighting
+from lineament.storage import undoing
 from lineament.storage.database import Connection, Database
-from lineament.storage.faces import faces_in, store_face
+from lineament.storage.entries import rows_of_person
+from lineament.storage.faces import faces_in, store_face, withdrawn_among
 from lineament.storage.groups import add_group, group_of, kept_out_of
-from lineament.storage.history import Step, undo_last
+from lineament.storage.history import faces_of_step, list_steps
 from lineament.storage.people import add_person
 from lineament.storage.photos import at_path
 from lineament.storage.records import FaceRow
 from lineament.storage.sightings import Selection, sightings
+from lineament.storage.tables import SET_ASIDE
+from lineament.storage.tracking import TRACKED, Step
 
 
 class Corrections:
@@ -44,6 +48,11 @@ class Corrections:
             faces = self._lookup.faces(step.connection, face_ids)
             person_id, name = self._person(step, person)
             group = _group_of(step, person_id)
+            for old in {face.group for face in faces if face.group and not (face.person or face.suggested)}:
+                if {one.face_id for one in sightings(step.connection, Selection(group=old))} <= {
+                    one.face_id for one in faces
+                }:
+                    _copy_cannot_links(step, old, group)  # the whole group is being named
             return replace(_confirm(step, "name", faces, person_id), group=group, person=name, person_id=person_id)
 
     def merge(self, groups: Iterable[int]) -> Correction:
@@ -67,7 +76,7 @@ class Corrections:
             return replace(_confirm(step, "merge", faces, person_id), group=target, person=name, person_id=person_id)
 
     def merge_people(self, kept: PersonKey, other: PersonKey) -> Correction:
-        """Give all of `other`'s faces to `kept`, whose name, description, external id and data stay."""
+        """Give all of `other`'s faces to `kept`, whose name stays, as do any description, external id and data."""
         with self._step("merge") as step:
             (person_id, name), (other_id, _) = (self._lookup.person(step.connection, key) for key in (kept, other))
             if person_id == other_id:
@@ -77,11 +86,15 @@ class Corrections:
             _copy_cannot_links(step, old, target)
             for face in faces:
                 if face.person_id is None:
-                    step.set("placements", [face.face_id], [target, 0, 0])
+                    step.set("placements", face.face_id, [target])
             done = _confirm(step, "merge", [face for face in faces if face.person_id], person_id)
-            step.set("groups", [old], [None])
-            step.set("people", [other_id], None)
-            return replace(done, group=target, person=name, person_id=person_id)
+            step.set("groups", old, [None])
+            step.set_each("listed", {(row,): [person_id] for row in rows_of_person(step.connection, other_id)})
+            rows = TRACKED["people"].read(step.connection, [(person_id,), (other_id,)]).values()
+            step.set("people", other_id, None)
+            step.set("people", person_id, [ours or theirs for ours, theirs in zip(*filter(None, rows), strict=True)])
+            step.mention(person_id)
+            return replace(done, group=target, person=name, person_id=person_id, step=step.id)
 
     def split(self, face_ids: Iterable[int]) -> Correction:
         """Move faces to a new group of their own, with no name."""
@@ -97,32 +110,31 @@ class Corrections:
             if alone := [face for face in faces if face.group is None and face.person is None]:
                 raise self._refusal(f"face {alone[0].face_id} is in no group")
             _release(step, faces)
-            return _done("take out", faces)
+            return _done(step, "take out", faces)
 
     def not_a_face(self, face_ids: Iterable[int]) -> Correction:
         """Leave false finds out of groups, searches and exports. Naming one makes it a face again."""
         with self._step("not a face") as step:
             faces = self._lookup.faces(step.connection, face_ids)
             for face in faces:
-                step.set("faces", [face.face_id], [None])
-                step.set("placements", [face.face_id], [None, 0, 1])
-            return _done("not a face", faces)
+                step.set("faces", face.face_id, [None])
+                step.set("placements", face.face_id, [None, 0, SET_ASIDE, None])
+            return _done(step, "not a face", faces)
 
     def accept(self, face_ids: Iterable[int]) -> Correction:
         """Confirm each face as the person who is suggested for it."""
         with self._step("accept") as step:
             faces = self._suggested(step.connection, face_ids)
-            for face in faces:
-                assert face.suggested_id
-                _confirm(step, "accept", [face], face.suggested_id)
-            return _done("accept", faces)
+            step.set_each("faces", {(face.face_id,): [face.suggested_id] for face in faces})
+            step.set_each("placements", {(face.face_id,): None for face in faces})
+            return _done(step, "accept", faces)
 
     def reject(self, face_ids: Iterable[int]) -> Correction:
         """Say that each face is not the person who is suggested for it. They are not suggested for it again."""
         with self._step("reject") as step:
             faces = self._suggested(step.connection, face_ids)
             _release(step, faces)
-            return _done("reject", faces)
+            return _done(step, "reject", faces)
 
     def add_face(
         self, photo: str | os.PathLike[str], box: Box, person: PersonKey | None = None, *, crop: bool = True
@@ -138,26 +150,40 @@ class Corrections:
         ready = FaceRow.of(face, recognizer._card, crop=crop)
         with self._step("add a face") as step:
             held = faces_in(step.connection, row.id)
-            if same := pair_boxes([face.box], [one.box for one in held]):
+            gone = withdrawn_among(step.connection, [one.id for one in held])
+            held = [one for one in held if one.id not in gone]
+            if same := pair_boxes([face.box], [one.spot for one in held]):
                 raise PhotoError(os.fsdecode(photo), f"that box is around face {held[same[0]].id}; name that one")
             face_id = step.created("faces", store_face(step.connection, ready, row.id))
             if person is None:
-                return Correction(action="add a face", face_ids=(face_id,))
+                return Correction(action="add a face", face_ids=(face_id,), step=step.id)
             person_id, name = self._person(step, person)
-            step.set("faces", [face_id], [person_id])
-            return Correction(action="add a face", face_ids=(face_id,), person=name, person_id=person_id)
+            step.set("faces", face_id, [person_id])
+            return Correction(action="add a face", face_ids=(face_id,), person=name, person_id=person_id, step=step.id)
 
-    def undo(self) -> Correction:
-        """Take back the latest correction or renaming that is not yet undone, and say which it was."""
+    def undo(self, step: int | None = None) -> Correction:
+        """Take back a step of the history by its number, unless a later one rests on it; or else the latest."""
+        return self._turn(undoing.undo, step)
+
+    def redo(self, step: int | None = None) -> Correction:
+        """Make a step that was undone again; by default the one that was undone last."""
+        return self._turn(undoing.redo, step)
+
+    def _turn(self, turn: Callable[[Connection, int | None], int], step: int | None) -> Correction:
         with self._database.writing() as connection:
-            if (undone := undo_last(connection)) is None:
-                raise self._refusal("nothing to undo")
-            return undone
+            try:
+                (line,) = list_steps(connection, number=turn(connection, step)).items
+            except GalleryError as error:
+                raise type(error)(f"{self._database.name}: {error}") from None
+            person = line.people[0] if len(line.people) == 1 else None
+            return Correction(
+                action=line.action, face_ids=faces_of_step(connection, line.step), person=person, step=line.step
+            )
 
     @contextmanager
     def _step(self, action: str) -> Iterator[Step]:
         with self._database.writing() as connection:
-            yield Step(connection, action)
+            yield Step(action).within(connection)
 
     def _refusal(self, cause: str) -> GalleryError:
         return GalleryError(f"{self._database.name}: {cause}")
@@ -176,14 +202,14 @@ class Corrections:
     def _absorb(self, step: Step, group: int, person_id: int) -> int:
         """A person has one group: this one, unless they had one already."""
         if (held := group_of(step.connection, person_id)) is None:
-            step.set("groups", [group], [person_id])
+            step.set("groups", group, [person_id])
             return group
         _copy_cannot_links(step, group, held)
         return held
 
 
-def _done(action: str, faces: list[Sighting]) -> Correction:
-    return Correction(action=action, face_ids=tuple(face.face_id for face in faces))
+def _done(step: Step, action: str, faces: list[Sighting]) -> Correction:
+    return Correction(action=action, face_ids=tuple(face.face_id for face in faces), step=step.id)
 
 
 def _group_of(step: Step, person_id: int) -> int:
@@ -191,29 +217,26 @@ def _group_of(step: Step, person_id: int) -> int:
 
 
 def _confirm(step: Step, action: str, faces: list[Sighting], person_id: int) -> Correction:
-    for face in faces:
-        step.set("faces", [face.face_id], [person_id])
-        step.set("placements", [face.face_id], None)
-    return _done(action, faces)
+    step.confirm([face.face_id for face in faces], person_id)
+    return _done(step, action, faces)
 
 
 def _pin(step: Step, action: str, faces: list[Sighting], group: int) -> Correction:
-    for face in faces:
-        step.set("placements", [face.face_id], [group, 1, 0])
-    return replace(_done(action, faces), group=group)
+    step.set_each("placements", {(face.face_id,): [group, 1, 0, None] for face in faces})
+    return replace(_done(step, action, faces), group=group)
 
 
 def _release(step: Step, faces: list[Sighting]) -> None:
     """Keep each face out of its group. The rest of a group with no name is pinned, so that this keeps its sense."""
     for face in faces:
         if group := _group_of(step, face.person_id) if face.person_id else face.group:
-            step.set("bars", [face.face_id, group], [])
-        step.set("faces", [face.face_id], [None])
-        step.set("placements", [face.face_id], None)
+            step.set("bars", (face.face_id, group), [])
+        step.set("faces", face.face_id, [None])
+        step.set("placements", face.face_id, None)
     for group in {face.group for face in faces if face.group and not (face.person or face.suggested)}:
         _pin(step, "", sightings(step.connection, Selection(group=group)), group)
 
 
 def _copy_cannot_links(step: Step, group: int, target: int) -> None:
     for face_id in kept_out_of(step.connection, group):
-        step.set("bars", [face_id, target], [])
+        step.set("bars", (face_id, target), [])

@@ -7,20 +7,22 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lineament.boxes import overlaps
+from lineament.boxes import overlaps, pair_boxes
 from lineament.errors import GalleryError, PhotoError
 from lineament.faces.choose import OneFace, check_choice
 from lineament.gallery.people import Lookup
 from lineament.matching import wording
-from lineament.media.photos import name_of
+from lineament.media.metadata import read_metadata
+from lineament.media.photos import Photo, name_of
 from lineament.names import PersonKey, check_description, parse_key
-from lineament.recognizer import FaceSource, Recognizer
-from lineament.results import Enrolment, Face
+from lineament.recognizer import FaceSource, Recognizer, box_in
+from lineament.results import Box, Enrolment, Face
 from lineament.storage import people
 from lineament.storage.database import Connection
-from lineament.storage.faces import FaceInCopy, confirm_face, faces_in_copies, store_face
+from lineament.storage.faces import FaceInCopy, faces_in_copies, store_face
 from lineament.storage.photos import enrolled_photo
 from lineament.storage.records import FaceRow
+from lineament.storage.tracking import TRACKED, Step
 
 _SAME_BOX = 0.7  # an overlap
 
@@ -30,6 +32,7 @@ class Entry:
     person: PersonKey
     photo: FaceSource
     description: str | None = None
+    box: Box | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +46,7 @@ class Reading:
     sha256: bytes
     size: tuple[int, int]
     row: FaceRow
+    date: str | None
 
 
 @dataclass
@@ -61,6 +65,7 @@ class Enroller:
         check_choice(self.face, allow_all=False)
         if not 0 <= self.min_quality <= 1:
             raise GalleryError(f"the least quality must be from 0 to 1, not {self.min_quality}")
+        self._step = Step("enroll")
         self._started: dict[PersonKey, tuple[int, str]] = {}  # with `new`, whom each name means in this run
 
     def read(self, entry: Entry) -> Reading:
@@ -70,7 +75,11 @@ class Enroller:
             size = max(math.ceil(face.box[2]), 1), max(math.ceil(face.box[3]), 1)
         else:
             photo = self.recognizer._photo(entry.photo)
-            (face,) = self.recognizer._faces(photo, self.face, self.aligned)
+            (face,) = (
+                self.recognizer._faces(photo, self.face, self.aligned)
+                if entry.box is None
+                else self._at(photo, entry.box)
+            )
             path = None if photo.path is None else os.fsencode(os.path.abspath(photo.path))
             sha256, size = photo.sha256(), (photo.width, photo.height)
         name = name_of(entry.photo)
@@ -78,14 +87,20 @@ class Enroller:
             why = f" ({wording.faults(face.reasons)})" if face.reasons else ""
             raise PhotoError(name, f"the face's quality is {face.quality:.2f}{why}, below {self.min_quality:g}")
         row = FaceRow.of(face, self.recognizer._card, crop=self.crops)
-        return Reading(entry.person, entry.description, name, path, sha256, size, row)
+        date = read_metadata(os.fsdecode(path)).date if path else None
+        return Reading(entry.person, entry.description, name, path, sha256, size, row, date)
+
+    def _at(self, photo: Photo, box: Box) -> list[Face]:
+        found = self.recognizer._faces(photo, "all", aligned=False)
+        pairs = pair_boxes([box], [face.box for face in found])
+        return [found[pairs[0]] if pairs else self.recognizer._face_within(photo, box_in(photo, box))]
 
     def store(self, connection: Connection, reading: Reading) -> Enrolment:
         """Raises before it changes anything, so a batch can go on after a refusal."""
         key, description = parse_key(reading.person), check_description(reading.description)
         if self.new and isinstance(key, int):
             raise GalleryError("a new person needs a name, not an id")
-        held = _held_face(connection, reading)
+        held, step = _held_face(connection, reading), self._step.within(connection)
         owner = held.owner if held else None
         known = self._by_external_id(connection, key, owner)
         if held and owner and (owner != known if self.external_id else key not in owner):
@@ -95,20 +110,20 @@ class Enroller:
             )
         if not self.external_id:
             known = owner or (self._started.get(key) if self.new else self.lookup.find(connection, key))
-        person_id, name = known or (people.add_person(connection, str(key)), str(key))
+        person_id, name = known or (step.created("people", people.add_person(connection, str(key))), str(key))
         if self.new:
             self._started.setdefault(key, (person_id, name))
-        people.change_person(
-            connection, person_id, description=description, external_id=self.external_id, data=self.data
-        )
+        if any(given := (None, description, self.external_id, self.data)):
+            (now,) = TRACKED["people"].read(connection, [(person_id,)]).values()
+            step.set("people", person_id, [new or old for new, old in zip(given, now or (), strict=True)])
         if held:
             face_id = held.id
         else:
-            face_id = store_face(
-                connection, reading.row, enrolled_photo(connection, reading.path, reading.sha256, reading.size)
-            )
-        if not owner:
-            confirm_face(connection, face_id, person_id)
+            photo_id = enrolled_photo(connection, reading.path, reading.sha256, reading.size, reading.date)
+            face_id = store_face(connection, reading.row, photo_id, person_id=person_id)
+            step.created("faces", face_id)
+        if held and not owner:
+            step.confirm([face_id], person_id)
         return Enrolment(
             photo=reading.name,
             person=name,
@@ -140,10 +155,10 @@ class Enroller:
 
 def _held_face(connection: Connection, reading: Reading) -> FaceInCopy | None:
     """This very face, if the gallery holds it from any copy of the photo. One with a name comes first."""
-    box, path = np.array(reading.row.face.box), reading.path and os.fsdecode(reading.path)
+    box, path = np.array(reading.row.spot), reading.path and os.fsdecode(reading.path)
     same = (
         face
         for face in faces_in_copies(connection, reading.sha256)
-        if overlaps(box, np.array([face.box]))[1][0] > _SAME_BOX
+        if overlaps(box, np.array([face.spot]))[1][0] > _SAME_BOX
     )
     return min(same, key=lambda face: (face.owner is None, face.photo != path), default=None)

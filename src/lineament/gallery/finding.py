@@ -10,6 +10,7 @@ from lineament.matching.clustering import one_of_each
 from lineament.matching.crowding import crowding
 from lineament.matching.decisions import Judge
 from lineament.matching.profiles import Observed
+from lineament.matching.scenes import shared_scenes
 from lineament.matching.thresholds import row_by_row
 from lineament.results import Face, Sighting
 from lineament.storage.database import Database
@@ -43,8 +44,9 @@ def find_face(database: Database, judge: Judge, probe: Face, top: int, fpir: flo
 
 def _crowding(judge: Judge, probe: Face, nearest: Observed, faces: list[Sighting], searched: int) -> float:
     """Among the nearest faces, all but the first person are taken for strangers."""
-    photos = np.unique([face.photo or str(face.face_id) for face in faces], return_inverse=True)[1]
-    rows = one_of_each(nearest, photos, judge, np.array([face.person_id or 0 for face in faces]))
+    pictures = [(face.photo or face.face_id, face.page) for face in faces]
+    scenes = shared_scenes(pictures, [(face.start, face.end) for face in faces])
+    rows = one_of_each(nearest, scenes, judge, np.array([face.person_id or 0 for face in faces]))
     pairs = judge.thresholds.pairs(judge.profiles_of([probe]).terms, judge.profile(nearest[:1]).terms, row_by_row)
     among = math.sqrt(len(rows) / len(faces)) * searched  # as in naming: between the people and their faces
     return float(crowding((nearest.embeddings[rows[1:]] @ probe.embedding)[np.newaxis], among, pairs)[0])

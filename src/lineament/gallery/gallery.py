@@ -13,17 +13,21 @@ import numpy as np
 from lineament.config import Config
 from lineament.errors import GalleryError, ModelError, NoSuchRecordError, PhotoError
 from lineament.faces.choose import FaceChoice, OneFace
+from lineament.gallery.albums import When, copy_photos
 from lineament.gallery.browsing import Browser
+from lineament.gallery.cataloguing import catalogue, summary
 from lineament.gallery.corrections import Corrections
 from lineament.gallery.describing import Describing
 from lineament.gallery.enrolling import Enroller, Entry, Reading
+from lineament.gallery.erasing import erase_face, erase_person
 from lineament.gallery.finding import find_face
-from lineament.gallery.grouping import regroup
+from lineament.gallery.grouping import nearest_people, regroup
 from lineament.gallery.naming import name_faces
-from lineament.gallery.people import Lookup, erase_face, erase_person
+from lineament.gallery.people import Lookup
 from lineament.gallery.reembedding import reembed
 from lineament.gallery.sidecars import write_sidecars
-from lineament.gallery.spreadsheet import write_spreadsheet
+from lineament.gallery.spreadsheet import write_faces, write_history
+from lineament.gallery.suggesting import suggest
 from lineament.ingest.scan import scan
 from lineament.jobs import Job
 from lineament.matching.crowding import NEIGHBOURS
@@ -31,6 +35,7 @@ from lineament.matching.decisions import Judge
 from lineament.matching.templates import pooled
 from lineament.matching.thresholds import check_rate
 from lineament.matching.verifying import verify_profiles
+from lineament.media.catalogues import CatalogueLayout
 from lineament.media.folders import Listing, list_photos
 from lineament.media.photos import name_of
 from lineament.models.calibration import load_calibration
@@ -41,9 +46,13 @@ from lineament.output_files import save_picture
 from lineament.parallel import in_batches, map_photos, usable_cores
 from lineament.recognizer import FaceSource, Recognizer, Side, listed
 from lineament.results import (
+    Box,
+    Catalogued,
     Enrolment,
     Face,
+    FoundPhoto,
     Group,
+    HistoryStep,
     Identification,
     Person,
     Scanned,
@@ -55,12 +64,13 @@ from lineament.results import (
 )
 from lineament.storage import people
 from lineament.storage.database import Connection, Database
+from lineament.storage.entries import is_pending
 from lineament.storage.groups import list_groups
-from lineament.storage.history import Step
 from lineament.storage.index import Index
 from lineament.storage.indexing import LiveIndex
 from lineament.storage.photos import at_path
 from lineament.storage.sightings import Selection, sightings
+from lineament.storage.tracking import Step
 
 _Path = str | os.PathLike[str]
 _Source = TypeVar("_Source", bound=FaceSource)
@@ -83,7 +93,10 @@ class Gallery:
         require_faces_alone(self._chosen or SFACE)
         self._database = Database(path, create_for=(self._chosen or SFACE) if create else None)
         self._lookup, self._index = Lookup(self._database), LiveIndex(self._database)
-        self.browse, self.correct = Browser(self._database), Corrections(self._database, lambda: self.recognizer)
+        self.browse, self.correct = (
+            Browser(self._database, self._index),
+            Corrections(self._database, lambda: self.recognizer),
+        )
         self._describing = Describing(self._database, min(self._config.threads or usable_cores(), usable_cores()))
         try:
             # With a Config that names no model, people can be listed and erased even if the model is gone.
@@ -158,7 +171,11 @@ class Gallery:
 
     def enroll_each(
         self,
-        entries: Iterable[tuple[PersonKey, FaceSource] | tuple[PersonKey, FaceSource, str | None]],
+        entries: Iterable[
+            tuple[PersonKey, FaceSource]
+            | tuple[PersonKey, FaceSource, str | None]
+            | tuple[PersonKey, FaceSource, str | None, Box | None]
+        ],
         *,
         new: bool = False,
         face: OneFace = "dominant",
@@ -166,7 +183,10 @@ class Gallery:
         crops: bool = True,
         min_quality: float = 0.0,
     ) -> Iterator[Enrolment | PhotoError]:
-        """Enrol (person, photo) or (person, photo, description) entries, and yield each outcome once it is saved."""
+        """Enrol (person, photo) entries as one step, and yield each outcome once it is saved.
+
+        An entry may go on with a description, and then with the face's box.
+        """
         enroller = Enroller(self._lookup, self.recognizer, face, aligned, crops, min_quality, new)
         readings = map_photos(enroller.read, (Entry(*entry) for entry in entries), self.recognizer.workers)
         for batch in in_batches((reading for _, reading in readings), _BATCH_SECONDS):
@@ -248,17 +268,60 @@ class Gallery:
         """As `scan`, but yields each result once it is saved."""
         if not isinstance(paths, Listing):
             paths = list_photos(map(os.fsdecode, [paths] if isinstance(paths, str | os.PathLike) else paths))
-        return scan(self._database, self.recognizer, paths, job or Job(), crops=crops)
+        return self._and_suggest(scan(self._database, self.recognizer, paths, job := job or Job(), crops=crops), job)
+
+    def catalogue(
+        self, table: _Path | None = None, layout: CatalogueLayout | None = None, *, job: Job | None = None
+    ) -> Catalogued:
+        """Suggest names for faces from a CSV file or a workbook that lists who is in each photo, as one step.
+
+        With no `table`, the names that were listed before are placed again, with all that has been confirmed since.
+        """
+        if table is not None:
+            return catalogue(self._database, self._judge, os.fsdecode(table), layout or CatalogueLayout(), job or Job())
+        outcome = suggest(self._database, self._judge, step := Step("suggest"), job or Job())
+        return summary(step, outcome, len(outcome.left_over), [])
+
+    def photos(
+        self,
+        people: PersonKey | Iterable[PersonKey] = (),
+        *,
+        start: When = None,
+        end: When = None,
+        unconfirmed: bool = False,
+    ) -> list[FoundPhoto]:
+        """Those that show all the `people`, and may have been taken from `start` to `end`, such as 1923 or "1923-05".
+
+        With `unconfirmed`, a name that is only suggested or listed counts too.
+        """
+        return self.browse.photos(people, start=start, end=end, unconfirmed=unconfirmed).items
+
+    def copy_photos(
+        self, found: Sequence[FoundPhoto], folder: _Path, *, link: bool = False, job: Job | None = None
+    ) -> list[Path]:
+        """Copy or link photos into a folder, and overwrite nothing. One that is missing is named in the job's notes."""
+        return copy_photos(self._database, found, Path(folder), job or Job(), link=link)
+
+    def history(self, *, person: PersonKey | None = None, face_id: int | None = None) -> list[HistoryStep]:
+        """Every step, or those about one person or face, the latest first. `correct.undo` takes their numbers."""
+        return self.browse.history(person=person, face_id=face_id).items
+
+    def write_history(self, path: _Path, steps: Iterable[HistoryStep] | None = None) -> None:
+        """The given `steps`, or all, for a spreadsheet."""
+        self._check_output(path)
+        write_history(self.history() if steps is None else steps, path)
 
     def group(self, *, job: Job | None = None) -> list[Group]:
         """Group all the faces again, and suggest names for those that join a named person."""
-        regroup(self._database, self._judge, self._card.dimensions, job or Job())
+        regroup(self._database, self._judge, job or Job())
         return self.groups()
 
     def groups(self) -> list[Group]:
         """As they were last grouped or corrected, the largest first."""
         with self._database.reading() as connection:
-            return list_groups(connection)
+            found = list_groups(connection)
+        nearest = nearest_people(self._database, self._index, [one.group for one in found if not one.person])
+        return [replace(one, nearest=nearest[one.group]) if one.group in nearest else one for one in found]
 
     def sightings(
         self, *, person: PersonKey | None = None, group: int | None = None, suggested: bool = False
@@ -289,7 +352,7 @@ class Gallery:
     def write_csv(self, path: _Path, faces: Iterable[Sighting] | None = None) -> None:
         """Who is in which photo, for a spreadsheet: the given `faces`, or all."""
         self._check_output(path)
-        write_spreadsheet(self.sightings() if faces is None else faces, path)
+        write_faces(self.sightings() if faces is None else faces, path)
 
     def write_sheet(self, path: _Path, faces: Sequence[Sighting], title: str = "") -> None:
         """Draw the first 400 of these faces on a contact sheet, as PNG or JPEG."""
@@ -335,13 +398,16 @@ class Gallery:
         name = parse_name(name)
         with self._database.writing() as connection:
             person_id, _ = self._lookup.person(connection, person)
-            Step(connection, "rename").set("people", [person_id], [name])
+            Step("rename").within(connection).set("people", person_id, [name])
             return self._lookup.record(connection, person_id)
 
-    def forget(self, person: PersonKey) -> Person:
-        """Erase a person, their faces, and the record of photos that hold nobody else. Cannot be undone."""
+    def forget(self, person: PersonKey, *, job: Job | None = None) -> Person:
+        """Erase a person, their faces, and the record of photos that hold nobody else. Cannot be undone.
+
+        Their name leaves the sidecars too. The result's `still_in` lists the files that it could not be taken out of.
+        """
         try:
-            return erase_person(self._database, person)
+            return erase_person(self._database, person, job or Job())
         finally:
             self._drop_erased()
 
@@ -355,6 +421,16 @@ class Gallery:
     def finish_erasing(self) -> bool:
         """Finish an erasure that a kill or a full disk cut short, and say if there was one. Any write does so too."""
         return self._database.finish_erasing()
+
+    def _and_suggest(self, results: Iterator[Scanned], job: Job) -> Iterator[Scanned]:
+        """Names that a scan read with no region are placed as a catalogue's are."""
+        yield from results
+        with self._database.reading() as connection:
+            pending = is_pending(connection)
+        if pending and (
+            found := suggest(self._database, self._judge, Step("suggest", "XMP names"), job).counts.total()
+        ):
+            job.note(f"names that XMP lists with no region are suggested for {found:,} face{'s' * (found != 1)}")
 
     def _drop_erased(self) -> None:
         """So that nothing of an erased face stays in memory."""

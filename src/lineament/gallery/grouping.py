@@ -1,6 +1,9 @@
 """Group a gallery's faces again. Names and corrections stay, and a group keeps its number where it can."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -11,42 +14,96 @@ from lineament.jobs import Job
 from lineament.matching.clustering import check_size, cluster
 from lineament.matching.decisions import Judge
 from lineament.matching.linkage import ALONE
+from lineament.matching.profiles import Observed
+from lineament.matching.scenes import shared_scenes
+from lineament.results import Candidate
 from lineament.storage import groups
 from lineament.storage.database import Connection, Database
-from lineament.storage.embeddings import read_embeddings, read_observed
+from lineament.storage.embeddings import dimensions_of, embeddings_of, read_embeddings, read_observed
+from lineament.storage.faces import places_in_files
+from lineament.storage.indexing import LiveIndex
 from lineament.storage.pages import overview
 from lineament.storage.records import EMBEDDING_TYPE
 
-_ATTEMPTS = 3
+ATTEMPTS = 3
+_SAMPLES = 4  # faces that stand for a group
 
 
-def regroup(database: Database, judge: Judge, dimensions: int, job: Job) -> None:
+@dataclass(frozen=True, eq=False)
+class Collection:
+    """All of a gallery's faces, a row each, with what people have said of them."""
+
+    said: groups.Constraints
+    ids: Integers
+    photos: Integers
+    anchors: Integers
+    scenes: list[range]
+    faces: Observed
+    cannot_link: dict[int, set[int]]
+
+    def cluster(self, judge: Judge) -> Integers:
+        return cluster(self.faces, self.scenes, judge, self.anchors, self.cannot_link)
+
+    def without(self, face_ids: Iterable[int]) -> Self:
+        """With no anchor for these."""
+        return replace(self, anchors=np.where(np.isin(self.ids, list(face_ids)), 0, self.anchors))
+
+    def is_current(self, connection: Connection) -> bool:
+        return groups.read_constraints(connection, last=int(self.ids.max(initial=0))) == self.said
+
+
+def read_collection(database: Database) -> Collection:
+    with database.writing() as connection:
+        check_size(overview(connection).faces)
+        groups.give_everyone_a_group(connection)
+    with database.reading() as connection:
+        said, dimensions = groups.read_constraints(connection), dimensions_of(connection)
+        ids, photos, anchors = np.array(said.faces, np.int64).reshape(-1, 3).T
+        faces = read_observed(connection, ids, np.zeros((len(ids), dimensions), EMBEDDING_TYPE))
+        for some, values in read_embeddings(connection, dimensions):
+            faces.embeddings[np.searchsorted(ids, some)] = values
+        within = places_in_files(connection)
+    faces.measures[~faces.embeddings.any(axis=1)] = 0  # a damaged face is blank, and so joins nobody
+    places = [within.get(face_id, (None, None, None)) for face_id in ids.tolist()]
+    pictures = [(photo, place[0]) for photo, place in zip(photos.tolist(), places, strict=True)]
+    cannot_link = defaultdict(set)
+    for face_id, group in said.cannot_link:
+        cannot_link[int(np.searchsorted(ids, face_id))].add(group)
+    scenes = shared_scenes(pictures, [place[1:] for place in places])
+    return Collection(said, ids, photos, anchors, scenes, faces, cannot_link)
+
+
+def regroup(database: Database, judge: Judge, job: Job) -> None:
     """No lock is held during the long part, so if someone corrects a face meanwhile, it starts again."""
-    for _ in range(_ATTEMPTS):
+    for _ in range(ATTEMPTS):
         job.update("Grouping", 0, 2)
-        with database.writing() as connection:
-            check_size(overview(connection).faces)
-            groups.give_everyone_a_group(connection)
-        with database.reading() as connection:
-            said = groups.read_constraints(connection)
-            if not said.faces:
-                return
-            ids, photos, anchors = np.array(said.faces).T
-            faces = read_observed(connection, ids, np.zeros((len(ids), dimensions), EMBEDDING_TYPE))
-            for some, values in read_embeddings(connection, dimensions):
-                faces.embeddings[np.searchsorted(ids, some)] = values
-        faces.measures[~faces.embeddings.any(axis=1)] = 0  # a damaged face is blank, and so joins nobody
-        cannot_link = defaultdict(set)
-        for face_id, group in said.cannot_link:
-            cannot_link[int(np.searchsorted(ids, face_id))].add(group)
+        if not len((collection := read_collection(database)).ids):
+            return
         job.update("Grouping", 1, 2)
-        labels = cluster(faces, photos, judge, anchors, cannot_link)
+        labels = collection.cluster(judge)
         job.update("Grouping", 2, 2)
         with database.writing() as connection:
-            if groups.read_constraints(connection, last=int(ids[-1])) == said:
-                _store(connection, ids, anchors, labels)
+            if collection.is_current(connection):
+                _store(connection, collection.ids, collection.anchors, labels)
                 return
     raise GalleryError(f"{database.name}: its names kept changing while it was grouped; group it when they do not")
+
+
+def nearest_people(database: Database, index: LiveIndex, numbers: list[int]) -> dict[int, Candidate]:
+    """For each of these groups, the named person who is most like it, however little."""
+    with database.reading() as connection:
+        dimensions = dimensions_of(connection)
+    if not numbers or not len((named := index.current(dimensions)).face_ids):
+        return {}
+    with database.reading() as connection:
+        samples = groups.samples_of(connection, numbers, _SAMPLES)
+        embeddings = embeddings_of(connection, dimensions, [face_id for _, face_id in samples])
+    sums = {number: np.zeros(dimensions, np.float32) for number, face_id in samples if face_id in embeddings}
+    for number, face_id in samples:
+        if face_id in embeddings:
+            sums[number] += embeddings[face_id]
+    probes = np.array([total / np.linalg.norm(total) for total in sums.values()])
+    return {number: best for number, (best,) in zip(sums, named.candidates(probes, 1), strict=True)}
 
 
 def _store(connection: Connection, ids: Integers, anchors: Integers, labels: Integers) -> None:

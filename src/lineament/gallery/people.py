@@ -1,4 +1,4 @@
-"""Find the person, faces or group that a caller means, and erase people. Nothing here needs a model."""
+"""Find the person, faces or group that a caller means. Nothing here needs a model."""
 
 import difflib
 from collections.abc import Iterable
@@ -8,8 +8,6 @@ from lineament.names import PersonKey, parse_key
 from lineament.results import Person, Sighting
 from lineament.storage import people
 from lineament.storage.database import Connection, Database
-from lineament.storage.erasure import erase_faces
-from lineament.storage.faces import face_ids, stored_crop
 from lineament.storage.groups import owner_of
 from lineament.storage.sightings import Selection, sightings
 
@@ -57,20 +55,3 @@ class Lookup:
                 f"{self._name}: no group has the number {group}; `lineament group --gallery` lists them"
             )
         return owner_of(connection, group)
-
-
-def erase_person(database: Database, key: PersonKey) -> Person:
-    with database.erasing() as connection:
-        person = Lookup(database).record(connection, key)
-        erase_faces(connection, face_ids(connection, person.person_id), person.person_id)
-        people.delete_person(connection, person.person_id)
-        return person
-
-
-def erase_face(database: Database, face_id: int, owner: PersonKey | None) -> None:
-    with database.erasing() as connection:
-        face = stored_crop(connection, face_id)
-        if face is None or (owner is not None and face.person_id != Lookup(database).person(connection, owner)[0]):
-            whose = "" if owner is None else f" of {owner}"
-            raise NoSuchRecordError(f"{database.name}: no face{whose} has the id {face_id}")
-        erase_faces(connection, [face_id])

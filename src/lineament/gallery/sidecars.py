@@ -1,96 +1,198 @@
-"""Write confirmed names to XMP sidecars. ingest/tags.py reads them, and says what the digests are for."""
+"""Write confirmed names to XMP sidecars. ingest/tags.py reads them, and says what the gallery remembers of each."""
 
 import os
-import shutil
 from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
-from lineament.boxes import pair_boxes
+from lineament.boxes import pair_boxes, scaled
 from lineament.errors import LineamentError
-from lineament.ingest.tags import digest_of
+from lineament.ingest.tags import belongs
 from lineament.jobs import Job
-from lineament.media.photos import read_metadata
-from lineament.media.regions import BY_NAME, Frame, frame_of, read_sidecar, sidecars_of
-from lineament.media.xmp import Packet
-from lineament.names import tidy
-from lineament.output_files import replacing
+from lineament.media.keywords import replace_name, strike_out
+from lineament.media.metadata import read_metadata
+from lineament.media.photos import Photo
+from lineament.media.prints import print_of
+from lineament.media.regions import (
+    BY_NAME,
+    BY_STEM,
+    Frame,
+    digest_of,
+    new_sidecar,
+    place_regions,
+    read_sidecar,
+    region_key,
+    save_sidecar,
+    sharing_stem,
+    sidecars_of,
+)
+from lineament.media.xmp import Packet, Region
+from lineament.output_files import sweep_drafts
 from lineament.parallel import in_batches
-from lineament.results import Sidecar
+from lineament.results import Box, Sidecar
 from lineament.storage.database import Database
 from lineament.storage.erasure import erased_from
-from lineament.storage.faces import faces_in, record_tag, tag_digests
+from lineament.storage.faces import faces_in
 from lineament.storage.photos import all_photos
-from lineament.storage.records import PhotoRow
+from lineament.storage.records import HeldFace, PhotoRow
+from lineament.storage.tags import Seen, record_written, tags_in
+
+_Written = tuple[int, int, Seen, bytes]  # a face, a source, what was written there, and the region's key
 
 
 def write_sidecars(database: Database, job: Job) -> Iterator[Sidecar]:
-    """A result for each photo that has a confirmed name or a sidecar. Files are written with no lock held."""
+    """A result for each sidecar that has or should have a name. Files are written with no lock held."""
     with database.reading() as connection:
         rows = all_photos(connection)
     present = {row.path for row in rows if not row.missing}
     wanted = [row for row in rows if not (row.missing and row.path in present)]
-    yield from filter(None, job.progress(_write_each(database, wanted), len(wanted), "Writing sidecars"))
-
-
-def _write_each(database: Database, rows: list[PhotoRow]) -> Iterator[Sidecar | None]:
-    for batch in in_batches((_write_sidecar(database, row) or (None, []) for row in rows), seconds=0.5):
-        if news := [pair for _, written in batch for pair in written]:
+    for folder in {os.path.dirname(row.path) for row in wanted}:
+        sweep_drafts(Path(os.fsdecode(folder)))
+    for batch in in_batches(
+        (_Export(database, row).run() for row in job.progress(wanted, len(wanted), "Writing sidecars")), 0.5
+    ):
+        if news := [each for export in batch for each in export.written]:
             with database.writing() as connection:
-                for face_id, name in news:
-                    record_tag(connection, face_id, BY_NAME, digest_of(name))
-        yield from (result for result, _ in batch)
+                for each in news:
+                    record_written(connection, *each)
+        yield from (result for export in batch for result in export.results)
 
 
-def _write_sidecar(database: Database, row: PhotoRow) -> tuple[Sidecar, list[tuple[int, str]]] | None:
-    photo = os.fsdecode(row.path)
-    existing = sidecars_of(photo).get(BY_NAME)
-    path = existing or f"{photo}.xmp"
-    with database.reading() as connection:
-        faces, erased = faces_in(connection, row.id), erased_from(connection, row.sha256, row.path)
-        known = {face.id: tag_digests(connection, face.id).get(BY_NAME) for face in faces}
-    if not any(face.name for face in faces) and not (existing and (erased.shares or any(known.values()))):
-        return None
-    try:
-        stored = Frame(read_metadata(row.check_in_place()).orientation, row.width, row.height)
-        packet = read_sidecar(path) if existing else Packet(path)
-        frame, before = frame_of(packet, stored, [face.box for face in faces]), packet.to_bytes()
-        boxes = [frame.to_photo(region.box) for region in packet.regions]
-        pairs, notes = pair_boxes(boxes, [face.box for face in faces]), []
-        unwritten = {face.id: face for face in faces if face.name}
-        for one, other in pairs.items():
-            region, face = packet.regions[one], faces[other]
-            theirs = region.name and " ".join(tidy(region.name).split())
-            unwritten.pop(face.id, None)
-            if theirs == face.name:
-                continue
-            if theirs and digest_of(theirs) != known[face.id]:
-                notes += [f"{path}: keeps {theirs} for face {face.id}, who is {face.name} here; scan it first"] * bool(
-                    face.name
+@dataclass
+class _Edit:
+    """One sidecar, as it is being brought up to date."""
+
+    source: int
+    packet: Packet
+    notes: list[str] = field(default_factory=list)
+    disputed: set[int] = field(default_factory=set)  # faces for which it has a name that was never read
+    dropped: dict[str, str | None] = field(default_factory=dict)  # names, and what took their place
+
+
+class _Export:
+    def __init__(self, database: Database, row: PhotoRow) -> None:
+        self._database, self._row, self._photo = database, row, os.fsdecode(row.path)
+        self.results: list[Sidecar] = []
+        self.written: list[_Written] = []
+        with database.reading() as connection:
+            self._faces, self._seen = faces_in(connection, row.id), tags_in(connection, row.id)
+            self._erased = erased_from(connection, row.sha256, row.path)
+
+    def run(self) -> "_Export":
+        files, named = sidecars_of(self._photo), [face for face in self._faces if face.name]
+        if any(face.page or face.start is not None for face in self._faces):
+            cause = f"{self._photo}: XMP has no regions for pages or tracks; the CSV has their names"
+            self.results += [
+                Sidecar(photo=self._photo, sidecar=f"{self._photo}.xmp", status="skipped", names=0, notes=(cause,))
+            ] * bool(named)
+            return self
+        if BY_STEM in files and all(source != BY_STEM for _, source in self._seen) and sharing_stem(self._photo):
+            del files[BY_STEM]  # it may be the other photo's
+        for source, path in (files or ({BY_NAME: f"{self._photo}.xmp"} if named else {})).items():
+            try:
+                self._write(source, path, exists=bool(files))
+            except (LineamentError, ValueError) as error:  # lxml refuses a few characters that a name may have
+                skipped = Sidecar(photo=self._photo, sidecar=path, status="skipped", names=0, notes=(str(error),))
+                self.results += [skipped] * bool(named or self._seen)
+        return self
+
+    @cached_property
+    def _picture(self) -> Photo:
+        return Photo(self._photo)
+
+    def _write(self, source: int, path: str, *, exists: bool) -> None:
+        metadata = read_metadata(self._row.check_in_place())
+        edit = _Edit(source, read_sidecar(path) if exists else new_sidecar(path, metadata))
+        packet, stored = edit.packet, Frame(metadata.orientation, self._row.width, self._row.height)
+        before, boxes = packet.to_bytes(), [face.box for face in self._faces]
+        for kind in (False, True):
+            placed = {
+                one: box for one, box in place_regions(packet, stored, boxes).boxes.items() if one.microsoft == kind
+            }
+            self._revise(edit, placed, is_new=not exists)
+        self._add_the_rest(edit, stored)
+        for old, new in edit.dropped.items():
+            if all(region.name != old for region in packet.regions):
+                replace_name(packet, old, new)
+        if changed := not exists or packet.to_bytes() != before:
+            packet.put_named_first()
+            save_sidecar(path, packet)
+        written = self._remember(edit, path, stored)
+        if changed or written or edit.notes:
+            notes = tuple(dict.fromkeys(edit.notes))
+            self.results.append(
+                Sidecar(
+                    photo=self._photo,
+                    sidecar=path,
+                    status="written" if changed else "unchanged",
+                    names=written,
+                    notes=notes,
                 )
-                known.pop(face.id)
-            elif face.name:
-                packet.rename(region, face.name)
-            else:
-                packet.remove(region)
-        for one in erased.among(boxes, row.width, row.height) - pairs.keys():
-            packet.remove(packet.regions[one])
-        for face in unwritten.values():
-            packet.add(str(face.name), frame.from_photo(face.box), frame.size)
-        if changed := (content := packet.to_bytes()) != before:
-            _save(Path(path), content)
-    except (LineamentError, ValueError) as error:  # lxml refuses a few characters that a name may have
-        return Sidecar(photo=photo, sidecar=path, status="skipped", names=0, notes=(str(error),)), []
-    names = [(face.id, face.name) for face in faces if face.name and face.id in known]
-    result = Sidecar(
-        photo=photo, sidecar=path, status="written" if changed else "unchanged", names=len(names), notes=tuple(notes)
-    )
-    return result, [(face_id, name) for face_id, name in names if known[face_id] != digest_of(name)]
+            )
 
+    def _revise(self, edit: _Edit, placed: dict[Region, Box], *, is_new: bool) -> None:
+        regions, boxes, path = list(placed), list(placed.values()), edit.packet.source
+        pairs = pair_boxes(boxes, [face.box for face in self._faces])
+        erased = self._erased.among(boxes, self._row.width, self._row.height) - pairs.keys()
+        for one, region in enumerate(regions):
+            face = self._faces[pairs[one]] if one in pairs else None
+            if not region.name or (face and region.name == face.name):
+                if face and face.name and not region.name:
+                    edit.packet.rename(region, face.name)
+                continue
+            with self._database.reading() as connection:
+                known = belongs(connection, region_key(digest_of(region.name), region.box), face and face.id)
+            if one in erased or known is False:
+                edit.packet.remove(region)
+                edit.dropped.setdefault(region.name, None)
+                edit.notes += [f"{path}: dropped the region of {region.name}, which was for another face"] * (
+                    one not in erased
+                )
+                if one in erased and is_new:
+                    strike_out(edit.packet, region.name)
+            elif face and (self._has_seen(face, region.name) or (known and face.name)):
+                edit.dropped[region.name] = face.name
+                edit.packet.rename(region, face.name) if face.name else edit.packet.remove(region)
+            elif face and face.name:
+                edit.notes.append(
+                    f"{path}: keeps {region.name} for face {face.id}, who is {face.name} here; scan it first"
+                )
+                edit.disputed.add(face.id)
 
-def _save(path: Path, content: bytes) -> None:
-    with replacing(path.resolve()) as file:
-        file.write(content)
-        file.flush()
-        os.fsync(file.fileno())
-        if path.exists():
-            shutil.copymode(path, file.name)
+    def _has_seen(self, face: HeldFace, name: str) -> bool:
+        return any(face_id == face.id and seen.name == digest_of(name) for (face_id, _), seen in self._seen.items())
+
+    def _add_the_rest(self, edit: _Edit, stored: Frame) -> None:
+        packet, boxes = edit.packet, [face.box for face in self._faces]
+        placed = place_regions(packet, stored, boxes)
+        for microsoft in (False, True)[: 1 + packet.has_microsoft_regions]:
+            theirs = [box for region, box in placed.boxes.items() if region.microsoft == microsoft]
+            covered = {*pair_boxes(theirs, boxes).values()}
+            for one, face in enumerate(self._faces):
+                if not face.name or one in covered or face.id in edit.disputed:
+                    continue
+                if microsoft:
+                    packet.add_microsoft(face.name, placed.microsoft_frame.from_photo(face.box))
+                    continue
+                if not placed.fits and any(region.name and not region.microsoft for region in placed.boxes):
+                    raise LineamentError(f"{packet.source}: its face regions are for a picture of another shape")
+                shares = scaled(face.box, 1 / stored.width, 1 / stored.height)
+                inside = max(shares[0], 0), max(shares[1], 0), min(shares[2], 1), min(shares[3], 1)
+                packet.add(
+                    face.name, placed.frame.from_photo(face.box), placed.frame.size, print_of(self._picture, inside)
+                )
+
+    def _remember(self, edit: _Edit, path: str, stored: Frame) -> int:
+        """How many faces it names."""
+        placed, named = place_regions(edit.packet, stored, [face.box for face in self._faces]), set()
+        for region, box in placed.boxes.items():
+            for face in self._faces:
+                if face.name and face.name == region.name and pair_boxes([box], [face.box]):
+                    seen = Seen(digest_of(face.name), digest_of(os.path.abspath(path)))
+                    key = region_key(seen.name, region.box)
+                    with self._database.reading() as connection:
+                        if self._seen.get((face.id, edit.source)) != seen or not belongs(connection, key, face.id):
+                            self.written.append((face.id, edit.source, seen, key))
+                    named.add(face.id)
+        return len(named)

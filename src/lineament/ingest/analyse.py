@@ -1,19 +1,18 @@
 """The slow step of a scan: find and embed one file's faces, and read its names. It touches no database."""
 
-from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 
 from lineament.boxes import one_to_one, pair_boxes, scaled
-from lineament.errors import GalleryError, PhotoError
-from lineament.ingest.records import Analysis, EarlierFace, Tag, Task
-from lineament.media.photos import Photo, read_metadata
-from lineament.media.regions import IN_PHOTO, Frame, frame_of, read_sidecar, sidecars_of
-from lineament.media.xmp import Packet
-from lineament.names import parse_name
+from lineament.ingest.records import Analysis, EarlierFace, Task
+from lineament.ingest.sources import read_sources
+from lineament.media.metadata import read_metadata
+from lineament.media.photos import Photo
+from lineament.media.prints import still_shows
 from lineament.recognizer import Recognizer
-from lineament.results import Box, Face
-from lineament.storage.records import FaceRow
+from lineament.results import Face
+from lineament.storage.records import Erased, FaceRow
 
 # Cosines between a face before and after its photo was edited.
 _SAME_ANYWHERE, _SAME_IN_PLACE = 0.8, 0.5
@@ -21,22 +20,25 @@ _SAME_ANYWHERE, _SAME_IN_PLACE = 0.8, 0.5
 
 def analyse(task: Task, recognizer: Recognizer) -> Analysis:
     """Both arguments and the result can be pickled, so any process may run it. A recognizer travels as its `Config`."""
-    picture = None if task.twin else Photo(task.photo)
-    source = task.twin or picture
-    assert source
-    size = source.width, source.height
-    faces = recognizer._faces(picture, "all", aligned=False) if picture else []
-    successors = _follow(task, picture, faces, recognizer) if picture and task.previous else {}
-    boxes = task.held + [face.box for face in faces]
-    all_tags, problems = _read_tags(task.photo, size, boxes)
-    for tags in all_tags.values():  # a named region is a face, whether or not the detector saw one
-        tagged = [tag.box for tag in tags]
-        for one in sorted(set(range(len(tags))) - pair_boxes(tagged, boxes).keys() - task.erased.among(tagged, *size)):
-            picture = picture or Photo(task.photo)
-            faces.append(recognizer._face_within(picture, tagged[one]))
-            boxes.append(tagged[one])
+    picture = cache(lambda: Photo(task.photo))
+    size = (whole := task.twin or picture()).width, whole.height
+    faces = [] if task.twin else recognizer._faces(picture(), "all", aligned=False)
+    successors = _follow(task, picture(), faces, recognizer) if task.previous else {}
     rows = [FaceRow.of(face, recognizer._card, crop=task.crops) for face in faces]
-    return Analysis(task, size, rows, successors, all_tags, problems)
+    followed = [
+        mark
+        for mark in task.erased.at_path
+        if mark.print is None or (mark.print and still_shows(picture(), mark.shares, mark.print))
+    ]
+    erased, boxes = Erased(task.erased.marks + followed), task.held + [face.box for face in faces]
+    metadata = read_metadata(task.photo)
+    sources, problems = read_sources(task.photo, metadata, size, boxes, picture)
+    for tags in (source.tags for source in sources):
+        tagged = [tag.box for tag in tags]
+        for one in set(range(len(tags))) - pair_boxes(tagged, boxes).keys() - erased.among(tagged, *size):
+            face = recognizer._face_within(picture(), tagged[one])
+            tags[one] = tags[one]._replace(face=FaceRow.of(face, recognizer._card, crop=task.crops))
+    return Analysis(task, size, rows, successors, sources, metadata.date, followed, problems)
 
 
 def _follow(task: Task, picture: Photo, faces: list[Face], recognizer: Recognizer) -> dict[int, int]:
@@ -64,19 +66,3 @@ def _follow(task: Task, picture: Photo, faces: list[Face], recognizer: Recognize
                 successors[len(faces)] = old.id
                 faces.append(face)
     return successors
-
-
-def _read_tags(path: str, size: tuple[int, int], faces: Sequence[Box]) -> tuple[dict[int, list[Tag]], list[str]]:
-    """The named regions of each source, and what could not be read."""
-    metadata, tags, problems = read_metadata(path), dict[int, list[Tag]](), []
-    embedded = {IN_PHOTO: path} if b"metadataworkinggroup" in metadata.xmp else {}
-    for source, file in (embedded | sidecars_of(path)).items():
-        try:
-            packet = Packet(path, metadata.xmp.rstrip(b"\0")) if source == IN_PHOTO else read_sidecar(file)
-            frame = frame_of(packet, Frame(metadata.orientation, *size), faces)
-            tags[source] = [Tag(parse_name(one.name), frame.to_photo(one.box)) for one in packet.regions if one.name]
-        except (PhotoError, GalleryError) as error:
-            problems.append(
-                f"{file}: its names were not read: {error.cause if isinstance(error, PhotoError) else error}"
-            )
-    return tags, problems

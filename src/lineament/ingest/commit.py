@@ -6,24 +6,31 @@ from lineament.ingest.tags import take_names
 from lineament.results import Scanned, ScanStatus
 from lineament.storage import photos
 from lineament.storage.database import Connection
+from lineament.storage.entries import move_entries
 from lineament.storage.erasure import erased_from, remember
-from lineament.storage.faces import copy_face, drop_untouched_faces, faces_in, store_face
+from lineament.storage.faces import copy_face, drop_untouched_faces, faces_in, found_by_scan, store_face
+from lineament.storage.records import Erased
+from lineament.storage.tracking import Step
 
 
-def commit(connection: Connection, seen: Analysis | MovedAfterErasure, dimensions: int) -> Scanned:
-    task = seen.task
+def commit(step: Step, seen: Analysis | MovedAfterErasure) -> Scanned:
+    """Names from XMP are part of the `step`."""
+    task, connection = seen.task, step.connection
     if isinstance(seen, MovedAfterErasure):
         remember(connection, task.sha256, task.path, task.erased)
         return Scanned(photo=task.photo, status="unchanged", faces=0)
     erased = erased_from(connection, task.sha256, task.path)  # someone may have been forgotten meanwhile
+    erased = Erased(erased.marks + seen.erased)
     if (placed := _place(connection, seen)) is None:
         return Scanned(
             photo=task.photo, status="failed", faces=0, notes=(f"{task.photo}: its record changed; scan again",)
         )
     photo_id, status = placed
-    boxes = [row.face.box for row in seen.rows]
-    unwanted = erased.among(boxes, *seen.size) - seen.successors.keys()
-    unwanted |= pair_boxes(boxes, [face.box for face in faces_in(connection, photo_id)]).keys()
+    boxes, held = [row.spot for row in seen.rows], faces_in(connection, photo_id)
+    already = pair_boxes(boxes, [face.spot for face in held])
+    unwanted = (erased.among(boxes, *seen.size) - seen.successors.keys()) | already.keys()
+    for one in already.values():
+        found_by_scan(connection, held[one].id)
     inheritable = {face.id for face in faces_in(connection, task.previous.id)} if task.previous else set()
     for one, row in enumerate(seen.rows):
         predecessor = seen.successors.get(one)
@@ -32,14 +39,17 @@ def commit(connection: Connection, seen: Analysis | MovedAfterErasure, dimension
     for other in photos.at_path(connection, task.path):
         if other.id != photo_id:
             photos.mark_missing(connection, other.id)
+    if task.previous and seen.successors:
+        move_entries(connection, task.previous.id, photo_id)
     notes = seen.problems + (_retire(connection, task.previous.id, task.photo) if task.previous else [])
-    named, disagreements = take_names(connection, photo_id, dimensions, seen.tags)
+    named, disagreements, date = take_names(step, photo_id, seen.sources, after_erasure=bool(erased.marks))
+    photos.set_date(connection, photo_id, date or seen.date)
 
     sidecars = None if seen.problems else task.sidecars  # so that a bad sidecar is named at every scan
     photos.mark_scanned(connection, photo_id, task.stamp, sidecars)
     faces = len(faces_in(connection, photo_id))
     remember(connection, task.sha256, task.path, erased._replace(nobody_left=not faces))
-    if erased.shares:
+    if erased.marks:
         photos.drop_if_faceless(connection, photo_id)  # its path may well hold the forgotten name
     notes += [f"{task.photo}: {text}" for text in disagreements]
     poor = {reason for one, row in enumerate(seen.rows) if one not in unwanted for reason in row.face.reasons}
@@ -68,7 +78,7 @@ def _place(connection: Connection, seen: Analysis) -> tuple[int, ScanStatus] | N
     if not twin:
         return photo_id, "changed" if task.previous else "new"
     faces = faces_in(connection, twin.id)
-    held = pair_boxes([face.box for face in faces], [face.box for face in faces_in(connection, photo_id)])
+    held = pair_boxes([face.spot for face in faces], [face.spot for face in faces_in(connection, photo_id)])
     for face in (face for one, face in enumerate(faces) if one not in held):
         copy_face(connection, face.id, photo_id)
     return photo_id, "copied"

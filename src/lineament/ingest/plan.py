@@ -15,6 +15,8 @@ from lineament.storage.embeddings import embeddings_of
 from lineament.storage.erasure import erased_from, is_remembered
 from lineament.storage.faces import faces_in
 
+_READER = "2 "  # raised when more is read from metadata, so that the next scan reads it again
+
 
 class Planner:
     def __init__(self, database: Database, roots: Roots, dimensions: int, *, crops: bool) -> None:
@@ -26,7 +28,9 @@ class Planner:
 
     def __call__(self, photo: str, *, may_postpone: bool) -> Task | Scanned | Postponed | MovedAfterErasure:
         path, stamp = os.fsencode(os.path.abspath(photo)), stamp_of(photo)
-        sidecars = " ".join(f"{n} {stamp_of(file)}" for n, file in sidecars_of(photo).items() if os.path.exists(file))
+        sidecars = _READER + " ".join(
+            f"{n} {stamp_of(file)}" for n, file in sidecars_of(photo).items() if os.path.exists(file)
+        )
         if (count := self._scanned.get((path, stamp, sidecars))) is not None:
             return Scanned(photo=photo, status="unchanged", faces=count)
         sha256 = file_sha256(photo)
@@ -34,7 +38,7 @@ class Planner:
             same, erased = photos.with_content(connection, sha256), erased_from(connection, sha256, path)
             task = Task(photo, path, self._roots.folder_of(path), sha256, stamp, sidecars, erased, self._crops)
             if erased.nobody_left and not same:
-                followed = is_remembered(connection, path)
+                followed = is_remembered(connection, path, erased)
                 return Scanned(photo=photo, status="unchanged", faces=0) if followed else MovedAfterErasure(task)
             if twin := max((row for row in same if row.stamp), key=lambda row: row.path == path, default=None):
                 task = replace(task, twin=twin, held=[face.box for face in faces_in(connection, twin.id)])

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from lineament.arrays import Floats
 from lineament.results import Box
-from lineament.storage.records import Erased, FaceRow, PhotoRow
+from lineament.storage.records import Erased, FaceRow, Mark, PhotoRow
 
 
 class Tag(NamedTuple):
@@ -13,6 +13,21 @@ class Tag(NamedTuple):
 
     name: str
     box: Box  # in the upright photo
+    key: bytes
+    same_pixels: bool | None  # as Lineament wrote it for; None if it has no print
+    doubt: str | None  # why it is not to be trusted, unless it is known
+    face: FaceRow | None = None  # what is in its box, where no face was found
+
+
+class Source(NamedTuple):
+    """A photo's own XMP, or a sidecar."""
+
+    number: int
+    file: str
+    tags: list[Tag]
+    people: list[str]  # who are said to be in the photo
+    date: str | None
+    doubt: str | None  # why it may be about another photo
 
 
 class EarlierFace(NamedTuple):
@@ -46,7 +61,9 @@ class Analysis:
     size: tuple[int, int]
     rows: list[FaceRow]
     successors: dict[int, int]  # positions in `rows`, to ids of the earlier faces
-    tags: dict[int, list[Tag]]  # by source
+    sources: list[Source]
+    date: str | None  # by its EXIF
+    erased: list[Mark]  # the marks at its path that are of this picture
     problems: list[str]
 
 

@@ -16,6 +16,7 @@ from lineament.recognizer import Recognizer
 from lineament.results import Scanned
 from lineament.storage import photos
 from lineament.storage.database import Database
+from lineament.storage.tracking import Step
 
 _COMMIT_EVERY_SECONDS = 0.5
 
@@ -36,14 +37,14 @@ def _record(database: Database, recognizer: Recognizer, plan: Planner, files: li
         planned = plan(photo, may_postpone=may_postpone)
         return analyse(planned, recognizer) if isinstance(planned, Task) else planned
 
-    postponed = list[str]()
+    postponed, step = list[str](), Step("import", "XMP regions")
     for some, may_postpone in ((files, True), (postponed, False)):
         results = map_photos(partial(work, may_postpone=may_postpone), some, recognizer.workers)
         for batch in in_batches((result for _, result in results), _COMMIT_EVERY_SECONDS):
             stored = {}
             if news := [result for result in batch if isinstance(result, Analysis | MovedAfterErasure)]:
                 with database.writing() as connection:
-                    stored = {seen: commit(connection, seen, recognizer._card.dimensions) for seen in news}
+                    stored = {seen: commit(step.within(connection), seen) for seen in news}
             for result in batch:
                 if isinstance(result, Postponed):
                     postponed.append(result.photo)

@@ -1,6 +1,6 @@
 """Group faces on their margins over the calibrated threshold, which rises where the collection is crowded."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -11,6 +11,7 @@ from lineament.matching.crowding import NEIGHBOURS, crowding
 from lineament.matching.decisions import Judge
 from lineament.matching.linkage import ALONE, link
 from lineament.matching.profiles import Observed
+from lineament.matching.scenes import shared_scenes
 from lineament.matching.thresholds import row_by_row
 from lineament.results import Face, GroupedFace
 
@@ -29,21 +30,22 @@ def check_size(faces: int) -> None:
 
 def group_faces(photos: Iterable[tuple[str, list[Face]]], judge: Judge) -> list[GroupedFace]:
     """Keeps no crop, so it may be fed any number of photos."""
-    found, observed, numbers = [], [], []
+    found, observed, pictures, spans = [], [], [], []
     for number, (photo, faces) in enumerate(photos):
         found += [GroupedFace(photo=photo, box=face.box, group=None, quality=face.quality) for face in faces]
         observed += [Observed.of(faces)] if faces else []
-        numbers += [number] * len(faces)
+        pictures += [(number, face.page) for face in faces]
+        spans += [(face.start, face.end) for face in faces]
         check_size(len(found))
     if not found:
         return []
-    labels = cluster(Observed.joined(observed), np.array(numbers), judge)
+    labels = cluster(Observed.joined(observed), shared_scenes(pictures, spans), judge)
     return [replace(face, group=label + 1 or None) for face, label in zip(found, labels.tolist(), strict=True)]
 
 
 def cluster(
     faces: Observed,
-    photos: Integers,
+    scenes: Sequence[range],
     judge: Judge,
     anchors: Integers | None = None,
     cannot_link: Mapping[int, set[int]] | None = None,
@@ -52,13 +54,15 @@ def cluster(
     check_size(len(faces))
     anchors = np.zeros(len(faces), np.int64) if anchors is None else anchors
     sample = np.sort(np.random.default_rng(0).permutation(len(faces))[:_SAMPLE])
-    strangers = faces.embeddings[sample[one_of_each(faces[sample], photos[sample], judge, anchors[sample])]]
-    return link(*_margins(faces, judge, strangers, _rate(len(faces))), photos, anchors, cannot_link)
+    strangers = faces.embeddings[
+        sample[one_of_each(faces[sample], [scenes[row] for row in sample], judge, anchors[sample])]
+    ]
+    return link(*_margins(faces, judge, strangers, _rate(len(faces))), scenes, anchors, cannot_link)
 
 
-def one_of_each(faces: Observed, photos: Integers, judge: Judge, anchors: Integers) -> Integers:
+def one_of_each(faces: Observed, scenes: Sequence[range], judge: Judge, anchors: Integers) -> Integers:
     """The first row of each person, as far as names, shared photos and the calibration alone can tell."""
-    labels = link(*_margins(faces, judge, faces.embeddings[:0], _rate(len(faces)) / _STRICTER), photos, anchors)
+    labels = link(*_margins(faces, judge, faces.embeddings[:0], _rate(len(faces)) / _STRICTER), scenes, anchors)
     return np.union1d(np.flatnonzero(labels == ALONE), np.unique(labels, return_index=True)[1])
 
 

@@ -3,7 +3,7 @@
 A pair's margin is bilinear in the two faces, so the mean margin of two groups is a product of their means.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -26,14 +26,14 @@ class _Group:
     def penalty(self, other: "_Group") -> float:
         if (self.anchor and other.anchor) or self.anchor in other.cannot_link or other.anchor in self.cannot_link:
             return np.inf
-        return _SAME_PHOTO_PENALTY * len(self.photos & other.photos) / min(len(self.photos), len(other.photos))
+        return _SAME_PHOTO_PENALTY * len(self.photos & other.photos) / min(len(self.rows), len(other.rows))
 
 
 def link(
     means: Floats,
     weights: Floats,
     table: Floats,
-    photos: Integers,
+    scenes: Sequence[range],
     anchors: Integers,
     cannot_link: Mapping[int, set[int]] | None = None,
 ) -> Integers:
@@ -44,10 +44,10 @@ def link(
     """
     groups: dict[int, _Group] = {}
     firsts: dict[int, int] = {}
-    for row, (anchor, photo) in enumerate(zip(anchors.tolist(), photos.tolist(), strict=True)):
+    for row, (anchor, seen_in) in enumerate(zip(anchors.tolist(), scenes, strict=True)):
         group = groups.setdefault(firsts.setdefault(anchor, row) if anchor else row, _Group([], set(), anchor))
         group.rows.append(row)
-        group.photos.add(photo)
+        group.photos.update(seen_in)
         if cannot_link and not anchor:
             group.cannot_link |= cannot_link.get(row, set())
 

@@ -2,14 +2,14 @@
 
 import glob
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from lineament.errors import LineamentError, PhotoError, reason
 from lineament.jobs import Job
 from lineament.media.photos import has_photo_header
 
-_EXTENSIONS = (".jpg", ".jpeg", ".png", ".webp", ".heic", ".heif", ".avif", ".tif", ".tiff", ".gif", ".bmp")
+EXTENSIONS = (".jpg", ".jpeg", ".png", ".webp", ".heic", ".heif", ".avif", ".tif", ".tiff", ".gif", ".bmp")
 # What NAS boxes and file managers leave beside photos. Names that start with a dot are passed over too.
 _CLUTTER = {"@eadir", "@__thumb", "@recycle", "#recycle", "$recycle.bin", "__macosx", "thumbs.db", "desktop.ini"}
 
@@ -84,6 +84,18 @@ def list_people(folder: str) -> tuple[list[tuple[str, str]], Listing]:
     return labelled, listing
 
 
+def sidecars_under(roots: Iterable[bytes], folders: Iterable[bytes]) -> Iterator[tuple[str, list[str]]]:
+    """Each folder with its XMP files: all that lie under the `roots`, and the other `folders` themselves."""
+    visited = set()
+    for top, deep in [*((root, True) for root in roots), *((folder, False) for folder in folders)]:
+        for folder, below, names in os.walk(os.path.normpath(os.fsdecode(top)), followlinks=True):
+            is_new = (real := os.path.realpath(folder)) not in visited
+            below[:] = [name for name in below if deep and is_new and name[0] != "."]
+            visited.add(real)
+            if is_new:
+                yield folder, [os.path.join(folder, name) for name in sorted(names) if name.lower().endswith(".xmp")]
+
+
 def _expanded(path: str) -> list[str]:
     is_pattern = ("*" in path or "?" in path) and not os.path.lexists(path)
     return (sorted(glob.glob(path.replace("[", "[[]"))) if is_pattern else []) or [path]
@@ -110,4 +122,4 @@ def _visible_entries(folder: str) -> list[str]:
 
 
 def _is_photo(path: str) -> bool:
-    return path.lower().endswith(_EXTENSIONS) or has_photo_header(path)
+    return path.lower().endswith(EXTENSIONS) or has_photo_header(path)

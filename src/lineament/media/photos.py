@@ -8,11 +8,11 @@ import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
-from typing import IO, NamedTuple
+from typing import IO
 
 import cv2
 import numpy as np
-from PIL import ExifTags, Image, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageFile, UnidentifiedImageError
 
 from lineament.arrays import Pixels
 from lineament.errors import PhotoError, reason
@@ -139,7 +139,7 @@ class Photo:
     def _adopt(self, image: Image.Image, full_size: tuple[int, int] | None = None) -> None:
         # Load first: TIFF's reader turns the picture itself, and then drops the tag.
         image.load()
-        orientation = _orientation(image)
+        orientation = orientation_of(image)
         width, height = full_size or image.size
         self.width, self.height = (height, width) if orientation in _SIDEWAYS else (width, height)
         image = _to_8_bits(image)
@@ -191,21 +191,12 @@ def stamp_of(path: str) -> str:
     return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
 
 
-class Metadata(NamedTuple):
-    xmp: bytes
-    orientation: int  # EXIF's, from the pixels as they are stored to the upright photo
-
-
-def read_metadata(path: str) -> Metadata:
+@contextmanager
+def opened(path: str) -> Iterator[ImageFile.ImageFile]:
+    """With its header read, and none of its pixels."""
     _prepare_pillow()
     with _reading(path), _open(path) as file:
-        image = Image.open(file, formats=_FORMATS)
-        # HEIC's reader has turned the picture already, and keeps the tag aside.
-        orientation = image.info.get("original_orientation") or _orientation(image)
-        xmp = image.info.get("xmp") or b""
-        return Metadata(
-            xmp.encode() if isinstance(xmp, str) else xmp, next((n for n in _UPRIGHT if n == orientation), 1)
-        )
+        yield Image.open(file, formats=_FORMATS)
 
 
 def has_photo_header(path: str) -> bool:
@@ -282,7 +273,7 @@ def _from_array(array: Pixels, name: str, bgr: bool) -> Image.Image:
     return Image.fromarray(array[..., ::-1] if bgr else array)
 
 
-def _orientation(image: Image.Image) -> object:
+def orientation_of(image: Image.Image) -> object:
     try:
         return image.getexif().get(ExifTags.Base.Orientation)
     except (SyntaxError, ValueError, OSError):  # damaged metadata does not spoil the picture

@@ -1,13 +1,22 @@
 """Where a photo's face regions are kept, and where they lie once the photo is upright."""
 
+import hashlib
+import html
+import io
 import os
-from collections.abc import Sequence
+import shutil
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from lineament.boxes import pair_boxes
 from lineament.errors import PhotoError, reason
-from lineament.media.xmp import MAX_BYTES, Packet
+from lineament.media.folders import EXTENSIONS
+from lineament.media.keywords import add_missing, holds
+from lineament.media.metadata import Metadata
+from lineament.media.xmp import MAX_BYTES, Packet, Region, place_of
+from lineament.output_files import replacing
 from lineament.results import Box
 
 IN_PHOTO, BY_STEM, BY_NAME = range(3)  # a.jpg, a.xmp and a.jpg.xmp; a later source overrules an earlier
@@ -32,6 +41,41 @@ def read_sidecar(path: str) -> Packet:
         raise PhotoError(path, reason(error)) from error
 
 
+def sharing_stem(photo: str) -> list[str]:
+    """The other photos that a.xmp could be about."""
+    stem = os.path.splitext(photo)[0]
+    others = (stem + ending for each in EXTENSIONS for ending in (each, each.upper()))
+    return [other for other in others if os.path.isfile(other) and not os.path.samefile(other, photo)]
+
+
+def new_sidecar(path: str, metadata: Metadata) -> Packet:
+    """It starts with all that the photo says, because digiKam and immich read a sidecar in place of that."""
+    try:
+        packet = metadata.packet(path)
+    except PhotoError:
+        packet = Packet(path)
+    add_missing(packet, metadata.captions)
+    return packet
+
+
+def save_sidecar(path: str, packet: Packet) -> None:
+    with replacing(Path(path).resolve()) as file:
+        file.write(packet.to_bytes())
+        file.flush()
+        os.fsync(file.fileno())
+        if os.path.exists(path):
+            shutil.copymode(path, file.name)
+
+
+def file_holds(path: str, names: Iterable[str]) -> bool:
+    """Whether or not it is well formed."""
+    try:
+        with open(path, "rb") if os.path.isfile(path) else io.BytesIO() as file:
+            return holds(html.unescape(file.read(MAX_BYTES).replace(b"\0", b"").decode(errors="replace")), names)
+    except OSError:
+        return False
+
+
 @dataclass(frozen=True)
 class Frame:
     """The picture that a packet's regions are shares of, by its EXIF orientation and the upright photo's size."""
@@ -53,23 +97,44 @@ class Frame:
         return _turned(shares, _OPPOSITE.get(self.orientation, self.orientation))
 
 
-def frame_of(packet: Packet, stored: Frame, faces: Sequence[Box]) -> Frame:
+class Placed(NamedTuple):
+    boxes: dict[Region, Box]  # in the upright photo
+    frame: Frame
+    microsoft_frame: Frame
+    fits: bool  # the packet states no other shape than the photo's
+
+
+def place_regions(packet: Packet, stored: Frame, faces: Sequence[Box]) -> Placed:
     """The standard says the pixels as they are stored, but some programs use the upright photo.
 
-    The frame that puts more regions on faces is taken; then the one whose shape the packet states.
+    The frame that puts more regions on faces is taken; then the one whose shape the packet states. Lightroom states
+    the upright shape and uses the stored frame, and Microsoft's regions are usually upright.
     """
-    frames = [stored, Frame(1, stored.width, stored.height)]
+    upright = Frame(1, stored.width, stored.height)
 
     def fits(frame: Frame) -> bool:
         stated, (width, height) = packet.size, frame.size
         return not stated or abs(stated[0] * height - stated[1] * width) <= 0.02 * stated[0] * height
 
-    def on_faces(frame: Frame) -> int:
-        return len(pair_boxes([frame.to_photo(region.box) for region in packet.regions], faces))
+    def on_faces(frame: Frame, microsoft: bool) -> int:
+        return len(pair_boxes([frame.to_photo(one.box) for one in packet.regions if one.microsoft == microsoft], faces))
 
-    if packet.regions and not any(map(fits, frames)):
-        raise PhotoError(packet.source, "its face regions are for a picture of another shape")
-    return max(frames, key=lambda frame: (on_faces(frame), fits(frame)))
+    has_regions = any(not region.microsoft for region in packet.regions)
+    by_shape = has_regions and not packet.by_lightroom
+    frame = max([stored, upright], key=lambda frame: (on_faces(frame, False), by_shape and fits(frame)))
+    other = max([upright, stored], key=lambda frame: on_faces(frame, True))
+    boxes = {region: (other if region.microsoft else frame).to_photo(region.box) for region in packet.regions}
+    return Placed(boxes, frame, other, fits(stored) or fits(upright))
+
+
+def digest_of(text: str) -> bytes:
+    return hashlib.blake2b(text.encode(errors="backslashreplace"), digest_size=8).digest()
+
+
+def region_key(name_digest: bytes, shares: Box) -> bytes:
+    """The same for a region wherever its sidecar has gone."""
+    inside = max(shares[0], 0), max(shares[1], 0), min(shares[2], 1), min(shares[3], 1)
+    return digest_of(f"{name_digest.hex()} {place_of(inside)}")
 
 
 def _turned(box: Box, orientation: int) -> Box:

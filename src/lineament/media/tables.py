@@ -1,26 +1,42 @@
-"""Read a CSV file as people save and type it."""
+"""Read a CSV file or an Excel workbook as people save and type it, and write a CSV file that a spreadsheet opens."""
 
 import csv
 import io
 import itertools
 import os
-from collections.abc import Iterator, Sequence
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from lineament.errors import LineamentError, reason
+from lineament.output_files import replacing
 
 MAX_BYTES = 500_000_000
 _SEPARATORS = ",;\t|"
 _HEADER_WITHIN_LINES = 50
+# An apostrophe keeps a formula text. The last four signs are the full-width ones.
+_FORMULA = re.compile("'*[-=+@\t\r\n\uff1d\uff0b\uff0d\uff20]")
+
+_Path = str | os.PathLike[str]
+Headings = Mapping[str, Sequence[str]]  # what a column may be called, the likeliest first
 
 
 @dataclass(frozen=True)
 class Row:
     line: int
     cells: dict[str, str]  # by lower-case column name; empty where the row or the table has no such cell
+    others: tuple[str, ...] = ()  # the cells of other columns
+    heading: Mapping[str, str] | None = None  # what each column is called here
+    sheet: str | None = None
+
+    @property
+    def place(self) -> str:
+        return f"sheet {self.sheet}, row {self.line}" if self.sheet else f"line {self.line}"
 
 
-def read_text(path: str | os.PathLike[str]) -> str:
+def read_text(path: _Path) -> str:
     try:
         if os.path.getsize(path) > MAX_BYTES:
             raise LineamentError(f"{path}: over the limit of {MAX_BYTES // 10**6} MB for a table")
@@ -32,48 +48,108 @@ def read_text(path: str | os.PathLike[str]) -> str:
         raise LineamentError(f'{path}: not UTF-8 text; save it as "CSV UTF-8"') from error
 
 
-def read_table(path: str | os.PathLike[str], required: Sequence[str], optional: Sequence[str] = ()) -> Iterator[Row]:
-    """The rows under the first line that names every required column. Other columns and empty rows are ignored."""
+def read_table(path: _Path, required: Sequence[str], optional: Sequence[str] = ()) -> Iterator[Row]:
+    """The rows under the first line that names every required column. Empty rows are ignored."""
+    return read_csv(path, {name: [name] for name in required}, {name: [name] for name in optional})
+
+
+def read_csv(path: _Path, required: Headings, optional: Headings) -> Iterator[Row]:
     texts = io.StringIO(read_text(path)).readlines()
     lines = iter(texts)
-    header_line, separator, names = _find_header(path, lines, required)
-    for name in (*required, *optional):
-        if names.count(name) > 1:
-            raise LineamentError(f"{path}, line {header_line}: two columns are named {name!r}")
-    columns = {name: names.index(name) if name in names else None for name in (*required, *optional)}
-
-    if len(names) == 1:  # a typed list, whose commas are part of its lines
+    header_line, separator, header = _find_header(path, lines, required, optional)
+    if len(header.names) == 1:  # a typed list, whose commas are part of its lines
         separator = "\x1f"
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     line = header_line + 1
     try:
         for raw_cells in reader:
             cells = [cell.strip() for cell in raw_cells]
-            if any(cells[len(names) :]):
+            if any(cells[len(header.names) :]):
                 raise LineamentError(
                     f"{path}, line {line}: more cells than columns; put quotes around a cell that holds {separator!r}"
                 )
-            # In one column, "" is how programs write an empty cell. Joined files repeat their header.
-            said = any(cells) or (len(names) == 1 and texts[line - 1].strip() == '""')
-            if said and [cell.lower() for cell in cells] != names:
-                cells += [""] * (len(names) - len(cells))
-                yield Row(line, {name: "" if index is None else cells[index] for name, index in columns.items()})
+            # In one column, "" is how programs write an empty cell.
+            if any(cells) or (len(header.names) == 1 and texts[line - 1].strip() == '""'):
+                yield from header.rows(
+                    line, [cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell for cell in cells]
+                )
             line = header_line + reader.line_num + 1
     except csv.Error as error:
         raise LineamentError(f"{path}, line {line}: unbalanced quotes or an overlong cell ({error})") from error
 
 
+@dataclass(frozen=True)
+class Header:
+    names: list[str]
+    columns: dict[str, int | None]
+    heading: dict[str, str]
+
+    @classmethod
+    def among(cls, cells: Sequence[str], required: Headings, optional: Headings, where: str) -> "Header | None":
+        """None unless these cells name every required column."""
+        names = [*map(_as_heading, cells)]
+        called = {
+            column: next((one for one in map(_as_heading, headings) if one in names), None)
+            for column, headings in {**required, **optional}.items()
+        }
+        if not all(called[column] for column in required):
+            return None
+        if twice := [name for name in called.values() if name and names.count(name) > 1]:
+            raise LineamentError(f"{where}: two columns are named {twice[0]!r}")
+        columns = {column: names.index(name) if name else None for column, name in called.items()}
+        return cls(names, columns, {column: name for column, name in called.items() if name})
+
+    def rows(self, line: int, cells: list[str], sheet: str | None = None) -> list[Row]:
+        """None for the header again, as joined files have it."""
+        if [*map(_as_heading, cells)] == self.names:
+            return []
+        cells = cells + [""] * (len(self.names) - len(cells))
+        own = {name: "" if index is None else cells[index] for name, index in self.columns.items()}
+        others = (cell for index, cell in enumerate(cells) if cell and index not in self.columns.values())
+        return [Row(line, own, tuple(others), self.heading, sheet)]
+
+
+def no_header(path: object, required: Headings) -> LineamentError:
+    return LineamentError(
+        f"{path}: no header row with the columns {' and '.join(each[0] for each in required.values())}"
+    )
+
+
+def write_table(path: _Path, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    # Without a byte order mark, Excel reads the file in the system's own encoding.
+    with replacing(Path(path)) as file, io.TextIOWrapper(file, "utf-8-sig", "backslashreplace", newline="") as text:
+        csv.writer(text).writerow(columns)
+        # Quoted, so that a spreadsheet that also splits at semicolons cannot start a cell inside a name.
+        csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows(
+            [f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in row] for row in rows
+        )
+
+
 def photo_path(table: str, cell: str) -> str:
-    """The photo that a cell names, relative to the table's folder. Windows' separators are understood everywhere."""
-    path = os.path.join(os.path.dirname(table), cell)
-    return path if "\\" not in cell or os.path.exists(path) else photo_path(table, cell.replace("\\", "/"))
+    """The photo that a cell names, relative to the table's folder, in either Unicode form and with either separator."""
+    path = os.path.join(os.path.dirname(table), with_raw_bytes(cell))
+    if os.path.lexists(path):
+        return path
+    found = Path()
+    for part in Path(path := path.replace("\\", "/")).parts:
+        spellings = (found / unicodedata.normalize(form, part) for form in ("NFC", "NFD"))
+        found = next(filter(os.path.lexists, (found / part, *spellings)), found / part)
+    return str(found) if os.path.lexists(found) else path
 
 
-def _find_header(path: object, lines: Iterator[str], required: Sequence[str]) -> tuple[int, str, list[str]]:
+def with_raw_bytes(cell: str) -> str:
+    """Undoes how `write_table` spells the bytes of a path that are not UTF-8."""
+    return re.sub(r"\\u(dc[89a-f][0-9a-f])", lambda match: chr(int(match[1], 16)), cell)
+
+
+def _as_heading(cell: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", cell).lower().split())
+
+
+def _find_header(path: object, lines: Iterator[str], required: Headings, optional: Headings) -> tuple[int, str, Header]:
     for number, line in enumerate(itertools.islice(lines, _HEADER_WITHIN_LINES), start=1):
         for separator in _SEPARATORS:
             cells = next(csv.reader([line[: csv.field_size_limit()]], delimiter=separator, skipinitialspace=True))
-            names = [cell.strip().lower() for cell in cells]
-            if set(required) <= set(names):
-                return number, separator, names
-    raise LineamentError(f"{path}: no header row with the columns {' and '.join(required)}")
+            if header := Header.among(cells, required, optional, f"{path}, line {number}"):
+                return number, separator, header
+    raise no_header(path, required)

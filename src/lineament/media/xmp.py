@@ -1,24 +1,23 @@
-"""Face regions in XMP, as the Metadata Working Group defines them. All else in a packet is kept as it is."""
+"""Face regions in XMP: the Metadata Working Group's and Microsoft's. All else in a packet is kept as it is."""
 
 import math
+import re
 from dataclasses import dataclass
 
 from lxml import etree
 from lxml.etree import _Element as Element
 
-from lineament.errors import PhotoError
+from lineament.errors import GalleryError, PhotoError
+from lineament.media import rdf
+from lineament.names import parse_name
 from lineament.results import Box
 
 MAX_BYTES = 20_000_000
 MAX_REGIONS = 5000
-_SPACES = {
-    "rdf": "http://www.w3.org/1999/02/22-rdf-syntax-ns#",
-    "mwg-rs": "http://www.metadataworkinggroup.com/schemas/regions/",
-    "stArea": "http://ns.adobe.com/xmp/sType/Area#",
-    "stDim": "http://ns.adobe.com/xap/1.0/sType/Dimensions#",
-}
-_EMPTY = f'<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF xmlns:rdf="{_SPACES["rdf"]}"/></x:xmpmeta>'.encode()
-_NOT_NAMES = ("unknown", "ignored", "ffffffffffffffff")  # what photo managers call a face with none
+_EMPTY = f'<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF xmlns:rdf="{rdf.SPACES["rdf"]}"/></x:xmpmeta>'.encode()
+_NOT_NAMES = ("unknown", "ignored", "unconfirmed", "ffffffffffffffff")  # what photo managers call a face with none
+_NAME = {False: "mwg-rs:Name", True: "MPReg:PersonDisplayName"}
+_PRINT = re.compile(r"([0-9a-f]{36}) at (.*)")
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +25,8 @@ class Region:
     name: str | None
     box: Box  # as shares of the width and the height
     node: Element
+    microsoft: bool = False
+    print: bytes | None = None  # of the pixels that Lineament wrote it for, unless it has been moved since
 
 
 class Packet:
@@ -40,107 +41,135 @@ class Packet:
             self._tree = etree.fromstring(_EMPTY if content is None else content, parser).getroottree()
         except etree.XMLSyntaxError as error:
             raise PhotoError(source, f"malformed XMP: {error.msg}") from error
-        rdf = next(self._tree.iter(_tag("rdf:RDF")), None)
-        if self._tree.docinfo.doctype or rdf is None:
-            raise PhotoError(source, f"malformed XMP: it has {'no RDF' if rdf is None else 'a DOCTYPE'}")
-        self._rdf, self._info = rdf, rdf.find("rdf:Description/mwg-rs:Regions", _SPACES)
+        root = next(self._tree.iter(rdf.tag("rdf:RDF")), None)
+        if self._tree.docinfo.doctype or root is None:
+            raise PhotoError(source, f"malformed XMP: it has {'no RDF' if root is None else 'a DOCTYPE'}")
+        self.root = root
+        self._info, self._microsoft = self.find("mwg-rs:Regions"), self.find("MP:RegionInfo")
+        size = _numbers(rdf.child(self._info, "mwg-rs:AppliedToDimensions"), "stDim:w", "stDim:h")
+        self.size = size if all(0 < side < math.inf for side in size) else None
 
-        size = _child(self._info, "mwg-rs:AppliedToDimensions")
-        self.size = self._numbers(size, "stDim:w", "stDim:h") if _text(size, "stDim:w") else None
-        listed = _child(self._info, "mwg-rs:RegionList")
-        self._list = None if listed is None else listed.find("*")
-        items = [] if self._list is None else self._list.findall("rdf:li", _SPACES)
-        if len(items) > MAX_REGIONS:
+        standard = rdf.items(rdf.child(self._info, "mwg-rs:RegionList"))
+        microsoft = rdf.items(rdf.child(self._microsoft, "MPRI:Regions"))
+        if max(len(standard), len(microsoft)) > MAX_REGIONS:
             raise PhotoError(source, f"over {MAX_REGIONS:,} regions")
-        faces = (item for item in items if (_text(item, "mwg-rs:Type") or "face").casefold() == "face")
-        self.regions = [region for item in faces if (region := self._region(item))]
+        self.by_lightroom = any(rdf.text(item, "mwg-rs:Rotation") for item in standard)
+        self.regions: list[Region] = []
+        self.placeless: list[tuple[str, Element]] = []  # names whose regions have no usable box
+        self.problems: list[str] = []
+        for item in standard:
+            if (rdf.text(item, "mwg-rs:Type") or "face").casefold() == "face":
+                self._read(item, self._area(item), microsoft=False)
+        for item in microsoft:
+            self._read(item, _rectangle(item), microsoft=True)
 
-    def add(self, name: str, box: Box, size: tuple[int, int]) -> None:
-        """`size` is that of the picture that the box is a share of."""
+    def find(self, name: str) -> Element | None:
+        return self.root.find(f"rdf:Description/{name}", rdf.SPACES)
+
+    def text(self, name: str) -> str | None:
+        found = (rdf.text(each, name) for each in self.root.findall("rdf:Description", rdf.SPACES))
+        return next(filter(None, found), None)
+
+    @property
+    def has_microsoft_regions(self) -> bool:
+        return self._microsoft is not None
+
+    def add(self, name: str, box: Box, size: tuple[int, int], pixels: bytes | None = None) -> None:
+        """`size` is that of the picture that the box is a share of, and `pixels` is a print of what is in the box."""
         if self._info is None:
-            about = next(iter(self._rdf.xpath("rdf:Description/@rdf:about", namespaces=_SPACES)), "")
-            description = etree.SubElement(self._rdf, _tag("rdf:Description"), {_tag("rdf:about"): about}, _SPACES)
-            self._info = _structure(description, "mwg-rs:Regions")
+            self._info = rdf.structure(rdf.description(self.root), "mwg-rs:Regions")
+        if not len(listed := rdf.bag(self._info, "mwg-rs:RegionList")):
+            if (old := rdf.child(self._info, "mwg-rs:AppliedToDimensions")) is not None:
+                rdf.remove(old)
             dimensions = {"stDim:w": str(size[0]), "stDim:h": str(size[1]), "stDim:unit": "pixel"}
-            _structure(self._info, "mwg-rs:AppliedToDimensions", dimensions)
-        if self._list is None:
-            listed = _child(self._info, "mwg-rs:RegionList")
-            listed = _element(_holder(self._info), "mwg-rs:RegionList") if listed is None else listed
-            self._list = _element(listed, "rdf:Bag")
-        item = _structure(self._list, "rdf:li", {"mwg-rs:Name": name, "mwg-rs:Type": "Face"})
+            rdf.structure(rdf.holder(self._info), "mwg-rs:AppliedToDimensions", dimensions)
+        item = rdf.structure(listed, "rdf:li", {"mwg-rs:Name": name, "mwg-rs:Type": "Face"})
         x1, y1, x2, y2 = box
         area = {"x": (x1 + x2) / 2, "y": (y1 + y2) / 2, "w": x2 - x1, "h": y2 - y1}
         fields = {f"stArea:{key}": f"{value:.6f}" for key, value in area.items()}
-        _structure(item, "mwg-rs:Area", fields | {"stArea:unit": "normalized"})
+        rdf.structure(item, "mwg-rs:Area", fields | {"stArea:unit": "normalized"})
+        written = _within_photo(self._area(item) or box)
+        if pixels:
+            rdf.structure(item, "mwg-rs:Extensions", {"lineament:Print": f"{pixels.hex()} at {place_of(written)}"})
+        self.regions.append(Region(name, written, item, print=pixels))
+
+    def add_microsoft(self, name: str, box: Box) -> None:
+        assert self._microsoft is not None
+        x1, y1, x2, y2 = box
+        rectangle = ", ".join(f"{value:.6f}" for value in (x1, y1, x2 - x1, y2 - y1))
+        fields = {"MPReg:PersonDisplayName": name, "MPReg:Rectangle": rectangle}
+        item = rdf.structure(rdf.bag(self._microsoft, "MPRI:Regions"), "rdf:li", fields)
+        self.regions.append(Region(name, _within_photo(_rectangle(item) or box), item, microsoft=True))
 
     def rename(self, region: Region, name: str) -> None:
-        holder, child = _holder(region.node), _child(region.node, "mwg-rs:Name")
-        if _tag("mwg-rs:Name") in holder.attrib or (child is None and not len(holder)):
-            holder.set(_tag("mwg-rs:Name"), name)
-        else:
-            (_element(holder, "mwg-rs:Name") if child is None else child).text = name
+        rdf.set_text(region.node, _NAME[region.microsoft], name)
+        self.regions[self.regions.index(region)] = Region(name, region.box, region.node, region.microsoft, region.print)
 
     def remove(self, region: Region) -> None:
-        assert self._list is not None
-        self._list.remove(region.node)
+        rdf.remove(region.node)
+        self.regions.remove(region)
+
+    def put_named_first(self) -> None:
+        """digiKam reads no further than the first region that has no name."""
+        for item in rdf.items(rdf.child(self._info, "mwg-rs:RegionList")):
+            if not rdf.text(item, "mwg-rs:Name") and (listed := item.getparent()) is not None:
+                listed.append(item)
 
     def to_bytes(self) -> bytes:
         return etree.tostring(self._tree, encoding="utf-8") + b"\n"
 
-    def _region(self, item: Element) -> Region | None:
-        area = _child(item, "mwg-rs:Area")
-        if _text(area, "stArea:w") is None:  # a point or a circle
-            return None
-        x, y, w, h = self._numbers(area, "stArea:x", "stArea:y", "stArea:w", "stArea:h")  # x and y are its centre
-        if _text(area, "stArea:unit") == "pixel" and self.size and min(self.size) > 0:
-            x, w, y, h = x / self.size[0], w / self.size[0], y / self.size[1], h / self.size[1]
-        x1, y1, x2, y2 = max(x - w / 2, 0), max(y - h / 2, 0), min(x + w / 2, 1), min(y + h / 2, 1)
-        name = _text(item, "mwg-rs:Name")
-        if x1 >= x2 or y1 >= y2:
-            raise PhotoError(self.source, f"malformed XMP: the region of {name or 'a face'} is outside the photo")
-        return Region(name if name and name.casefold() not in _NOT_NAMES else None, (x1, y1, x2, y2), item)
-
-    def _numbers(self, structure: Element | None, *names: str) -> list[float]:
+    def _read(self, item: Element, box: Box | None, *, microsoft: bool) -> None:
         try:
-            numbers = [float(_text(structure, name) or "") for name in names]
-        except ValueError:
-            numbers = [math.nan]
-        if not all(map(math.isfinite, numbers)):
-            raise PhotoError(self.source, f"malformed XMP: {', '.join(names)} must be numbers")
-        return numbers
+            name = as_name(rdf.text(item, _NAME[microsoft]))
+        except GalleryError as error:
+            self.problems.append(f"a region was not read: {error}")
+            return
+        inside = box and all(map(math.isfinite, box)) and _within_photo(box)
+        if inside and inside[0] < inside[2] and inside[1] < inside[3]:
+            noted = _PRINT.fullmatch(rdf.text(rdf.child(item, "mwg-rs:Extensions"), "lineament:Print") or "")
+            pixels = bytes.fromhex(noted[1]) if noted and noted[2] == place_of(inside) else None
+            self.regions.append(Region(name, inside, item, microsoft, pixels))
+        elif name:
+            self.placeless.append((name, item))
+            if box and any(box):
+                self.problems.append(f"the region of {name} is malformed or outside the photo, so it names no face")
+
+    def _area(self, item: Element) -> Box | None:
+        area = rdf.child(item, "mwg-rs:Area")
+        if rdf.text(area, "stArea:w") is None:  # a point or a circle
+            return None
+        x, y, w, h = _numbers(area, "stArea:x", "stArea:y", "stArea:w", "stArea:h")  # x and y are its centre
+        if rdf.text(area, "stArea:unit") == "pixel" and self.size:
+            x, w, y, h = x / self.size[0], w / self.size[0], y / self.size[1], h / self.size[1]
+        return x - w / 2, y - h / 2, x + w / 2, y + h / 2
 
 
-def _tag(name: str) -> str:
-    prefix, _, local = name.partition(":")
-    return f"{{{_SPACES[prefix]}}}{local}"
+def as_name(text: str | None) -> str | None:
+    return parse_name(text) if text and text.strip() and text.strip().casefold() not in _NOT_NAMES else None
 
 
-def _holder(structure: Element) -> Element:
-    """RDF lets a structure's fields stand on its own element, or on a description inside it."""
-    inner = structure.find("rdf:Description", _SPACES)
-    return structure if inner is None else inner
+def place_of(box: Box) -> str:
+    """Coarse enough to outlast a program that writes the numbers again."""
+    return " ".join(f"{edge + 3e-5:.3f}" for edge in box)  # a little off the round numbers that programs write
 
 
-def _child(structure: Element | None, name: str) -> Element | None:
-    return None if structure is None else _holder(structure).find(name, _SPACES)
-
-
-def _text(structure: Element | None, name: str) -> str | None:
-    """A simple field is an attribute or an element."""
-    if structure is None:
+def _rectangle(item: Element) -> Box | None:
+    if not (text := rdf.text(item, "MPReg:Rectangle")):
         return None
-    child = _child(structure, name)
-    return (_holder(structure).get(_tag(name), "") if child is None else child.text or "").strip() or None
+    left, top, width, height = [*map(_number, text.split(","))] if text.count(",") == 3 else [math.nan] * 4
+    return left, top, left + width, top + height
 
 
-def _element(parent: Element, name: str) -> Element:
-    prefix = name.partition(":")[0]
-    return etree.SubElement(parent, _tag(name), nsmap={prefix: _SPACES[prefix]})
+def _within_photo(box: Box) -> Box:
+    return max(box[0], 0), max(box[1], 0), min(box[2], 1), min(box[3], 1)
 
 
-def _structure(parent: Element, name: str, fields: dict[str, str] | None = None) -> Element:
-    structure = _element(parent, name)
-    structure.set(_tag("rdf:parseType"), "Resource")
-    for field, text in (fields or {}).items():
-        _element(structure, field).text = text
-    return structure
+def _numbers(structure: Element | None, *names: str) -> list[float]:
+    return [_number(rdf.text(structure, name) or "") for name in names]
+
+
+def _number(text: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        return math.nan

@@ -92,6 +92,7 @@ class Database:
 
     def copy_to(self, path: Path) -> None:
         """Into a new file, which only its owner can read. It gets the rows, and no stale pages."""
+        sqlite.create_private(path)
         with self._reporting(), self._connect() as connection:
             sqlite.copy_into(connection, path)
 

@@ -25,6 +25,12 @@ _OBSERVED = (
 )
 
 
+def dimensions_of(connection: Connection) -> int:
+    """Of the stored embeddings, by the vote of a few, since one may be damaged. It needs no model."""
+    sizes = connection.scalars(select(func.length(faces.c.embedding)).limit(9)).all()
+    return int(max(sizes, key=lambda size: (sizes.count(size), size), default=0)) // EMBEDDING_TYPE.itemsize or 1
+
+
 def read_embeddings(
     connection: Connection, dimensions: int, condition: ColumnElement[bool] = IS_A_FACE
 ) -> Iterator[tuple[Integers, Floats]]:

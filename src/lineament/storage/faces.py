@@ -1,4 +1,4 @@
-"""Single faces, and what hangs on each: its crop, its cues and the XMP names last seen for it."""
+"""Single faces, and what hangs on each, such as its crop and its cues."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -7,28 +7,41 @@ import numpy as np
 from sqlalchemy import Connection, bindparam, delete, exists, func, literal, select, update
 
 from lineament.arrays import Floats
+from lineament.boxes import spot_of
 from lineament.faces.pipeline import Observation
 from lineament.models.cards import AlignmentName, EncoderCard
 from lineament.results import Box, Measures
+from lineament.storage.history import copy_changes, keep_face
 from lineament.storage.photos import PATH, ROOTED, full_path
 from lineament.storage.records import CUE_TYPE, EMBEDDING_TYPE, FaceRow, HeldFace
 from lineament.storage.statements import among, insert, upsert
-from lineament.storage.tables import box, cannot_links, crops, details, faces, people, photos, placements, tags
+from lineament.storage.tables import (
+    WITHDRAWN,
+    box,
+    cannot_links,
+    crops,
+    details,
+    faces,
+    people,
+    photos,
+    placements,
+    regions,
+    tags,
+)
 
 _IN_PHOTO = (
-    select(faces.c.id, people.c.name, *box)
-    .select_from(faces.outerjoin(people))
+    select(faces.c.id, people.c.name, *box, details.c.page, details.c.start)
+    .select_from(faces.outerjoin(people).outerjoin(details))
     .where(faces.c.photo_id == bindparam("photo_id"))
     .order_by(faces.c.id)
 )
 _IN_COPIES = (
-    select(faces.c.id, people.c.id, people.c.name, *PATH, *box)
-    .select_from(ROOTED.join(faces).outerjoin(people))
+    select(faces.c.id, people.c.id, people.c.name, *PATH, *box, details.c.page, details.c.start)
+    .select_from(ROOTED.join(faces).outerjoin(people).outerjoin(details))
     .where(photos.c.sha256 == bindparam("sha256"))
     .order_by(faces.c.id)
 )
 _CHANGE = update(faces).where(faces.c.id == bindparam("face_id"))
-_UNPLACE = delete(placements).where(placements.c.face_id == bindparam("face_id"))
 _CROP = (
     select(*faces.c["id", "photo_id", "person_id", "landmarks", "size"], crops.c.alignment, crops.c.png)
     .select_from(faces.outerjoin(crops))
@@ -40,7 +53,7 @@ class FaceInCopy(NamedTuple):
     id: int
     owner: tuple[int, str] | None
     photo: str | None
-    box: Box
+    spot: Box
 
 
 class StoredCrop(NamedTuple):
@@ -53,18 +66,21 @@ class StoredCrop(NamedTuple):
     png: bytes | None
 
 
-def store_face(connection: Connection, row: FaceRow, photo_id: int, *, in_place_of: int | None = None) -> int:
+def store_face(
+    connection: Connection, row: FaceRow, photo_id: int, *, in_place_of: int | None = None, person_id: int | None = None
+) -> int:
     """Its id. In place of another face, it takes over that one's id, name and corrections."""
     face = row.face
     values = dict(zip((edge.name for edge in box), face.box, strict=True)) | face.measures._asdict()
     columns: dict[str, object] = {"photo_id": photo_id, "model": row.model, "confidence": face.confidence, **values}
     columns |= {"landmarks": _packed(face.landmarks), "embedding": _packed(face.embedding)}
-    face_id = in_place_of or insert(connection, faces, **columns)
+    face_id = in_place_of or insert(connection, faces, **columns, person_id=person_id)
     if in_place_of:
         connection.execute(_CHANGE, columns | {"face_id": face_id})
         connection.execute(delete(crops).where(crops.c.face_id == face_id))
     cues = None if face.cues is None else face.cues.astype(CUE_TYPE).tobytes()
-    upsert(connection, details, [{"face_id": face_id, "detector": face.detector, "cues": cues}])
+    where = {name: getattr(face, name) for name in ("page", "start", "end", "moment")}
+    upsert(connection, details, [{"face_id": face_id, "detector": face.detector, "cues": cues, **where}])
     if row.png:
         insert(connection, crops, face_id=face_id, alignment=row.alignment, png=row.png)
     return face_id
@@ -72,22 +88,33 @@ def store_face(connection: Connection, row: FaceRow, photo_id: int, *, in_place_
 
 def copy_face(connection: Connection, face_id: int, photo_id: int) -> None:
     """To a copy of its photo, with its name and all that hangs on it."""
-    values = dict(connection.execute(select(faces).where(faces.c.id == face_id)).mappings().one())
-    copy_id = insert(connection, faces, **values | {"id": None, "photo_id": photo_id})
-    for table in (crops, details, placements, cannot_links, tags):
+    values = dict(connection.execute(select(*faces.c[1:]).where(faces.c.id == face_id)).mappings().one())
+    copy_id = insert(connection, faces, **values | {"photo_id": photo_id})
+    for table in (crops, details, placements, cannot_links, tags, regions):
         rows = select(literal(copy_id), *table.c[1:]).where(table.c.face_id == face_id)
         connection.execute(table.insert().from_select(list(table.c), rows))
+    copy_changes(connection, face_id, copy_id)
+    found_by_scan(connection, copy_id)
 
 
-def confirm_face(connection: Connection, face_id: int, person_id: int) -> None:
-    """Outside the undo history."""
-    connection.execute(_UNPLACE, {"face_id": face_id})
-    connection.execute(_CHANGE, {"face_id": face_id, "person_id": person_id})
+def found_by_scan(connection: Connection, face_id: int) -> None:
+    """A face that someone added is there in its own right."""
+    keep_face(connection, face_id)
+    connection.execute(delete(placements).where(placements.c.face_id == face_id, placements.c.not_a_face == WITHDRAWN))
+
+
+def withdrawn_among(connection: Connection, ids: Iterable[int]) -> set[int]:
+    query = select(placements.c.face_id).where(among(placements.c.face_id, ids), placements.c.not_a_face == WITHDRAWN)
+    return set(connection.scalars(query))
 
 
 def drop_untouched_faces(connection: Connection, photo_id: int) -> None:
     """Those that nobody has named or corrected."""
-    corrected = exists().where(placements.c.face_id == faces.c.id, placements.c.pinned + placements.c.not_a_face > 0)
+    corrected = exists().where(
+        placements.c.face_id == faces.c.id,
+        placements.c.pinned + placements.c.not_a_face > 0,
+        placements.c.reason.is_(None),
+    )
     taken_out = exists().where(cannot_links.c.face_id == faces.c.id)
     connection.execute(
         delete(faces).where(faces.c.photo_id == photo_id, faces.c.person_id.is_(None), ~corrected, ~taken_out)
@@ -95,18 +122,41 @@ def drop_untouched_faces(connection: Connection, photo_id: int) -> None:
 
 
 def faces_in(connection: Connection, photo_id: int) -> list[HeldFace]:
-    return [HeldFace(row[0], row[1], row[2:]) for row in connection.execute(_IN_PHOTO, {"photo_id": photo_id})]
+    return [
+        HeldFace(row.id, row.name, row[2:6], row.page, row.start)
+        for row in connection.execute(_IN_PHOTO, {"photo_id": photo_id})
+    ]
 
 
 def faces_in_copies(connection: Connection, sha256: bytes) -> list[FaceInCopy]:
     """Those of every photo with this content."""
     rows = connection.execute(_IN_COPIES, {"sha256": sha256})
-    return [FaceInCopy(row[0], row[1:3] if row[1] else None, full_path(*row[3:5]), row[5:]) for row in rows]
+    return [
+        FaceInCopy(row[0], row[1:3] if row[1] else None, full_path(*row[3:5]), spot_of(row[5:9], *row[9:]))
+        for row in rows
+    ]
 
 
 def face_ids(connection: Connection, person_id: int | None = None) -> list[int]:
     query = select(faces.c.id).order_by(faces.c.id)
     return list(connection.scalars(query if person_id is None else query.where(faces.c.person_id == person_id)))
+
+
+def face_boxes(connection: Connection) -> dict[int, tuple[int | None, Box]]:
+    """Each face's person and box."""
+    return {row[0]: (row[1], row[2:]) for row in connection.execute(select(faces.c.id, faces.c.person_id, *box))}
+
+
+def places_in_files(connection: Connection) -> dict[int, tuple[int | None, float | None, float | None]]:
+    """The page, start and end of the faces that have any."""
+    query = select(*details.c["face_id", "page", "start", "end"]).where(
+        details.c.page.is_not(None) | details.c.start.is_not(None)
+    )
+    return {row[0]: row[1:] for row in connection.execute(query)}
+
+
+def photos_with(connection: Connection, ids: Iterable[int]) -> set[int]:
+    return set(connection.scalars(select(faces.c.photo_id).where(among(faces.c.id, ids))))
 
 
 def stored_crop(connection: Connection, face_id: int) -> StoredCrop | None:
@@ -138,16 +188,6 @@ def replace_embedding(
     upsert(connection, details, [{"face_id": face_id, "cues": cues.astype(CUE_TYPE).tobytes()}])
     if png:
         upsert(connection, crops, [{"face_id": face_id, "alignment": card.alignment, "png": png}])
-
-
-def tag_digests(connection: Connection, face_id: int) -> dict[int, bytes]:
-    """By source."""
-    return {row.source: row.digest for row in connection.execute(select(tags).where(tags.c.face_id == face_id))}
-
-
-def record_tag(connection: Connection, face_id: int, source: int, digest: bytes) -> None:
-    if connection.scalar(select(faces.c.id).where(faces.c.id == face_id)):  # it may have been erased meanwhile
-        upsert(connection, tags, [{"face_id": face_id, "source": source, "digest": digest}])
 
 
 def _packed(values: object) -> bytes:

@@ -1,13 +1,15 @@
 """Groups, and the faces that are placed in them or kept out of them."""
 
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 
-from sqlalchemy import Connection, bindparam, delete, func, literal, select, union, union_all
+from sqlalchemy import Connection, Integer, bindparam, delete, func, literal, select, union, union_all, update
 
+from lineament.matching.scenes import scenes_of
 from lineament.results import Group
 from lineament.storage.embeddings import IS_A_FACE
-from lineament.storage.statements import insert
-from lineament.storage.tables import cannot_links, faces, groups, people, placements
+from lineament.storage.statements import among, insert
+from lineament.storage.tables import cannot_links, details, faces, groups, people, placements
 
 
 @dataclass(frozen=True)
@@ -36,15 +38,74 @@ def list_groups(connection: Connection) -> list[Group]:
         .select_from(counts.join(groups, groups.c.id == counts.c.id).outerjoin(people))
         .group_by(groups.c.id, people.c.id)
         .order_by(size.desc(), groups.c.id)
-    )
+    ).all()
+    clashing = clashes(connection)
     return [
-        Group(group=group, person=name, person_id=person_id, faces=total, confirmed=confirmed, face_id=first)
+        Group(
+            group=group,
+            person=name,
+            person_id=person_id,
+            faces=int(total),
+            confirmed=int(confirmed),
+            face_id=first,
+            clashes=clashing.get(group, ()),
+        )
         for group, name, person_id, total, confirmed, first in rows
     ]
 
 
+def clashes(connection: Connection, numbers: list[int] | None = None) -> dict[int, tuple[int, ...]]:
+    """By group, its faces that are seen together with another of them, so that one of the two is likely wrong."""
+    columns = faces.c.id, faces.c.photo_id
+    named = select(groups.c.id.label("number"), *columns).join_from(
+        groups, faces, faces.c.person_id == groups.c.person_id
+    )
+    placed = select(placements.c.group_id, *columns).join_from(placements, faces)
+    if numbers is not None:
+        named, placed = named.where(among(groups.c.id, numbers)), placed.where(among(placements.c.group_id, numbers))
+    members = union_all(named, placed.where(placements.c.group_id.is_not(None))).subquery()
+    sharing = select(members, func.count().over(partition_by=members.c["number", "photo_id"]).label("size")).subquery()
+    query = select(sharing, *details.c["page", "start", "end"]).outerjoin(details, details.c.face_id == sharing.c.id)
+    places, found = defaultdict(list), defaultdict[int, list[int]](list)
+    for row in connection.execute(query.where(sharing.c.size > 1)):
+        places[row.number, row.photo_id, row.page].append(row)
+    for (number, _, _), rows in places.items():
+        scenes = scenes_of([(row.start, row.end) for row in rows])
+        times = Counter(scene for theirs in scenes for scene in theirs)
+        found[number] += [
+            row.id for row, theirs in zip(rows, scenes, strict=True) if max(map(times.__getitem__, theirs)) > 1
+        ]
+    return {number: tuple(sorted(ids)) for number, ids in found.items()}
+
+
+def samples_of(connection: Connection, numbers: list[int], most: int) -> list[tuple[int, int]]:
+    """Groups, each with a few of the faces that are placed in it."""
+    rank = func.row_number().over(partition_by=placements.c.group_id, order_by=placements.c.face_id).label("rank")
+    ranked = select(*placements.c["group_id", "face_id"], rank).where(among(placements.c.group_id, numbers)).subquery()
+    return [(row[0], row[1]) for row in connection.execute(select(ranked).where(ranked.c.rank <= most))]
+
+
+def owners(connection: Connection) -> dict[int, int]:
+    """Each named group's person."""
+    return {row.id: row.person_id for row in connection.execute(select(groups).where(groups.c.person_id.is_not(None)))}
+
+
+def reasoned(connection: Connection) -> dict[int, int]:
+    """The faces that a listed name holds in a group."""
+    query = select(*placements.c["face_id", "group_id"]).where(placements.c.reason.is_not(None))
+    return {row.face_id: row.group_id for row in connection.execute(query)}
+
+
+def release_suggestions(connection: Connection, person_ids: set[int]) -> None:
+    theirs = placements.c.group_id.in_(select(groups.c.id).where(among(groups.c.person_id, person_ids)))
+    connection.execute(
+        update(placements).where(theirs, placements.c.reason.is_not(None)), {"pinned": 0, "reason": None}
+    )
+
+
 def group_of(connection: Connection, person_id: int) -> int | None:
-    return connection.scalar(select(groups.c.id).where(groups.c.person_id == person_id))
+    found: int | None = connection.scalar(select(groups.c.id).where(groups.c.person_id == person_id))
+    return found
 
 
 def owner_of(connection: Connection, group: int) -> tuple[int, str] | None:
@@ -93,7 +154,7 @@ def free_placements(connection: Connection) -> dict[int, int]:
 def replace_placements(connection: Connection, placed: list[tuple[int, int]]) -> None:
     """Faces and their groups, in place of all that no correction holds."""
     connection.execute(delete(placements).where(placements.c.pinned == 0, placements.c.not_a_face == 0))
-    unnamed = select(faces.c.id, bindparam("number")).where(
+    unnamed = select(faces.c.id, bindparam("number", type_=Integer)).where(
         faces.c.id == bindparam("face"), faces.c.person_id.is_(None)
     )
     if placed:

@@ -3,10 +3,12 @@
 from sqlalchemy import ColumnElement, Connection, func, select
 
 from lineament.results import GroupPreview, Overview, Page, PhotoFaces
+from lineament.storage.groups import clashes
+from lineament.storage.history import next_to_undo
 from lineament.storage.photos import HAS_FACES, PATH, ROOTED, full_path
 from lineament.storage.sightings import Selection, sightings
 from lineament.storage.statements import among, count
-from lineament.storage.tables import faces, groups, people, photos, placements, scans, steps
+from lineament.storage.tables import SET_ASIDE, WITHDRAWN, faces, groups, people, photos, placements, scans
 
 _SAMPLES = 4
 # Only faces with no confirmed name are placed. In a person's group, they are suggestions.
@@ -16,17 +18,17 @@ _FACELESS = scans.c.missing == 0, ~HAS_FACES
 
 def overview(connection: Connection) -> Overview:
     grouped, suggested = (count(connection, _PLACED, _is_suggestion(named)) for named in (False, True))
-    set_aside = count(connection, placements, placements.c.not_a_face != 0)
+    set_aside, withdrawn = (count(connection, placements, placements.c.not_a_face == n) for n in (SET_ASIDE, WITHDRAWN))
     return Overview(
         people=count(connection, people),
         photos=count(connection, photos),
-        faces=count(connection, faces) - set_aside,
+        faces=count(connection, faces) - set_aside - withdrawn,
         unnamed=_count_groups(connection, suggested=False),
         suggested=suggested,
-        alone=count(connection, faces, faces.c.person_id.is_(None)) - grouped - suggested - set_aside,
+        alone=count(connection, faces, faces.c.person_id.is_(None)) - grouped - suggested - set_aside - withdrawn,
         set_aside=set_aside,
         faceless=count(connection, photos.join(scans), *_FACELESS),
-        undo=connection.scalar(select(steps.c.action).order_by(steps.c.id.desc()).limit(1)),
+        undo=latest[1] if (latest := next_to_undo(connection)) else None,
     )
 
 
@@ -34,7 +36,10 @@ def group_previews(connection: Connection, suggested: bool, offset: int, limit: 
     name = select(people.c.name).where(people.c.id == groups.c.person_id).scalar_subquery()
     query = select(placements.c.group_id, name, groups.c.person_id, func.count()).select_from(_PLACED)
     query = query.where(_is_suggestion(suggested)).group_by(placements.c.group_id, groups.c.person_id)
-    rows = connection.execute(query.order_by(func.count().desc(), placements.c.group_id).offset(offset).limit(limit))
+    rows = connection.execute(
+        query.order_by(func.count().desc(), placements.c.group_id).offset(offset).limit(limit)
+    ).all()
+    clashing = clashes(connection, [row[0] for row in rows])
     samples = select(placements.c.face_id).order_by(placements.c.face_id).limit(_SAMPLES)
     previews = [
         GroupPreview(
@@ -43,8 +48,9 @@ def group_previews(connection: Connection, suggested: bool, offset: int, limit: 
             person_id=person_id,
             faces=size,
             samples=tuple(connection.scalars(samples.where(placements.c.group_id == group))),
+            clashes=clashing.get(group, ()),
         )
-        for group, person, person_id, size in rows.all()
+        for group, person, person_id, size in rows
     ]
     return Page(previews, _count_groups(connection, suggested=suggested))
 

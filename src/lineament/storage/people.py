@@ -2,7 +2,7 @@
 
 import json
 
-from sqlalchemy import Connection, bindparam, delete, func, select, update
+from sqlalchemy import Connection, bindparam, delete, func, select
 
 from lineament.results import Person, StoredFace
 from lineament.storage.photos import PATH, ROOTED, full_path
@@ -47,12 +47,6 @@ def with_external_id(connection: Connection, external_id: str) -> tuple[int, str
 
 def add_person(connection: Connection, name: str) -> int:
     return insert(connection, people, name=name)
-
-
-def change_person(connection: Connection, person_id: int, **columns: str | None) -> None:
-    """Only the columns that are not None, and outside the undo history."""
-    if given := {name: value for name, value in columns.items() if value is not None}:
-        connection.execute(update(people).where(people.c.id == person_id), given)
 
 
 def delete_person(connection: Connection, person_id: int) -> None:

@@ -19,6 +19,7 @@ _ROWS = (
     .order_by(photos.c.id.desc())
 )
 _WITH_CONTENT = _ROWS.where(photos.c.sha256 == bindparam("sha256"))
+_SET_DATE = update(photos).where(photos.c.id == bindparam("photo"))
 _ENDING_IN = _ROWS.where(photos.c.path.in_(bindparam("endings", expanding=True)))
 
 
@@ -57,16 +58,35 @@ def add_photo(
     return insert(connection, photos, **_within(connection, path, root), sha256=sha256, width=size[0], height=size[1])
 
 
-def enrolled_photo(connection: Connection, path: bytes | None, sha256: bytes, size: tuple[int, int]) -> int:
+def enrolled_photo(
+    connection: Connection, path: bytes | None, sha256: bytes, size: tuple[int, int], date: str | None
+) -> int:
     """The id of its record, which is made if there is none."""
     query = select(photos.c.id, *PATH).select_from(ROOTED).where(photos.c.sha256 == sha256)
     wanted = path and os.fsdecode(path)
     held = [row.id for row in connection.execute(query).all() if full_path(row.root, row.path) == wanted]
-    return held[0] if held else add_photo(connection, path, sha256, size)
+    return (
+        held[0]
+        if held
+        else insert(connection, photos, path=path, sha256=sha256, width=size[0], height=size[1], taken=date)
+    )
 
 
 def move_photo(connection: Connection, photo_id: int, path: bytes, root: bytes | None) -> None:
     connection.execute(update(photos).where(photos.c.id == photo_id), _within(connection, path, root))
+
+
+def set_date(connection: Connection, photo_id: int, date: str | None) -> None:
+    connection.execute(_SET_DATE, {"photo": photo_id, "taken": date})
+
+
+def own_dates(connection: Connection) -> dict[int, str | None]:
+    """Of every photo."""
+    return {row.id: row.taken for row in connection.execute(select(photos.c.id, photos.c.taken))}
+
+
+def all_roots(connection: Connection) -> list[bytes]:
+    return list(connection.scalars(select(roots.c.path)))
 
 
 def drop_if_faceless(connection: Connection, photo_id: int) -> bool:

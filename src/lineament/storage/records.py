@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image
 
 from lineament.arrays import Pixels
-from lineament.boxes import pair_boxes, scaled
+from lineament.boxes import pair_boxes, scaled, spot_of
 from lineament.errors import PhotoError
 from lineament.media.photos import file_sha256, stamp_of
 from lineament.models.cards import AlignmentName, EncoderCard
@@ -23,6 +23,12 @@ class HeldFace(NamedTuple):
     id: int
     name: str | None
     box: Box
+    page: int | None
+    start: float | None
+
+    @property
+    def spot(self) -> Box:
+        return spot_of(self.box, self.page, self.start)
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +43,10 @@ class FaceRow:
     @classmethod
     def of(cls, face: Face, card: EncoderCard, *, crop: bool) -> Self:
         return cls(face, face.model or card.name, card.alignment, png_of(face.crop) if crop else None)
+
+    @property
+    def spot(self) -> Box:
+        return spot_of(self.face.box, self.face.page, self.face.start)
 
 
 @dataclass(frozen=True)
@@ -65,13 +75,21 @@ class PhotoRow:
         return os.fsdecode(self.path)
 
 
+class Mark(NamedTuple):
+    """Where an erased face was."""
+
+    shares: Box  # of the photo's width and height
+    print: bytes | None  # of the pixels there; empty if the file was out of reach, and None from before format 4
+
+
 class Erased(NamedTuple):
-    shares: list[Box]  # of the photo's width and height
-    nobody_left: bool  # this very file was scanned, and all its faces were erased
+    marks: list[Mark]  # that are known to be of this picture
+    nobody_left: bool = False  # this very file was scanned, and all its faces were erased
+    at_path: tuple[Mark, ...] = ()  # of what lay at its path before, which may be another picture
 
     def among(self, boxes: Sequence[Box], width: int, height: int) -> set[int]:
         """The positions of the boxes that are around an erased face."""
-        return set(pair_boxes(boxes, [scaled(box, width, height) for box in self.shares]))
+        return set(pair_boxes(boxes, [scaled(mark.shares, width, height) for mark in self.marks]))
 
 
 def png_of(crop: Pixels) -> bytes:

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from sqlalchemy import ColumnElement, Connection, case, func, select, union_all
 
 from lineament.results import Sighting
+from lineament.storage.history import NAMED_IN
 from lineament.storage.photos import PATH, full_path
 from lineament.storage.statements import among, count
-from lineament.storage.tables import box, details, faces, groups, people, photos, placements, roots, scans
+from lineament.storage.tables import box, details, faces, groups, people, photos, placements, roots, scans, steps
 
 _own, _placed, _suggested = groups.alias("own"), groups.alias("placed"), people.alias("suggested")
 # A confirmed face is in its person's group. Any other is where it was placed, and that group's person is suggested.
@@ -23,12 +24,27 @@ _FACES = (
 )
 _GROUP = func.coalesce(_own.c.id, _placed.c.id)
 # Before it was recorded there was one detector, and only its finds had a confidence between 0 and 1.
-_DETECTOR = func.coalesce(
-    select(details.c.detector).where(details.c.face_id == faces.c.id).scalar_subquery(),
-    case((faces.c.confidence.not_in((0, 1)), "yunet")),
+_DETECTOR = func.coalesce(details.c.detector, case((faces.c.confidence.not_in((0, 1)), "yunet")))
+_naming = steps.alias("naming")
+_FIELDS = {
+    "face_id": faces.c.id,
+    "person": people.c.name,
+    "person_id": people.c.id,
+    "suggested": _suggested.c.name,
+    "suggested_id": _suggested.c.id,
+    "group": _GROUP,
+    "detector": _DETECTOR,
+    "reason": case((_suggested.c.id.is_not(None), placements.c.reason)),
+    "step": _naming.c.id,
+    "who": _naming.c.who,
+    "when": _naming.c.at,
+    "source": _naming.c.source,
+} | {name: details.c[name] for name in ("page", "start", "end")}
+_SIGHTINGS = select(*box, *PATH, scans.c.missing, *_FIELDS.values()).select_from(
+    _FACES.outerjoin(details, details.c.face_id == faces.c.id).outerjoin(
+        _naming, _naming.c.id == case((faces.c.person_id.is_not(None), NAMED_IN))
+    )
 )
-_NAMES = people.c.name, people.c.id, _suggested.c.name, _suggested.c.id
-_SIGHTINGS = select(faces.c.id, *PATH, scans.c.missing, *_NAMES, _GROUP, _DETECTOR, *box).select_from(_FACES)
 
 
 @dataclass(frozen=True)
@@ -65,21 +81,11 @@ def sightings(connection: Connection, which: Selection, offset: int = 0, limit: 
     # Where no face has a name, the order of the table serves, and a page needs no sort.
     first = [] if which.suggested or which.alone else [faces.c.person_id.is_not(None)]
     query = _SIGHTINGS.where(*which.conditions()).order_by(*first, faces.c.id).offset(offset).limit(limit)
-    rows = connection.execute(query)
     return [
         Sighting(
-            face_id=face_id,
-            photo=full_path(root, path),
-            box=tuple(corners),
-            missing=bool(missing),
-            person=name,
-            person_id=person_id,
-            suggested=guess,
-            suggested_id=guess_id,
-            group=group,
-            detector=detector,
+            box=row[:4], photo=full_path(*row[4:6]), missing=bool(row[6]), **dict(zip(_FIELDS, row[7:], strict=True))
         )
-        for face_id, root, path, missing, name, person_id, guess, guess_id, group, detector, *corners in rows
+        for row in connection.execute(query)
     ]
 
 

@@ -137,7 +137,7 @@ def stand_in(connection: Connection) -> None:
         if not held:
             columns = ", ".join(f'"{column.name}"' for column in table.c)
             connection.exec_driver_sql(f"CREATE TEMP TABLE {table.name} ({columns})")
-        elif lacking := "".join(f", NULL AS {column.name}" for column in table.c if column.name not in held):
+        elif lacking := "".join(f', NULL AS "{column.name}"' for column in table.c if column.name not in held):
             connection.exec_driver_sql(f"CREATE TEMP VIEW {table.name} AS SELECT *{lacking} FROM main.{table.name}")
     # Committed apart, so that a reader's own rollback does not undo it.
     connection.exec_driver_sql("COMMIT")
@@ -159,7 +159,6 @@ def rebuild(connection: Connection) -> None:
 
 
 def copy_into(connection: Connection, path: Path) -> None:
-    create_private(path)
     connection.exec_driver_sql("VACUUM INTO CAST(? AS TEXT)", (os.fsencode(f"{file_uri(path.absolute())}?vfs={_VFS}"),))
 
 

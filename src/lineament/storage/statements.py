@@ -1,11 +1,15 @@
 """The few forms of statement that many queries share."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
-from typing import Any
+from itertools import islice
+from typing import Any, TypeVar
 
 from sqlalchemy import ColumnElement, Connection, FromClause, Insert, Table, bindparam, func, select
 from sqlalchemy.dialects import sqlite
+
+Item = TypeVar("Item")
+_AT_ONCE = 5000
 
 
 def insert(connection: Connection, table: Table, **values: object) -> int:
@@ -26,7 +30,7 @@ def _upsert(table: Table, columns: tuple[str, ...]) -> Insert:
     statement = sqlite.insert(table)
     others = {name: statement.excluded[name] for name in columns if name not in table.primary_key}
     return (
-        statement.on_conflict_do_update(None, table.primary_key, set_=others)
+        statement.on_conflict_do_update(index_elements=table.primary_key, set_=others)
         if others
         else statement.on_conflict_do_nothing()
     )
@@ -39,3 +43,10 @@ def among(column: ColumnElement[Any], ids: Iterable[int]) -> ColumnElement[bool]
 
 def count(connection: Connection, rows: FromClause, *conditions: ColumnElement[bool]) -> int:
     return connection.execute(select(func.count()).select_from(rows).where(*conditions)).scalar_one()
+
+
+def in_parts(items: Iterable[Item]) -> Iterator[list[Item]]:
+    """Each few enough to be one statement's parameters."""
+    rest = iter(items)
+    while some := list(islice(rest, _AT_ONCE)):
+        yield some

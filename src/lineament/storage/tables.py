@@ -7,8 +7,9 @@ from sqlalchemy import REAL, Column, Double, ForeignKey, Index, Integer, LargeBi
 from lineament.results import Measures
 
 FORMAT_VERSION = 4
+SET_ASIDE, WITHDRAWN = 1, 2  # in placements.not_a_face; the second is for a face whose adding was undone
 metadata = MetaData()
-_REAL = Double().with_variant(REAL(), "sqlite")
+_REAL: Any = Double().with_variant(REAL(), "sqlite")
 
 
 def _numbered(name: str, *parts: Column[Any] | Index) -> Table:
@@ -48,6 +49,7 @@ photos = _numbered(
     *_required(LargeBinary, "sha256"),
     *_required(Integer, "width", "height"),
     Column("root_id", Integer),
+    Column("taken", Text),  # by its own metadata
     Index("photos_by_sha256", "sha256"),
     Index("photos_by_path", "path"),
     Index("photos_by_root", "root_id"),
@@ -77,6 +79,8 @@ details = Table(
     _part_of("faces", "face_id", primary_key=True),
     Column("detector", Text),
     Column("cues", LargeBinary),
+    Column("page", Integer),
+    *(Column(name, _REAL) for name in ("start", "end", "moment")),  # of a track, and of its best frame
 )
 scans = Table(
     "scans",
@@ -92,6 +96,14 @@ tags = Table(
     _part_of("faces", "face_id", primary_key=True),
     Column("source", Integer, primary_key=True),
     *_required(LargeBinary, "digest"),
+    Column("file", LargeBinary),  # a digest of its path
+)
+regions = Table(
+    "regions",
+    metadata,
+    _part_of("faces", "face_id", primary_key=True),
+    Column("key", LargeBinary, primary_key=True),
+    Index("regions_by_key", "key"),
 )
 groups = _numbered("groups", Column("person_id", ForeignKey("people.id", ondelete="SET NULL"), unique=True))
 placements = Table(
@@ -100,6 +112,7 @@ placements = Table(
     _part_of("faces", "face_id", primary_key=True),
     Column("group_id", Integer),
     *_required(Integer, "pinned", "not_a_face", **_OFF),
+    Column("reason", Text),  # of a suggestion that comes from a listed name
     Index("placements_by_group", "group_id"),
 )
 cannot_links = Table(
@@ -111,8 +124,15 @@ erased = Table(
     Column("photo_key", LargeBinary, primary_key=True),
     *_required(_REAL, *_CORNERS, primary_key=True),
     *_required(Integer, "nobody_left"),
+    Column("print", LargeBinary),
 )
-steps = _numbered("steps", *_required(Text, "action"))
+steps = _numbered(
+    "steps",
+    *_required(Text, "action"),
+    *(Column(name, Text) for name in ("at", "who", "source")),
+    # Other steps: the one that this undid or redid, the one that undid this, and the one that redid it.
+    *(Column(name, Integer) for name in ("about", "undone_in", "turn")),
+)
 changes = Table(
     "changes",
     metadata,
@@ -125,6 +145,22 @@ changes = Table(
 )
 mentions = Table(
     "mentions", metadata, _part_of("steps", "step_id", primary_key=True), Column("person_id", Integer, primary_key=True)
+)
+entries = _numbered(
+    "entries",
+    _part_of("photos", "photo_id", nullable=False),
+    _part_of("steps", "step_id"),  # null for the photo's own metadata
+    *(Column(name, Text) for name in ("place", "date")),
+    *_required(Integer, "ordered"),
+    Index("entries_by_photo", "photo_id"),
+    Index("entries_by_step", "step_id"),
+)
+listed = _numbered(
+    "listed",
+    _part_of("entries", "entry_id", nullable=False),
+    Column("name", Text),
+    *(Column(name, Integer) for name in ("person_id", "face_id")),
+    Index("listed_by_entry", "entry_id"),
 )
 
 box = tuple(faces.c[name] for name in _CORNERS)

@@ -1,0 +1,48 @@
+"""Who is making a change, and from what, for a gallery's history."""
+
+import getpass
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import NamedTuple
+
+USER_VARIABLE = "LINEAMENT_USER"
+_LONGEST = 200
+
+
+class Actor(NamedTuple):
+    who: str
+    source: str
+
+
+_acting: ContextVar[Actor] = ContextVar("acting")
+
+
+@contextmanager
+def acting(who: str | None = None, source: str | None = None) -> Iterator[None]:
+    """Within it, this thread's changes to any gallery are recorded as made by `who`, from `source`.
+
+    By default, that is the user in LINEAMENT_USER or else the account's name, from "Python".
+    """
+    outer = current_actor()
+    token = _acting.set(Actor(storable(who or outer.who), storable(source or outer.source)))
+    try:
+        yield
+    finally:
+        _acting.reset(token)
+
+
+def current_actor() -> Actor:
+    return _acting.get(None) or Actor(storable(os.environ.get(USER_VARIABLE) or _account()), "Python")
+
+
+def storable(text: str) -> str:
+    return text.replace("\0", "").encode(errors="backslashreplace").decode()[:_LONGEST]
+
+
+def _account() -> str:
+    try:
+        return getpass.getuser()
+    except (OSError, KeyError, ImportError):  # a container's user may have no name
+        return "unknown"

@@ -1,0 +1,155 @@
+"""Ask about whole photos: who is in them together, and when they were taken."""
+
+import filecmp
+import os
+import shutil
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from datetime import date
+from itertools import count
+from pathlib import Path
+
+import numpy as np
+
+from lineament.arrays import Floats
+from lineament.dates import DateError, days_of, parse_date
+from lineament.errors import GalleryError, LineamentError, NoSuchRecordError, PhotoError, reason
+from lineament.gallery.people import Lookup
+from lineament.jobs import Job
+from lineament.names import PersonKey, same_spelling
+from lineament.output_files import replacing
+from lineament.results import FoundPhoto, Page
+from lineament.storage import albums, entries
+from lineament.storage.database import Connection, Database
+from lineament.storage.embeddings import dimensions_of, embeddings_of
+from lineament.storage.entries import Entry
+from lineament.storage.photos import own_dates, photo_row
+
+When = str | int | date | None
+_NEARLY_THE_SAME = 0.9  # the score of each face with its double
+_COMPARED_WITH = 5000  # earlier results
+
+
+def find_photos(
+    database: Database, keys: Sequence[PersonKey], span: tuple[When, When], unconfirmed: bool, page: slice
+) -> Page[FoundPhoto]:
+    """By date, with those that have none last."""
+    first, last = _day(span[0], 0, date.min), _day(span[1], 1, date.max)
+    if first > last:
+        raise GalleryError(f"no date is both from {span[0]} and to {span[1]}")
+    with database.reading() as connection:
+        dates = own_dates(connection) | entries.catalogue_dates(connection)
+        wanted = albums.photos_in_use(connection)
+        for key in keys:
+            wanted &= _showing(connection, Lookup(database), key, unconfirmed)
+        if span != (None, None):
+            days = {text: days_of(text) for text in filter(None, {*dates.values()})}
+            within = {text for text, (start, end) in days.items() if start <= last and end >= first}
+            wanted = {photo for photo in wanted if dates[photo] in within}
+        ids = sorted(wanted, key=lambda photo: (dates[photo] or "~", photo))[page]
+        shown, listed = albums.contents(connection, ids), entries.read_entries(connection, ids)
+        found = [_described(shown[photo], dates[photo], listed.get(photo, [])) for photo in ids]
+        face_ids = [face.id for one in shown.values() for face in one.faces]
+        embeddings = embeddings_of(connection, dimensions_of(connection), face_ids)
+    doubles = _near_duplicates([shown[photo] for photo in ids], embeddings)
+    stacked = [
+        replace(one, duplicate_of=found[doubles[at]].photo) if at in doubles else one for at, one in enumerate(found)
+    ]
+    return Page(stacked, len(wanted))
+
+
+def copy_photos(database: Database, found: Sequence[FoundPhoto], folder: Path, job: Job, *, link: bool) -> list[Path]:
+    """No file is overwritten, and a repeat adds nothing."""
+    made = []
+    for one in job.progress(found, len(found), "Linking" if link else "Copying"):
+        with database.reading() as connection:
+            row = photo_row(connection, one.photo_id)
+        try:
+            if row is None:
+                raise PhotoError(f"photo {one.photo_id}", "was not given as a file, so the gallery does not have it")
+            made.append(_put(Path(row.check_in_place()), folder, link=link))
+        except PhotoError as error:
+            job.note(str(error))
+        except OSError as error:
+            raise LineamentError(f"{folder}: cannot write: {reason(error)}") from error
+    return made
+
+
+def _put(photo: Path, folder: Path, *, link: bool) -> Path:
+    folder.mkdir(parents=True, exist_ok=True)
+    for number in count(1):
+        target = folder / (photo.name if number == 1 else f"{photo.stem} ({number}){photo.suffix}")
+        if not os.path.lexists(target):
+            break
+        if target.is_file() and filecmp.cmp(photo, target, shallow=False):
+            return target
+    if link:
+        target.symlink_to(photo)
+    else:
+        with photo.open("rb") as source, replacing(target) as file:
+            shutil.copyfileobj(source, file)
+        os.utime(target, ns=(photo.stat().st_atime_ns, photo.stat().st_mtime_ns))
+    return target
+
+
+def _day(when: When, end: int, default: date) -> date:
+    if when is not None and (text := parse_date(str(when))) is None:
+        raise DateError(f"{when!r} is not a date")
+    return default if when is None or text is None else days_of(text)[end]
+
+
+def _showing(connection: Connection, lookup: Lookup, key: PersonKey, unconfirmed: bool) -> set[int]:
+    try:
+        person_id, name = lookup.person(connection, key)
+    except NoSuchRecordError:
+        if not (listing := entries.listing(connection, [], [str(key)], standing=True)):
+            raise
+        return {*listing.values()} if unconfirmed else set()
+    listed = entries.listing(connection, [person_id], [name], standing=True).values() if unconfirmed else ()
+    return albums.photos_of(connection, person_id, suggested=unconfirmed) | {*listed}
+
+
+def _described(shown: albums.Shown, when: str | None, listed: list[Entry]) -> FoundPhoto:
+    confirmed, suggested = _once(face.person for face in shown.faces), _once(face.suggested for face in shown.faces)
+    placed = {*map(same_spelling, confirmed + suggested)}
+    others = _once(
+        one.name for entry in listed for one in entry.names if one.name and same_spelling(one.name) not in placed
+    )
+    return FoundPhoto(
+        photo_id=shown.id,
+        photo=shown.path,
+        people=confirmed,
+        date=when,
+        suggested=suggested,
+        listed=others,
+        missing=shown.missing,
+        duplicate_of=None,
+    )
+
+
+def _once(names: Iterable[str | None]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(filter(None, names)))
+
+
+def _near_duplicates(shown: list[albums.Shown], embeddings: dict[int, Floats]) -> dict[int, int]:
+    """Each one's earlier double: the same file, or one whose every face is nearly the same."""
+    doubles, contents = dict[int, int](), dict[bytes, int]()
+    alike = defaultdict[int, list[tuple[int, Floats]]](list)
+    for at, one in enumerate(shown):
+        if (first := contents.setdefault(one.sha256, at)) != at:
+            doubles[at] = first
+        elif theirs := [embeddings[face.id] for face in one.faces if face.id in embeddings]:
+            alike[len(theirs)].append((at, np.array(theirs)))
+    for some in alike.values():
+        sums = np.array([faces.sum(axis=0) for _, faces in some])
+        sums /= np.linalg.norm(sums, axis=1, keepdims=True)
+        for row, (at, faces) in enumerate(some):
+            start = max(row - _COMPARED_WITH, 0)
+            for other in start + np.flatnonzero(sums[start:row] @ sums[row] >= _NEARLY_THE_SAME):
+                if (faces @ some[other][1].T).max(axis=1).min() >= _NEARLY_THE_SAME:
+                    doubles[at] = some[other][0]
+                    break
+    for at in sorted(doubles):
+        doubles[at] = doubles.get(doubles[at], doubles[at])
+    return doubles

@@ -1,0 +1,130 @@
+"""Bring a catalogue into a gallery: find each row's photo, suggest its names, and say what was left over."""
+
+import os
+import re
+import unicodedata
+from collections import defaultdict
+from itertools import chain
+
+from lineament.boxes import pair_boxes
+from lineament.errors import LineamentError
+from lineament.gallery.suggesting import Suggested, suggest
+from lineament.jobs import Job
+from lineament.matching.decisions import Judge
+from lineament.media.catalogues import CatalogueLayout, CatalogueRow, read_catalogue
+from lineament.media.tables import photo_path, with_raw_bytes
+from lineament.names import same_spelling, tidy
+from lineament.results import Catalogued, Unplaced
+from lineament.storage import people, photos
+from lineament.storage.database import Connection, Database
+from lineament.storage.entries import Entry, Listed
+from lineament.storage.faces import faces_in
+from lineament.storage.records import PhotoRow
+from lineament.storage.tracking import Step
+
+
+def catalogue(database: Database, judge: Judge, path: str, layout: CatalogueLayout, job: Job) -> Catalogued:
+    with database.reading() as connection:
+        known = {same_spelling(name) for _, name in people.all_names(connection)}
+        finder, counts = _Finder(photos.all_photos(connection)), photos.face_counts(connection)
+    table = os.path.join(layout.photos, "") if layout.photos else path
+    by_photo, unplaced = defaultdict[int, list[CatalogueRow]](list), list[tuple[int, Unplaced]]()
+    rows = read_catalogue(path, layout, lambda name: same_spelling(tidy(name)) in known)
+
+    def report(row: CatalogueRow, cause: str, names: list[str]) -> None:
+        found = Unplaced(row=f"{path}, {row.place}", photo=row.photo or None, names=tuple(names), cause=cause)
+        unplaced.append((order[id(row)], found))
+
+    order = {id(row): number for number, row in enumerate(rows)}
+    for row in rows:
+        for problem in row.problems:
+            report(row, problem, [])
+        if isinstance(found := finder.find(table, row.photo), str):
+            report(row, found, [*filter(None, row.names)])
+        elif any(row.names) or row.date:
+            by_photo[found].append(row)
+    if not by_photo:
+        first = min(unplaced, key=lambda item: item[0])[1] if unplaced else None
+        cause = f"{first.row}: {first.photo or 'this row'}: {first.cause}" if first else f"{path}: it names nobody"
+        raise LineamentError(cause + "; nor could any other row be used" * (len(rows) > 1 and bool(first)))
+
+    def entries_of(connection: Connection) -> list[Entry]:
+        present = photos.own_dates(connection).keys()
+        return [_entry(connection, photo, theirs) for photo, theirs in by_photo.items() if photo in present]
+
+    step = Step("catalogue", os.path.basename(path))
+    outcome = suggest(database, judge, step, job, entries_of)
+    for photo, theirs in by_photo.items():
+        left = {*map(same_spelling, outcome.left_over.get(photo, ()))}
+        for row in theirs:
+            if shared := [name for name in filter(None, row.names) if name in outcome.namesakes]:
+                report(row, f"several people in the gallery are named {' and '.join(shared)}", shared)
+            if names := [name for name in filter(None, row.names) if same_spelling(name) in left]:
+                cause = "no face is clearly that of" if counts.get(photo) else "no face was found for"
+                report(row, f"{cause} {'; '.join(names)}", names)
+            if row.date and row.date != next(one.date for one in theirs if one.date):
+                report(row, "an earlier row gives this photo another date, which was used", [])
+    return summary(step, outcome, len(by_photo), [one for _, one in sorted(unplaced, key=lambda item: item[0])])
+
+
+def summary(step: Step, outcome: Suggested, photo_count: int, unplaced: list[Unplaced]) -> Catalogued:
+    return Catalogued(
+        step=step.id,
+        photos=photo_count,
+        suggested=outcome.counts.total(),
+        by_recurrence=outcome.counts["recurrence"],
+        by_position=outcome.counts["position"],
+        by_elimination=outcome.counts["elimination"],
+        by_likeness=outcome.counts["likeness"],
+        unplaced=tuple(unplaced),
+    )
+
+
+def _entry(connection: Connection, photo: int, rows: list[CatalogueRow]) -> Entry:
+    """A photo's rows as one. Their order counts if each says so, and they are one list or a name each."""
+    boxed = [row for row in rows if row.box and row.names]
+    held = faces_in(connection, photo) if boxed else []
+    pairs = pair_boxes([row.box for row in boxed if row.box], [face.box for face in held])
+    face_ids = {id(boxed[one]): held[other].id for one, other in pairs.items()}
+    naming = [row for row in rows if row.names]
+    ordered = all(row.ordered for row in naming) and (len(naming) == 1 or all(len(row.names) == 1 for row in naming))
+    names = chain.from_iterable([Listed(name, face_ids.get(id(row))) for name in row.names] for row in naming)
+    date = next((row.date for row in rows if row.date), None)
+    return Entry(photo, list(names), (naming or rows)[0].place, ordered, date)
+
+
+class _Finder:
+    """Finds the photo that a cell means. It may give only the end of the path, in another case or with no extension."""
+
+    def __init__(self, rows: list[PhotoRow]) -> None:
+        self._exact, self._by_name = dict[str, int](), defaultdict[str, dict[str, int]](dict)
+        for row in sorted(rows, key=lambda row: not row.missing):
+            path = os.fsdecode(row.path)
+            self._exact[path], loose = row.id, _loose(path)
+            for ending in (loose, os.path.splitext(loose)[0]):
+                self._by_name[ending.rpartition("/")[2]][path] = row.id
+
+    def find(self, table: str, cell: str) -> int | str:
+        """Its id, or why there is none."""
+        if not cell:
+            return "it names no photo"
+        path = os.path.abspath(photo_path(table, cell))
+        if path in self._exact or (path := os.path.realpath(path)) in self._exact:
+            return self._exact[path]
+        ending = "/" + re.sub(r"^(\.*/)+", "", _loose(with_raw_bytes(cell)))
+        alike = self._by_name.get(ending.rpartition("/")[2], {})
+        if os.path.isfile(path):
+            same = (photo for other, photo in alike.items() if os.path.exists(other) and os.path.samefile(other, path))
+            return next(same, "this photo is not in the gallery; scan it first")
+        found = [
+            other
+            for other in alike
+            if any(one.endswith(ending) for one in (_loose(other), os.path.splitext(_loose(other))[0]))
+        ]
+        if len(found) > 1:
+            return f"{len(found)} photos could be meant, such as {found[0]} and {found[1]}; give more of its path"
+        return alike[found[0]] if found else "no such photo, in the gallery or beside the catalogue"
+
+
+def _loose(path: str) -> str:
+    return unicodedata.normalize("NFC", path.replace("\\", "/")).casefold()

@@ -1,0 +1,176 @@
+"""Turn the names that are listed for photos into suggestions for their faces."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from lineament.errors import GalleryError
+from lineament.gallery.grouping import ATTEMPTS, Collection, read_collection
+from lineament.jobs import Job
+from lineament.matching.assigning import NOBODY, Finding, How, Roll, assign, order_of_faces
+from lineament.matching.decisions import Judge
+from lineament.names import same_spelling
+from lineament.storage import entries, groups, people
+from lineament.storage.database import Connection, Database
+from lineament.storage.entries import Entry, Listed
+from lineament.storage.faces import face_boxes
+from lineament.storage.tracking import Step
+
+_REASONS: dict[How, str] = {
+    "recurrence": "{where} lists this name, which goes with this face in {photos}",
+    "position": "{where} puts this name at this face's place",
+    "elimination": "by elimination: {where} lists this name, and no other face or name is left that fits as well",
+    "likeness": "it looks like the face that goes with this name in {photos}; its own photo does not list the name",
+}
+
+
+@dataclass(frozen=True)
+class Suggested:
+    counts: Counter[How]
+    left_over: dict[int, list[str]]  # by photo, the listed names that are on no face
+    namesakes: set[str]  # listed names that several of the gallery's people have
+
+
+class _Names:
+    """Numbers for people and for names that are nobody's yet. A person's number is their id."""
+
+    def __init__(self, connection: Connection) -> None:
+        self.spelt, self._numbers = dict(people.all_names(connection)), defaultdict[str, list[int]](list)
+        self.people, self._next = set(self.spelt), max(self.spelt, default=0) + 1
+        self.namesakes: set[str] = set()
+        for person_id, name in self.spelt.items():
+            self._numbers[same_spelling(name)].append(person_id)
+
+    def of(self, listed: Listed, in_photo: set[int]) -> int:
+        """Among namesakes it is the one who is confirmed in the photo, or else nobody."""
+        if listed.person_id or listed.name is None:
+            return listed.person_id or NOBODY
+        if not (found := self._numbers[same_spelling(listed.name)]):
+            found.append(self._next)
+            self.spelt[self._next], self._next = listed.name, self._next + 1
+        if len(meant := found if len(found) == 1 else [one for one in found if one in in_photo]) == 1:
+            return meant[0]
+        self.namesakes.add(listed.name)
+        return NOBODY
+
+
+def suggest(
+    database: Database, judge: Judge, step: Step, job: Job, new: Callable[[Connection], list[Entry]] = lambda _: []
+) -> Suggested:
+    """`new` gives entries to add in the same step. No lock is held during the long part, as in grouping."""
+    for _ in range(ATTEMPTS):
+        job.update("Placing names", 0, 3)
+        collection = read_collection(database)
+        with database.reading() as connection:
+            added, names, listed = new(connection), _Names(connection), entries.read_entries(connection)
+            owners, held, boxes = groups.owners(connection), groups.reasoned(connection), face_boxes(connection)
+        for entry in added:
+            listed[entry.photo_id] = [entry] * bool(entry.names) + [
+                one for one in listed.get(entry.photo_id, []) if one.place is None or not entry.names
+            ]
+        placing = _Placing(collection.without(held), names, listed, owners, boxes)
+        job.update("Placing names", 1, 3)
+        found = placing.solve(judge, job)
+        job.update("Placing names", 3, 3)
+        with database.writing() as connection:
+            if collection.is_current(connection) and dict(people.all_names(connection)).keys() == names.people:
+                if added:
+                    entries.add_entries(connection, step.within(connection).kept(), added)
+                return placing.store(step.within(connection), found, held)
+    raise GalleryError(f"{database.name}: its names kept changing meanwhile; try again when they do not")
+
+
+class _Placing:
+    def __init__(
+        self,
+        collection: Collection,
+        names: _Names,
+        listed: Mapping[int, list[Entry]],
+        owners: Mapping[int, int],
+        boxes: Mapping[int, tuple[int | None, tuple[float, ...]]],
+    ) -> None:
+        self._collection, self._names, self._listed, self._owners = collection, names, listed, owners
+        self._ids, self._rows = collection.ids.tolist(), defaultdict[int, list[int]](list)
+        for row, photo in enumerate(collection.photos.tolist()):
+            self._rows[photo].append(row)
+        self._boxes, self._confirmed = boxes, defaultdict[int, set[int]](set)
+        for photo in listed:
+            self._confirmed[photo] = {one for row in self._rows[photo] if (one := self._person_of(row))}
+        self._rolls = {photo: self._roll(photo, theirs) for photo, theirs in listed.items() if theirs}
+
+    def solve(self, judge: Judge, job: Job) -> dict[int, Finding]:
+        collection = self._collection
+        if not self._rolls or not self._ids:
+            return {}
+        labels = collection.cluster(judge)
+        job.update("Placing names", 2, 3)
+        anchored = zip(labels.tolist(), collection.anchors.tolist(), strict=True)
+        known = {label: self._owners[anchor] for label, anchor in anchored if anchor in self._owners}
+
+        def is_barred(row: int, name: int) -> bool:
+            return any(self._owners.get(group) == name for group in collection.cannot_link.get(row, ()))
+
+        found = assign(collection.faces, judge, collection.photos, labels, known, self._rolls, is_barred)
+        # Nobody is in one picture twice, and what someone has confirmed or corrected stays.
+        claims = Counter((scene, one.name) for row, one in found.items() for scene in collection.scenes[row])
+        return {
+            row: one
+            for row, one in found.items()
+            if not collection.anchors[row] and all(claims[scene, one.name] == 1 for scene in collection.scenes[row])
+        }
+
+    def store(self, step: Step, found: dict[int, Finding], held: dict[int, int]) -> Suggested:
+        person_ids, numbers = {one: one for one in self._names.people}, {}
+        for name in sorted({one.name for one in found.values()}):
+            if name not in person_ids:
+                person_ids[name] = step.created("people", people.add_person(step.connection, self._names.spelt[name]))
+            person_id = person_ids[name]
+            numbers[name] = groups.group_of(step.connection, person_id) or step.created(
+                "groups", groups.add_group(step.connection, person_id)
+            )
+        placed = {(self._ids[row],): [numbers[one.name], 1, 0, self._reason(row, one)] for row, one in found.items()}
+        step.set_each("placements", {(face_id,): None for face_id in held} | placed)
+        linked = {
+            listed.id: person_ids[name]
+            for photo, theirs in entries.read_entries(step.connection).items()
+            for listed in (one for entry in theirs for one in entry.names if not one.person_id)
+            if (name := self._names.of(listed, self._confirmed[photo])) in person_ids
+        }
+        entries.link_people(step.connection, linked)
+        entries.set_pending(step.connection, False)
+        left_over = {}
+        for photo, roll in self._rolls.items():
+            used = {found[row].name for row in self._rows[photo] if row in found} | self._confirmed[photo] | {NOBODY}
+            left_over[photo] = [self._names.spelt[name] for name in dict.fromkeys(roll.names) if name not in used]
+        return Suggested(Counter(one.how for one in found.values()), left_over, self._names.namesakes)
+
+    def _person_of(self, row: int) -> int | None:
+        return self._boxes.get(self._ids[row], (None,))[0]
+
+    def _roll(self, photo: int, theirs: list[Entry]) -> Roll:
+        first, rows = theirs[0], self._rows[photo]
+        names = [self._names.of(one, self._confirmed[photo]) for one in first.names]
+        by_face = {one.face_id: name for one, name in zip(first.names, names, strict=True)}
+        more = {self._names.of(one, self._confirmed[photo]) for entry in theirs[1:] for one in entry.names}
+        is_one_picture = len({self._collection.scenes[row] for row in rows}) == 1
+        boxes = [self._boxes[self._ids[row]][1] for row in rows if first.ordered and self._ids[row] in self._boxes]
+        order = order_of_faces(np.array(boxes)) if is_one_picture and len(boxes) == len(rows) else []
+        boxed = {row: by_face[self._ids[row]] for row in rows if self._ids[row] in by_face}
+        return Roll(
+            names + sorted(more - {*names, NOBODY}), [rows[at] for at in order], len(names) * bool(order), boxed
+        )
+
+    def _reason(self, row: int, finding: Finding) -> str:
+        """It holds no name, and no file's, since either may have to be erased."""
+        photo = int(self._collection.photos[row])
+        confirmed, theirs = self._confirmed.get(photo, set()), self._listed.get(photo, [])
+        listing = (
+            entry for entry in theirs if any(self._names.of(one, confirmed) == finding.name for one in entry.names)
+        )
+        place = next((entry.place for entry in listing), None)
+        where = f"the catalogue ({place})" if place else "the photo's own metadata"
+        return _REASONS[finding.how].format(
+            where=where, photos=f"{finding.photos:,} photo{'s' * (finding.photos != 1)}"
+        )

@@ -1,0 +1,120 @@
+"""Read an archive's catalogue: for each photo, who is in it and when it was taken."""
+
+import math
+import os
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from lineament.dates import DateError, DateOrder, order_of, parse_date
+from lineament.errors import GalleryError, LineamentError
+from lineament.media.name_lists import direction_in, is_inverted, names_in, pieces_of
+from lineament.media.tables import Row, read_csv
+from lineament.media.workbooks import read_workbook
+from lineament.names import parse_name
+from lineament.results import Box
+
+CORNERS = ("x1", "y1", "x2", "y2")
+_HEADINGS = {
+    "photo": ("photo", "file", "filename", "file name", "file_name", "image", "path", "photos", "photograph"),
+    "people": ("people", "person", "names", "persons", "name"),
+    "date": ("date", "date taken", "year"),
+}
+_ORDERED_HEADINGS = tuple(
+    f"{name} ({way})" for name in ("people", "names") for way in ("left to right", "l-r", "l to r")
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class CatalogueLayout:
+    """How a catalogue is laid out, where its usual headings and its cells do not say."""
+
+    photo: str | None = None  # the heading of each column
+    people: str | None = None
+    date: str | None = None
+    sheet: str | None = None  # of a workbook; by default, every one that has the headings
+    photos: str | os.PathLike[str] | None = None  # the folder that paths start from; by default the catalogue's
+    separator: str | None = None  # between names; by default a semicolon, a bar or a new line
+    surname_first: bool = False  # "Smith, John" is John Smith
+    dates: DateOrder | None = None  # how 01/02/1950 is meant
+    left_to_right: bool = False  # every row lists its people so
+
+
+@dataclass
+class CatalogueRow:
+    place: str
+    photo: str  # as written
+    names: list[str | None] = field(default_factory=list)  # None for someone who is not named
+    ordered: bool = False
+    box: Box | None = None  # of its one name, as in the table that `faces` writes
+    date: str | None = None
+    problems: list[str] = field(default_factory=list)
+
+
+def read_catalogue(path: str, layout: CatalogueLayout, is_known: Callable[[str], bool]) -> list[CatalogueRow]:
+    """`is_known` says whether a name is a gallery's. A cell that cannot be read is among its row's `problems`."""
+    if layout.dates not in (None, "dmy", "mdy") or layout.separator == "":
+        raise LineamentError("the order of dates is dmy or mdy, and a separator cannot be empty")
+    rows = _rows(path, layout)
+    pieces = [pieces_of(row.cells["people"], layout.separator) for row in rows]
+    # "Smith, John; Doe, Jane" shows that this catalogue's commas are within names.
+    commas = [
+        all(map(is_inverted, named))
+        for each in pieces
+        if len(named := [one for one in each if " " in one]) > 1 and "," in "".join(named)
+    ]
+    inverts = bool(commas) and all(commas)
+    order = layout.dates or order_of(row.cells["date"] for row in rows)
+
+    def is_one_name(piece: str) -> bool:
+        return layout.separator is not None or is_known(piece) or (inverts and is_inverted(piece))
+
+    read: list[CatalogueRow] = []
+    for row, its_pieces in zip(rows, pieces, strict=True):
+        one = CatalogueRow(row.place, row.cells["photo"], box=box_in(row.cells))
+        direction = direction_in([row.cells["people"], *row.others]) or direction_in([(row.heading or {})["people"]])
+        one.ordered = bool(direction) or layout.left_to_right
+        try:
+            if one.box:
+                one.names = [parse_name(row.cells["people"])] if row.cells["people"] else []
+            else:
+                one.names = names_in(its_pieces, is_one_name, surname_first=layout.surname_first)
+        except GalleryError as error:
+            one.problems.append(f"its names were not used: {error}")
+        try:
+            one.date = parse_date(row.cells["date"], order)
+        except DateError as error:
+            one.problems.append(f"its date was not used: {error}")
+        if direction == "leftwards":
+            one.names.reverse()
+        read.append(one)
+    return read
+
+
+def box_in(cells: dict[str, str]) -> Box | None:
+    try:
+        x1, y1, x2, y2 = (float(cells[corner]) for corner in CORNERS)
+    except ValueError:
+        return None
+    return (x1, y1, x2, y2) if math.isfinite(x1 + y1 + x2 + y2) and x1 < x2 and y1 < y2 else None
+
+
+def _rows(path: str, layout: CatalogueLayout) -> list[Row]:
+    usual = _HEADINGS | {"people": (*_HEADINGS["people"], *_ORDERED_HEADINGS)}
+    headings = {column: [given] if (given := getattr(layout, column)) else names for column, names in usual.items()}
+    optional = {corner: [corner] for corner in CORNERS} | ({} if layout.date else {"date": headings.pop("date")})
+    ending = os.path.splitext(path)[1].lower()
+    if ending in (".xls", ".ods", ".numbers"):
+        raise LineamentError(f"{path}: this kind of spreadsheet cannot be read; save it as .xlsx or CSV")
+    try:
+        is_workbook = ending in (".xlsx", ".xlsm")
+        rows = (
+            read_workbook(path, headings, optional, layout.sheet)
+            if is_workbook
+            else [*read_csv(path, headings, optional)]
+        )
+    except LineamentError as error:
+        hint = "; --photo-column and --people-column name others" * ("no header row" in str(error))
+        raise LineamentError(f"{error}{hint}") from error
+    if not rows:
+        raise LineamentError(f"{path}: no rows under the header")
+    return rows

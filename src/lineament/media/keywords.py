@@ -1,0 +1,142 @@
+"""What an XMP packet says of the whole photo: its people, the keywords that repeat them, its caption and its date."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from xml.sax.saxutils import escape, unescape
+
+from lxml import etree
+from lxml.etree import _Element as Element
+
+from lineament.dates import DateError, parse_date
+from lineament.errors import GalleryError
+from lineament.media import rdf
+from lineament.media.xmp import Packet, as_name
+from lineament.names import same_spelling, tidy
+
+# Lists of keywords, whoever's they are. Most write a path, such as People|Ada or People/Ada.
+_LISTS = ("subject", "hierarchicalSubject", "weightedFlatSubject", "TagsList", "LastKeywordXMP", "LastKeywordIPTC")
+_LISTS_OF_PEOPLE = ("PersonInImage", "People")
+_MORE_LISTS = ("CatalogSets", "keywords")
+_PEOPLE = re.compile(r"(?:people|persons?|personen|personnes|personas)[|/](?:.*[|/])?([^|/]+)", re.IGNORECASE)
+_ARRAYS = {"dc:title": "Alt", "dc:description": "Alt", "dc:rights": "Alt", "dc:creator": "Seq", "dc:subject": "Bag"}
+_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+
+
+def people_in(packet: Packet) -> list[str]:
+    """Those who are said to be in the photo, with or without a region."""
+    texts = [name for name, _ in packet.placeless]
+    for field, item in _keywords(packet):
+        path = _PEOPLE.fullmatch(item.text or "")
+        texts += [item.text or ""] if field in _LISTS_OF_PEOPLE else [path[1]] if path else []
+    names: dict[str, str] = {}
+    for text in texts:
+        with suppress(GalleryError):
+            names |= {same_spelling(name): name} if (name := as_name(text)) else {}
+    return list(names.values())
+
+
+def date_in(packet: Packet) -> str | None:
+    return first_date(map(packet.text, ("photoshop:DateCreated", "exif:DateTimeOriginal")))
+
+
+def first_date(texts: Iterable[object]) -> str | None:
+    for text in texts:
+        with suppress(DateError):
+            if isinstance(text, str) and (date := parse_date(text)):
+                return date
+    return None
+
+
+def replace_name(packet: Packet, old: str, new: str | None) -> None:
+    """In every list of keywords or people, or else out of it. Captions are left as their author wrote them."""
+    wanted = same_spelling(old)
+    for _, item in list(_keywords(packet)):
+        text = _typed(item.text or "")
+        head = text[: max(len(text) - len(old), 0)]
+        if same_spelling(text[len(head) :]) == wanted and head[-1:] in ("", "|", "/"):
+            if new and head + new not in (
+                other.text for other in (*item.itersiblings(), *item.itersiblings(preceding=True))
+            ):
+                item.text = head + new
+            else:
+                rdf.remove(item)
+    for name, item in packet.placeless:
+        if same_spelling(name) == wanted:
+            rdf.remove(item)
+    # ACDSee keeps its tree of keywords as XML within one field.
+    leaf = re.compile(rf"(<Category[^<>]*>){re.escape(escape(old))}(</Category>)")
+    for node, key, text in list(_texts(packet)):
+        if "<Category" in text:
+            _set(node, key, leaf.sub(lambda match: f"{match[1]}{escape(new)}{match[2]}" if new else "", text))
+
+
+def strike_out(packet: Packet, name: str) -> None:
+    """From captions and all other text."""
+    for node, key, text in list(_texts(packet)):
+        if holds(text, [name]):
+            _set(node, key, _as_words(name).sub("\u2026", tidy(text)))
+
+
+def mentions(packet: Packet, names: Iterable[str]) -> bool:
+    return holds("\n|".join(unescape(text) for _, _, text in _texts(packet)), names)
+
+
+def holds(text: str, names: Iterable[str]) -> bool:
+    return any(_as_words(name).search(tidy(text)) for name in names)
+
+
+def add_missing(packet: Packet, fields: Mapping[str, list[str]]) -> None:
+    """A sidecar hides the photo's EXIF and IPTC captions from digiKam, so it has to repeat them."""
+    for name, values in fields.items():
+        if values and packet.find(name) is None and not packet.text(name):
+            field, values = (
+                rdf.element(rdf.description(packet.root), name),
+                [_NOT_IN_XML.sub("", one) for one in values],
+            )
+            if name not in _ARRAYS:
+                field.text = values[0]
+                continue
+            array = rdf.element(field, f"rdf:{_ARRAYS[name]}")
+            for value in values:
+                (item := rdf.element(array, "rdf:li")).text = value
+                if _ARRAYS[name] == "Alt":
+                    item.set("{http://www.w3.org/XML/1998/namespace}lang", "x-default")
+
+
+def _keywords(packet: Packet) -> Iterator[tuple[str, Element]]:
+    for field in packet.root.iterfind("rdf:Description/*", rdf.SPACES):
+        if (name := etree.QName(field).localname) in (*_LISTS, *_LISTS_OF_PEOPLE, *_MORE_LISTS):
+            yield from ((name, item) for item in rdf.items(field))
+
+
+def _texts(packet: Packet) -> Iterator[tuple[Element, str | None, str]]:
+    """Each value that a person may have written, with its element and its attribute's name."""
+    for node in packet.root.iter("*"):
+        values: list[tuple[str | None, str]] = [(None, node.text or ""), *node.items()]
+        for key, text in values:
+            if text.strip() and etree.QName(key or node).localname not in (
+                "parseType",
+                "Type",
+                "unit",
+                "lang",
+                "Print",
+            ):
+                yield node, key, text
+
+
+def _set(node: Element, key: str | None, text: str) -> None:
+    if key:
+        node.set(key, text)
+    else:
+        node.text = text
+
+
+def _typed(text: str) -> str:
+    return " ".join(tidy(text).split())
+
+
+def _as_words(name: str) -> re.Pattern[str]:
+    """Scripts that put no space between words have none around a name."""
+    body, edge = r"\s+".join(map(re.escape, name.split())), "[0-9a-z\u00c0-\u052f]"
+    return re.compile(rf"(?<!{edge}){body}(?!{edge})", re.IGNORECASE)
