@@ -95,6 +95,7 @@ def test_a_listed_name_follows_a_renaming_and_a_merge_and_is_erased(cli, archive
     archive.catalogue()
     assert [one.person for one in archive.people()] == ["Eileen", "Hopper"]
     assert archive.photos("Only Listed", unconfirmed=True)[0].listed == ("Hopper", "Only Listed")
+    cli("accept", "archive.db", "--person", "Hopper")
     assert [cli("forget", "archive.db", name).code for name in ("Hopper", "Only Listed")] == [0, 0]
     archive.catalogue()
     assert not any(word in (tmp_path / "archive.db").read_bytes() for word in (b"Grace", b"Listed"))

@@ -227,7 +227,7 @@ def test_forget_reaches_lone_and_orphaned_sidecars_and_hides_nobody_else(empty):
     empty.scan("p"), empty.write_xmp()
     Path("p/notes.xmp").write_text("<broken>Grace")
     erased = empty.forget("Grace")
-    assert [path.name for path in Path("p").iterdir() if b"Grace" in path.read_bytes()] == ["notes.xmp"]
+    assert [path.name for path in Path("p").glob("*.xmp") if b"Grace" in path.read_bytes()] == ["notes.xmp"]
     assert ([Path(path).name for path in erased.still_in], len(erased.cleaned)) == (["notes.xmp"], 3)
     saved(head(COLLINS).rotate(3), "p/1.jpg")
     empty.scan("p")

@@ -23,12 +23,14 @@ from lineament.matching.templates import pooled
 How = Literal["recurrence", "position", "elimination", "likeness"]
 NOBODY = -1
 
-_MARGIN = math.log(9)
+_MARGIN = math.log(5)
 _STAGES = (14, 7, _MARGIN)  # the least score of each pass
 _REPLACED = 0.025  # how often a face's name is replaced by another
 _EXPLAINED = 2  # for each further listing that would otherwise be of someone hidden
 _FIRST_OMISSIONS, _OMISSION, _LATER_OMISSION = 2, -0.5, -1.9  # someone who is seldom listed may be nobody who is
 _IN_ORDER, _IN_BOX = 4, 20
+_LEAST_NEWCOMERS = 0.05
+_STANDING, _LEAST_STANDING = 6, -4  # for each e-fold of prominence, where there are more faces than names
 _TEMPLATE = 8  # faces
 _TRUST = 0.7  # in a likeness, since a collection's people are more alike than the calibration's
 
@@ -111,6 +113,11 @@ class _Solver:
         counts = Counter(photos)
         surplus = np.array([counts[photo] - len(roll.names) for photo, roll in rolls.items()])
         self._listed = -math.log(_REPLACED + 0.3 * (surplus > 0).sum() * (surplus < 0).sum() / (len(rolls) + 5) ** 2)
+        # A face unlike those that have a name is as unlike everyone else's. So it speaks against the name only as far
+        # as it may be of someone who appears nowhere else.
+        once = sum(len(photos) == 1 for photos in self._listing.values()) + surplus[surplus > 0].sum()
+        self._excuse = -math.log(min(_LEAST_NEWCOMERS + (once + 10) / (sum(counts[photo] for photo in rolls) + 10), 1))
+        self._standing: dict[int, float] = {}
 
     def add(self, rows: list[int], name: int | None) -> None:
         group = _Group(rows, {self._photos[row] for row in rows} & self._rolls.keys())
@@ -156,7 +163,7 @@ class _Solver:
         yield from {other for photo in group.photos for other in self._open(photo) if other is not group}
         if not self._shown[name] and len(self._listing[name]) <= 3:  # more rows than that outvote a mistake
             for other in {one for photo in {*self._listing[name]} - group.photos for one in self._open(photo)}:
-                if self._log_ratios(other, self._template(group))[0] < -_MARGIN:
+                if self._log_ratios(other, self._template(group))[0] + self._excuse < -_MARGIN:
                     yield other
 
     def _open(self, photo: int) -> Iterator[_Group]:
@@ -168,13 +175,27 @@ class _Solver:
             listed = Counter(name for photo in group.photos for name in set(self._rolls[photo].names) - taken)
             names = [name for name in listed if not all(self._is_barred(row, name) for row in group.rows)]
             self._compare(group, names)
+            standing = max(map(self._standing_of, group.rows))
             group.scores = {name: self._score(name, listed[name], len(group.photos)) for name in names}
             for name, bonus in self._positions(group):
                 if name in group.scores:
                     group.scores[name] += bonus
             for name in names:
-                group.scores[name] += group.likeness.get(name, (0, 0))[1]
+                likeness = group.likeness.get(name, (0, 0))[1]
+                group.scores[name] += standing + max(likeness, min(likeness + self._excuse, 0))
         return group.scores
+
+    def _standing_of(self, row: int) -> float:
+        """Where there are more faces than names, those left out are likely the small and the unclear."""
+        if row not in self._standing and (roll := self._rolls.get(photo := self._photos[row])):
+            rows = [one for group in self._in_photo[photo] for one in group.rows if self._photos[one] == photo]
+            self._standing |= dict.fromkeys(rows, 0)
+            if len(rows) > len(roll.names):
+                faces = self._judge.profile(self._faces[np.array(rows)])
+                prominence = np.log(np.maximum(faces.measures[:, 0], 1)) + np.log(np.maximum(faces.quality, 0.1)) / 2
+                behind = np.minimum(prominence - np.sort(prominence)[-len(roll.names)], 0)
+                self._standing |= zip(rows, np.maximum(_STANDING * behind, _LEAST_STANDING).tolist(), strict=True)
+        return self._standing.get(row, 0)
 
     def _score(self, name: int, listed: int, photos: int) -> float:
         each_further = _EXPLAINED + math.log(len(self._rolls) / len(self._listing[name]))

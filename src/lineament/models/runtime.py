@@ -52,7 +52,9 @@ class Network:
         }
         self.recipe = f"{recipe} {bfloat16}"
         self._path, self._threads = path, threads
-        self._compile = lambda core: compile_cached(core, lambda: build(core), recipe, config)
+        self._compile: Callable[[ov.Core], ov.CompiledModel] = lambda core: compile_cached(
+            core, lambda: build(core), recipe, config
+        )
         compiled = self._start()
         trial = [
             np.zeros(

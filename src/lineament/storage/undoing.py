@@ -3,7 +3,7 @@
 import json
 from collections import defaultdict
 
-from sqlalchemy import Connection, Row, delete, exists, func, select, update
+from sqlalchemy import ColumnElement, Connection, Row, delete, exists, func, select, update
 
 from lineament.errors import GalleryError, NoSuchRecordError
 from lineament.storage.history import STANDS, TURN, UNDOABLE
@@ -24,7 +24,7 @@ def undo(connection: Connection, number: int | None) -> int:
         return (redo if step.action == "undo" else undo)(connection, step.about)
     if step.undone_in:
         raise GalleryError(f"step {step.id} is undone already")
-    _check_free(connection, step.id, step.turn or step.id, "undone")
+    _check_free(connection, step.id, (step.turn or step.id) < TURN, "undone")
     _apply(connection, step.id, backwards=True)
     entry = add_step(connection, "undo", about=step.id)
     connection.execute(update(steps).where(steps.c.id == step.id), {"undone_in": entry})
@@ -38,7 +38,7 @@ def redo(connection: Connection, number: int | None) -> int:
     step = _numbered(connection, number) if number is not None else connection.execute(latest).first()
     if not step or not step.undone_in:
         raise GalleryError(f"step {step.id} is not undone" if step else "nothing to redo")
-    _check_free(connection, step.id, step.undone_in, "redone")
+    _check_free(connection, step.id, steps.c.id > step.id, "redone")
     _restore_people(connection, step.id)
     _apply(connection, step.id, backwards=False)
     entry = add_step(connection, "redo", about=step.id)
@@ -54,10 +54,10 @@ def _numbered(connection: Connection, number: int) -> Row:  # type: ignore[type-
     return step
 
 
-def _check_free(connection: Connection, step_id: int, since: int, verb: str) -> None:
+def _check_free(connection: Connection, step_id: int, is_later: ColumnElement[bool], verb: str) -> None:
     """A later step rests on this one if it changed one of its rows, removed one of its people, or used its group."""
     own, ours = changes.alias(), mentions.alias()
-    later = select(steps.c.id, steps.c.action).where(STANDS, since < TURN).distinct()
+    later = select(steps.c.id, steps.c.action).where(STANDS, is_later).distinct()
     mine = select(own.c.target, own.c.key).where(own.c.step_id == step_id)
     my_people = select(ours.c.person_id).where(ours.c.step_id == step_id)
     their_changes = later.join(changes, changes.c.step_id == steps.c.id)
