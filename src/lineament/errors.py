@@ -49,6 +49,10 @@ class GalleryWarning(UserWarning):
     """A part of a gallery is damaged or unfinished, and the work went on without it."""
 
 
+class PartlyReadWarning(UserWarning):
+    """Only a part of a file could be read, and the faces are of that part."""
+
+
 class ResearchOnlyWarning(UserWarning):
     """Weights were loaded whose licence allows only non-commercial research."""
 

@@ -29,6 +29,7 @@ class _Header(BaseModel):
     start: FiniteFloat | None
     end: FiniteFloat | None
     moment: FiniteFloat | None
+    agreement: Annotated[float, Field(gt=0, le=1)] | None
     embedding: tuple[_Length]  # each array's shape
     crop: tuple[_Length, _Length, _Length]
     cues: tuple[_Length] | None

@@ -13,6 +13,7 @@ from lineament.jobs import Job
 from lineament.matching.thresholds import GREATEST_RATE, LEAST_RATE
 from lineament.media.catalogues import CORNERS, box_in
 from lineament.media.folders import Listing, list_people, list_photos
+from lineament.media.kinds import RAWS, SEQUENCES
 from lineament.media.name_lists import pieces_of
 from lineament.media.tables import photo_path, read_table
 from lineament.names import (
@@ -35,6 +36,7 @@ __all__ = [
     "Listing",
     "check_description",
     "demo_photos",
+    "is_other_media",
     "list_people",
     "list_photos",
     "parse_choice",
@@ -92,6 +94,11 @@ def read_enrolments(
     for complaint in refused:
         (job or Job()).note(complaint)
     return entries
+
+
+def is_other_media(path: str) -> bool:
+    """Whether a file is named as a document, a raw file or a video."""
+    return path.lower().endswith((".tif", ".tiff", *RAWS.split(), *SEQUENCES.split()))
 
 
 def demo_photos() -> tuple[dict[str, Path], Image]:

@@ -12,6 +12,7 @@ from lineament.drawing.boxes import AMBER, GREEN, GREY, DrawingFolder, draw_boxe
 from lineament.matching.wording import faults
 from lineament.media.embeddings_file import write_embeddings
 from lineament.media.photos import Photo, PhotoSource
+from lineament.media.subtitles import moment_of, write_webvtt
 from lineament.models.runtime import arithmetic
 from lineament.output_files import replacing, save_picture
 from lineament.recognizer import Recognizer
@@ -20,6 +21,7 @@ from lineament.results import Face, Identification, Verification, printed_fields
 __all__ = [
     "DrawingFolder",
     "faults",
+    "moment_of",
     "preview",
     "printed_fields",
     "to_json",
@@ -27,6 +29,7 @@ __all__ = [
     "write_explanation",
     "write_identified",
     "write_report",
+    "write_webvtt",
 ]
 
 _Path = str | os.PathLike[str]

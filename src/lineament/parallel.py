@@ -20,9 +20,10 @@ def usable_cores() -> int:
 class Workers:
     """Threads that several stages of one job can share."""
 
-    def __init__(self, threads: int) -> None:
+    def __init__(self, threads: int, ahead: int = 8) -> None:
+        """`ahead` items for each thread are taken before their turn."""
         self._pool = ThreadPoolExecutor(threads)
-        self._ahead = 8 * threads
+        self._ahead = ahead * threads
 
     def __enter__(self) -> Self:
         return self

@@ -1,17 +1,18 @@
 """Photo -> faces -> embeddings -> decision."""
 
 import os
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache, cached_property
 from itertools import islice
-from typing import TypeVar, cast
+from typing import NamedTuple, TypeVar, cast
 
 import numpy as np
 
 from lineament.arrays import Floats, Pixels
 from lineament.config import Config, Device
-from lineament.errors import LineamentError, ModelError, PhotoError
+from lineament.errors import LineamentError, ModelError, PartlyReadWarning, PhotoError
 from lineament.faces.choose import FaceChoice, OneFace, check_choice
 from lineament.faces.pipeline import Crop, Pipeline
 from lineament.faces.splitting import load_splitter
@@ -24,7 +25,8 @@ from lineament.matching.templates import check_side, shares_of
 from lineament.matching.thresholds import check_rate
 from lineament.matching.verifying import compare_faces, verify_faces
 from lineament.media.folders import list_photos
-from lineament.media.photos import Photo, PhotoSource, name_of
+from lineament.media.photos import Photo, PhotoSource, in_memory, name_of
+from lineament.media.pictures import sequence_kind
 from lineament.models.calibration import CUES, load_calibration, stand_in
 from lineament.models.cards import SFACE, CaptionCard, EncoderCard
 from lineament.models.encoder import BATCH
@@ -33,13 +35,23 @@ from lineament.models.registry import encoder_card, require_faces_alone
 from lineament.models.runtime import Precision
 from lineament.models.splitter import Split
 from lineament.parallel import Workers, or_error, usable_cores
-from lineament.results import Box, Comparison, Face, GroupedFace, Measures, Verification
+from lineament.results import Box, Comparison, Face, Faces, GroupedFace, Measures, Verification
+from lineament.sequences import FileSequence, choose_among
 
 FaceSource = PhotoSource | Face
 Side = FaceSource | Sequence[FaceSource]
 _Source = TypeVar("_Source", bound=FaceSource)
-_Cut = tuple[_Source, list[Crop] | PhotoError]
 _LEAST_BOX_SIDE = 4
+
+
+class _Begun(NamedTuple):
+    name: str
+    crops: list[Crop]
+    faces: list[Face]
+    notes: tuple[str, ...]
+
+
+_Cut = tuple[_Source, _Begun | PhotoError]
 
 
 class Recognizer:
@@ -101,11 +113,12 @@ class Recognizer:
         """The photo's faces, largest first. With any `face` but "all" there is exactly one, or an error.
 
         With `boxes` of your own (x1, y1, x2, y2 in the upright photo) there is one face for each, in their order.
+        A TIFF or a PDF gives the faces of each `page`, and a video gives one for each track, with `start` and `end`.
         """
         check_choice(face, allow_all=True)
         require_faces_alone(self._card)
         if boxes is None:
-            return [self._checked(photo)] if isinstance(photo, Face) else self._faces(self._photo(photo), face, aligned)
+            return self._faces_in(photo, face, aligned)
         if aligned or face != "all" or isinstance(photo, Face):
             raise LineamentError("boxes say where a whole photo's faces are, so they go with no face, aligned or Face")
         picture = self._photo(photo)
@@ -147,6 +160,8 @@ class Recognizer:
         result = verify_faces(self._judge, first, second, fmr)
         if not explain:
             return result
+        if any(face.agreement for face in (*first, *second)):
+            raise LineamentError("a track's score is pooled over its frames, so it cannot be split into regions")
         (shown_a, split_a), (shown_b, split_b) = self._split(first), self._split(second)
         return replace(result, explanation=explanation.explain(shown_a, shown_b, split_a, split_b))
 
@@ -187,7 +202,7 @@ class Recognizer:
         if not os.path.isdir(path):
             return [(name, self._one_face(path, face, aligned))]
         check_choice(face, allow_all=False)
-        listing, side = list_photos([name]), []
+        listing, side = list_photos([name], stills=True), []
         listing.report(job)
         check_side(name, len(listing.photos))
         for photo, faces in job.progress(self._faces_of_each(listing.photos, face, aligned), len(listing.photos), name):
@@ -257,7 +272,7 @@ class Recognizer:
 
     def _side(self, side: Side, choice: OneFace, aligned: bool) -> list[Face]:
         is_folder = isinstance(side, str | os.PathLike) and os.path.isdir(side)
-        photos = list_photos([name_of(side)]).photos if is_folder else listed(side)
+        photos = list_photos([name_of(side)], stills=True).photos if is_folder else listed(side)
         check_side(name_of(side), len(photos))
         return self._one_face_of_each(photos, choice, aligned)
 
@@ -271,7 +286,33 @@ class Recognizer:
 
     def _one_face(self, photo: FaceSource, choice: OneFace, aligned: bool) -> Face:
         check_choice(choice, allow_all=False)
-        return self._checked(photo) if isinstance(photo, Face) else self._faces(self._photo(photo), choice, aligned)[0]
+        return self._faces_in(photo, choice, aligned)[0]
+
+    def _faces_in(self, source: FaceSource, choice: FaceChoice, aligned: bool) -> Faces:
+        return self._finished(begun := self._begun(source, choice, aligned), iter(self._describe(begun.crops)))
+
+    def _begun(self, source: FaceSource, choice: FaceChoice, aligned: bool) -> _Begun:
+        """A photo's faces are only cut out here, so that those of several can be embedded together."""
+        if isinstance(source, Face):
+            return _Begun(name_of(source), [], [self._checked(source)], ())
+        file, name = in_memory(source), name_of(source)
+        if not aligned and (sequence := self._sequence(file)):
+            return _Begun(name, [], choose_among(list(sequence), choice, name), sequence.notes)
+        photo = self._photo(file)
+        return _Begun(name, self._pipeline.crops(photo, choice, aligned=aligned), [], tuple(photo.notes))
+
+    def _finished(self, begun: _Begun, embedded: Iterator[Face]) -> Faces:
+        faces = Faces([*begun.faces, *islice(embedded, len(begun.crops))])
+        faces.notes = begun.notes
+        for note in begun.notes:
+            warnings.warn(f"{begun.name}: {note}", PartlyReadWarning, stacklevel=4)
+        return faces
+
+    def _sequence(self, source: object) -> "FileSequence | None":
+        """None for a single picture."""
+        if not isinstance(source, str | bytes | os.PathLike) or not (kind := sequence_kind(source)):
+            return None
+        return FileSequence(source, kind, self._pipeline, self._describe, self._face_judge)
 
     def _faces(self, photo: Photo, choice: FaceChoice, aligned: bool) -> list[Face]:
         return self._describe(self._pipeline.crops(photo, choice, aligned=aligned))
@@ -283,20 +324,11 @@ class Recognizer:
     def _faces_of_each(
         self, photos: Iterable[_Source], choice: FaceChoice, aligned: bool
     ) -> Iterator[tuple[_Source, list[Face] | PhotoError]]:
-        def cut(photo: _Source) -> list[Crop]:
-            if isinstance(photo, Face):
-                self._checked(photo)
-                return []
-            return self._pipeline.crops(self._photo(photo), choice, aligned=aligned)
-
         with Workers(self._pipeline.workers) as workers:
-            groups = _filling_batches(workers.map(or_error(cut), photos))
+            groups = _filling_batches(workers.map(or_error(lambda photo: self._begun(photo, choice, aligned)), photos))
             for group, faces in workers.map(lambda group: iter(self._describe(_crops_in(group))), groups):
-                for photo, crops in group:
-                    if isinstance(crops, PhotoError):
-                        yield photo, crops
-                    else:
-                        yield photo, [photo] if isinstance(photo, Face) else list(islice(faces, len(crops)))
+                for photo, begun in group:
+                    yield photo, begun if isinstance(begun, PhotoError) else self._finished(begun, faces)
 
     def _describe(self, crops: list[Crop]) -> list[Face]:
         if not crops:
@@ -380,4 +412,4 @@ def _filling_batches(results: Iterable[_Cut[_Source]]) -> Iterator[list[_Cut[_So
 
 
 def _crops_in(group: list[_Cut[_Source]]) -> list[Crop]:
-    return [crop for _, crops in group if not isinstance(crops, PhotoError) for crop in crops]
+    return [crop for _, begun in group if not isinstance(begun, PhotoError) for crop in begun.crops]

@@ -57,6 +57,7 @@ class Face:
     start: float | None = field(default=None, metadata=_OPTIONAL)
     end: float | None = field(default=None, metadata=_OPTIONAL)
     moment: float | None = field(default=None, metadata=_OPTIONAL)
+    agreement: float | None = field(default=None, metadata=_BULKY)  # the length of the mean of its frames' embeddings
 
     def to_bytes(self) -> bytes:
         """All of it, with its crop, in a form that every later release reads. It is biometric data."""
@@ -72,6 +73,12 @@ class Face:
         values = unpack(stored)
         values["measures"] = Measures(*values["measures"])
         return cls(**values)
+
+
+class Faces(list[Face]):
+    """One file's faces."""
+
+    notes: tuple[str, ...] = ()  # on what of it could not be read
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -181,8 +188,13 @@ class Identification:
     crowded: bool = False  # many in the gallery resemble this face, so the threshold was raised
     enrolled_reasons: tuple[Reason, ...] = ()  # why the first candidate's enrolled face is poor
     words_used: tuple[str, ...] | None = field(default=None, metadata=_OPTIONAL)  # of a description, as written
-    note: str | None = field(default=None, metadata=_OPTIONAL)  # that it was cut, or said nothing
+    note: str | None = field(
+        default=None, metadata=_OPTIONAL
+    )  # that it was cut or said nothing, or the file was read in part
     external_id: str | None = field(default=None, metadata=_OPTIONAL)  # of the person who was named
+    page: int | None = field(default=None, metadata=_OPTIONAL)
+    start: float | None = field(default=None, metadata=_OPTIONAL)
+    end: float | None = field(default=None, metadata=_OPTIONAL)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -260,6 +272,7 @@ class Sighting:
     page: int | None = field(default=None, metadata=_OPTIONAL)  # of a document, from 1
     start: float | None = field(default=None, metadata=_OPTIONAL)  # of a track in a video, in seconds
     end: float | None = field(default=None, metadata=_OPTIONAL)
+    moment: float | None = field(default=None, metadata=_OPTIONAL)  # of the frame that its box is in
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -280,6 +293,9 @@ class GroupedFace:
     box: Box
     group: int | None  # None if it is alone
     quality: float
+    page: int | None = field(default=None, metadata=_OPTIONAL)
+    start: float | None = field(default=None, metadata=_OPTIONAL)
+    end: float | None = field(default=None, metadata=_OPTIONAL)
 
 
 @dataclass(frozen=True, kw_only=True)

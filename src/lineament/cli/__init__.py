@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from lineament import GalleryWarning, LineamentError, ResearchOnlyWarning, __version__, acting
+from lineament import GalleryWarning, LineamentError, PartlyReadWarning, ResearchOnlyWarning, __version__, acting
 from lineament.cli import (
     archive,
     calibrate,
@@ -82,7 +82,7 @@ def run(arguments: Sequence[str]) -> int:
     try:
         with warnings.catch_warnings(), acting(source="command line"):
             warnings.filterwarnings("ignore", module=r"PIL\.")  # what matters of these becomes an error of ours
-            for ours in (ResearchOnlyWarning, GalleryWarning):
+            for ours in (ResearchOnlyWarning, GalleryWarning, PartlyReadWarning):
                 warnings.simplefilter("default", ours)
             warnings.showwarning = lambda message, *_: complain(str(message))
             code = app(list(arguments), prog_name="lineament", standalone_mode=False)

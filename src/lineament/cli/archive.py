@@ -15,7 +15,7 @@ from lineament import Config, LineamentError
 from lineament.cli import options
 from lineament.cli.advice import PoorFaces
 from lineament.cli.bulk import find_photos, with_faces
-from lineament.cli.output import TERMINAL, box_text, complain, count, say, say_json, say_result
+from lineament.cli.output import TERMINAL, complain, count, place_text, say, say_json, say_result
 
 _Sheet = Annotated[Path | None, typer.Option(metavar="OUT.png", help="Also draw the faces on a contact sheet.")]
 
@@ -58,7 +58,7 @@ def _report_scan(results: Iterable["lineament.Scanned"], poor: PoorFaces, as_jso
         poor.notice(result.reasons)
         for note in result.notes:
             complain(note)
-        if as_json and result.status != "failed":
+        if as_json and (result.status != "failed" or lineament.inputs.is_other_media(result.photo)):
             say_json(result)
     return tally
 
@@ -116,7 +116,7 @@ def group(
         if its_group and its_group.clashes:
             say(f"  Check faces {', '.join(map(str, its_group.clashes))}: each shares a photo with another of them")
         for found in () if gallery else theirs:
-            say(f"  {found.photo}  {box_text(found.box)}")
+            say(f"  {found.photo}  {place_text(found)}")
     say(f"{count(len(members), 'group')}, and {count(len(alone), 'face')} alone")
 
 
@@ -207,7 +207,7 @@ def _say_sightings(found: list["lineament.Sighting"], as_json: bool) -> None:
     for face in found:
         who = face.person or (f"perhaps {face.suggested}" if face.suggested else "no name")
         cells = [f"face {face.face_id}", who, f"group {face.group}" if face.group else "no group"]
-        cells += [f"{face.photo}{' (missing)' * face.missing}", box_text(face.box)]
+        cells += [f"{face.photo}{' (missing)' * face.missing}", place_text(face)]
         cells += [f"({face.reason})"] * bool(face.reason)
         score = [] if face.score is None else [f"{face.score:.2f} {'match' if face.match else 'no match'}"]
         say_result(face, "  ".join(score + cells), as_json)

@@ -109,8 +109,14 @@ def add_face(
         tuple[float, float, float, float], typer.Argument(metavar="X1 Y1 X2 Y2", help="In the upright photo.")
     ],
     person: Annotated[str | None, typer.Option("--name", metavar="NAME", help="Who it is.")] = None,
+    page: Annotated[int | None, typer.Option(min=1, metavar="N", help="Its page, in a document.")] = None,
     no_crops: options.NoCrops = False,
     as_json: options.Json = False,
 ) -> None:
     """Add a face that the scan missed, by its box."""
-    _correct(gallery, as_json, "Added", lambda opened: opened.correct.add_face(photo, box, person, crop=not no_crops))
+    _correct(
+        gallery,
+        as_json,
+        "Added",
+        lambda opened: opened.correct.add_face(photo, box, person, crop=not no_crops, page=page),
+    )

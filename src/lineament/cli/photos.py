@@ -10,7 +10,7 @@ from lineament import Config, PhotoError
 from lineament.cli import options
 from lineament.cli.advice import PoorFaces
 from lineament.cli.bulk import find_photos, with_faces
-from lineament.cli.output import box_text, complain, count, progress, say, say_json
+from lineament.cli.output import complain, count, place_text, progress, say, say_json
 
 
 @options.configured()
@@ -38,15 +38,17 @@ def detect(
         poor.notice(reason for found in faces for reason in found.reasons)
         drawn = drawings and drawings.add(photo, faces)
         if as_json:
+            more = {"drawing": drawn and str(drawn), "notes": getattr(faces, "notes", ())}
             say_json(
-                {"photo": photo, "faces": lineament.outputs.to_json(faces)} | ({"drawing": str(drawn)} if drawn else {})
+                {"photo": photo, "faces": lineament.outputs.to_json(faces)}
+                | {key: it for key, it in more.items() if it}
             )
             continue
         say(f"{photo}: {count(len(faces), 'face')}" + (f", drawn in {drawn}" if drawn else ""))
         for number, found in enumerate(faces, start=1):
             why = f" ({lineament.outputs.faults(found.reasons)})" if found.reasons else ""
             scores = f"confidence {found.confidence:.2f}  quality {found.quality:.2f}"
-            say(f"  {number}. {box_text(found.box)}  {scores}{why}")
+            say(f"  {number}. {place_text(found)}  {scores}{why}")
     raise typer.Exit(0 if used else 2)
 
 

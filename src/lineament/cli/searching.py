@@ -1,5 +1,6 @@
 """Commands that look for a gallery's people: identify, by a face, and search, by words."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -9,7 +10,7 @@ from lineament import Config, LineamentError
 from lineament.cli import options
 from lineament.cli.advice import nobody_named
 from lineament.cli.bulk import find_photos, with_faces
-from lineament.cli.output import TERMINAL, box_text, complain, count, progress, say, say_json
+from lineament.cli.output import TERMINAL, complain, count, place_text, progress, say, say_json
 
 _Top = Annotated[int, typer.Option(min=1, metavar="N", help="How many candidates to list.")]
 
@@ -29,6 +30,7 @@ def identify(
     ] = None,
     top: _Top = 5,
     fpir: Annotated[float, typer.Option(metavar="RATE", help="How often a stranger may be given a name.")] = 0.01,
+    vtt: Annotated[Path | None, typer.Option(metavar="OUT.vtt", help="Save who appears when in a video.")] = None,
     face: options.AnyFaces = "all",
     aligned: options.Aligned = False,
     as_json: options.Json = False,
@@ -39,10 +41,12 @@ def identify(
     lineament.inputs.check_description(describe)
     with options.open_gallery(gallery, config) as opened:
         photos, texts = (find_photos(paths or []), describe) if table is None else _described_photos(table)
+        if vtt and (len(photos) != 1 or (vtt.exists() and vtt.suffix.lower() != ".vtt")):
+            raise LineamentError(f"{vtt}: --vtt takes one video, and overwrites only a .vtt file")
         choice = lineament.inputs.parse_choice(face)
         results = opened.identify_each(photos, top=top, fpir=fpir, face=choice, aligned=aligned, describe=texts)
         for photo, faces in with_faces(results, len(photos), "Identifying", opened.recognizer.model):
-            if faces[0].note:
+            if faces[0].note and faces[0].words_used is not None:  # one on the file alone came as a warning
                 complain(f"{photo}: {faces[0].note}")
             if faces[0].words_used and len(faces) > 1:
                 complain(f"{photo}: the description was applied to each of its {len(faces)} faces; --face N picks one")
@@ -53,6 +57,10 @@ def identify(
                     say_json(found)
                 else:
                     say_identification(number, found)
+            if vtt and faces[0].start is None:
+                raise LineamentError(f"{photo}: is not a video, so no WebVTT was written")
+            if vtt and (cues := count(lineament.outputs.write_webvtt(vtt, faces), "appearance")) and not as_json:
+                say(f"Saved {cues} in {vtt}")
 
 
 def _described_photos(table: str) -> tuple[list[str], list[str | None]]:
@@ -64,7 +72,7 @@ def _described_photos(table: str) -> tuple[list[str], list[str | None]]:
 
 
 def say_identification(number: int, found: "lineament.Identification") -> None:
-    say(f"  {number}. {found.person or 'unknown'}  {box_text(found.box)}  quality {found.quality:.2f}")
+    say(f"  {number}. {found.person or 'unknown'}  {place_text(found)}  quality {found.quality:.2f}")
     say(f"     {found.meaning}")
     if found.candidates:
         scores = ", ".join(f"{one.person} {one.score:.2f}{_move(one)}" for one in found.candidates)

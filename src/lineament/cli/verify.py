@@ -57,7 +57,10 @@ def verify(
             [face for _, face in sides[0]],
             [face for _, face in sides[1]],
             fmr=fmr,
-            explain=bool(explain or (report and recognizer.explains)),
+            explain=bool(
+                explain
+                or (report and recognizer.explains and not any(face.agreement for side in sides for _, face in side))
+            ),
             describe_a=describe_a,
             describe_b=describe_b,
         )

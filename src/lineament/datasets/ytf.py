@@ -21,7 +21,7 @@ def read_ytf(root: Path, max_frames: int | None = None) -> Benchmark:
         if name not in benchmark.templates:
             folder = str(frames_folder / name)
             # A missing or empty folder stands as its own frame, and is reported like any missing photo.
-            frames = sorted(list_photos([folder]).photos, key=lambda path: (len(path), path)) or [folder]
+            frames = sorted(list_photos([folder], stills=True).photos, key=lambda path: (len(path), path)) or [folder]
             if max_frames and len(frames) > max_frames:
                 frames = [frames[index] for index in np.linspace(0, len(frames) - 1, max_frames).round().astype(int)]
             boxes = _boxes(frames_folder, name.partition("/")[0])

@@ -1,12 +1,14 @@
 """Draw labelled boxes on a copy of a photo."""
 
 import os
+from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
 from PIL import Image, ImageDraw, ImageFont
 
 from lineament.media.photos import Photo
+from lineament.media.pictures import picture_at
 from lineament.output_files import replacing
 from lineament.results import Box, Face
 
@@ -42,12 +44,15 @@ class DrawingFolder:
         self._times_used: dict[str, int] = {}
 
     def add(self, photo: str, faces: list[Face]) -> Path:
-        """Save a copy of the photo with its faces numbered, and give its path."""
+        """Save a copy of the photo with its faces numbered, or of each page or frame that has one. Gives the first."""
         stem = Path(photo).stem[:56]  # at four bytes a letter, still a legal name
         repeat = self._times_used[stem.casefold()] = self._times_used.get(stem.casefold(), 0) + 1
-        path = self._folder / f"{stem}.faces{f'-{repeat}' if repeat > 1 else ''}.jpg"
-        boxes = [(face.box, str(number), AMBER if face.reasons else GREEN) for number, face in enumerate(faces, 1)]
-        picture = draw_boxes(Photo(photo), boxes)
-        with replacing(path, make_folder=True) as file:
-            picture.save(file, "JPEG", quality=90)
-        return path
+        pictures, paths = defaultdict(list), []
+        for number, face in enumerate(faces, 1):
+            pictures[face.page, face.moment].append((face.box, str(number), AMBER if face.reasons else GREEN))
+        for (page, moment), boxes in pictures.items() or [((None, None), [])]:
+            where = f".page{page}" if page else "" if moment is None else f".{moment:.2f}s"
+            paths.append(self._folder / f"{stem}.faces{f'-{repeat}' if repeat > 1 else ''}{where}.jpg")
+            with replacing(paths[-1], make_folder=True) as file:
+                draw_boxes(picture_at(photo, page, moment), boxes).save(file, "JPEG", quality=90)
+        return paths[0]

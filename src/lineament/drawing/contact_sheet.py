@@ -8,6 +8,7 @@ from PIL import Image, ImageDraw
 from lineament.arrays import Pixels
 from lineament.drawing.boxes import AMBER, GREEN, GREY
 from lineament.drawing.fonts import font_of_size
+from lineament.media.subtitles import moment_of
 from lineament.results import Sighting
 
 MOST_FACES = 400
@@ -15,7 +16,11 @@ _FACE, _GAP, _LINE, _TOP, _COLUMNS = 140, 14, 17, 46, 8
 
 
 def draw_contact_sheet(title: str, faces: Sequence[Sighting], crop_of: Callable[[int], Pixels | None]) -> Image.Image:
-    shown, cell_width, cell_height = faces[:MOST_FACES], _FACE + _GAP, _FACE + 3 * _LINE + _GAP + 4
+    shown, cell_width, cell_height = (
+        faces[:MOST_FACES],
+        _FACE + _GAP,
+        _FACE + (3 + any(map(moment_of, faces[:MOST_FACES]))) * _LINE + _GAP + 4,
+    )
     columns = min(max(len(shown), 4), _COLUMNS)
     sheet = Image.new(
         "RGB", (_GAP + columns * cell_width, _TOP + max(1, -(-len(shown) // columns)) * cell_height), "white"
@@ -45,4 +50,5 @@ def draw_contact_sheet(title: str, faces: Sequence[Sighting], crop_of: Callable[
         name = face.person or (face.suggested and f"{face.suggested}?") or "No name"
         write(name, left, top + _LINE, GREEN if face.person else AMBER if face.suggested else GREY)
         write("Missing: " * face.missing + os.path.basename(face.photo or ""), left, top + 2 * _LINE, GREY)
+        write(moment_of(face), left, top + 3 * _LINE, GREY)
     return sheet

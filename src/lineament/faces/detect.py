@@ -18,6 +18,7 @@ __all__ = ["USUAL_SIDES", "FaceFinder"]
 _SURVEY_SIDE, _LARGEST_REDUCTION = 1000, 4
 _SCALE_STEP = 6
 _LARGEST_ENLARGED = 1500  # the long side of a photo
+_LARGEST_FRAME_ENLARGED = 720
 _BARELY_VISIBLE = 20  # a face's size in the detector's input
 _TURNED_SIDE = 448  # the long side of a survey for turned faces beside clear ones
 _NO_ROOM = 0.35  # a subject of this share of the long side leaves little room for anyone else
@@ -30,15 +31,15 @@ class FaceFinder:
     def __init__(self, detector: Detector) -> None:
         self.detector, self._levels = detector, detector.card.confidences
 
-    def __call__(self, photo: Photo) -> list[Detection]:
-        """The photo's faces, largest first."""
+    def __call__(self, photo: Photo, *, upright: bool = False) -> list[Detection]:
+        """The photo's faces, largest first. With `upright`, as for a video's frames, no survey is turned."""
         search = _Search(self.detector, photo)
         scales = _survey_scales(max(photo.width, photo.height))
         search.survey(scales, turns=0)
 
         # Any face may lie any way. Beside clear faces a coarser look for those will do, as it is three more surveys.
         turned = _turned_scales(photo, scales, search.clear_subject()) if search.clear_faces() else scales
-        for turns in (2, 1, 3):  # the detector is quicker on the shape that it saw last
+        for turns in () if upright else (2, 1, 3):  # the detector is quicker on the shape that it saw last
             search.survey(turned, turns)
         search.survey(scales, search.usual_turns())
 
@@ -49,14 +50,13 @@ class FaceFinder:
             for turns in small:
                 search.survey([scale], turns)
         # The smallest faces show only when the photo is enlarged, which is dear for a large one.
-        if scale < 2 and max(photo.width, photo.height) <= _LARGEST_ENLARGED:
+        if scale < 2 and max(photo.width, photo.height) <= (_LARGEST_FRAME_ENLARGED if upright else _LARGEST_ENLARGED):
             for turns in search.turns_of_faces_under(_BARELY_VISIBLE) if search.faces() else [0]:
                 search.survey_enlarged(turns)
 
         is_small_portrait = len(scales) == 1 and search.clear_subject()
         faces = search.faces() if is_small_portrait else search.faces_in_company()
-        # Only what the photo shows of a face counts towards its size.
-        clipped = (replace(face, xyxy=face.xyxy.clip(0, [photo.width, photo.height] * 2)) for face in faces)
+        clipped = (face.within(photo) for face in faces)
         return sorted((face for face in clipped if face.size), key=lambda face: -face.size)
 
     def within(self, photo: Photo, box: Floats) -> Detection:

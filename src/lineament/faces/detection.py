@@ -1,7 +1,7 @@
 """What a detector is, and what it finds."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from lineament.arrays import Floats, Pixels
 from lineament.boxes import overlaps
 from lineament.faces.align import transform
+from lineament.media.photos import Photo
 from lineament.models.cards import DetectorCard
 
 
@@ -34,6 +35,10 @@ class Detection:
         """Degrees clockwise from upright, by the line from mouth to eyes."""
         x, y = (self.landmarks[0] + self.landmarks[1] - self.landmarks[3] - self.landmarks[4]).tolist()
         return math.degrees(math.atan2(x, -y))
+
+    def within(self, photo: Photo) -> "Detection":
+        """Only what the photo shows of a face counts towards its size."""
+        return replace(self, xyxy=self.xyxy.clip(0, [photo.width, photo.height] * 2))
 
     def moved(self, matrix: Floats) -> "Detection":
         """The same face after a change of scale, a shift and a turn. The box keeps its area and stays level."""

@@ -10,6 +10,7 @@ from lineament.gallery.albums import When, find_photos
 from lineament.gallery.grouping import nearest_people
 from lineament.gallery.people import Lookup
 from lineament.media.photos import Photo
+from lineament.media.pictures import picture_at
 from lineament.names import PersonKey, fold
 from lineament.results import FoundPhoto, GroupPreview, HistoryStep, Overview, Page, Person, PhotoFaces, Sighting
 from lineament.storage import pages, people
@@ -131,19 +132,21 @@ class Browser:
             face = stored_crop(connection, face_id)
         if face and face.png:
             return Photo(face.png).resized(FIVE_POINT.side, FIVE_POINT.side)
-        photo = self._file(face.photo_id) if face else None
+        photo = self._file(face.photo_id, face.page, face.moment) if face else None
         return FIVE_POINT.cut(photo, face.landmarks) if face and photo else None
 
-    def photo_picture(self, photo_id: int, side: int) -> Pixels | None:
-        """The upright photo as RGB, at most `side` pixels long; None if its file is gone or has changed."""
-        photo = self._file(photo_id)
+    def photo_picture(
+        self, photo_id: int, side: int, *, page: int | None = None, moment: float | None = None
+    ) -> Pixels | None:
+        """The upright photo, page or frame as RGB, at most `side` pixels long; None if its file is gone or changed."""
+        photo = self._file(photo_id, page, moment)
         return photo.fitted(side) if photo else None
 
-    def _file(self, photo_id: int) -> Photo | None:
+    def _file(self, photo_id: int, page: int | None, moment: float | None) -> Photo | None:
         with self._database.reading() as connection:
             row = photo_row(connection, min(photo_id, _LARGEST))
         try:
-            return Photo(row.check_in_place()) if row else None
+            return picture_at(row.check_in_place(), page, moment) if row else None
         except PhotoError:
             return None
 

@@ -8,8 +8,9 @@ from dataclasses import replace
 from lineament.boxes import pair_boxes
 from lineament.errors import GalleryError, PhotoError
 from lineament.gallery.people import Lookup
+from lineament.media.pictures import picture_at, sequence_kind
 from lineament.names import PersonKey, parse_key
-from lineament.recognizer import Recognizer
+from lineament.recognizer import Recognizer, box_in
 from lineament.results import Box, Correction, Sighting
 from lineament.storage import undoing
 from lineament.storage.database import Connection, Database
@@ -137,22 +138,34 @@ class Corrections:
             return _done(step, "reject", faces)
 
     def add_face(
-        self, photo: str | os.PathLike[str], box: Box, person: PersonKey | None = None, *, crop: bool = True
+        self,
+        photo: str | os.PathLike[str],
+        box: Box,
+        person: PersonKey | None = None,
+        *,
+        crop: bool = True,
+        page: int | None = None,
     ) -> Correction:
-        """Add a face that the scan missed, by its box in the upright photo."""
+        """Add a face that the scan missed, by its box in the upright photo, or on a document's `page`."""
         with self._database.reading() as connection:
             rows = [row for row in at_path(connection, os.fsencode(os.path.abspath(photo))) if not row.missing]
         if not rows:
             raise PhotoError(os.fsdecode(photo), f"not in {self._database.name}; scan it first")
         row, recognizer = rows[0], self._recognizer()
         row.check_in_place()
-        (face,) = recognizer.faces(photo, boxes=[box])
+        if (kind := sequence_kind(photo)) == "video" or bool(kind) != bool(page):
+            cause = (
+                "a face cannot be added to a video" if kind == "video" else "give a page for a document, and only then"
+            )
+            raise PhotoError(os.fsdecode(photo), cause)
+        picture = picture_at(photo, page, None)
+        face = replace(recognizer._face_within(picture, box_in(picture, box)), page=page)
         ready = FaceRow.of(face, recognizer._card, crop=crop)
         with self._step("add a face") as step:
             held = faces_in(step.connection, row.id)
             gone = withdrawn_among(step.connection, [one.id for one in held])
             held = [one for one in held if one.id not in gone]
-            if same := pair_boxes([face.box], [one.spot for one in held]):
+            if same := pair_boxes([ready.spot], [one.spot for one in held]):
                 raise PhotoError(os.fsdecode(photo), f"that box is around face {held[same[0]].id}; name that one")
             face_id = step.created("faces", store_face(step.connection, ready, row.id))
             if person is None:

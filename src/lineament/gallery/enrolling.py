@@ -3,20 +3,22 @@
 import hashlib
 import math
 import os
+import warnings
 from dataclasses import dataclass
 
 import numpy as np
 
 from lineament.boxes import overlaps, pair_boxes
-from lineament.errors import GalleryError, PhotoError
+from lineament.errors import GalleryError, PartlyReadWarning, PhotoError
 from lineament.faces.choose import OneFace, check_choice
 from lineament.gallery.people import Lookup
 from lineament.matching import wording
 from lineament.media.metadata import read_metadata
-from lineament.media.photos import Photo, name_of
+from lineament.media.photos import Photo, file_sha256, in_memory, name_of
 from lineament.names import PersonKey, check_description, parse_key
 from lineament.recognizer import FaceSource, Recognizer, box_in
 from lineament.results import Box, Enrolment, Face
+from lineament.sequences import choose_among
 from lineament.storage import people
 from lineament.storage.database import Connection
 from lineament.storage.faces import FaceInCopy, faces_in_copies, store_face
@@ -73,8 +75,16 @@ class Enroller:
             face, path = self.recognizer._checked(entry.photo), None
             sha256 = hashlib.sha256(face.crop.tobytes() + face.embedding.tobytes()).digest()
             size = max(math.ceil(face.box[2]), 1), max(math.ceil(face.box[3]), 1)
+        elif not self.aligned and (sequence := self.recognizer._sequence(file := in_memory(entry.photo))):
+            faces = choose_among(list(sequence), "all" if entry.box else self.face, name_of(file))
+            if entry.box and not (faces := [one for one in faces if math.dist(one.box, entry.box) < 2][:1]):
+                raise PhotoError(name_of(file), "none of its faces has that box")
+            path = None if isinstance(sequence.source, bytes) else os.fsencode(os.path.abspath(sequence.source))
+            (face,), sha256, size = faces, file_sha256(sequence.source), sequence.size
+            for note in sequence.notes:
+                warnings.warn(f"{name_of(file)}: {note}", PartlyReadWarning, stacklevel=1)
         else:
-            photo = self.recognizer._photo(entry.photo)
+            photo = self.recognizer._photo(entry.photo if self.aligned else file)
             (face,) = (
                 self.recognizer._faces(photo, self.face, self.aligned)
                 if entry.box is None

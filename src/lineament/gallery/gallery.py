@@ -488,6 +488,8 @@ class Gallery:
             if text is not None:
                 reading = self._describing.read(text)
                 named = [self._describing.reorder(*pair, reading, index) for pair in zip(named, faces, strict=True)]
+            if notes := getattr(faces, "notes", ()):
+                named = [replace(one, note="; ".join(filter(None, [*notes, one.note]))) for one in named]
             results.append(named)
         return results
 

@@ -59,9 +59,10 @@ def read_collection(database: Database) -> Collection:
     with database.reading() as connection:
         said, dimensions = groups.read_constraints(connection), dimensions_of(connection)
         ids, photos, anchors = np.array(said.faces, np.int64).reshape(-1, 3).T
-        faces = read_observed(connection, ids, np.zeros((len(ids), dimensions), EMBEDDING_TYPE))
+        embeddings = np.zeros((len(ids), dimensions), EMBEDDING_TYPE)
         for some, values in read_embeddings(connection, dimensions):
-            faces.embeddings[np.searchsorted(ids, some)] = values
+            embeddings[np.searchsorted(ids, some)] = values
+        faces = read_observed(connection, ids, embeddings)
         within = places_in_files(connection)
     faces.measures[~faces.embeddings.any(axis=1)] = 0  # a damaged face is blank, and so joins nobody
     places = [within.get(face_id, (None, None, None)) for face_id in ids.tolist()]

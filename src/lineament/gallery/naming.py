@@ -10,6 +10,7 @@ import numpy as np
 from lineament.matching import wording
 from lineament.matching.crowding import crowding
 from lineament.matching.decisions import Judge, best_column
+from lineament.matching.scenes import shared_scenes
 from lineament.matching.thresholds import row_by_row
 from lineament.results import Candidate, Face, Identification, Reason
 from lineament.storage.index import Index
@@ -27,10 +28,16 @@ def name_faces(
 ) -> list[Identification]:
     """Only the first candidate can be named. Those after it are strangers to learn from, and `top` are listed."""
     searched = [(face, candidates, _weigh(face, candidates, index, judge, fpir)) for face, candidates in ranked]
-    times_named = Counter(candidates[0].person_id for _, candidates, leader in searched if leader.named)
+    scenes = shared_scenes([face.page for face, *_ in searched], [(face.start, face.end) for face, *_ in searched])
+    times_named = Counter(
+        (candidates[0].person_id, scene)
+        for (_, candidates, leader), its in zip(searched, scenes, strict=True)
+        if leader.named
+        for scene in its
+    )
     results = []
-    for face, candidates, leader in searched:
-        duplicate = leader.named and times_named[candidates[0].person_id] > 1
+    for (face, candidates, leader), its in zip(searched, scenes, strict=True):
+        duplicate = leader.named and any(times_named[candidates[0].person_id, scene] > 1 for scene in its)
         meaning = wording.identified(leader.named, face.reasons, leader.reasons, fpir, duplicate)
         if judge.calibration.measured:
             meaning += wording.CROWDED * leader.crowded + wording.EXTRAPOLATED * leader.extrapolated
@@ -54,6 +61,9 @@ def name_faces(
                 meaning=meaning,
                 crowded=leader.crowded,
                 enrolled_reasons=leader.reasons,
+                page=face.page,
+                start=face.start,
+                end=face.end,
             )
         )
     return results

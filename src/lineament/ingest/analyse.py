@@ -1,5 +1,8 @@
 """The slow step of a scan: find and embed one file's faces, and read its names. It touches no database."""
 
+import tempfile
+from collections.abc import Callable
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -12,14 +15,17 @@ from lineament.media.photos import Photo
 from lineament.media.prints import still_shows
 from lineament.recognizer import Recognizer
 from lineament.results import Face
+from lineament.sequences import FileSequence
 from lineament.storage.records import Erased, FaceRow
 
 # Cosines between a face before and after its photo was edited.
 _SAME_ANYWHERE, _SAME_IN_PLACE = 0.8, 0.5
 
 
-def analyse(task: Task, recognizer: Recognizer) -> Analysis:
+def analyse(task: Task, recognizer: Recognizer, check: Callable[[], None] = lambda: None) -> Analysis:
     """Both arguments and the result can be pickled, so any process may run it. A recognizer travels as its `Config`."""
+    if sequence := recognizer._sequence(task.photo):
+        return _of_sequence(task, replace(sequence, check=check), recognizer)
     picture = cache(lambda: Photo(task.photo))
     size = (whole := task.twin or picture()).width, whole.height
     faces = [] if task.twin else recognizer._faces(picture(), "all", aligned=False)
@@ -38,7 +44,25 @@ def analyse(task: Task, recognizer: Recognizer) -> Analysis:
         for one in set(range(len(tags))) - pair_boxes(tagged, boxes).keys() - erased.among(tagged, *size):
             face = recognizer._face_within(picture(), tagged[one])
             tags[one] = tags[one]._replace(face=FaceRow.of(face, recognizer._card, crop=task.crops))
-    return Analysis(task, size, rows, successors, sources, metadata.date, followed, problems)
+    unread = task.twin.unread if task.twin else "; ".join(picture().notes) or None
+    return Analysis(task, size, rows, successors, sources, metadata.date, followed, problems, unread)
+
+
+def _of_sequence(task: Task, sequence: FileSequence, recognizer: Recognizer) -> Analysis:
+    """XMP has no regions for pages or tracks."""
+    date = read_metadata(task.photo).date
+    if twin := task.twin:
+        return Analysis(task, (twin.width, twin.height), [], {}, [], date, [], [], twin.unread)
+    shelf = tempfile.SpooledTemporaryFile(2**20)  # noqa: SIM115  (it lasts as long as the rows)
+    rows = [FaceRow.of(face, recognizer._card, crop=task.crops).shelved(shelf) for face in sequence]
+    rows.sort(key=lambda row: (row.face.page or 0, row.face.start or 0))
+    before, likely = np.array([old.embedding for old in task.earlier]), []
+    for one, row in enumerate(rows if task.earlier else ()):
+        scores = before @ row.face.embedding
+        for other in np.flatnonzero(scores >= _SAME_ANYWHERE):
+            old = task.earlier[other]
+            likely.append((float(scores[other]) + 0.01 * ((old.page or 1) == row.face.page), one, old.id))
+    return Analysis(task, sequence.size, rows, one_to_one(likely), [], date, [], [], "; ".join(sequence.notes) or None)
 
 
 def _follow(task: Task, picture: Photo, faces: list[Face], recognizer: Recognizer) -> dict[int, int]:

@@ -1,6 +1,7 @@
 """The last step of a scan: store what was found. The gallery may have changed since the plan, so it is read again."""
 
 from lineament.boxes import pair_boxes
+from lineament.ingest.plan import READER
 from lineament.ingest.records import Analysis, MovedAfterErasure
 from lineament.ingest.tags import take_names
 from lineament.results import Scanned, ScanStatus
@@ -45,13 +46,13 @@ def commit(step: Step, seen: Analysis | MovedAfterErasure) -> Scanned:
     named, disagreements, date = take_names(step, photo_id, seen.sources, after_erasure=bool(erased.marks))
     photos.set_date(connection, photo_id, date or seen.date)
 
-    sidecars = None if seen.problems else task.sidecars  # so that a bad sidecar is named at every scan
-    photos.mark_scanned(connection, photo_id, task.stamp, sidecars)
+    sidecars = f"{READER}bad" if seen.problems else task.sidecars  # so that a bad sidecar is named at every scan
+    photos.mark_scanned(connection, photo_id, task.stamp, sidecars, seen.unread)
     faces = len(faces_in(connection, photo_id))
     remember(connection, task.sha256, task.path, erased._replace(nobody_left=not faces))
     if erased.marks:
         photos.drop_if_faceless(connection, photo_id)  # its path may well hold the forgotten name
-    notes += [f"{task.photo}: {text}" for text in disagreements]
+    notes += [f"{task.photo}: {text}" for text in filter(None, [seen.unread, *disagreements])]
     poor = {reason for one, row in enumerate(seen.rows) if one not in unwanted for reason in row.face.reasons}
     return Scanned(
         photo=task.photo, status=status, faces=faces, named=named, reasons=tuple(sorted(poor)), notes=tuple(notes)
@@ -61,7 +62,7 @@ def commit(step: Step, seen: Analysis | MovedAfterErasure) -> Scanned:
 def _place(connection: Connection, seen: Analysis) -> tuple[int, ScanStatus] | None:
     """The photo's record. None if the one that it was to share faces with has been erased."""
     task, searched = seen.task, seen.task.twin is None
-    same = photos.with_content(connection, task.sha256)
+    same = [row for row in photos.with_content(connection, task.sha256) if row.id not in task.outdated]
     usable = [row for row in same if row.stamp or searched]
     if here := next((row for row in usable if row.path == task.path), None):
         return here.id, "unchanged" if here.stamp else "new"
@@ -70,7 +71,7 @@ def _place(connection: Connection, seen: Analysis) -> tuple[int, ScanStatus] | N
         photos.move_photo(connection, vacated.id, task.path, task.root)
         photos.drop_empty_roots(connection)
         return vacated.id, "moved"
-    twin = next((row for row in same if row.stamp), None)
+    twin = next((row for row in same if row.stamp and not task.previous), None)
     if not twin and not searched:
         return None
     enrolled = next((row.id for row in same if row.path == task.path), None)

@@ -6,7 +6,9 @@ from pathlib import Path
 
 from lineament.ingest.records import EarlierFace, MovedAfterErasure, Postponed, Task
 from lineament.media.folders import Roots
+from lineament.media.kinds import kind_of
 from lineament.media.photos import file_sha256, stamp_of
+from lineament.media.pictures import sequence_kind
 from lineament.media.regions import sidecars_of
 from lineament.results import Scanned
 from lineament.storage import photos
@@ -14,8 +16,9 @@ from lineament.storage.database import Database
 from lineament.storage.embeddings import embeddings_of
 from lineament.storage.erasure import erased_from, is_remembered
 from lineament.storage.faces import faces_in
+from lineament.storage.records import PhotoRow
 
-_READER = "2 "  # raised when more is read from metadata, so that the next scan reads it again
+READER = "2 "  # raised when more is read from metadata, so that the next scan reads it again
 
 
 class Planner:
@@ -24,34 +27,55 @@ class Planner:
         # Most files of a rescan are unchanged, and one query serves them all.
         with database.reading() as connection:
             counts, rows = photos.face_counts(connection), photos.all_photos(connection)
-        self._scanned = {(row.path, row.stamp, row.sidecars): counts.get(row.id, 0) for row in rows if not row.missing}
+        self._scanned = {
+            (row.path, row.stamp, row.sidecars): (counts.get(row.id, 0), row.unread) for row in rows if not row.missing
+        }
 
     def __call__(self, photo: str, *, may_postpone: bool) -> Task | Scanned | Postponed | MovedAfterErasure:
         path, stamp = os.fsencode(os.path.abspath(photo)), stamp_of(photo)
-        sidecars = _READER + " ".join(
+        sidecars = READER + " ".join(
             f"{n} {stamp_of(file)}" for n, file in sidecars_of(photo).items() if os.path.exists(file)
         )
-        if (count := self._scanned.get((path, stamp, sidecars))) is not None:
-            return Scanned(photo=photo, status="unchanged", faces=count)
+        if known := self._scanned.get((path, stamp, sidecars)):
+            return Scanned(
+                photo=photo, status="unchanged", faces=known[0], notes=(f"{photo}: {known[1]}",) * bool(known[1])
+            )
         sha256 = file_sha256(photo)
         with self._database.reading() as connection:
             same, erased = photos.with_content(connection, sha256), erased_from(connection, sha256, path)
+            # An earlier release read a TIFF's first page, and a raw file's thumbnail. They are scanned as if edited.
+            outdated = frozenset(row.id for row in same if row.stamp and not _is_current(row) and _is_more(photo))
+            same = [row for row in same if row.id not in outdated]
             task = Task(photo, path, self._roots.folder_of(path), sha256, stamp, sidecars, erased, self._crops)
             if erased.nobody_left and not same:
                 followed = is_remembered(connection, path, erased)
                 return Scanned(photo=photo, status="unchanged", faces=0) if followed else MovedAfterErasure(task)
-            if twin := max((row for row in same if row.stamp), key=lambda row: row.path == path, default=None):
+            is_outdated = any(row.id in outdated for row in photos.at_path(connection, path)) if outdated else False
+            if not is_outdated and (
+                twin := max((row for row in same if row.stamp), key=lambda row: row.path == path, default=None)
+            ):
                 task = replace(task, twin=twin, held=[face.box for face in faces_in(connection, twin.id)])
-            at_path = [] if same else photos.at_path(connection, path)
+            at_path = photos.at_path(connection, path) if not same or is_outdated else []
             if previous := min(at_path, key=lambda row: row.missing, default=None):
                 if may_postpone:
                     return Postponed(photo)
                 before = faces_in(connection, previous.id)
                 embeddings = embeddings_of(connection, self._dimensions, [face.id for face in before])
                 earlier = [
-                    EarlierFace(face.id, face.box, embeddings[face.id]) for face in before if face.id in embeddings
+                    EarlierFace(face.id, face.box, face.page, embeddings[face.id])
+                    for face in before
+                    if face.id in embeddings
                 ]
                 task = replace(task, previous=previous, earlier=earlier)
+            task = replace(task, outdated=outdated)
         vacated = [] if any(row.path == path for row in same) else [row for row in same if not row.is_in_place()]
         vacated.sort(key=lambda row: -len(set(Path(os.fsdecode(row.path)).parts) & set(Path(photo).absolute().parts)))
         return replace(task, vacated=vacated)
+
+
+def _is_more(photo: str) -> bool:
+    return kind_of(photo) == "raw" or bool(sequence_kind(photo))
+
+
+def _is_current(row: PhotoRow) -> bool:
+    return (row.sidecars or "").startswith(READER)

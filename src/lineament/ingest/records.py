@@ -33,6 +33,7 @@ class Source(NamedTuple):
 class EarlierFace(NamedTuple):
     id: int
     box: Box
+    page: int | None
     embedding: Floats
 
 
@@ -53,6 +54,7 @@ class Task:
     vacated: list[PhotoRow] = field(default_factory=list)  # records of this content whose files are gone, likest first
     previous: PhotoRow | None = None  # what was at this path before an edit
     earlier: list[EarlierFace] = field(default_factory=list)  # its faces
+    outdated: frozenset[int] = frozenset()  # records of this content that an earlier release read in part
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +67,7 @@ class Analysis:
     date: str | None  # by its EXIF
     erased: list[Mark]  # the marks at its path that are of this picture
     problems: list[str]
+    unread: str | None  # what of the file could not be read
 
 
 @dataclass(frozen=True, eq=False)

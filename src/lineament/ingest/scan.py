@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from functools import partial
 
-from lineament.errors import PhotoError
+from lineament.errors import CancelledError, PhotoError
 from lineament.ingest.analyse import analyse
 from lineament.ingest.commit import commit
 from lineament.ingest.plan import Planner
@@ -26,16 +26,22 @@ def scan(database: Database, recognizer: Recognizer, listing: Listing, job: Job,
     roots = Roots(listing.paths)
     yield from map(_failure, listing.passed_over)
     planner = Planner(database, roots, recognizer._card.dimensions, crops=crops)
-    yield from job.progress(_record(database, recognizer, planner, listing.photos), len(listing.photos), "Scanning")
+    yield from job.progress(
+        _record(database, recognizer, planner, listing.photos, job), len(listing.photos), "Scanning"
+    )
     yield from _sweep(database, roots)
 
 
-def _record(database: Database, recognizer: Recognizer, plan: Planner, files: list[str]) -> Iterator[Scanned]:
+def _record(database: Database, recognizer: Recognizer, plan: Planner, files: list[str], job: Job) -> Iterator[Scanned]:
     """Those whose content changed come last."""
+
+    def check() -> None:
+        if job.cancelled:
+            raise CancelledError("scanning was cancelled")
 
     def work(photo: str, *, may_postpone: bool) -> Analysis | Scanned | Postponed | MovedAfterErasure:
         planned = plan(photo, may_postpone=may_postpone)
-        return analyse(planned, recognizer) if isinstance(planned, Task) else planned
+        return analyse(planned, recognizer, check) if isinstance(planned, Task) else planned
 
     postponed, step = list[str](), Step("import", "XMP regions")
     for some, may_postpone in ((files, True), (postponed, False)):

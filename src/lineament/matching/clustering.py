@@ -32,7 +32,18 @@ def group_faces(photos: Iterable[tuple[str, list[Face]]], judge: Judge) -> list[
     """Keeps no crop, so it may be fed any number of photos."""
     found, observed, pictures, spans = [], [], [], []
     for number, (photo, faces) in enumerate(photos):
-        found += [GroupedFace(photo=photo, box=face.box, group=None, quality=face.quality) for face in faces]
+        found += [
+            GroupedFace(
+                photo=photo,
+                box=face.box,
+                group=None,
+                quality=face.quality,
+                page=face.page,
+                start=face.start,
+                end=face.end,
+            )
+            for face in faces
+        ]
         observed += [Observed.of(faces)] if faces else []
         pictures += [(number, face.page) for face in faces]
         spans += [(face.start, face.end) for face in faces]
@@ -75,7 +86,8 @@ def _margins(faces: Observed, judge: Judge, strangers: Floats, rate: float) -> t
     weights, means = np.empty(len(faces), np.float32), None
     for rows in (slice(start, start + _FACES_AT_ONCE) for start in range(0, len(faces), _FACES_AT_ONCE)):
         profiles = judge.profile(faces[rows])
-        scores = -profiles.scored @ strangers.T
+        scored = faces.embeddings[rows]  # a track's margin is the mean of its frames'
+        scores = -scored @ strangers.T
         if len(strangers) > NEIGHBOURS:
             scores.partition(NEIGHBOURS)
         nearest = -np.sort(scores[:, : NEIGHBOURS + 1])[:, 1:]  # the very nearest is likely the face's own person
@@ -83,6 +95,6 @@ def _margins(faces: Observed, judge: Judge, strangers: Floats, rate: float) -> t
         terms, table = judge.thresholds.bilinear(profiles.terms, rate, crowding(nearest, len(strangers), own))
         if means is None:
             means = np.empty((len(faces), profiles.scored.shape[1] + len(table)), np.float32)
-        means[rows], weights[rows] = np.hstack([profiles.scored, terms]), profiles.usable * profiles.clarity
+        means[rows], weights[rows] = np.hstack([scored, terms]), profiles.usable * profiles.clarity
     assert means is not None
     return means, weights, table.astype(np.float32)

@@ -20,6 +20,7 @@ NO_CUES = np.full(CUES, np.nan, np.float32)
 _SEEN = cast(tuple[Reason, ...], (*SIGNS, "unfamiliar"))
 _SHAKEN, _COVERED, _NOT_A_FACE, _UNFAMILIAR = range(len(_SEEN))
 _COVERED_STRANGENESS = 0.3
+_POOLED = 0.99  # a length
 _BLOCK = 1024  # faces
 
 
@@ -42,13 +43,16 @@ class Rows:
 class Observed(Rows):
     """What no calibration has a say in, and so what a gallery stores."""
 
-    embeddings: Floats
+    embeddings: Floats  # of unit length, but for a track's, which is the mean of its frames'
     measures: Floats
     cues: Floats
 
     @classmethod
     def of(cls, faces: Sequence[Face]) -> "Observed":
-        rows = [(face.embedding, face.measures, NO_CUES if face.cues is None else face.cues) for face in faces]
+        rows = [
+            (face.embedding * (face.agreement or 1), face.measures, NO_CUES if face.cues is None else face.cues)
+            for face in faces
+        ]
         return Observed(*map(np.array, zip(*rows, strict=True)))
 
 
@@ -120,4 +124,6 @@ class Profiler:
             strangeness = np.where(seen[:, _COVERED], np.maximum(strangeness, _COVERED_STRANGENESS), strangeness)
         terms, familiar = self.thresholds.terms(scored, clarity, strangeness)
         seen[:, _UNFAMILIAR] |= ~familiar
-        return Profiles(scored, faces.measures, clarity, seen, terms, np.ones(len(faces), np.float32))
+        lengths = np.linalg.norm(scored, axis=1)
+        lengths = np.where((lengths > 0) & (lengths < _POOLED), lengths, 1).astype(np.float32)
+        return Profiles(scored / lengths[:, np.newaxis], faces.measures, clarity, seen, terms, lengths)

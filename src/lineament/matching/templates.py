@@ -32,7 +32,7 @@ def pooled(faces: Profiles) -> Profiles:
     if len(faces) == 1:
         return faces
     shares = shares_of(faces)
-    mean = shares @ faces.scored
+    mean = (shares * faces.lengths) @ faces.scored
     length = np.maximum(np.linalg.norm(mean, axis=0, keepdims=True), 1e-6)
     best = faces[shares.argmax(axis=0, keepdims=True)]
     return replace(best, scored=(mean / length)[np.newaxis], terms=(shares @ faces.terms)[np.newaxis], lengths=length)

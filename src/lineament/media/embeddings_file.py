@@ -1,6 +1,7 @@
 """Write embeddings to an .npz file as they come, so that memory does not grow with their number."""
 
 import json
+import math
 import os
 import shutil
 import tempfile
@@ -24,16 +25,25 @@ def write_embeddings(path: str | os.PathLike[str], rows: Iterable[tuple[str, Fac
         if path.is_file() and path.stat().st_size and path.suffix.lower() != ".npz" and not zipfile.is_zipfile(path):
             raise LineamentError(f"{path}: exists and is not an .npz file, so it was left alone")
         # An array's header states its length, so the values wait in temporary files until that is known.
-        names, *spools = (stack.enter_context(tempfile.TemporaryFile(dir=path.parent)) for _ in range(4))
+        names, *spools = (stack.enter_context(tempfile.TemporaryFile(dir=path.parent)) for _ in range(6))
         count, dimensions, longest = 0, 0, 1
         for photo, face in rows:
             names.write(json.dumps(photo).encode() + b"\n")
-            for spool, values in zip(spools, (face.embedding, face.box, face.quality), strict=True):
+            span = [math.nan if time is None else time for time in (face.start, face.end)]
+            for spool, values in zip(
+                spools, (face.embedding, face.box, face.quality, face.page or 0, span), strict=True
+            ):
                 spool.write(np.asarray(values, "<f4").tobytes())
             count, dimensions, longest = count + 1, len(face.embedding), max(longest, len(photo))
 
         with zipfile.ZipFile(file, "w") as archive:
-            shapes = {"embeddings": (count, dimensions), "boxes": (count, 4), "quality": (count,)}
+            shapes = {
+                "embeddings": (count, dimensions),
+                "boxes": (count, 4),
+                "quality": (count,),
+                "pages": (count,),
+                "times": (count, 2),
+            }
             for (name, shape), spool in zip(shapes.items(), spools, strict=True):
                 with _member(archive, name, "<f4", shape) as member:
                     spool.seek(0)

@@ -7,9 +7,11 @@ from dataclasses import dataclass, field
 
 from lineament.errors import LineamentError, PhotoError, reason
 from lineament.jobs import Job
+from lineament.media.kinds import RAWS, SEQUENCES, STILLS
 from lineament.media.photos import has_photo_header
 
-EXTENSIONS = (".jpg", ".jpeg", ".png", ".webp", ".heic", ".heif", ".avif", ".tif", ".tiff", ".gif", ".bmp")
+EXTENSIONS = (*STILLS.split(), *RAWS.split())
+_SEQUENCES = tuple(SEQUENCES.split())
 # What NAS boxes and file managers leave beside photos. Names that start with a dot are passed over too.
 _CLUTTER = {"@eadir", "@__thumb", "@recycle", "#recycle", "$recycle.bin", "__macosx", "thumbs.db", "desktop.ini"}
 
@@ -50,15 +52,16 @@ class Roots:
         return found
 
 
-def list_photos(paths: Iterable[str]) -> Listing:
+def list_photos(paths: Iterable[str], *, stills: bool = False) -> Listing:
     """Folders are searched recursively in sorted order. Any other path is taken to be a photo, as given.
 
     A pattern such as *.jpg, which Windows' shells pass on as it is, stands for the paths that it matches.
+    With `stills`, a folder's PDFs and videos count among its other files.
     """
     listing = Listing([match for path in paths for match in _expanded(path)])
     for path in listing.paths:
         if os.path.isdir(path):
-            _search(path, listing)
+            _search(path, listing, stills=stills)
         else:
             listing.photos.append(path)
     return listing
@@ -101,13 +104,14 @@ def _expanded(path: str) -> list[str]:
     return (sorted(glob.glob(path.replace("[", "[[]"))) if is_pattern else []) or [path]
 
 
-def _search(root: str, listing: Listing) -> None:
+def _search(root: str, listing: Listing, *, stills: bool = True) -> None:
     visited = set()
     pending = [root]
     while pending:
         path = pending.pop()
         if not os.path.isdir(path):
-            (listing.photos if _is_photo(path) else listing.other_files).append(path)
+            is_sequence = not stills and path.lower().endswith(_SEQUENCES)
+            (listing.photos if is_sequence or _is_photo(path) else listing.other_files).append(path)
         elif (real := os.path.realpath(path)) not in visited:  # links may form a loop
             visited.add(real)
             try:

@@ -6,8 +6,11 @@ from typing import NamedTuple
 from PIL import ExifTags, IptcImagePlugin
 from PIL.ImageFile import ImageFile
 
+from lineament.errors import PhotoError
 from lineament.media.keywords import first_date
-from lineament.media.photos import opened, orientation_of
+from lineament.media.kinds import kind_of
+from lineament.media.photos import opened, orientation_of, reading
+from lineament.media.raw import raw_orientation
 from lineament.media.xmp import Packet
 
 _IPTC = {"dc:title": 5, "dc:subject": 25, "dc:creator": 80, "dc:rights": 116, "dc:description": 120}
@@ -25,7 +28,18 @@ class Metadata(NamedTuple):
 
 
 def read_metadata(path: str) -> Metadata:
-    with opened(path) as image:
+    if (kind := kind_of(path)) in ("still", "tiff"):
+        return _of_picture(path)
+    found = Metadata(b"", 1, None, {})
+    if kind == "raw":
+        with suppress(PhotoError):  # most are TIFFs as far as their metadata goes
+            found = _of_picture(path)
+        return found._replace(orientation=raw_orientation(path))
+    return found
+
+
+def _of_picture(path: str) -> Metadata:
+    with opened(path) as image, reading(path):
         # HEIC's reader has turned the picture already, and keeps the tag aside.
         orientation = image.info.get("original_orientation") or orientation_of(image)
         xmp, date, captions = image.info.get("xmp") or b"", None, {}

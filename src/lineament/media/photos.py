@@ -4,10 +4,12 @@ import hashlib
 import io
 import math
 import os
-import stat
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
+from importlib import import_module
+from importlib.util import find_spec
 from typing import IO
 
 import cv2
@@ -16,6 +18,9 @@ from PIL import ExifTags, Image, ImageFile, UnidentifiedImageError
 
 from lineament.arrays import Pixels
 from lineament.errors import PhotoError, reason
+from lineament.media.kinds import File, kind_of, open_file
+from lineament.media.kinds import name_of as name_of
+from lineament.media.raw import read_raw
 
 PhotoSource = str | os.PathLike[str] | bytes | IO[bytes] | Image.Image | Pixels
 
@@ -23,8 +28,8 @@ MAX_PIXELS = 16384 * 12288  # the frame of a "200 megapixel" sensor
 MAX_SIDE = 65535
 MAX_FILE_BYTES = 2**31  # read from an open file
 # Pillow's other readers stay out of reach: some, such as EPS, run outside programs.
-_FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF", "GIF", "BMP")
-_NOT_A_PHOTO = "not a readable JPEG, PNG, WebP, HEIC, AVIF, TIFF, GIF or BMP image"
+_FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF", "GIF", "BMP", "JPEG2000", "PPM")
+_NOT_A_PHOTO = "not a readable JPEG, PNG, WebP, HEIC, AVIF, TIFF, GIF, BMP, JPEG 2000, PPM or raw image"
 _TOO_LARGE = f"over the limit of 200 megapixels, or {MAX_SIDE} pixels a side"
 _UPRIGHT = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
@@ -52,18 +57,17 @@ class Photo:
     _image: Image.Image  # as decoded
     _view: Image.Image  # the last reduced copy
 
-    def __init__(self, source: PhotoSource, *, bgr: bool = False) -> None:
-        self.name = name_of(source)
-        if not isinstance(source, str | os.PathLike | bytes | Image.Image | np.ndarray):
-            source = _read_file(source, self.name)
+    def __init__(self, source: PhotoSource, *, bgr: bool = False, name: str | None = None) -> None:
+        self.name, self.notes = name or name_of(source), list[str]()  # on what of it is not read
+        source = in_memory(source)
         self.path = os.fspath(source) if isinstance(source, str | os.PathLike) else None
         self._source = source
         self._reduction = 1
-        with _reading(self.name):
+        with reading(self.name):
             if isinstance(source, np.ndarray):
                 self._adopt(_from_array(source, self.name, bgr))
             elif isinstance(source, Image.Image):
-                self._check_size(source)
+                check_size(self.name, *source.size)
                 self._adopt(source)
             else:
                 self._decode(None)
@@ -118,43 +122,101 @@ class Photo:
         # Accept a little less than was asked for, rather than decode again.
         reduction = 2 ** max(0, math.floor(math.log2(1.1 / scale)))
         if reduction < self._reduction:
-            with _reading(self.name):
+            with reading(self.name):
                 self._decode(reduction)
 
     def _decode(self, reduction: int | None) -> None:
         assert not isinstance(self._source, np.ndarray | Image.Image)
         _prepare_pillow()
-        with _open(self._source) as file:
+        if (kind := kind_of(self._source)) == "raw":
+            self._adopt(*read_raw(self._source, partial(check_size, self.name)))
+            return
+        if kind in ("pdf", "video"):
+            raise PhotoError(self.name, f"is a {'PDF' if kind == 'pdf' else kind}, and a single picture is needed here")
+        with open_file(self._source) as file:
             image = Image.open(file, formats=_FORMATS)
-            self._check_size(image)
-            width, height = image.size
+            check_size(self.name, *(size := image.size))
+            if image.format not in ("MPO", "TIFF") and getattr(image, "is_animated", False):
+                self.notes = ["only the first of its frames was read"]
             if reduction is None:
-                reduction = min(4, max(1, max(width, height) // _FIRST_DECODE_SIDE))
-            reduced = None
-            if image.format in ("JPEG", "MPO") and reduction > 1:
-                reduced = image.draft(None, (max(1, width // reduction), max(1, height // reduction)))
-            self._adopt(image, (width, height) if reduced else None)
+                reduction = min(4, max(1, max(size) // _FIRST_DECODE_SIDE))
+            if image.format in ("JPEG", "MPO"):
+                self._adopt(_jpeg(image, file, reduction), size)
+            else:
+                self._adopt(_with_all_bits(image, self._source, 0))
         self._reduction = round(self.width / self._image.width)
 
-    def _adopt(self, image: Image.Image, full_size: tuple[int, int] | None = None) -> None:
+    def _adopt(self, image: Image.Image, full_size: tuple[int, int] | None = None, orientation: object = None) -> None:
         # Load first: TIFF's reader turns the picture itself, and then drops the tag.
         image.load()
-        orientation = orientation_of(image)
+        orientation = orientation or orientation_of(image)
         width, height = full_size or image.size
         self.width, self.height = (height, width) if orientation in _SIDEWAYS else (width, height)
         image = _to_8_bits(image)
         self._image = self._view = image.transpose(_UPRIGHT[orientation]) if orientation in _UPRIGHT else image
 
-    def _check_size(self, image: Image.Image) -> None:
-        width, height = image.size
-        if width * height > MAX_PIXELS or max(width, height) > MAX_SIDE:
-            raise PhotoError(self.name, f"{width} x {height} pixels is {_TOO_LARGE}")
-        if width * height == 0:
-            raise PhotoError(self.name, "the image has no pixels")
+
+def page_of_tiff(source: File, image: Image.Image, frame: int) -> Photo:
+    image.seek(frame)
+    check_size(name_of(source), *image.size)
+    return Photo(_with_all_bits(image, source, frame).copy(), name=name_of(source))
+
+
+def check_size(name: str, width: int, height: int) -> None:
+    if width * height > MAX_PIXELS or max(width, height) > MAX_SIDE:
+        raise PhotoError(name, f"{width} x {height} pixels is {_TOO_LARGE}")
+    if width * height == 0:
+        raise PhotoError(name, "the image has no pixels")
+
+
+def in_memory(source: PhotoSource) -> File | Image.Image | Pixels:
+    """An open file becomes its bytes."""
+    is_file = not isinstance(source, str | os.PathLike | bytes | Image.Image | np.ndarray)
+    return _read_file(source, name_of(source)) if is_file else source  # type: ignore[arg-type, return-value]
+
+
+def _jpeg(image: Image.Image, file: IO[bytes], reduction: int) -> Image.Image:
+    """One that lacks only its end marker is whole: then no pixel depends on what would follow."""
+
+    def loaded(one: Image.Image) -> Image.Image:
+        one.draft(None, (max(1, one.width // reduction), max(1, one.height // reduction)))
+        one.load()
+        return one
+
+    try:
+        return loaded(image)
+    except OSError:
+        content = (file.seek(0), file.read())[1].removesuffix(b"\xff")
+        ended, padded = (loaded(Image.open(io.BytesIO(content + tail + b"\xff\xd9"))) for tail in (b"", b"\x5a" * 512))
+        if ended.tobytes() != padded.tobytes():
+            raise
+        return ended
+
+
+def _with_all_bits(image: Image.Image, source: File, frame: int) -> Image.Image:
+    """Of 16-bit colour, Pillow keeps the upper byte, which is nearly black where a scanner filled only 10 or 12 bits."""
+    is_deep = image.format in ("PPM", "JPEG2000") or any(";16" in str(tile[3]) for tile in getattr(image, "tile", ()))
+    image.load()
+    if (
+        not is_deep
+        or image.mode not in ("RGB", "RGBA")
+        or max(band.getextrema()[1] for band in image.split()[:3]) > 127
+    ):  # type: ignore[type-var, operator]
+        return image
+    with open_file(source) as file:
+        _, pages = cv2.imdecodemulti(
+            np.frombuffer(file.read(), np.uint8), cv2.IMREAD_UNCHANGED, range=(frame, frame + 1)
+        )
+    if not pages or pages[0].dtype != np.uint16 or pages[0].shape[:2] != image.size[::-1]:
+        return image
+    colours = pages[0][..., 2::-1]
+    deep = Image.fromarray((colours >> max(int(colours.max()).bit_length() - 8, 0)).astype(np.uint8))
+    deep.getexif().update({ExifTags.Base.Orientation: orientation_of(image) or 1})
+    return deep
 
 
 @contextmanager
-def _reading(name: str) -> Iterator[None]:
+def reading(name: str) -> Iterator[None]:
     try:
         yield
     except PhotoError:
@@ -167,18 +229,9 @@ def _reading(name: str) -> Iterator[None]:
         raise PhotoError(name, f"damaged or truncated image ({reason(error)})") from error
 
 
-def name_of(source: object) -> str:
-    """What messages call a photo: its path as given, or its kind."""
-    if isinstance(source, str | os.PathLike):
-        return os.fsdecode(source)
-    if isinstance(name := getattr(source, "name", None), str):  # of an open file
-        return name
-    return "<array>" if isinstance(source, np.ndarray) else f"<{type(source).__name__}>"
-
-
 def file_sha256(source: str | os.PathLike[str] | bytes) -> bytes:
     """A fingerprint of a photo's file, without decoding it."""
-    with _open(source) as file:
+    with open_file(source) as file:
         return hashlib.file_digest(file, "sha256").digest()
 
 
@@ -192,23 +245,25 @@ def stamp_of(path: str) -> str:
 
 
 @contextmanager
-def opened(path: str) -> Iterator[ImageFile.ImageFile]:
+def opened(path: File) -> Iterator[ImageFile.ImageFile]:
     """With its header read, and none of its pixels."""
     _prepare_pillow()
-    with _reading(path), _open(path) as file:
-        yield Image.open(file, formats=_FORMATS)
+    with open_file(path) as file:
+        with reading(name_of(path)):
+            image = Image.open(file, formats=_FORMATS)
+        yield image
 
 
 def has_photo_header(path: str) -> bool:
     """Whether a file starts like one of the supported formats, whatever its name."""
     _prepare_pillow()
     try:
-        with _open(path) as file:
+        with open_file(path) as file:
             header = file.read(16)
     except PhotoError:
         return False
     checks = (Image.OPEN[name][1] for name in _FORMATS)
-    return any(check(header) for check in checks if check)
+    return any(check(header) for check in checks if check) and not re.match(rb"P[^1-6]|P.\S", header)
 
 
 def _read_file(file: IO[bytes], name: str) -> bytes:
@@ -232,30 +287,12 @@ def _read_file(file: IO[bytes], name: str) -> bytes:
     return named
 
 
-def _open(source: str | os.PathLike[str] | bytes) -> io.BytesIO | io.BufferedReader:
-    name = name_of(source)
-    if isinstance(source, bytes):
-        if not source:
-            raise PhotoError(name, "the file is empty")
-        return io.BytesIO(source)
-    try:
-        status = os.stat(source)
-        if not stat.S_ISREG(status.st_mode):  # opening a named pipe would wait for ever
-            raise PhotoError(name, "is a folder, not a photo" if stat.S_ISDIR(status.st_mode) else "not a regular file")
-        if status.st_size == 0:
-            raise PhotoError(name, "the file is empty")
-        return open(source, "rb")
-    except (OSError, ValueError) as error:
-        raise PhotoError(name, reason(error)) from error
-
-
 @cache
 def _prepare_pillow() -> None:
-    import pi_heif
-    from PIL import AvifImagePlugin, TiffImagePlugin, WebPImagePlugin  # noqa: F401  (importing registers them)
+    from PIL import AvifImagePlugin, Jpeg2KImagePlugin, TiffImagePlugin, WebPImagePlugin  # noqa: F401  (importing registers them)
 
     Image.preinit()
-    pi_heif.register_heif_opener()
+    import_module("pillow_heif" if find_spec("pillow_heif") else "pi_heif").register_heif_opener()  # see docs/media.md
     # Pillow's own limit is for the whole process, and would refuse photos that ours admits.
     if Image.MAX_IMAGE_PIXELS is not None:
         Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
@@ -266,8 +303,7 @@ def _from_array(array: Pixels, name: str, bgr: bool) -> Image.Image:
         expected = "uint8 RGB of shape (height, width, 3), or grey of shape (height, width)"
         raise PhotoError(name, f"expected {expected}, got {array.dtype} {array.shape}")
     height, width = array.shape[:2]
-    if height * width > MAX_PIXELS or max(height, width) > MAX_SIDE:
-        raise PhotoError(name, f"{width} x {height} pixels is {_TOO_LARGE}")
+    check_size(name, width, height)
     if array.shape[2:] != (3,):
         return Image.fromarray(array.reshape(height, width))
     return Image.fromarray(array[..., ::-1] if bgr else array)

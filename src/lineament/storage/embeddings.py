@@ -19,7 +19,7 @@ IS_A_FACE = faces.c.id.not_in(select(placements.c.face_id).where(placements.c.no
 _ROWS_AT_ONCE, _IDS_AT_ONCE = 2048, 10_000
 _NO_CUES = NO_CUES.astype(CUE_TYPE).tobytes()
 _OBSERVED = (
-    select(faces.c.id, *(faces.c[name] for name in Measures._fields), details.c.cues)
+    select(faces.c.id, *(faces.c[name] for name in Measures._fields), details.c.agreement, details.c.cues)
     .select_from(faces.outerjoin(details))
     .where(faces.c.id.in_(bindparam("ids", expanding=True)))
 )
@@ -62,14 +62,16 @@ def read_observed(connection: Connection, face_ids: Integers, embeddings: Floats
         np.zeros((len(face_ids), len(Measures._fields))),
         np.tile(NO_CUES.astype(CUE_TYPE), (len(face_ids), 1)),
     )
+    lengths = np.ones(len(face_ids), np.float32)
     for start in range(0, len(face_ids), _IDS_AT_ONCE):
         places = {face_id: row for row, face_id in enumerate(face_ids[start : start + _IDS_AT_ONCE].tolist(), start)}
         if found := connection.execute(_OBSERVED, {"ids": list(places)}).all():
             rows = [places[row[0]] for row in found]
             blobs = (row[-1] if len(row[-1] or b"") == len(_NO_CUES) else _NO_CUES for row in found)
-            measures[rows] = [row[1:-1] for row in found]
+            measures[rows] = [row[1:-2] for row in found]
+            lengths[rows] = [row[-2] or 1 for row in found]
             cues[rows] = np.frombuffer(b"".join(blobs), CUE_TYPE).reshape(len(rows), -1)
-    return Observed(embeddings, measures, cues)
+    return Observed(embeddings if lengths.min(initial=1) == 1 else embeddings * lengths[:, np.newaxis], measures, cues)
 
 
 def _warn_of(ids: list[int]) -> None:

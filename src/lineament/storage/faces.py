@@ -43,8 +43,14 @@ _IN_COPIES = (
 )
 _CHANGE = update(faces).where(faces.c.id == bindparam("face_id"))
 _CROP = (
-    select(*faces.c["id", "photo_id", "person_id", "landmarks", "size"], crops.c.alignment, crops.c.png)
-    .select_from(faces.outerjoin(crops))
+    select(
+        *faces.c["id", "photo_id", "person_id", "landmarks", "size"],
+        crops.c.alignment,
+        crops.c.png,
+        details.c.page,
+        details.c.moment,
+    )
+    .select_from(faces.outerjoin(crops).outerjoin(details))
     .where(faces.c.id == bindparam("face_id"))
 )
 
@@ -64,6 +70,8 @@ class StoredCrop(NamedTuple):
     size: float
     alignment: AlignmentName | None
     png: bytes | None
+    page: int | None
+    moment: float | None
 
 
 def store_face(
@@ -79,10 +87,10 @@ def store_face(
         connection.execute(_CHANGE, columns | {"face_id": face_id})
         connection.execute(delete(crops).where(crops.c.face_id == face_id))
     cues = None if face.cues is None else face.cues.astype(CUE_TYPE).tobytes()
-    where = {name: getattr(face, name) for name in ("page", "start", "end", "moment")}
+    where = {name: getattr(face, name) for name in ("page", "start", "end", "moment", "agreement")}
     upsert(connection, details, [{"face_id": face_id, "detector": face.detector, "cues": cues, **where}])
     if row.png:
-        insert(connection, crops, face_id=face_id, alignment=row.alignment, png=row.png)
+        insert(connection, crops, face_id=face_id, alignment=row.alignment, png=bytes(row.png))
     return face_id
 
 
@@ -163,7 +171,9 @@ def stored_crop(connection: Connection, face_id: int) -> StoredCrop | None:
     if abs(face_id) >= 2**63 or not (row := connection.execute(_CROP, {"face_id": face_id}).first()):
         return None
     landmarks = np.frombuffer(row.landmarks, EMBEDDING_TYPE).reshape(5, 2).astype(np.float64)
-    return StoredCrop(row.id, row.photo_id, row.person_id, landmarks, row.size, row.alignment, row.png)
+    return StoredCrop(
+        row.id, row.photo_id, row.person_id, landmarks, row.size, row.alignment, row.png, row.page, row.moment
+    )
 
 
 def five_point_crops(connection: Connection, ids: Iterable[int]) -> dict[int, bytes]:
@@ -185,7 +195,7 @@ def replace_embedding(
     (embedding,), (measures,), (cues,) = observed
     columns = {"face_id": face_id, "model": card.name, "embedding": _packed(embedding)}
     connection.execute(_CHANGE, columns | Measures(*measures.tolist())._asdict())
-    upsert(connection, details, [{"face_id": face_id, "cues": cues.astype(CUE_TYPE).tobytes()}])
+    upsert(connection, details, [{"face_id": face_id, "cues": cues.astype(CUE_TYPE).tobytes(), "agreement": None}])
     if png:
         upsert(connection, crops, [{"face_id": face_id, "alignment": card.alignment, "png": png}])
 

@@ -13,7 +13,9 @@ PATH = roots.c.path.label("root"), photos.c.path  # for `full_path`
 HAS_FACES = exists().where(faces.c.photo_id == photos.c.id)
 
 _ROWS = (
-    select(photos.c.id, *PATH, *photos.c["sha256", "width", "height"], *scans.c["stamp", "sidecars", "missing"])
+    select(
+        photos.c.id, *PATH, *photos.c["sha256", "width", "height"], *scans.c["stamp", "sidecars", "missing", "unread"]
+    )
     .select_from(ROOTED.outerjoin(scans))
     .where(photos.c.path.is_not(None))
     .order_by(photos.c.id.desc())
@@ -102,8 +104,12 @@ def drop_empty_roots(connection: Connection) -> None:
     connection.execute(delete(roots).where(~used))
 
 
-def mark_scanned(connection: Connection, photo_id: int, stamp: str, sidecars: str | None) -> None:
-    upsert(connection, scans, [{"photo_id": photo_id, "stamp": stamp, "sidecars": sidecars, "missing": 0}])
+def mark_scanned(connection: Connection, photo_id: int, stamp: str, sidecars: str | None, unread: str | None) -> None:
+    upsert(
+        connection,
+        scans,
+        [{"photo_id": photo_id, "stamp": stamp, "sidecars": sidecars, "missing": 0, "unread": unread}],
+    )
 
 
 def mark_unscanned(connection: Connection, photo_id: int) -> None:
@@ -124,8 +130,10 @@ def _within(connection: Connection, path: bytes | None, root: bytes | None) -> d
 
 def _rows(connection: Connection, query: Select, **parameters: object) -> list[PhotoRow]:  # type: ignore[type-arg]
     return [
-        PhotoRow(photo_id, (root or b"") + path, sha256, width, height, stamp, sidecars, bool(missing), bool(root))
-        for photo_id, root, path, sha256, width, height, stamp, sidecars, missing in connection.execute(
+        PhotoRow(
+            photo_id, (root or b"") + path, sha256, width, height, stamp, sidecars, bool(missing), bool(root), unread
+        )
+        for photo_id, root, path, sha256, width, height, stamp, sidecars, missing, unread in connection.execute(
             query, parameters
         )
     ]

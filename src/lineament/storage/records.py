@@ -3,8 +3,8 @@
 import io
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import NamedTuple, Self
+from dataclasses import dataclass, replace
+from typing import IO, NamedTuple, Self
 
 import numpy as np
 from PIL import Image
@@ -31,6 +31,20 @@ class HeldFace(NamedTuple):
         return spot_of(self.box, self.page, self.start)
 
 
+class Shelved:
+    """Bytes that wait in a temporary file, so that the crops of a long document take no memory. It pickles as them."""
+
+    def __init__(self, shelf: IO[bytes], content: bytes) -> None:
+        self._shelf, self._start, self._length = shelf, shelf.seek(0, os.SEEK_END), shelf.write(content)
+
+    def __bytes__(self) -> bytes:
+        self._shelf.seek(self._start)
+        return self._shelf.read(self._length)
+
+    def __reduce__(self) -> tuple[type[bytes], tuple[bytes]]:
+        return bytes, (bytes(self),)
+
+
 @dataclass(frozen=True, eq=False)
 class FaceRow:
     """A face that is ready to store. Make it with no lock held, since encoding its crop takes time."""
@@ -38,11 +52,15 @@ class FaceRow:
     face: Face
     model: str
     alignment: AlignmentName
-    png: bytes | None
+    png: bytes | Shelved | None
 
     @classmethod
     def of(cls, face: Face, card: EncoderCard, *, crop: bool) -> Self:
         return cls(face, face.model or card.name, card.alignment, png_of(face.crop) if crop else None)
+
+    def shelved(self, shelf: IO[bytes]) -> Self:
+        light = replace(self.face, crop=np.zeros((1, 1, 3), np.uint8))
+        return replace(self, face=light, png=Shelved(shelf, bytes(self.png)) if self.png else None)
 
     @property
     def spot(self) -> Box:
@@ -60,6 +78,7 @@ class PhotoRow:
     sidecars: str | None  # their stamps, when their names were last read
     missing: bool
     has_root: bool
+    unread: str | None
 
     def is_in_place(self) -> bool:
         path = os.fsdecode(self.path)

@@ -80,7 +80,7 @@ details = Table(
     Column("detector", Text),
     Column("cues", LargeBinary),
     Column("page", Integer),
-    *(Column(name, _REAL) for name in ("start", "end", "moment")),  # of a track, and of its best frame
+    *(Column(name, _REAL) for name in ("start", "end", "moment", "agreement")),  # of a track
 )
 scans = Table(
     "scans",
@@ -89,6 +89,7 @@ scans = Table(
     Column("stamp", Text),
     Column("sidecars", Text),
     *_required(Integer, "missing", **_OFF),
+    Column("unread", Text),  # what of the file could not be read
 )
 tags = Table(
     "tags",

@@ -10,7 +10,8 @@ revision, down_revision = "4", "3"
 _MORE_COLUMNS = (
     ("photos", Text, ["taken"]),
     ("details", Integer, ["page"]),
-    ("details", REAL, ["start", "end", "moment"]),
+    ("details", REAL, ["start", "end", "moment", "agreement"]),
+    ("scans", Text, ["unread"]),
     ("tags", LargeBinary, ["file"]),
     ("placements", Text, ["reason"]),
     ("erased", LargeBinary, ["print"]),

@@ -1,0 +1,102 @@
+"""Join the faces of a video's frames into tracks, each with one template. Only a track's best face is held."""
+
+import math
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from lineament.arrays import Floats
+from lineament.boxes import one_to_one
+from lineament.results import Box, Face
+
+_NEXT_SAMPLE, _LONGEST_GAP = 0.6, 3.0  # seconds
+# The least score with a track's last faces: while nothing else changes; after a gap; and where the picture jumped.
+_STEADY, _STEADY_IF_POOR, _AFTER_GAP, _AFTER_JOLT = 0.35, 0.15, 0.45, 0.7
+_SAME_AS_TEMPLATE = 0.2  # for a clear face, so that a dissolve does not carry a track over to someone else
+_JOLT = 4  # grey levels
+_SURE = 0.9  # the confidence at which one sighting is a track
+
+
+class Glimpse(NamedTuple):
+    face: Face
+    weight: float  # in a template
+    jolt: float  # how suddenly its place changed
+
+
+class _Track:
+    def __init__(self, start: float) -> None:
+        self.start, self.end, self.seen, self.count = start, start, start, 0
+        self._total: Floats | float = 0
+        self._weights, self._recent, self._merit = 0.0, deque[Floats](maxlen=3), -1.0
+
+    def add(self, glimpse: Glimpse, time: float) -> None:
+        face, weight = glimpse.face, max(glimpse.weight, 1e-3)
+        self._total, self._weights = self._total + weight * face.embedding, self._weights + weight
+        self._recent.append(face.embedding)
+        self._box, self.seen, self.count = face.box, time, self.count + 1
+        if (merit := weight * face.confidence) > self._merit:
+            self._merit, self.best = merit, replace(face, moment=round(time, 3))
+
+    def fit(self, glimpse: Glimpse, time: float) -> float | None:
+        """How well a face continues it, if it can."""
+        face, gap = glimpse.face, time - self.seen
+        (centre, size), (its_centre, its_size) = _place(self._box), _place(face.box)
+        moved = math.dist(centre, its_centre) / max(size, its_size)
+        if moved > 1 + 2 * gap or abs(math.log(size / its_size)) > 0.4 + gap / 2:
+            return None
+        whole = float(face.embedding @ self._total / np.linalg.norm(self._total))
+        score = max(whole, *(float(face.embedding @ other) for other in self._recent))
+        if glimpse.jolt > _JOLT:
+            least = _AFTER_JOLT if moved < 0.3 else _AFTER_GAP
+        elif self.end < time - _NEXT_SAMPLE or moved > 0.7:
+            least = _AFTER_GAP
+        else:
+            least = _STEADY_IF_POOR if face.reasons else _STEADY
+        return score - moved if score >= least and (face.reasons or whole >= _SAME_AS_TEMPLATE) else None
+
+    def face(self) -> Face:
+        mean = np.asarray(self._total / self._weights, np.float32)
+        length = float(np.linalg.norm(mean))
+        start, end = round(self.start, 3), round(max(self.end, self.seen + 1e-3), 3)
+        return replace(self.best, embedding=mean / np.float32(length), agreement=min(length, 1), start=start, end=end)
+
+
+class Tracker:
+    def __init__(self) -> None:
+        self._open: list[_Track] = []
+        self._last = -math.inf
+
+    def step(self, time: float, since: float, glimpses: Sequence[Glimpse], *, cut: bool) -> list[Face]:
+        """Takes one sample, and gives the tracks that have ended."""
+        ended = self._close(since, [one for one in self._open if cut or self._last - one.seen > _LONGEST_GAP])
+        fits = [
+            (fit, one, other)
+            for one, glimpse in enumerate(glimpses)
+            for other, track in enumerate(self._open)
+            if (fit := track.fit(glimpse, time)) is not None
+        ]
+        pairs = one_to_one(fits)
+        for one, glimpse in enumerate(glimpses):
+            if one not in pairs:
+                self._open.append(_Track(since))
+            self._open[pairs.get(one, -1)].add(glimpse, time)
+        self._last = time
+        return ended
+
+    def finish(self, end: float) -> list[Face]:
+        return self._close(end, self._open)
+
+    def _close(self, now: float, ended: list[_Track]) -> list[Face]:
+        for track in self._open:
+            if track.seen == self._last:
+                track.end = now
+        self._open = [track for track in self._open if track not in ended]
+        return [track.face() for track in ended if track.count > 1 or track.best.confidence >= _SURE]
+
+
+def _place(box: Box) -> tuple[tuple[float, float], float]:
+    x1, y1, x2, y2 = box
+    return ((x1 + x2) / 2, (y1 + y2) / 2), max(math.sqrt((x2 - x1) * (y2 - y1)), 1)

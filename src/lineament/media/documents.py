@@ -1,0 +1,127 @@
+"""The pages of a TIFF or a PDF, one at a time. Each may be asked for from any thread."""
+
+import math
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, Protocol
+
+from lineament.errors import PhotoError, reason
+from lineament.media.kinds import File, Kind, extra, name_of, open_file
+from lineament.media.photos import MAX_PIXELS, Photo, opened, page_of_tiff, reading
+
+MAX_PAGES = 10_000
+MAX_PAGE_PIXELS = 80_000_000  # a PDF's page is drawn no larger
+_LEAST_PICTURE, _LEAST_SHARE = 24, 0.002  # in pixels a side, and of its page
+_PAGES_CACHED = 8
+_pdfium = threading.Lock()  # it may be called by one thread at a time, whatever the document
+
+
+class Document(Protocol):
+    pages: int
+    shrunk: list[int]  # the pages that were drawn smaller than their pictures
+
+    def page(self, number: int) -> Photo | None:
+        """From 1. None if it has no picture."""
+
+
+@contextmanager
+def open_document(source: File, kind: Kind) -> Iterator[Document]:
+    if kind == "tiff":
+        with opened(source) as image:
+            yield _checked(_Tiff(source, image), source)
+        return
+    document = _Pdf(source)
+    try:
+        yield _checked(document, source)
+    finally:
+        document.close()
+
+
+def _checked(document: Document, source: File) -> Document:
+    if document.pages > MAX_PAGES:
+        raise PhotoError(name_of(source), f"over the limit of {MAX_PAGES:,} pages; split it")
+    return document
+
+
+class _Tiff:
+    def __init__(self, source: File, image: Any) -> None:
+        self._source, self._image, self._lock = source, image, threading.Lock()
+        self._frames, self.shrunk = list[int](), list[int]()
+        for frame in range(2 * MAX_PAGES + 2):
+            try:
+                image.seek(frame)
+            except EOFError:
+                break
+            except Exception:  # it is reported when that page is read
+                self._frames.append(frame)
+                break
+            if not frame or not image.tag_v2.get(254, 0) & 5:  # the others are thumbnails and masks
+                self._frames.append(frame)
+        self.pages = len(self._frames)
+
+    def page(self, number: int) -> Photo:
+        with self._lock, reading(name_of(self._source)):
+            return page_of_tiff(self._source, self._image, self._frames[number - 1])
+
+
+class _Pdf:
+    def __init__(self, source: File) -> None:
+        self._library, self._name = extra("pypdfium2", source, "a PDF"), name_of(source)
+        self._file, self._used, self.shrunk = open_file(source), 0, list[int]()
+        try:
+            with _pdfium:
+                self._document = self._library.PdfDocument(self._file)
+                self.pages = len(self._document)
+        except self._library.PdfiumError as error:
+            self._file.close()
+            is_locked = "password" in str(error).lower()
+            cause = "this PDF is locked; save a copy with no password" if is_locked else "damaged or truncated PDF"
+            raise PhotoError(self._name, cause) from error
+
+    def close(self) -> None:
+        with _pdfium:
+            self._document.close()
+        self._file.close()
+
+    def page(self, number: int) -> Photo | None:
+        try:
+            with _pdfium:
+                pixels = self._draw(number)
+        except self._library.PdfiumError as error:
+            raise PhotoError(self._name, f"damaged page ({reason(error)})") from error
+        return None if pixels is None else Photo(pixels, name=self._name)
+
+    def _draw(self, number: int) -> Any:
+        self._used += 1
+        if not self._used % _PAGES_CACHED:  # an open document keeps every picture that it has read
+            self._document.close()
+            self._document = self._library.PdfDocument(self._file)
+        page = self._document[number - 1]
+        try:
+            width, height = page.get_size()
+            if not (scale := self._finest(page, width * height)):
+                return None
+            most = min(math.sqrt(MAX_PAGE_PIXELS / (width * height)), 65_000 / max(width, height))
+            self.shrunk += [number] * (scale > most)
+            # Sizes are rounded up, so a whole number is approached from below.
+            bitmap = page.render(min(scale, most) * (1 - 1e-6), rev_byteorder=True, may_draw_forms=False)
+            pixels = bitmap.to_numpy()[..., :3].copy()
+            bitmap.close()
+            return pixels
+        finally:
+            page.close()
+
+    def _finest(self, page: Any, area: float) -> float:
+        """Pixels to a point, in the finest of its pictures. A speck, such as a logo, counts only if it is alone."""
+        found = []
+        for picture in page.get_objects([self._library.raw.FPDF_PAGEOBJ_IMAGE]):
+            (across, down), matrix, within = picture.get_px_size(), picture.get_matrix(), picture.container
+            if across * down > MAX_PIXELS:
+                raise PhotoError(self._name, "a picture is over the limit of 200 megapixels")
+            while within:
+                matrix, within = matrix.multiply(within.get_matrix()), within.container
+            wide, high = math.hypot(matrix.a, matrix.b), math.hypot(matrix.c, matrix.d)
+            if max(across, down) >= _LEAST_PICTURE and wide * high > 0:
+                found.append((wide * high >= _LEAST_SHARE * area, max(across / wide, down / high)))
+        return float(max(found, default=(False, 0))[1])

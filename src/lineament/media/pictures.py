@@ -1,0 +1,28 @@
+"""Reach any one picture of a file: the photo itself, a page, or a frame."""
+
+from lineament.errors import PhotoError
+from lineament.media.documents import open_document
+from lineament.media.kinds import File, Kind, kind_of, name_of
+from lineament.media.photos import Photo
+from lineament.media.video import open_video
+
+
+def sequence_kind(file: File) -> Kind | None:
+    """None for a single picture."""
+    if (kind := kind_of(file)) == "tiff":
+        with open_document(file, kind) as document:
+            return kind if document.pages > 1 else None
+    return kind if kind in ("pdf", "video") else None
+
+
+def picture_at(source: File, page: int | None, moment: float | None) -> Photo:
+    """The picture that a face's box is in."""
+    if not (kind := sequence_kind(source)):
+        return Photo(source)
+    if kind == "video":
+        with open_video(source) as video:
+            return video.frame_at(moment or 0)
+    with open_document(source, kind) as document:
+        if not 0 < (number := page or 1) <= document.pages or not (picture := document.page(number)):
+            raise PhotoError(name_of(source), f"page {number} has no picture, or is not among its {document.pages:,}")
+        return picture

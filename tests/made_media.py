@@ -1,0 +1,67 @@
+"""Films, documents and raw files made from pictures. The benchmarks use them too."""
+
+import io
+import math
+from fractions import Fraction
+
+import av
+import numpy as np
+import tifffile
+from PIL import Image
+
+
+def write_film(path, timed_frames, *, codec="libx264", rotation=0, quality=23, **options):
+    """From (seconds, picture) pairs. With a `rotation`, they are stored turned, and tagged to be turned back."""
+    with av.open(str(path), "w", options=options) as container:
+        stream = container.add_stream(codec, 25, {"crf": str(quality), "preset": "veryfast"} if "264" in codec else {})
+        for number, (time, picture) in enumerate(timed_frames):
+            frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(np.rot90(picture, -rotation // 90)), "rgb24")
+            if not number:
+                stream.width, stream.height = frame.width, frame.height
+                if "264" in codec:
+                    stream.codec_context.time_base = Fraction(1, 1000)
+                if rotation:
+                    stream.set_display_rotation(rotation)
+            frame.pts, frame.time_base = round(1000 * time), Fraction(1, 1000)
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode())
+    return path
+
+
+def acted(parts, seconds, size=(640, 360), rate=25):
+    """Frames in which each (portrait, start, end, left edge) sways a little before one plain wall."""
+    for time in np.arange(0, seconds - 1e-6, 1 / rate):
+        frame = Image.new("RGB", size, (120, 130, 140))
+        for portrait, start, end, left in parts:
+            if start <= time + 1e-6 < end:
+                frame.paste(portrait, (left + round(12 * math.sin(2 * time)), 40 + round(6 * math.cos(3 * time))))
+        yield time, np.asarray(frame)
+
+
+def write_dng(path, picture, preview_width, orientation=1):
+    """A Bayer mosaic of a picture as it is stored, after a preview of it."""
+    linear = ((np.asarray(picture) / 255) ** 2.2 * 4095).astype(np.uint16)
+    mosaic = linear[..., 1].copy()
+    mosaic[::2, ::2], mosaic[1::2, 1::2] = linear[::2, ::2, 0], linear[1::2, 1::2, 2]
+    preview = picture.resize((preview_width, preview_width * picture.height // picture.width))
+    to_camera = [3240, -1537, -499, -969, 1876, 42, 56, -204, 1057]  # sRGB's, from XYZ
+    about = [
+        (50706, "B", 4, (1, 4, 0, 0)),
+        (50708, "s", 0, "Made"),
+        (274, "H", 1, orientation),
+        (50721, "2i", 9, [part for value in to_camera for part in (value, 1000)]),
+        (50728, "2I", 3, (1,) * 6),
+    ]
+    pattern = [(33421, "H", 2, (2, 2)), (33422, "B", 4, (0, 1, 1, 2)), (50717, "H", 1, 4095)]
+    with tifffile.TiffWriter(path) as file:
+        file.write(np.asarray(preview), subfiletype=1, subifds=1, extratags=about, metadata=None)
+        file.write(mosaic, photometric="cfa", subfiletype=0, extratags=pattern, metadata=None)
+    return path
+
+
+def locked_pdf():
+    """Its encryption dictionary fits no password."""
+    file = io.BytesIO()
+    Image.new("RGB", (50, 50)).save(file, "PDF")
+    lock = b"/Encrypt << /Filter /Standard /V 1 /R 2 /P -4 /O <%s> /U <%s> >> /ID [<00> <00>]" % ((b"11" * 32,) * 2)
+    return file.getvalue().replace(b"trailer\n<<", b"trailer\n<<" + lock)

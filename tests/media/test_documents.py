@@ -1,0 +1,160 @@
+"""Documents, raw files and the less usual stills."""
+
+import sqlite3
+import sys
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+import pypdfium2
+import pytest
+import tifffile
+from made_media import locked_pdf, write_dng
+from PIL import Image
+from scenes import COLLINS, HOPPER, couple, encoded, head, in_new_process, page, retaken, saved
+
+from lineament import AmbiguousFaceError, Gallery, PartlyReadWarning, PhotoError
+from lineament.media import documents
+from lineament.media.photos import Photo
+
+
+def book(path, pages=None, **options):
+    first, *rest = pages or [head(HOPPER), page((300, 200)), head(COLLINS), couple()]
+    return saved(first, path, save_all=True, append_images=rest, **options)
+
+
+@pytest.mark.parametrize("name", ["book.tif", "book.pdf"])
+def test_every_page_is_scanned_named_drawn_and_forgotten(cli, gallery, name):
+    book(name, **{"resolution": 300, "quality": 95} if "pdf" in name else {})
+    assert [
+        (line["page"], line["person"], line["duplicate"]) for line in cli("identify", "people.db", name, "--json").lines
+    ] == [
+        (1, "Grace", False),
+        (3, "Eileen", False),
+        (4, "Grace", False),
+        (4, "Eileen", False),
+    ]
+    cli("scan", "people.db", name, "--no-crops"), gallery.group()
+    faces = gallery.sightings(suggested=True)
+    assert [(face.page, face.suggested) for face in faces] == [(1, "Grace"), (3, "Eileen"), (4, "Grace"), (4, "Eileen")]
+    assert faces[3].box == pytest.approx(gallery.recognizer.faces(couple())[1].box, abs=4)
+    assert gallery.recognizer.verify(gallery.browse.face_picture(faces[1].face_id), COLLINS).match
+    assert "page 3" in cli("faces", "people.db").out
+    cli("detect", name, "--draw", "drawn")
+    assert len(list(Path("drawn").glob("book.faces.page[134].jpg"))) == 3
+    assert cli("add-face", "people.db", name, 50, 50, 150, 150, "--page", 2).code == 0
+    gallery.correct.accept([faces[0].face_id])
+    gallery.forget("Grace")
+    Path(name).touch()
+    gallery.scan(name)
+    assert [face.page for face in gallery.sightings() if face.page] == [3, 4, 4, 2]
+    with pytest.raises(AmbiguousFaceError):
+        gallery.recognizer.verify(name, HOPPER)
+    assert cli("verify", name, COLLINS, "--face-a", 2).code == 0
+
+
+def test_a_name_follows_its_face_to_another_page(gallery, tmp_path):
+    gallery.scan(path := book(tmp_path / "book.tif", [retaken(HOPPER), retaken(COLLINS)]))
+    gallery.enroll("Eileen", path, face=2)
+    gallery.scan(book(path, [retaken(COLLINS), retaken(HOPPER)]))
+    assert sorted((face.page, face.person) for face in gallery.sightings() if face.page) == [(1, "Eileen"), (2, None)]
+
+
+def test_a_tiff_that_an_earlier_release_scanned_is_read_in_whole(gallery, tmp_path, monkeypatch):
+    path = book(tmp_path / "book.tif")
+    with monkeypatch.context() as earlier:
+        earlier.setattr("lineament.recognizer.sequence_kind", lambda _: None)
+        gallery.scan(path)
+    with closing(sqlite3.connect(gallery.path)) as connection, connection:
+        connection.execute("UPDATE scans SET sidecars = ''")
+    gallery.correct.name_faces([3], "Grace")
+    assert [gallery.scan(path)[0].status for _ in "12"] == ["changed", "unchanged"]
+    assert (gallery.browse.face(3).page, gallery.browse.face(3).person, len(gallery.sightings())) == (1, "Grace", 6)
+
+
+def test_a_pdfs_page_is_drawn_as_finely_as_a_small_picture_on_it(recognizer, tmp_path):
+    source = pypdfium2.PdfDocument(encoded(head(HOPPER, 200), "PDF", resolution=72))
+    document = pypdfium2.PdfDocument.new()
+    sheet, form = document.new_page(600, 800), source.page_as_xobject(0, document).as_pageobject()
+    form.transform(pypdfium2.PdfMatrix().scale(0.25, 0.25).translate(100, 100))
+    sheet.insert_obj(form), sheet.gen_content(), document.new_page(600, 800), document.save(tmp_path / "a.pdf")
+    (face,) = recognizer.faces((tmp_path / "a.pdf").read_bytes())
+    assert face.measures.size == pytest.approx(recognizer.faces(head(HOPPER, 200))[0].measures.size, rel=0.05)
+
+
+def test_what_is_not_read_in_whole_gets_a_line_and_the_scan_goes_on(cli, monkeypatch):
+    whole = book("p/torn.tif").read_bytes()
+    Path("p/torn.tif").write_bytes(whole[: len(whole) * 3 // 4])
+    Path("p/locked.pdf").write_bytes(locked_pdf())
+    Path("p/empty.dng").write_bytes(b"II*\0" + bytes(99))
+    book("p/long.tif", [page((20, 20))] * 7), book("p/moving.gif", [head(HOPPER), head(COLLINS)])
+    monkeypatch.setattr(documents, "MAX_PAGES", 6)
+    causes = {
+        "empty": "raw",
+        "locked": "locked",
+        "long": "limit of 6 pages",
+        "moving": "first of its",
+        "torn": "page 4",
+    }
+    for _ in range(2):
+        ran = cli("scan", "g.db", "p", "--json")
+        assert (ran.code, len(ran.err.splitlines())) == (0, 5)
+        assert all(causes[Path(line["photo"]).stem] in line["notes"][0] for line in ran.lines)
+        assert [line["faces"] for line in ran.lines] == [0, 0, 0, 1, 2]
+    assert "page 4" in cli("detect", "p/torn.tif", "--json").json["notes"][0]
+
+
+@pytest.mark.parametrize(("module", "name"), [("pypdfium2", "a.pdf"), ("rawpy", "a.dng"), ("av", "a.mp4")])
+def test_the_extra_is_named_where_it_is_missing(cli, monkeypatch, module, name):
+    book("a.pdf"), write_dng("a.dng", head(HOPPER), 80), Path("a.mp4").write_bytes(b"\0\0\0\x18ftypisom")
+    monkeypatch.setitem(sys.modules, module, None)
+    assert cli("scan", "g.db", name).refused(name, '".[media]"')
+
+
+@pytest.mark.parametrize(("preview", "orientation"), [(160, 1), (160, 6), (1000, 8)])
+def test_a_raw_file_is_read_at_full_size(recognizer, tmp_path, preview, orientation):
+    upright = page((1120, 1120), (head(COLLINS, 200), (800, 100)))
+    stored = upright.rotate({1: 0, 6: 90, 8: -90}[orientation])
+    (expected,), path = recognizer.faces(upright), write_dng(tmp_path / "a.dng", stored, preview, orientation)
+    with Gallery(":memory:", recognizer) as gallery:
+        gallery.scan(tmp_path)
+        (found,) = gallery.find(expected)
+    assert (found.box, found.score > 0.85) == (pytest.approx(expected.box, abs=6), True)
+    assert (Photo(path.read_bytes())._image.width == preview) == (preview == 1000)
+
+
+@pytest.mark.parametrize("name", ["a.jp2", "a.ppm", "a.pgm"])
+def test_more_still_formats(cli, name):
+    saved(head(HOPPER).convert("L" if "pgm" in name else "RGB"), f"p/{name}")
+    Path("p/notes").write_text("Photos of the navy")
+    assert cli("scan", "g.db", "p").out == "Scanned 1 photo (1 new) with 1 face\n"
+
+
+@pytest.mark.parametrize("progressive", [False, True])
+def test_a_jpeg_may_lack_its_end_marker_and_no_more(progressive):
+    whole = encoded(head(HOPPER), "JPEG", progressive=progressive)
+    assert np.array_equal(Photo(whole[:-2]).fitted(250), Photo(whole).fitted(250))
+    with pytest.raises(PhotoError, match="truncated"):
+        Photo(whole[:-300])
+
+
+@pytest.mark.parametrize(("bits", "orientation"), [(10, 1), (12, 1), (12, 6), (14, 3), (16, 1)])
+def test_colour_of_fewer_bits_in_a_16_bit_tiff_keeps_them_all(tmp_path, bits, orientation):
+    upright = np.asarray(couple())
+    stored = np.rot90(upright, {1: 0, 6: 1, 3: 2}[orientation]).astype(np.uint16) << (bits - 8)
+    tifffile.imwrite(tmp_path / "a.tif", stored, photometric="rgb", extratags=[(274, "H", 1, orientation)])
+    assert np.array_equal(Photo(tmp_path / "a.tif").fitted(999), upright)
+
+
+def test_python_warns_of_a_file_that_was_read_in_part(recognizer, tmp_path):
+    with pytest.warns(PartlyReadWarning, match="first of its frames"):
+        recognizer.faces(book(tmp_path / "a.webp", [head(HOPPER), head(COLLINS)]))
+
+
+@pytest.mark.parametrize("absent", ["pi_heif", "pillow_heif"])
+def test_heic_is_read_by_either_decoder(tmp_path, absent):
+    import pillow_heif
+
+    pillow_heif.from_pillow(Image.open(HOPPER)).save(tmp_path / "a.heic")
+    prelude = f"import sys; sys.modules['{absent}'] = None"
+    assert in_new_process("verify", tmp_path / "a.heic", HOPPER, prelude=prelude).returncode == 0

@@ -1,0 +1,104 @@
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from made_media import acted, write_film
+from scenes import COLLINS, HOPPER, head, retaken
+
+from lineament import Face, PartlyReadWarning, PhotoError
+from lineament.media import video
+
+GRACE, EILEEN = head(HOPPER, 220), head(COLLINS, 220)
+# One takes the other's very place; then both are seen together.
+PARTS = [(GRACE, 0.5, 2, 60), (EILEEN, 2, 5, 60), (GRACE, 3.3, 5, 360)]
+SPANS = [(0.5, 2), (2, 5), (3.3, 5)]
+
+
+@pytest.fixture(scope="module")
+def film(tmp_path_factory):
+    return write_film(tmp_path_factory.mktemp("film") / "film.mp4", acted(PARTS, 5), movflags="faststart")
+
+
+def spans(faces):
+    return np.array([(face.start, face.end) for face in faces])
+
+
+def test_identify_says_who_appears_when(cli, gallery, film):
+    gallery.rename("Eileen", "<b>Eileen --> &")
+    lines = cli("identify", "people.db", film, "--json", "--vtt", "who.vtt").lines
+    assert [(line["person"][-1], line["duplicate"]) for line in lines] == [("e", False), ("&", False), ("e", False)]
+    assert np.array([(line["start"], line["end"]) for line in lines]) == pytest.approx(np.array(SPANS), abs=0.3)
+    header, first, second, _ = Path("who.vtt").read_text().split("\n\n")
+    assert (header, first[:9], second.splitlines()[1]) == ("WEBVTT", "00:00:00.", "&lt;b&gt;Eileen --&gt; &amp;")
+    assert cli("identify", "people.db", HOPPER, "--vtt", "who.vtt").code == 2
+
+
+def test_tracks_are_grouped_found_exported_and_forgotten_like_faces(cli, gallery, film):
+    gallery.scan(shutil.copy(film, "film.mp4"), crops=False), gallery.group()
+    tracks = gallery.sightings(suggested=True)
+    assert [face.suggested for face in tracks] == ["Grace", "Eileen", "Grace"]
+    assert not any(group.clashes for group in gallery.groups())
+    assert gallery.recognizer.verify(gallery.browse.face_picture(tracks[1].face_id), COLLINS).match
+    assert [face.match for face in gallery.find(retaken(HOPPER))] == [True] * 3 + [False] * 2
+    assert cli("faces", "people.db", "-o", "who.csv", "--sheet", "who.png").code == 0
+    assert f",{tracks[2].start},{tracks[2].end}," in Path("who.csv").read_text()
+    gallery.correct.name_faces([face.face_id for face in tracks[1:]], "Eileen")
+    assert gallery.groups()[0].clashes == tuple(face.face_id for face in tracks[1:])
+    gallery.forget("Eileen")
+    gallery.scan(shutil.move("film.mp4", "moved.mp4"))
+    assert [face.start for face in gallery.sightings() if face.end] == [tracks[0].start]
+
+
+def test_a_track_is_one_comparison_with_its_own_threshold(cli, recognizer, film):
+    track = recognizer.faces(film.read_bytes(), face=1)[0]
+    result = recognizer.verify(Face.from_bytes(track.to_bytes()), retaken(HOPPER))
+    assert (result.match, result.photos_a, 0.8 < track.agreement < 1) == (True, 1, True)
+    assert cli("verify", film, HOPPER).refused("about as prominent")
+    assert cli("verify", film, COLLINS, "--face-a", 2, "--report", "r.html").code == 0
+
+
+def test_a_cut_ends_the_track_of_a_face_that_stays(recognizer, tmp_path):
+    frames = (
+        (time, np.where(frame == frame[0, 0], 120 if time < 1.5 else 220, frame))
+        for time, frame in acted([(GRACE, 0, 3, 60)], 3)
+    )
+    assert spans(recognizer.faces(write_film(tmp_path / "a.mkv", frames))) == pytest.approx(
+        np.array([(0, 1.5), (1.5, 3)]), abs=0.1
+    )
+
+
+@pytest.mark.parametrize("rotation", [90, 180, -90])
+def test_a_rotation_tag_is_followed(recognizer, tmp_path, rotation):
+    (face,) = recognizer.faces(write_film(tmp_path / "a.mov", acted([(GRACE, 0, 1, 360)], 1), rotation=rotation))
+    assert (400 < face.box[0] < 460, face.box[1] < 140) == (True, True)
+
+
+def test_times_follow_a_variable_frame_rate(recognizer, tmp_path):
+    slowed = ((time if time < 1 else 1 + 8 * (time - 1), frame) for time, frame in acted([(GRACE, 1.5, 2, 60)], 2.4))
+    assert spans(recognizer.faces(write_film(tmp_path / "a.mkv", slowed))) == pytest.approx(np.array([(5, 9)]), abs=0.4)
+
+
+@pytest.mark.parametrize(("name", "codec"), [("a.avi", "mpeg4"), ("a.mpg", "mpeg2video"), ("a.mts", "libx264")])
+def test_other_containers(recognizer, tmp_path, name, codec):
+    found = recognizer.faces(write_film(tmp_path / name, acted([(GRACE, 0.6, 2, 60)], 2), codec=codec))
+    assert spans(found) == pytest.approx(np.array([(0.6, 2)]), abs=0.3)
+
+
+def test_a_truncated_video_gives_what_it_has_and_says_so(recognizer, film, monkeypatch):
+    content = film.read_bytes()
+    with pytest.warns(PartlyReadWarning, match=r"only \d\.\d s of 5\.0 s"):
+        assert recognizer.faces(content[: len(content) // 2])
+    with pytest.raises(PhotoError, match="truncated"):
+        recognizer.faces(content[:200])
+    monkeypatch.setattr(video, "MAX_HOURS", 0.001)
+    with pytest.raises(PhotoError, match="over the limit"):
+        recognizer.faces(film)
+
+
+@pytest.mark.parametrize(
+    "text", ["#EXTM3U\n#EXT-X-TARGETDURATION:5\n#EXTINF:5,\n{}\n#EXT-X-ENDLIST\n", "ffconcat version 1.0\nfile {}\n"]
+)
+def test_a_playlist_opens_no_other_file(cli, film, text):
+    Path("list.mp4").write_text(text.format(shutil.copy(film, "film.mp4")))
+    assert cli("scan", "g.db", "list.mp4").refused("list.mp4", "not a readable")
