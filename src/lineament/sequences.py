@@ -106,7 +106,7 @@ def choose_among(faces: list[Face], choice: FaceChoice, name: str) -> list[Face]
         [face.embedding @ first.embedding < _ONE_PERSON for face in faces]
     )
     if choice == "dominant" and rivals.any():
-        cause = f"{rivals.sum() + 1} faces are about as prominent; choose one by its number with --face, as `detect` lists them"
+        cause = f"{rivals.sum() + 1} faces are about as prominent; give --face a number, as `detect` lists them"
         raise AmbiguousFaceError(name, cause)
     return [first]
 

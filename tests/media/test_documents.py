@@ -19,7 +19,7 @@ from lineament.media.photos import Photo
 
 
 def book(path, pages=None, **options):
-    first, *rest = pages or [head(HOPPER), page((300, 200)), head(COLLINS), couple()]
+    first, *rest = (one.copy() for one in pages or [head(HOPPER), page((300, 200)), head(COLLINS), couple()])
     return saved(first, path, save_all=True, append_images=rest, **options)
 
 

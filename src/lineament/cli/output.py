@@ -42,6 +42,10 @@ def box_text(box: Iterable[float]) -> str:
     return f"[{', '.join(f'{edge:.0f}' for edge in box)}]"
 
 
+def place_text(record: "lineament.Face | lineament.Identification | lineament.Sighting | lineament.GroupedFace") -> str:
+    return "  ".join(filter(None, [lineament.outputs.moment_of(record), box_text(record.box)]))
+
+
 def progress(items: Iterable[Item], total: int, label: str) -> Iterator[Item]:
     """A bar, if standard error is a terminal."""
     if total < 2 or not sys.stderr.isatty():

@@ -10,7 +10,8 @@ from lineament.drawing import html
 from lineament.drawing.boxes import GREEN, draw_boxes
 from lineament.drawing.explanation import draw_regions, headline
 from lineament.matching import wording
-from lineament.media.photos import Photo
+from lineament.media.pictures import picture_at
+from lineament.media.subtitles import moment_of
 from lineament.results import Face, Verification
 
 Exhibits = Sequence[tuple[str, Face]]  # each photo's path, and the face chosen in it
@@ -65,12 +66,13 @@ def _figures(result: Verification) -> dict[str, str]:
 
 
 def _exhibit(path: str, face: Face) -> str:
-    photo = Photo(path)
+    photo = picture_at(path, face.page, face.moment)
     whole = draw_boxes(photo, [(face.box, "", GREEN)])
     whole.thumbnail((_PHOTO_SIDE, _PHOTO_SIDE))
     faults = f" ({wording.faults(face.reasons)})" if face.reasons else ""
     lines = (
-        f"{photo.width} x {photo.height} pixels; face at {[round(edge) for edge in face.box]}; "
+        f"{photo.width} x {photo.height} pixels; face at {[round(edge) for edge in face.box]} {moment_of(face)}".strip()
+        + "; "
         f"quality {face.quality:.2f}{faults}",
         f"SHA-256 {photo.sha256().hex()}",
     )

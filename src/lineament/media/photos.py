@@ -194,7 +194,7 @@ def _jpeg(image: Image.Image, file: IO[bytes], reduction: int) -> Image.Image:
 
 
 def _with_all_bits(image: Image.Image, source: File, frame: int) -> Image.Image:
-    """Of 16-bit colour, Pillow keeps the upper byte, which is nearly black where a scanner filled only 10 or 12 bits."""
+    """Of 16-bit colour, Pillow keeps the upper byte, which is nearly black if a scanner filled only 10 or 12 bits."""
     is_deep = image.format in ("PPM", "JPEG2000") or any(";16" in str(tile[3]) for tile in getattr(image, "tile", ()))
     image.load()
     if (

@@ -20,7 +20,7 @@ from lineament.results import Box
 MAX_HOURS, MAX_FRAME_PIXELS = 12, 8192 * 4352
 INTERVAL = 0.25  # seconds between samples
 _MAP = (64, 36)
-_CUT = 9  # grey levels, on average over the frame
+_JOLT, _CUT = 4, 0.5  # grey levels, and the share of the frame that they make a cut in
 _USUAL = 2.5  # times the change of the frames before
 
 
@@ -52,7 +52,7 @@ class Video:
             one for one in container.streams.video if not one.disposition & library.stream.Disposition.attached_pic
         ]
         if not films or not films[0].codec_context:
-            raise PhotoError(name, "holds no video that can be decoded")
+            raise PhotoError(name, "truncated, or holds no video that can be decoded")
         self._stream = stream = films[0]
         stream.codec_context.options = {"max_pixels": str(MAX_FRAME_PIXELS)}
         stream.thread_type, stream.thread_count = "AUTO", 2
@@ -80,8 +80,7 @@ class Video:
             if last is not None:
                 change = cv2.absdiff(grey, last)
                 jolt = np.maximum(change - _USUAL * np.max(changes, axis=0), 0) if changes else 0 * change
-                usual = max((each.mean() for each in changes), default=math.inf)
-                cut, jolts = bool(change.mean() > _CUT + _USUAL * usual), np.maximum(jolts, jolt)
+                cut, jolts = bool((jolt > _JOLT).mean() > _CUT), np.maximum(jolts, jolt)
                 changes.append(change)
             if cut or time - sampled >= INTERVAL - 1e-3 or before != (frame.width, frame.height):
                 since = time if cut or last is None else max((time + sampled) / 2, time - INTERVAL / 2)
