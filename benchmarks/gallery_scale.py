@@ -34,7 +34,7 @@ def generate(path: Path, people: np.ndarray, *, named: bool) -> None:
         names = ((person + 1, f"Person {person}") for person in range(people.max() + 1) if named)
         connection.executemany("INSERT INTO people (id, name) VALUES (?, ?)", names)
         photos = ((row + 1, f"/photos/{row}.jpg".encode(), row.to_bytes(32)) for row in range(len(people)))
-        connection.executemany("INSERT INTO photos VALUES (?, ?, ?, 640, 480, NULL)", photos)
+        connection.executemany("INSERT INTO photos VALUES (?, ?, ?, 640, 480, NULL, NULL)", photos)
         faces = (
             (row + 1, row + 1, person + 1 if named else None, bytes(40), *GOOD, embedding.tobytes())
             for row, (person, embedding) in enumerate(zip(people.tolist(), embeddings_of(people, 1), strict=True))

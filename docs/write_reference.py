@@ -10,13 +10,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import lineament
+from lineament.gallery.background import Jobs
 from lineament.gallery.browsing import Browser
 from lineament.gallery.corrections import Corrections
 
 PAGE = Path(__file__).with_name("reference.md")
-_HEAD = (
-    "# Python reference\n\n`docs/write_reference.py` writes this from the source. Start with [the guide](python.md)."
-)
+_HEAD = "# Python reference\n\n`docs/write_reference.py` writes it from the source. Start with [the guide](python.md)."
 
 
 def reference() -> str:
@@ -24,7 +23,7 @@ def reference() -> str:
     modules = [each for each in exported.values() if inspect.ismodule(each)]
     errors = {name: each for name, each in exported.items() if inspect.isclass(each) and issubclass(each, Exception)}
     main = {name: exported[name] for name in ("Recognizer", "Config", "Gallery")}
-    main |= {"Gallery.browse": Browser, "Gallery.correct": Corrections, "Job": lineament.Job}
+    main |= {"Gallery.browse": Browser, "Gallery.correct": Corrections, "Gallery.jobs": Jobs, "Job": lineament.Job}
     rest = {name: each for name, each in exported.items() if name not in main | errors and each not in modules}
     sections = {
         "Main classes": main,

@@ -19,9 +19,9 @@ def client_of(address):
 
 
 @contextmanager
-def served(gallery, token=None):
-    with listen("127.0.0.1", 0) as listener:
-        server = server_for(create_app(Engine(gallery, crops=True), token))
+def served(gallery, token=None, folders=(), port=0):
+    with listen("127.0.0.1", port) as listener:
+        server = server_for(create_app(Engine(gallery, crops=True, folders=folders), token))
         thread = threading.Thread(target=server.run, args=([listener],))
         thread.start()
         try:

@@ -14,19 +14,21 @@ _LONGEST = 200
 class Actor(NamedTuple):
     who: str
     source: str
+    seen: int | None = None
 
 
 _acting: ContextVar[Actor] = ContextVar("acting")
 
 
 @contextmanager
-def acting(who: str | None = None, source: str | None = None) -> Iterator[None]:
+def acting(who: str | None = None, source: str | None = None, *, seen: int | None = None) -> Iterator[None]:
     """Within it, this thread's changes to any gallery are recorded as made by `who`, from `source`.
 
     By default, that is the user in LINEAMENT_USER or else the account's name, from "Python".
+    `seen` is a `Gallery.revision`: a change to a face or a person that has changed since then raises `StaleError`.
     """
     outer = current_actor()
-    token = _acting.set(Actor(storable(who or outer.who), storable(source or outer.source)))
+    token = _acting.set(Actor(storable(who or outer.who), storable(source or outer.source), seen))
     try:
         yield
     finally:

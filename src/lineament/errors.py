@@ -37,6 +37,10 @@ class NoSuchRecordError(GalleryError):
     """The gallery has no such person, face, group or photo."""
 
 
+class StaleError(GalleryError):
+    """What was to be changed has changed since the caller saw it."""
+
+
 class StorageError(GalleryError):
     """The gallery's file is at fault, and not what was asked of it."""
 

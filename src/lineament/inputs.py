@@ -12,7 +12,7 @@ from lineament.faces.choose import parse_choice
 from lineament.jobs import Job
 from lineament.matching.thresholds import GREATEST_RATE, LEAST_RATE
 from lineament.media.catalogues import CORNERS, box_in
-from lineament.media.folders import Listing, list_people, list_photos
+from lineament.media.folders import Listing, is_within, list_people, list_photos
 from lineament.media.kinds import RAWS, SEQUENCES
 from lineament.media.name_lists import pieces_of
 from lineament.media.tables import photo_path, read_table
@@ -20,6 +20,7 @@ from lineament.names import (
     MAX_DESCRIPTION_LENGTH,
     MAX_NAME_LENGTH,
     check_description,
+    fold,
     parse_key,
     parse_name,
     same_spelling,
@@ -36,7 +37,9 @@ __all__ = [
     "Listing",
     "check_description",
     "demo_photos",
+    "fold",
     "is_other_media",
+    "is_within",
     "list_people",
     "list_photos",
     "parse_choice",

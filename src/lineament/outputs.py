@@ -9,9 +9,10 @@ from pathlib import Path
 
 from lineament.arrays import Pixels
 from lineament.drawing.boxes import AMBER, GREEN, GREY, DrawingFolder, draw_boxes
-from lineament.matching.wording import faults
+from lineament.matching.wording import faults, weighed
 from lineament.media.embeddings_file import write_embeddings
 from lineament.media.photos import Photo, PhotoSource
+from lineament.media.pictures import picture_of
 from lineament.media.subtitles import moment_of, write_webvtt
 from lineament.models.runtime import arithmetic
 from lineament.output_files import replacing, save_picture
@@ -24,6 +25,7 @@ __all__ = [
     "moment_of",
     "preview",
     "printed_fields",
+    "ratio_in_words",
     "to_json",
     "write_embeddings",
     "write_explanation",
@@ -33,12 +35,18 @@ __all__ = [
 ]
 
 _Path = str | os.PathLike[str]
-_Exhibits = Sequence[tuple[str, Face]]
+_Exhibits = Sequence[tuple[PhotoSource, Face]]
 
 
-def preview(photo: PhotoSource, side: int) -> tuple[Pixels, tuple[int, int]]:
-    """The upright photo as RGB, at most `side` pixels long, and its full width and height."""
-    picture = Photo(photo)
+def ratio_in_words(result: Verification) -> str:
+    """The likelihood ratio as a sentence, or nothing where it says nothing."""
+    is_silent = not result.calibrated or result.same_picture or result.likelihood_ratio == 1
+    return "" if is_silent else weighed(result.likelihood_ratio, "likelihood_ratio" in result.beyond_data).strip()
+
+
+def preview(photo: PhotoSource, side: int, face: Face | None = None) -> tuple[Pixels, tuple[int, int]]:
+    """The upright photo, or a `face`'s page or frame, as RGB at most `side` pixels long; and its full size."""
+    picture = picture_of(photo, face)
     return picture.fitted(side), (picture.width, picture.height)
 
 

@@ -236,6 +236,7 @@ class Enrolment:
     added: bool  # False if the gallery already held this face
     quality: float
     reasons: tuple[Reason, ...]
+    step: int | None = field(default=None, compare=False, metadata=_OPTIONAL)  # in the history
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -390,6 +391,7 @@ class Overview:
     set_aside: int
     faceless: int  # photos
     undo: str | None  # the action that `undo` would take back
+    undo_step: int | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -403,6 +405,38 @@ class GroupPreview:
     samples: tuple[int, ...]  # the ids of a few
     nearest: Candidate | None = None  # the named person most like an unnamed group
     clashes: tuple[int, ...] = ()  # its faces that share a photo with another of them
+
+
+@dataclass(frozen=True, kw_only=True)
+class Question:
+    """Are these faces this person? With no person: who are they?"""
+
+    key: int  # to skip it by
+    person: str | None
+    person_id: int | None
+    faces: tuple[Sighting, ...]
+    doubtful: tuple[int, ...]  # the ids of those that are less sure to belong
+    examples: tuple[int, ...]  # of faces that are confirmed as the person
+    nearest: Candidate | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class JobRecord:
+    """A background job, as it stands."""
+
+    job_id: int
+    kind: str
+    state: Literal["running", "done", "failed", "cancelled"]
+    request: dict[str, Any] = field(hash=False)
+    stage: str = ""
+    done: int = 0
+    total: int = 0
+    seconds_left: int | None = None  # in this stage
+    notes: tuple[str, ...] = ()  # such as each file that could not be read
+    more_notes: int = 0
+    result: dict[str, Any] | None = field(default=None, hash=False)
+    error: str | None = None
+    interrupted: bool = False  # by a kill, or by the server's stopping
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,87 +1,79 @@
-"""The page in real Chromium. Every test also fails on a script's error, or a request to anywhere else."""
+"""Each view of the page, in real Chromium."""
 
-import shutil
-from contextlib import contextmanager
+import re
+from pathlib import Path
 
 import pytest
+from browsing import pick, press, told
 from PIL import Image
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 from scenes import COLLINS, HOPPER, STRANGER, couple, face_in, retaken, saved
-from serving import served
 
 from lineament import Gallery
 
 MARKUP = '<img src=x onerror="document.title=1"> & Zoë'
-expect.set_options(timeout=20_000)
 
 
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")):
-        pytest.skip("needs Chromium on the PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
-
-
-@pytest.fixture
-def visit(browser):
-    @contextmanager
-    def opened(gallery, view="", *, width=1200, token=None):
-        with served(gallery, token) as client, browser.new_context(viewport={"width": width, "height": 800}) as context:
-            page, address, faults = context.new_page(), str(client.base_url), []
-            page.on("pageerror", faults.append)
-            page.on("console", lambda message: "Content Security" in message.text and faults.append(message.text))
-            page.on("request", lambda one: one.url.removeprefix("blob:").startswith(address) or faults.append(one.url))
-            page.goto(f"{address}#/{view}")
-            yield page
-            assert not faults
-
-    return opened
-
-
-def press(page, name):
-    scope = page.get_by_role("dialog").last if page.get_by_role("dialog").count() else page.get_by_role("main")
-    scope.get_by_role("button", name=name, exact=True).click()
-
-
-def told(page, words):
-    """Waits for the notice, and for the view to be drawn again."""
-    expect(page.locator("#notice")).to_contain_text(words)
-    expect(page.get_by_role("main")).not_to_have_attribute("aria-busy", "true")
-
-
-def test_an_empty_gallery_shows_how_to_begin_and_takes_a_first_person(visit, tmp_path, recognizer):
+def test_a_first_person_is_added_by_the_face_that_is_picked(visit, tmp_path, recognizer):
     with Gallery(tmp_path / "new.db", recognizer) as gallery, visit(gallery) as page:
-        expect(page.locator("pre")).to_contain_text(f"lineament scan {tmp_path / 'new.db'}")
         press(page, "Add a person…")
-        page.get_by_label("Name").fill("Grace")
-        page.get_by_label("Photos").set_input_files(saved(couple(), tmp_path / "both.jpg"))
+        page.get_by_label("Name", exact=True).fill("Eileen")
+        page.locator("input[type=file]").set_input_files(saved(couple(), tmp_path / "both.jpg"))
+        page.get_by_label("Face 2").check()
         press(page, "Add")
-        expect(page.get_by_role("alert")).to_contain_text("both.jpg: 2 faces")
-        page.get_by_label("Photos").set_input_files(HOPPER)
+        told(page, "Added 1 face of Eileen")
+        expect(page.get_by_role("heading", level=1)).to_have_text("Eileen")
+        assert gallery.identify(COLLINS)[0].person == "Eileen"
+
+
+def test_a_taken_name_is_asked_about_and_a_description_is_changed_by_itself(visit, gallery, tmp_path):
+    with visit(gallery, "people") as page:
+        press(page, "Add a person…")
+        page.get_by_label("Name", exact=True).fill("grace")
+        page.locator("input[type=file]").set_input_files([saved(retaken(HOPPER), tmp_path / "a.jpg"), HOPPER])
+        page.get_by_label("Description, if").fill("glasses")
+        press(page, "Add")
+        expect(page.get_by_role("alert")).to_contain_text("Choose who is meant")
+        pick(page, "Grace")
         press(page, "Add")
         told(page, "Added 1 face of Grace")
-        assert [one.person for one in gallery.people()] == ["Grace"]
+        assert [(one.faces, one.description) for one in gallery.people()] == [(1, None), (2, "glasses")]
+        press(page, "Describe…")
+        page.get_by_label("Description").fill("")
+        press(page, "Save")
+        told(page, "Removed the description")
+        assert gallery.person("Grace").description is None
 
 
-def test_compare_takes_dropped_photos_and_the_faces_that_are_picked(visit, gallery, tmp_path):
+def test_compare_takes_several_photos_a_side_adds_up_and_gives_a_report(visit, gallery, tmp_path):
     with visit(gallery, "compare") as page:
+        both = saved(retaken(COLLINS), tmp_path / "a.jpg"), saved(couple(), tmp_path / "both.tiff")
         dropped = page.evaluate_handle(
-            "bytes => { const data = new DataTransfer(); data.items.add(new File([new Uint8Array(bytes)], 'a.jpg'));"
-            " return data }",
-            list(saved(retaken(COLLINS), tmp_path / "a.jpg").read_bytes()),
+            "files => { const data = new DataTransfer();"
+            " for (const [name, bytes] of files) data.items.add(new File([new Uint8Array(bytes)], name)); return data }",
+            [(path.name, list(path.read_bytes())) for path in both],
         )
-        page.get_by_role("region", name="First photo").dispatch_event("drop", {"dataTransfer": dropped})
-        second = page.locator("input[type=file]").last
-        second.set_input_files({"name": "notes.txt", "mimeType": "text/plain", "buffer": b"words"})
-        expect(page.get_by_role("alert")).to_contain_text("notes.txt: not a readable")
-        second.set_input_files(saved(couple(), tmp_path / "both.tiff"))
+        page.get_by_role("region", name="First person").dispatch_event("drop", {"dataTransfer": dropped})
         expect(page.locator(".verdict h2")).to_have_text("No match")
         page.get_by_label("Face 1").press("ArrowRight")
         expect(page.locator(".verdict h2")).to_have_text("Match")
+        first = page.locator("input[type=file]").first
+        first.set_input_files({"name": "notes.txt", "mimeType": "text/plain", "buffer": b"words"})
+        expect(page.get_by_role("alert")).to_contain_text("notes.txt: not a readable")
+        first.set_input_files(moved := saved(retaken(COLLINS, 3), tmp_path / "b.jpg"))
+        expect(page.locator(".verdict")).to_contain_text("Pooled from 2 photos and 1 photo")
+        moved.unlink()
         page.get_by_label("False matches allowed").select_option(label="1 in 100,000")
         expect(page.locator(".verdict")).to_contain_text("the limit is 1 in 100,000")
         expect(page.locator(".regions rect")).to_have_count(2 * 7 * 7)
+        for text in page.locator(".sum").all_text_contents():
+            *terms, score = (
+                float(each.replace(" ", "")) for each in re.findall(r"-? ?\d\.\d+", text.replace("\u2212", "-"))
+            )
+            assert sum(terms) == pytest.approx(score, abs=1e-9)
+        with page.expect_download() as report:
+            press(page, "Download the report")
+        assert "both.tiff" in report.value.path().read_text()
 
 
 def test_identify_and_people_take_a_description(visit, gallery, tmp_path, text_model):
@@ -94,6 +86,9 @@ def test_identify_and_people_take_a_description(visit, gallery, tmp_path, text_m
         page.get_by_label("Description").fill("glasses")
         page.keyboard.press("Enter")
         expect(page.locator(".verdict")).to_contain_text("these words: glasses")
+        page.locator("input[type=file]").set_input_files(COLLINS)
+        expect(page.locator(".verdict h2")).to_have_text("Eileen")
+        expect(page.get_by_label("Description")).to_have_value("")
         page.get_by_role("link", name="People").click()
         page.get_by_label("Find by description").fill("an old woman with glasses")
         page.keyboard.press("Enter")
@@ -109,11 +104,11 @@ def test_review_by_keyboard_alone(visit, archive):
                 return
         pytest.fail(f"Tab never reaches {selector}")
 
-    with visit(archive) as page:
+    with visit(archive, "review/unnamed") as page:
         tab_to(".piles a")
         page.keyboard.press("Enter")
         tab_to(".faces input")
-        for key in ("Space", "ArrowRight", "Space", "n"):
+        for key in ("Shift+ArrowRight", "n"):
             page.keyboard.press(key)
         page.keyboard.type("Ada\n")
         told(page, "Confirmed 2 faces as Ada")
@@ -122,14 +117,14 @@ def test_review_by_keyboard_alone(visit, archive):
         page.keyboard.press("x")
         told(page, "Set aside 1 face")
         assert len(archive.sightings()) == 5
-        for action in ("not a face", "name"):
+        for what in ("set aside 1 face", "named 2 faces: Ada"):
             page.keyboard.press("Control+z")
-            told(page, f"Undid “{action}”")
+            told(page, f"Undid: {what}")
         assert (len(archive.sightings()), archive.people()) == (6, [])
 
 
 def test_groups_are_merged_split_and_named(visit, archive):
-    with visit(archive) as page:
+    with visit(archive, "review/unnamed") as page:
         page.get_by_label("Select all").check()
         press(page, "Merge")
         told(page, "Merged 2 groups")
@@ -149,7 +144,9 @@ def test_groups_are_merged_split_and_named(visit, archive):
         page.get_by_role("link", name="Ungrouped").click()
         page.get_by_label("in both.jpg").first.click()
         press(page, "Name…")
-        page.get_by_role("dialog").get_by_role("button", name="Grace").click()
+        page.keyboard.type("rac")
+        page.keyboard.press("ArrowDown")
+        page.keyboard.press("Enter")
         told(page, "Confirmed 1 face as Grace")
         assert face_in(archive, "both.jpg").person == "Grace"
 
@@ -158,7 +155,7 @@ def test_suggestions_are_rejected_and_accepted(visit, archive):
     archive.correct.name_faces([face_in(archive, "a1.jpg").face_id], "Grace")
     with visit(archive, "review/suggested") as page:
         press(page, "Group faces")
-        told(page, "2 suggestions")
+        told(page, "Grouped the faces")
         page.get_by_role("link", name="Grace").click()
         for photo, action, words in (("both.jpg", "Reject", "Refused"), ("a2.jpg", "Accept", "Confirmed 1 face")):
             page.get_by_label(f"Grace? in {photo}").click()
@@ -208,7 +205,11 @@ def test_people_are_found_renamed_merged_and_forgotten_and_stay_text(visit, gall
         page.keyboard.type("Someone\n")
         told(page, "Renamed to Someone")
         press(page, "Merge…")
-        page.get_by_role("dialog").get_by_role("button", name="Eileen").click()
+        pick(page, "Eileen")
+        expect(page.get_by_role("dialog").locator("figure img")).to_have_count(2)
+        press(page, "Merge")
+        told(page, "Merged into Eileen")
+        assert gallery.person("Eileen").description == MARKUP
         expect(page.get_by_role("heading", level=1)).to_have_text("Eileen")
         press(page, "Forget…")
         page.keyboard.press("Enter")  # the focus starts on Cancel
@@ -219,29 +220,54 @@ def test_people_are_found_renamed_merged_and_forgotten_and_stay_text(visit, gall
         expect(page.locator(".people a")).to_have_text(["Grace"])
 
 
-def test_every_view_fits_a_phone(visit, archive, tmp_path):
-    archive.correct.name_group(face_in(archive, "a1.jpg").group, "W" * 300)
-    wide = saved(Image.open(HOPPER).resize((2000, 2300)), tmp_path / f"{'w' * 100}.jpg")
-    with visit(archive, width=320) as page:
-        for view, last in (
-            ("review/unnamed", ".piles li"),
-            ("review/faceless", ".file"),
-            ("people", ".people li"),
-            ("people/1", ".faces li"),
-            ("compare", ".verdict"),
-            ("identify", ".candidates"),
-        ):
+VIEWS = {
+    "review": ".question",
+    "review/unnamed": ".piles li",
+    "review/suggested": ".people li",
+    "review/faceless": ".file",
+    "people": ".people li",
+    "people/1": ".faces li",
+    "photos": ".piles li",
+    "collection": "#scan",
+    "history": ".steps li",
+    "compare": ".verdict",
+    "identify": ".candidates",
+}
+
+
+@pytest.mark.parametrize(("width", "colours"), [(320, "dark"), (1200, "light")])
+def test_every_view_fits_and_passes_axe(visit, archive, tmp_path, width, colours):
+    if not (axe := Path(__file__).parents[2] / "node_modules/axe-core/axe.min.js").exists():
+        pytest.skip("needs axe-core: run `npm ci`")
+    archive.correct.name_faces([face_in(archive, "a1.jpg").face_id], "W" * 300), archive.group()
+    wide = saved(Image.open(HOPPER).resize((1000, 1150)), tmp_path / f"{'w' * 100}.jpg")
+
+    def check(view):
+        assert page.evaluate("document.documentElement.scrollWidth") <= width, view
+        found = page.evaluate("async () => (await axe.run()).violations")
+        assert [(one["id"], one["nodes"][0]["html"]) for one in found] == [], view
+
+    with visit(archive, width=width, colours=colours, folders=[tmp_path]) as page:
+        page.evaluate(axe.read_text("utf-8") + ";0")
+        for view, last in VIEWS.items():
             page.evaluate("view => { location.hash = `/${view}` }", view)
             expect(page).to_have_title(f"{view.partition('/')[0].title()} · Lineament")
             for chooser in page.locator("input[type=file]").all():
                 chooser.set_input_files(wide)
             expect(page.locator(last).first).to_be_visible()
-            assert page.evaluate("document.documentElement.scrollWidth") <= 320, view
+            check(view)
+        page.evaluate("location.hash = '/people'")
+        press(page, "Add a person…")
+        expect(page.get_by_role("option")).to_have_count(1)
+        check("a dialog")
 
 
 def test_the_page_asks_for_the_token_or_takes_it_from_the_address(visit, gallery):
     token = "a-token-of-16-or-more"
     with visit(gallery, "people", token=token) as page:
+        page.get_by_label("Token").fill("wrong")
+        page.keyboard.press("Enter")
+        expect(page.get_by_role("alert")).to_contain_text("not this server's")
         page.get_by_label("Token").fill(token)
         page.keyboard.press("Enter")
         expect(page.locator(".people img[src^='blob:']")).to_have_count(2)

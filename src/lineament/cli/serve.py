@@ -1,8 +1,11 @@
 """The command that serves a gallery's page and API."""
 
+import os
 import re
 import secrets
 import sys
+import threading
+import webbrowser
 from contextlib import suppress
 from importlib.util import find_spec
 from typing import Annotated
@@ -26,6 +29,10 @@ def serve(
         str | None,
         typer.Option(metavar="TEXT", envvar="LINEAMENT_TOKEN", help="Require this token. One is made if needed."),
     ] = None,
+    photos: Annotated[
+        list[str] | None, typer.Option(metavar="DIR", help="A folder that the page may scan. Repeatable.")
+    ] = None,
+    open_page: Annotated[bool, typer.Option("--open", help="Open the page in your browser.")] = False,
     no_crops: options.NoCrops = False,
 ) -> None:
     """Serve a review page and an HTTP API for a gallery, and create it if need be."""
@@ -40,6 +47,8 @@ def serve(
 
     if token is not None and not re.fullmatch(r"[\w.~+/=-]{16,512}", token, re.ASCII):
         raise LineamentError("a token has 16 to 512 characters: letters, digits, and any of - . _ ~ + / =")
+    if absent := [folder for folder in photos or () if not os.path.isdir(folder)]:
+        raise LineamentError(f"{absent[0]}: no such folder")
     with (
         listen(host, port) as listener,
         options.gallery_to_fill(gallery, config) as opened,
@@ -50,9 +59,13 @@ def serve(
             if token is None:
                 token = secrets.token_urlsafe(24)
                 address += f"#token={token}"  # a browser sends no fragment, so no proxy logs it
-        app = create_app(Engine(opened, crops=not no_crops), token)
+        app = create_app(Engine(opened, crops=not no_crops, folders=photos or ()), token)
         say(f"Serving {gallery} at {address}")
+        if token and "#" not in address:
+            say("The page will ask for the token that you set")
         say("Press Ctrl+C to stop")
+        if open_page:  # the socket is listening already, so the browser only waits a moment
+            threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
         sys.stdout.flush()
         with suppress(KeyboardInterrupt):
             server_for(app).run([listener])

@@ -10,11 +10,12 @@ from lineament.drawing import html
 from lineament.drawing.boxes import GREEN, draw_boxes
 from lineament.drawing.explanation import draw_regions, headline
 from lineament.matching import wording
-from lineament.media.pictures import picture_at
+from lineament.media.photos import PhotoSource, file_sha256, in_memory, name_of
+from lineament.media.pictures import picture_of
 from lineament.media.subtitles import moment_of
 from lineament.results import Face, Verification
 
-Exhibits = Sequence[tuple[str, Face]]  # each photo's path, and the face chosen in it
+Exhibits = Sequence[tuple[PhotoSource, Face]]  # each photo's path, and the face chosen in it
 
 _PHOTO_SIDE = 720
 _STYLE = """
@@ -65,17 +66,17 @@ def _figures(result: Verification) -> dict[str, str]:
     return figures
 
 
-def _exhibit(path: str, face: Face) -> str:
-    photo = picture_at(path, face.page, face.moment)
+def _exhibit(source: PhotoSource, face: Face) -> str:
+    photo, file = picture_of(source, face), in_memory(source)
+    digest = file_sha256(file) if isinstance(file, str | bytes | os.PathLike) else photo.sha256()
+    place = f"{[round(edge) for edge in face.box]} {moment_of(face)}".strip()
     whole = draw_boxes(photo, [(face.box, "", GREEN)])
     whole.thumbnail((_PHOTO_SIDE, _PHOTO_SIDE))
     faults = f" ({wording.faults(face.reasons)})" if face.reasons else ""
     lines = (
-        f"{photo.width} x {photo.height} pixels; face at {[round(edge) for edge in face.box]} {moment_of(face)}".strip()
-        + "; "
-        f"quality {face.quality:.2f}{faults}",
-        f"SHA-256 {photo.sha256().hex()}",
+        f"{photo.width} x {photo.height} pixels; face at {place}; quality {face.quality:.2f}{faults}",
+        f"SHA-256 {digest.hex()}",
     )
     pictures = html.jpeg(whole, "The photo") + html.jpeg(Image.fromarray(face.crop), "The face as it was compared")
-    caption = f"<b>{escape(os.path.basename(path))}</b><br>{'<br>'.join(map(escape, lines))}"
+    caption = f"<b>{escape(os.path.basename(name_of(source)))}</b><br>{'<br>'.join(map(escape, lines))}"
     return f"<figure><div>{pictures}</div><figcaption>{caption}</figcaption></figure>"

@@ -3,7 +3,8 @@
 import filecmp
 import os
 import shutil
-from collections import defaultdict
+import zipfile
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import date
@@ -17,7 +18,7 @@ from lineament.dates import DateError, days_of, parse_date
 from lineament.errors import GalleryError, LineamentError, NoSuchRecordError, PhotoError, reason
 from lineament.gallery.people import Lookup
 from lineament.jobs import Job
-from lineament.names import PersonKey, same_spelling
+from lineament.names import PersonKey, same_spelling, tidy
 from lineament.output_files import replacing
 from lineament.results import FoundPhoto, Page
 from lineament.storage import albums, entries
@@ -74,6 +75,24 @@ def copy_photos(database: Database, found: Sequence[FoundPhoto], folder: Path, j
         except OSError as error:
             raise LineamentError(f"{folder}: cannot write: {reason(error)}") from error
     return made
+
+
+def write_zip(database: Database, found: Sequence[FoundPhoto], path: Path) -> None:
+    taken, missing = Counter[str](), []
+    with replacing(path) as file, zipfile.ZipFile(file, "w", strict_timestamps=False) as archive:
+        for one in found:
+            with database.reading() as connection:
+                row = photo_row(connection, one.photo_id)
+            name = Path(tidy(os.path.basename(one.photo or "an uploaded photo")).replace("\\", "_"))
+            if not row or not row.is_in_place():
+                missing.append(f"{name}\n")
+                continue
+            taken[key := name.name.casefold()] += 1
+            archive.write(
+                os.fsdecode(row.path), name if taken[key] == 1 else name.with_stem(f"{name.stem} ({taken[key]})")
+            )
+        if missing:
+            archive.writestr("missing photos.txt", "".join(missing))
 
 
 def _put(photo: Path, folder: Path, *, link: bool) -> Path:

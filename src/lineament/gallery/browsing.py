@@ -1,6 +1,6 @@
 """A gallery a page at a time, with its pictures, for someone who reviews it."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 
 from lineament.arrays import Pixels
@@ -9,10 +9,21 @@ from lineament.faces.align import FIVE_POINT
 from lineament.gallery.albums import When, find_photos
 from lineament.gallery.grouping import nearest_people
 from lineament.gallery.people import Lookup
+from lineament.gallery.questions import next_question
 from lineament.media.photos import Photo
 from lineament.media.pictures import picture_at
 from lineament.names import PersonKey, fold
-from lineament.results import FoundPhoto, GroupPreview, HistoryStep, Overview, Page, Person, PhotoFaces, Sighting
+from lineament.results import (
+    FoundPhoto,
+    GroupPreview,
+    HistoryStep,
+    Overview,
+    Page,
+    Person,
+    PhotoFaces,
+    Question,
+    Sighting,
+)
 from lineament.storage import pages, people
 from lineament.storage.database import Database
 from lineament.storage.faces import stored_crop
@@ -37,13 +48,15 @@ class Browser:
             return pages.overview(connection)
 
     def people(self, name: str = "", *, offset: int = 0, limit: int | None = None) -> Page[Person]:
-        """Those whose name holds each word of `name`, whatever the case and accents."""
+        """Those whose name holds each word of `name`, whatever the case and accents; the closest first."""
         _check_page(offset, limit)
         with self._database.reading() as connection:
             found = [(fold(theirs), person_id) for person_id, theirs in people.all_names(connection)]
             for word in set(fold(name).split()):
                 found = [person for person in found if word in person[0]]
-            ids = [person_id for _, person_id in sorted(found)[offset:][:limit]]
+            typed = " ".join(fold(name).split())
+            found.sort(key=lambda one: (one[0] != typed, f" {typed}" not in f" {one[0]}", one) if typed else one)
+            ids = [person_id for _, person_id in found[offset:][:limit]]
             records = {person.person_id: person for person in people.list_people(connection, ids)}
             return Page([records[person_id] for person_id in ids], len(found))
 
@@ -135,12 +148,19 @@ class Browser:
         photo = self._file(face.photo_id, face.page, face.moment) if face else None
         return FIVE_POINT.cut(photo, face.landmarks) if face and photo else None
 
-    def photo_picture(
+    def whole_picture(
         self, photo_id: int, side: int, *, page: int | None = None, moment: float | None = None
-    ) -> Pixels | None:
-        """The upright photo, page or frame as RGB, at most `side` pixels long; None if its file is gone or changed."""
+    ) -> tuple[Pixels, tuple[int, int]] | None:
+        """The upright photo, page or frame as RGB, at most `side` pixels long, and its full size.
+
+        None if its file is gone or has changed.
+        """
         photo = self._file(photo_id, page, moment)
-        return photo.fitted(side) if photo else None
+        return (photo.fitted(side), (photo.width, photo.height)) if photo else None
+
+    def question(self, skipped: Collection[int] = ()) -> Question | None:
+        """The one whose answer names the most faces, but for those whose keys are `skipped`. See `correct.answer`."""
+        return next_question(self._database, self._index, skipped)
 
     def _file(self, photo_id: int, page: int | None, moment: float | None) -> Photo | None:
         with self._database.reading() as connection:

@@ -9,7 +9,7 @@ from lineament.boxes import pair_boxes
 from lineament.errors import GalleryError, PhotoError
 from lineament.gallery.people import Lookup
 from lineament.media.pictures import picture_at, sequence_kind
-from lineament.names import PersonKey, parse_key
+from lineament.names import PersonKey, check_description, parse_key, parse_name
 from lineament.recognizer import Recognizer, box_in
 from lineament.results import Box, Correction, Sighting
 from lineament.storage import undoing
@@ -32,13 +32,13 @@ class Corrections:
     def __init__(self, database: Database, recognizer: Callable[[], Recognizer]) -> None:
         self._database, self._lookup, self._recognizer = database, Lookup(database), recognizer
 
-    def name_group(self, group: int, person: PersonKey) -> Correction:
-        """Confirm every face of a group as one person."""
+    def name_group(self, group: int, person: PersonKey, *, new: bool = False) -> Correction:
+        """Confirm every face of a group as one person. `new` starts a namesake."""
         with self._step("name") as step:
             owner = self._lookup.group(step.connection, group)
             if owner and parse_key(person) not in owner:
                 raise self._refusal(f"group {group} is {owner[1]}; rename them, or merge the two people")
-            person_id, name = owner or self._person(step, person)
+            person_id, name = owner or self._person(step, person, new=new)
             faces = sightings(step.connection, Selection(group=group))
             target = self._absorb(step, group, person_id)
             return replace(_confirm(step, "name", faces, person_id), group=target, person=name, person_id=person_id)
@@ -49,12 +49,30 @@ class Corrections:
             faces = self._lookup.faces(step.connection, face_ids)
             person_id, name = self._person(step, person)
             group = _group_of(step, person_id)
-            for old in {face.group for face in faces if face.group and not (face.person or face.suggested)}:
-                if {one.face_id for one in sightings(step.connection, Selection(group=old))} <= {
-                    one.face_id for one in faces
-                }:
-                    _copy_cannot_links(step, old, group)  # the whole group is being named
+            _inherit_cannot_links(step, faces, group)
             return replace(_confirm(step, "name", faces, person_id), group=group, person=name, person_id=person_id)
+
+    def answer(self, person: PersonKey, yes: Iterable[int], no: Iterable[int] = (), *, new: bool = False) -> Correction:
+        """Confirm some faces as a person and say that others are not them, as one step. `new` starts a namesake."""
+        yes, no = list(yes), list(no)
+        with self._step("name" if yes else "reject") as step:
+            faces, right = self._lookup.faces(step.connection, yes + no), set(yes)
+            person_id, name = (
+                self._person(step, person, new=new) if yes else self._lookup.person(step.connection, person)
+            )
+            group, wrong = _group_of(step, person_id), [face for face in faces if face.face_id not in right]
+            _inherit_cannot_links(step, faces, group)
+            step.set_each("bars", {(face.face_id, group): [] for face in wrong})
+            step.set_each("placements", {(face.face_id,): None for face in wrong if face.group == group})
+            step.confirm(yes, person_id)
+            return Correction(
+                action=step.action,
+                face_ids=tuple(yes or no),
+                group=group,
+                person=name,
+                person_id=person_id,
+                step=step.id,
+            )
 
     def merge(self, groups: Iterable[int]) -> Correction:
         """Make one group of several. If one has a name, the faces of the others are confirmed as that person."""
@@ -174,6 +192,20 @@ class Corrections:
             step.set("faces", face_id, [person_id])
             return Correction(action="add a face", face_ids=(face_id,), person=name, person_id=person_id, step=step.id)
 
+    def describe(self, person: PersonKey, description: str | None) -> Correction:
+        """Change a person's description, or remove it."""
+        with self._step("describe") as step:
+            person_id, name = self._lookup.person(step.connection, person)
+            step.set("people", person_id, [name, check_description(description)])
+            return Correction(action="describe", face_ids=(), person=name, person_id=person_id, step=step.id)
+
+    def rename(self, person: PersonKey, name: str) -> Correction:
+        """As `Gallery.rename`."""
+        with self._step("rename") as step:
+            person_id, _ = self._lookup.person(step.connection, person)
+            step.set("people", person_id, [name := parse_name(name)])
+            return Correction(action="rename", face_ids=(), person=name, person_id=person_id, step=step.id)
+
     def undo(self, step: int | None = None) -> Correction:
         """Take back a step of the history by its number, unless a later one rests on it; or else the latest."""
         return self._turn(undoing.undo, step)
@@ -201,9 +233,9 @@ class Corrections:
     def _refusal(self, cause: str) -> GalleryError:
         return GalleryError(f"{self._database.name}: {cause}")
 
-    def _person(self, step: Step, person: PersonKey) -> tuple[int, str]:
+    def _person(self, step: Step, person: PersonKey, *, new: bool = False) -> tuple[int, str]:
         name = str(parse_key(person))
-        found = self._lookup.find(step.connection, person)
+        found = None if new and isinstance(person, str) else self._lookup.find(step.connection, person)
         return found or (step.created("people", add_person(step.connection, name)), name)
 
     def _suggested(self, connection: Connection, face_ids: Iterable[int]) -> list[Sighting]:
@@ -253,3 +285,9 @@ def _release(step: Step, faces: list[Sighting]) -> None:
 def _copy_cannot_links(step: Step, group: int, target: int) -> None:
     for face_id in kept_out_of(step.connection, group):
         step.set("bars", (face_id, target), [])
+
+
+def _inherit_cannot_links(step: Step, faces: list[Sighting], target: int) -> None:
+    """A face that was taken out of a group stays away from the person whom that group's faces turn out to be."""
+    for group in {face.group for face in faces if face.group and not (face.person or face.suggested)}:
+        _copy_cannot_links(step, group, target)

@@ -105,6 +105,12 @@ class Enroller:
         pairs = pair_boxes([box], [face.box for face in found])
         return [found[pairs[0]] if pairs else self.recognizer._face_within(photo, box_in(photo, box))]
 
+    def recognise(self, connection: Connection, readings: list[Reading]) -> None:
+        """If one of the photos is already that of someone of this name, they are no new person."""
+        for reading in readings if self.new and not self.external_id else ():
+            if (held := _held_face(connection, reading)) and held.owner and reading.person in held.owner:
+                self._started.setdefault(reading.person, held.owner)
+
     def store(self, connection: Connection, reading: Reading) -> Enrolment:
         """Raises before it changes anything, so a batch can go on after a refusal."""
         key, description = parse_key(reading.person), check_description(reading.description)
@@ -142,6 +148,7 @@ class Enroller:
             added=not owner,
             quality=reading.row.face.quality,
             reasons=reading.row.face.reasons,
+            step=step.id,
         )
 
     def _by_external_id(

@@ -34,9 +34,10 @@ from lineament.storage.database import Connection, Database
 from lineament.storage.erasure import erase_faces
 from lineament.storage.faces import face_ids, faces_in, photos_with, stored_crop, withdrawn_among
 from lineament.storage.groups import release_suggestions
+from lineament.storage.jobs import clear_reports
 from lineament.storage.records import HeldFace, PhotoRow
 from lineament.storage.tags import faces_of_region, photos_tagged
-from lineament.storage.tracking import add_step
+from lineament.storage.tracking import add_step, check_unchanged
 
 
 @dataclass
@@ -55,6 +56,7 @@ def erase_person(database: Database, key: PersonKey, job: Job) -> Person:
     database.finish_erasing()
     with database.reading() as connection:
         traces = _traces(connection, Lookup(database), key)
+        check_unchanged(connection, [], traces.ids, None)
         linked = photos_with(connection, traces.faces) | {*traces.listed.values()}
         linked |= photos_tagged(connection, map(digest_of, traces.names - traces.shared))
         rows, roots = photos.all_photos(connection), photos.all_roots(connection)
@@ -89,6 +91,7 @@ def erase_face(database: Database, face_id: int, owner: PersonKey | None) -> Non
 
 def _record(connection: Connection) -> None:
     history.drop_empty_steps(connection)
+    clear_reports(connection)
     add_step(connection, "forget")
 
 

@@ -13,7 +13,8 @@ import numpy as np
 from lineament.config import Config
 from lineament.errors import GalleryError, ModelError, NoSuchRecordError, PhotoError
 from lineament.faces.choose import FaceChoice, OneFace
-from lineament.gallery.albums import When, copy_photos
+from lineament.gallery.albums import When, copy_photos, write_zip
+from lineament.gallery.background import Jobs
 from lineament.gallery.browsing import Browser
 from lineament.gallery.cataloguing import catalogue, summary
 from lineament.gallery.corrections import Corrections
@@ -41,7 +42,7 @@ from lineament.media.photos import name_of
 from lineament.models.calibration import load_calibration
 from lineament.models.cards import SFACE, EncoderCard
 from lineament.models.registry import encoder_card, require_faces_alone
-from lineament.names import PersonKey, check_description, check_external_id, data_as_json, parse_key, parse_name
+from lineament.names import PersonKey, check_description, check_external_id, data_as_json, parse_key
 from lineament.output_files import save_picture
 from lineament.parallel import in_batches, map_photos, usable_cores
 from lineament.recognizer import FaceSource, Recognizer, Side, listed
@@ -82,7 +83,7 @@ class Gallery:
 
     It may be used from many threads and processes at once. Given a `Config` or nothing in place of a `recognizer`, it
     loads the model when first needed; by default that is the gallery's own. A `person` is a name or an id.
-    `browse` gives pages and pictures, and `correct` takes corrections.
+    `browse` gives pages and pictures, `correct` takes corrections, and `jobs` runs work in the background.
     """
 
     def __init__(self, path: _Path, recognizer: Recognizer | Config | None = None, *, create: bool = True) -> None:
@@ -97,6 +98,7 @@ class Gallery:
             Browser(self._database, self._index),
             Corrections(self._database, lambda: self.recognizer),
         )
+        self.jobs = Jobs(self._database)
         self._describing = Describing(self._database, min(self._config.threads or usable_cores(), usable_cores()))
         try:
             # With a Config that names no model, people can be listed and erased even if the model is gone.
@@ -114,6 +116,7 @@ class Gallery:
 
     def close(self) -> None:
         """Leaving a `with` block does this too."""
+        self.jobs.stop()
         self._database.close()
 
     @property
@@ -125,6 +128,11 @@ class Gallery:
     def path(self) -> str:
         """As it was given."""
         return self._database.name
+
+    @property
+    def revision(self) -> int:
+        """It rises with every change, by any process. See `acting`."""
+        return self._database.revision()
 
     @property
     def recognizer(self) -> Recognizer:
@@ -149,14 +157,18 @@ class Gallery:
         min_quality: float = 0.0,
         external_id: str | None = None,
         data: Mapping[str, object] | None = None,
+        boxes: Sequence[Box] | None = None,
     ) -> list[Enrolment]:
         """Add one face from each photo, or nothing if any photo fails. `new` starts a namesake.
 
         An `external_id` is your own id for the person. It decides who is meant, so the call can be repeated safely,
         and the name serves only to start a new person. `data` is a small JSON object, which replaces their last.
+        `boxes` say which face is meant in each photo.
         """
         key, description = parse_key(person), check_description(description)
-        if not (entries := [Entry(key, photo, description) for photo in listed(photos)]):
+        if len(photos := listed(photos)) != len(places := boxes or [None] * len(photos)):
+            raise GalleryError(f"{len(photos)} photos need as many boxes, and not {len(places)}")
+        if not (entries := [Entry(key, photo, description, box) for photo, box in zip(photos, places, strict=True)]):
             raise GalleryError(f"{self.path}: no photos were given for {person}")
         enroller = Enroller(self._lookup, self.recognizer, face, aligned, crops, min_quality, new)
         enroller.external_id = None if external_id is None else check_external_id(external_id)
@@ -167,6 +179,7 @@ class Gallery:
                 raise reading
             readings.append(reading)
         with self._database.writing() as connection:
+            enroller.recognise(connection, readings)
             return [enroller.store(connection, reading) for reading in readings]
 
     def enroll_each(
@@ -361,9 +374,17 @@ class Gallery:
         self._check_output(path)
         save_picture(draw_contact_sheet(title, faces, self.browse.face_picture), Path(path))
 
-    def write_xmp(self, *, job: Job | None = None) -> list[Sidecar]:
-        """Write confirmed names to each photo's sidecar, such as a.jpg.xmp, and keep whatever else it holds."""
-        return list(write_sidecars(self._database, job or Job()))
+    def write_xmp(self, *, within: Sequence[str] | None = None, job: Job | None = None) -> list[Sidecar]:
+        """Write confirmed names to each photo's sidecar, such as a.jpg.xmp, and keep whatever else it holds.
+
+        With `within`, no file outside those folders is touched.
+        """
+        return list(write_sidecars(self._database, job or Job(), within))
+
+    def write_zip(self, path: _Path, found: Sequence[FoundPhoto]) -> None:
+        """The files of these photos. Any that are missing are listed in it."""
+        self._check_output(path)
+        write_zip(self._database, found, Path(path))
 
     def reembed(self, output: _Path, recognizer: Recognizer, *, job: Job | None = None) -> int:
         """Copy the gallery to a new file for another model, from its stored crops. Gives the number of faces."""
@@ -395,11 +416,7 @@ class Gallery:
 
     def rename(self, person: PersonKey, name: str) -> Person:
         """Change a name. It never merges two people: namesakes keep their own ids."""
-        name = parse_name(name)
-        with self._database.writing() as connection:
-            person_id, _ = self._lookup.person(connection, person)
-            Step("rename").within(connection).set("people", person_id, [name])
-            return self._lookup.record(connection, person_id)
+        return self.person(self.correct.rename(person, name).person_id)
 
     def forget(self, person: PersonKey, *, job: Job | None = None) -> Person:
         """Erase a person, their faces, and the record of photos that hold nobody else. Cannot be undone.

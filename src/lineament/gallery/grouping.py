@@ -23,6 +23,7 @@ from lineament.storage.embeddings import dimensions_of, embeddings_of, read_embe
 from lineament.storage.faces import places_in_files
 from lineament.storage.indexing import LiveIndex
 from lineament.storage.pages import overview
+from lineament.storage.questions import replace_hints
 from lineament.storage.records import EMBEDDING_TYPE
 
 ATTEMPTS = 3
@@ -41,8 +42,8 @@ class Collection:
     faces: Observed
     cannot_link: dict[int, set[int]]
 
-    def cluster(self, judge: Judge) -> Integers:
-        return cluster(self.faces, self.scenes, judge, self.anchors, self.cannot_link)
+    def cluster(self, judge: Judge, near: dict[int, int] | None = None) -> Integers:
+        return cluster(self.faces, self.scenes, judge, self.anchors, self.cannot_link, near)
 
     def without(self, face_ids: Iterable[int]) -> Self:
         """With no anchor for these."""
@@ -53,7 +54,7 @@ class Collection:
 
 
 def read_collection(database: Database) -> Collection:
-    with database.writing() as connection:
+    with database.noting() as connection:
         check_size(overview(connection).faces)
         groups.give_everyone_a_group(connection)
     with database.reading() as connection:
@@ -81,11 +82,11 @@ def regroup(database: Database, judge: Judge, job: Job) -> None:
         if not len((collection := read_collection(database)).ids):
             return
         job.update("Grouping", 1, 2)
-        labels = collection.cluster(judge)
+        labels = collection.cluster(judge, near := {})
         job.update("Grouping", 2, 2)
         with database.writing() as connection:
             if collection.is_current(connection):
-                _store(connection, collection.ids, collection.anchors, labels)
+                _store(connection, collection.ids, collection.anchors, labels, near)
                 return
     raise GalleryError(f"{database.name}: its names kept changing while it was grouped; group it when they do not")
 
@@ -107,7 +108,7 @@ def nearest_people(database: Database, index: LiveIndex, numbers: list[int]) -> 
     return {number: best for number, (best,) in zip(sums, named.candidates(probes, 1), strict=True)}
 
 
-def _store(connection: Connection, ids: Integers, anchors: Integers, labels: Integers) -> None:
+def _store(connection: Connection, ids: Integers, anchors: Integers, labels: Integers, near: dict[int, int]) -> None:
     numbers = dict(zip(labels[anchors > 0].tolist(), anchors[anchors > 0].tolist(), strict=True))
     free = (anchors == 0) & (labels != ALONE)
     placed, before = (
@@ -121,3 +122,4 @@ def _store(connection: Connection, ids: Integers, anchors: Integers, labels: Int
     for label in sorted({label for _, label in placed} - numbers.keys()):
         numbers[label] = groups.add_group(connection)
     groups.replace_placements(connection, [(face_id, numbers[label]) for face_id, label in placed])
+    replace_hints(connection, [(int(ids[row]), numbers[labels[other]]) for row, other in near.items()])

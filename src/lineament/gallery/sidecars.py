@@ -1,7 +1,7 @@
 """Write confirmed names to XMP sidecars. ingest/tags.py reads them, and says what the gallery remembers of each."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -10,6 +10,7 @@ from lineament.boxes import pair_boxes, scaled
 from lineament.errors import LineamentError
 from lineament.ingest.tags import belongs
 from lineament.jobs import Job
+from lineament.media.folders import stays_within
 from lineament.media.keywords import replace_name, strike_out
 from lineament.media.metadata import read_metadata
 from lineament.media.photos import Photo
@@ -41,12 +42,13 @@ from lineament.storage.tags import Seen, record_written, tags_in
 _Written = tuple[int, int, Seen, bytes]  # a face, a source, what was written there, and the region's key
 
 
-def write_sidecars(database: Database, job: Job) -> Iterator[Sidecar]:
+def write_sidecars(database: Database, job: Job, within: Sequence[str] | None) -> Iterator[Sidecar]:
     """A result for each sidecar that has or should have a name. Files are written with no lock held."""
     with database.reading() as connection:
         rows = all_photos(connection)
     present = {row.path for row in rows if not row.missing}
     wanted = [row for row in rows if not (row.missing and row.path in present)]
+    wanted = [row for row in wanted if within is None or stays_within(os.fsdecode(row.path), within)]
     for folder in {os.path.dirname(row.path) for row in wanted}:
         sweep_drafts(Path(os.fsdecode(folder)))
     for batch in in_batches(

@@ -60,6 +60,7 @@ def cluster(
     judge: Judge,
     anchors: Integers | None = None,
     cannot_link: Mapping[int, set[int]] | None = None,
+    near: dict[int, int] | None = None,
 ) -> Integers:
     """As `link` gives them."""
     check_size(len(faces))
@@ -68,7 +69,7 @@ def cluster(
     strangers = faces.embeddings[
         sample[one_of_each(faces[sample], [scenes[row] for row in sample], judge, anchors[sample])]
     ]
-    return link(*_margins(faces, judge, strangers, _rate(len(faces))), scenes, anchors, cannot_link)
+    return link(*_margins(faces, judge, strangers, _rate(len(faces))), scenes, anchors, cannot_link, near)
 
 
 def one_of_each(faces: Observed, scenes: Sequence[range], judge: Judge, anchors: Integers) -> Integers:

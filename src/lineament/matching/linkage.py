@@ -13,6 +13,7 @@ from lineament.arrays import Floats, Integers
 ALONE = -1
 _SAME_PHOTO_PENALTY = 0.4
 _SAME_PICTURE = 0.99  # copies tie, and would otherwise join one a round
+_FEW, _NEARLY, _LEAD = 3, 0.15, 0.02  # faces; how far under the threshold; how far ahead of the next group
 _SCORES_AT_ONCE = 2**24
 
 
@@ -36,11 +37,13 @@ def link(
     scenes: Sequence[range],
     anchors: Integers,
     cannot_link: Mapping[int, set[int]] | None = None,
+    near: dict[int, int] | None = None,
 ) -> Integers:
     """Each face's group, from 0 for the largest, or `ALONE`. It overwrites `means` and `weights`.
 
     A row of `means` is an embedding and then its terms, and `table` makes a threshold of two rows' terms. Faces with
-    the same anchor (0 is none) stay together, apart from other anchors and from the rows barred from it.
+    the same anchor (0 is none) stay together, apart from other anchors and from the rows barred from it. `near` is
+    filled with the rows that joined no large group, each with a row of one that it nearly joined.
     """
     groups: dict[int, _Group] = {}
     firsts: dict[int, int] = {}
@@ -55,7 +58,9 @@ def link(
         rows = groups[first].rows
         if total := weights[rows].sum():
             means[first], weights[first] = weights[rows] @ means[rows] / total, total
-    _Linkage(groups, means, weights, table).join_nearest()
+    (linkage := _Linkage(groups, means, weights, table)).join_nearest()
+    if near is not None:
+        near.update(linkage.near_misses())
 
     labels = np.full(len(means), ALONE)
     kept = [group.rows for group in groups.values() if len(group.rows) > 1 or group.anchor]
@@ -100,22 +105,41 @@ class _Linkage:
             active = np.setdiff1d(np.union1d(active, touched), np.array(list(gone), np.int64))
             stale = active[np.isin(active, touched) | np.isin(nearest[active], touched)]
 
-    def _partners(self, seekers: Integers, among: Integers) -> Iterator[tuple[int, int, float]]:
-        """Each seeker with its best partner and their margin, or with `ALONE` if no margin is positive."""
+    def near_misses(self) -> Iterator[tuple[int, int]]:
+        """Each row of a small group that has one larger group plainly nearest, with a row of that one."""
+        sizes = {
+            first: len(group.rows) + _FEW * bool(group.anchor)
+            for first, group in self.groups.items()
+            if self.weights[first]
+        }
+        for size in range(1, _FEW + 1):
+            seekers = np.array([first for first, its in sizes.items() if its == size], np.int64)
+            among = np.array([first for first, its in sizes.items() if its > size], np.int64)
+            for first, margins in self._margins(seekers, among) if len(among) else ():
+                best, other = margins.max(), int(among[margins.argmax()])
+                is_plain = best > -_NEARLY and (margins > best - _LEAD).sum() == 1
+                if is_plain and not self.groups[first].penalty(self.groups[other]):
+                    yield from ((row, other) for row in self.groups[first].rows)
+
+    def _margins(self, seekers: Integers, among: Integers) -> Iterator[tuple[int, Floats]]:
         right, step = self.means[among], max(1, _SCORES_AT_ONCE // len(among))
         for start in range(0, len(seekers), step):
             some = seekers[start : start + step]
             left = self.means[some]
             left[:, -len(self.table) :] = -left[:, -len(self.table) :] @ self.table
-            for first, margins in zip(some.tolist(), left @ right.T, strict=True):
-                best, highest = ALONE, 0.0
-                while (margin := float(margins[column := margins.argmax()])) > highest:
-                    other = int(among[column])
-                    penalty = np.inf if other == first else self.groups[first].penalty(self.groups[other])
-                    if margin - penalty > highest:
-                        best, highest = other, margin - penalty
-                    margins[column] = -np.inf
-                yield first, best, highest
+            yield from zip(some.tolist(), left @ right.T, strict=True)
+
+    def _partners(self, seekers: Integers, among: Integers) -> Iterator[tuple[int, int, float]]:
+        """Each seeker with its best partner and their margin, or with `ALONE` if no margin is positive."""
+        for first, margins in self._margins(seekers, among):
+            best, highest = ALONE, 0.0
+            while (margin := float(margins[column := margins.argmax()])) > highest:
+                other = int(among[column])
+                penalty = np.inf if other == first else self.groups[first].penalty(self.groups[other])
+                if margin - penalty > highest:
+                    best, highest = other, margin - penalty
+                margins[column] = -np.inf
+            yield first, best, highest
 
     def _are_copies(self, first: int, other: int) -> bool:
         one, two = self.means[[first, other], : -len(self.table)]

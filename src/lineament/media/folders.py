@@ -2,8 +2,9 @@
 
 import glob
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from lineament.errors import LineamentError, PhotoError, reason
 from lineament.jobs import Job
@@ -52,16 +53,17 @@ class Roots:
         return found
 
 
-def list_photos(paths: Iterable[str], *, stills: bool = False) -> Listing:
+def list_photos(paths: Iterable[str], *, stills: bool = False, within: Sequence[str] | None = None) -> Listing:
     """Folders are searched recursively in sorted order. Any other path is taken to be a photo, as given.
 
     A pattern such as *.jpg, which Windows' shells pass on as it is, stands for the paths that it matches.
-    With `stills`, a folder's PDFs and videos count among its other files.
+    With `stills`, a folder's PDFs and videos count among its other files. A link that leads out of the folders
+    `within` is passed over.
     """
-    listing = Listing([match for path in paths for match in _expanded(path)])
+    listing = Listing([match for path in paths for match in (_expanded(path) if within is None else [path])])
     for path in listing.paths:
-        if os.path.isdir(path):
-            _search(path, listing, stills=stills)
+        if os.path.isdir(path) or within is not None:
+            _search(path, listing, stills=stills, within=within)
         else:
             listing.photos.append(path)
     return listing
@@ -87,6 +89,18 @@ def list_people(folder: str) -> tuple[list[tuple[str, str]], Listing]:
     return labelled, listing
 
 
+def is_within(path: str, folders: Iterable[str]) -> bool:
+    """Once every link and `..` is followed."""
+    real = Path(os.path.realpath(path))
+    return any(real.is_relative_to(os.path.realpath(folder)) for folder in folders)
+
+
+def stays_within(photo: str, folders: Sequence[str]) -> bool:
+    """With its sidecars."""
+    sidecars = (stem + ending for stem in (photo, os.path.splitext(photo)[0]) for ending in (".xmp", ".XMP"))
+    return all(is_within(path, folders) for path in (photo, *filter(os.path.islink, sidecars)))
+
+
 def sidecars_under(roots: Iterable[bytes], folders: Iterable[bytes]) -> Iterator[tuple[str, list[str]]]:
     """Each folder with its XMP files: all that lie under the `roots`, and the other `folders` themselves."""
     visited = set()
@@ -104,12 +118,14 @@ def _expanded(path: str) -> list[str]:
     return (sorted(glob.glob(path.replace("[", "[[]"))) if is_pattern else []) or [path]
 
 
-def _search(root: str, listing: Listing, *, stills: bool = True) -> None:
+def _search(root: str, listing: Listing, *, stills: bool = True, within: Sequence[str] | None = None) -> None:
     visited = set()
     pending = [root]
     while pending:
         path = pending.pop()
-        if not os.path.isdir(path):
+        if within is not None and not stays_within(path, within):
+            listing.passed_over.append(PhotoError(path, "it or its sidecar is a link out of the allowed folders"))
+        elif not os.path.isdir(path):
             is_sequence = not stills and path.lower().endswith(_SEQUENCES)
             (listing.photos if is_sequence or _is_photo(path) else listing.other_files).append(path)
         elif (real := os.path.realpath(path)) not in visited:  # links may form a loop

@@ -1,10 +1,13 @@
 """Reach any one picture of a file: the photo itself, a page, or a frame."""
 
+import os
+
 from lineament.errors import PhotoError
 from lineament.media.documents import open_document
 from lineament.media.kinds import File, Kind, kind_of, name_of
-from lineament.media.photos import Photo
+from lineament.media.photos import Photo, PhotoSource, in_memory
 from lineament.media.video import open_video
+from lineament.results import Face
 
 
 def sequence_kind(file: File) -> Kind | None:
@@ -26,3 +29,9 @@ def picture_at(source: File, page: int | None, moment: float | None) -> Photo:
         if not 0 < (number := page or 1) <= document.pages or not (picture := document.page(number)):
             raise PhotoError(name_of(source), f"page {number} has no picture, or is not among its {document.pages:,}")
         return picture
+
+
+def picture_of(source: PhotoSource, face: Face | None) -> Photo:
+    if isinstance(file := in_memory(source), str | bytes | os.PathLike):
+        return picture_at(file, face and face.page, face and face.moment)
+    return Photo(file)

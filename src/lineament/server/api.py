@@ -1,4 +1,4 @@
-"""The public routes. They take uploads and ids, and never a path or a URL."""
+"""The public routes. They take uploads and ids, and no URL, and no path but one within the allowed folders."""
 
 from typing import Annotated, Any
 
@@ -22,6 +22,8 @@ from lineament.server.answers import Answer, as_printed, model_of, paged
 from lineament.server.engine import Engine
 from lineament.server.face_routes import add_correction_routes, add_face_routes
 from lineament.server.forms import photo_in
+from lineament.server.job_routes import add_job_routes
+from lineament.server.record_routes import add_record_routes
 
 _Failure = model_of("Failure", error=str)
 _FAILURES: dict[int | str, dict[str, Any]] = {
@@ -40,6 +42,8 @@ def api_routes(engine: Engine) -> APIRouter:
     _add_photo_routes(routes, engine)
     _add_gallery_routes(routes, engine)
     _add_people_routes(routes, engine)
+    add_record_routes(routes, engine)
+    add_job_routes(routes, engine)
     add_face_routes(routes, engine)
     add_correction_routes(routes, engine)
     return routes
@@ -101,6 +105,11 @@ def _add_photo_routes(routes: APIRouter, engine: Engine) -> None:
 
 def _add_gallery_routes(routes: APIRouter, engine: Engine) -> None:
     gallery = engine.gallery
+
+    @routes.get("/revision", response_model=model_of("Revision", revision=int))
+    def revision() -> Answer:
+        """Send it back as X-Revision, and a change to what has changed since is refused with 409."""
+        return Answer({"revision": gallery.revision})
 
     @routes.post("/enroll", response_model=as_printed(list[Enrolment]))
     async def enroll(form: Annotated[forms.Enrolling, File()]) -> Answer:
@@ -181,8 +190,10 @@ def _add_people_routes(routes: APIRouter, engine: Engine) -> None:
         """Change a name. It never merges two people."""
         return Answer(gallery.rename(person_id, renaming.name))
 
-    @routes.delete("/people/{person_id}", response_model=model_of("Erasure", person=str, faces_erased=int))
+    @routes.delete(
+        "/people/{person_id}", response_model=model_of("Erasure", person=str, faces_erased=int, still_in=list[str])
+    )
     def forget(person_id: forms.PathId) -> Answer:
         """Erase a person and their confirmed faces, for good."""
         erased = gallery.forget(person_id)
-        return Answer({"person": erased.person, "faces_erased": erased.faces})
+        return Answer({"person": erased.person, "faces_erased": erased.faces, "still_in": erased.still_in})

@@ -11,6 +11,7 @@ from starlette.types import ASGIApp
 
 from lineament import __version__
 from lineament.server.access import Access
+from lineament.server.acting import Acting
 from lineament.server.api import api_routes
 from lineament.server.engine import Engine
 from lineament.server.failures import explain_failures
@@ -42,4 +43,4 @@ def create_app(engine: Engine, token: str | None) -> ASGIApp:
         return FileResponse(_PAGE / "index.html")
 
     explain_failures(app, engine.gallery.path)
-    return Access(Intake(app), token)
+    return Access(Intake(Acting(app)), token)

@@ -1,9 +1,11 @@
 """What the routes work with: a gallery, its recognizer, and the threads that may hold a decoded photo."""
 
 import asyncio
+import os
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from typing import TypeVar
 
 from lineament import Gallery
@@ -12,11 +14,12 @@ Result = TypeVar("Result")
 
 
 class Engine:
-    def __init__(self, gallery: Gallery, *, crops: bool) -> None:
+    def __init__(self, gallery: Gallery, *, crops: bool, folders: Sequence[str] = ()) -> None:
+        self.folders = [os.path.abspath(folder) for folder in folders]  # that jobs may open
         self.gallery, self.recognizer, self.crops = gallery, gallery.recognizer, crops
         self._workers = ThreadPoolExecutor(self.recognizer.workers)
         self.grouping = threading.Lock()
 
     async def run(self, work: Callable[[], Result]) -> Result:
         """Only a few photos are decoded at once, however many requests wait."""
-        return await asyncio.wrap_future(self._workers.submit(work))
+        return await asyncio.wrap_future(self._workers.submit(copy_context().run, work))

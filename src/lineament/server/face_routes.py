@@ -87,8 +87,23 @@ def add_correction_routes(routes: APIRouter, engine: Engine) -> None:
 
     @routes.post("/corrections/undo", response_model=answer)
     def undo() -> Answer:
-        """Take back the latest correction or renaming."""
+        """Take back the latest step."""
         return Answer(correct.undo())
+
+    @routes.post("/corrections/redo", response_model=answer)
+    def redo() -> Answer:
+        """Make the step that was undone last again."""
+        return Answer(correct.redo())
+
+    @routes.post("/people/{person_id}/rename", response_model=answer)
+    def rename_person(person_id: forms.PathId, renaming: forms.Renaming) -> Answer:
+        """As PATCH on the person, but the answer has the step."""
+        return Answer(correct.rename(person_id, renaming.name))
+
+    @routes.post("/people/{person_id}/describe", response_model=answer)
+    def describe_person(person_id: forms.PathId, words: forms.Describing) -> Answer:
+        """Change their description. An empty one removes it."""
+        return Answer(correct.describe(person_id, words.description))
 
     @routes.post("/corrections/{action}", response_model=answer)
     def correct_faces(
@@ -98,9 +113,9 @@ def add_correction_routes(routes: APIRouter, engine: Engine) -> None:
         return Answer(getattr(correct, action)(faces.ids))
 
     @routes.post("/groups/{group}/name", response_model=answer)
-    def name_group(group: forms.PathId, someone: forms.Someone) -> Answer:
+    def name_group(group: forms.PathId, someone: forms.SomeoneOrNew) -> Answer:
         """Confirm every face of a group as one person."""
-        return Answer(correct.name_group(group, someone.key()))
+        return Answer(correct.name_group(group, someone.key(), new=someone.new))
 
     @routes.post("/people/{person_id}/merge", response_model=answer)
     def merge_people(person_id: forms.PathId, kept: forms.Someone) -> Answer:

@@ -1,7 +1,9 @@
 """What the API's requests hold. A misspelt field is refused, because its default may be a looser threshold."""
 
 import io
+import re
 from collections import Counter
+from itertools import product
 from typing import Annotated, Any
 
 from fastapi import HTTPException, Path, Query, Request, UploadFile
@@ -21,6 +23,7 @@ _Fmr = Annotated[_Rate, Field(description="How often different people may match"
 _Top = Annotated[int, Field(ge=1, le=1000, description="How many candidates to list")]
 _OneFace = Annotated[str, Field(max_length=20, description="dominant, largest, central, or a number from 1")]
 _AnyFaces = Annotated[str, Field(max_length=20, description="all, dominant, largest, central, or a number from 1")]
+_REPEATABLE = {("photo", "enroll"), ("photo", "enroll_picked"), *product("ab", ("compare", "report"))}
 
 
 class Fields(BaseModel):
@@ -87,6 +90,10 @@ class Renaming(Fields):
     name: str
 
 
+class Describing(Fields):
+    description: Description
+
+
 class Someone(Fields):
     """A known person, or else a name."""
 
@@ -95,6 +102,10 @@ class Someone(Fields):
 
     def key(self) -> int | str:
         return self.person_id or parse_name(self.name)
+
+
+class SomeoneOrNew(Someone):
+    new: Annotated[bool, Field(description="Start a new person, though the name is taken")] = False
 
 
 class Faces(Fields):
@@ -113,7 +124,7 @@ async def no_repeats(request: Request) -> None:
     """Of a repeated field, FastAPI would keep the last and drop the rest."""
     if request.headers.get("content-type", "").lower().startswith(("multipart/", "application/x-www-form")):
         for name, times in Counter(name for name, _ in (await request.form()).multi_items()).items():
-            if times > 1 and (name, request.scope["route"].name) != ("photo", "enroll"):
+            if times > 1 and (name, request.scope["route"].name) not in _REPEATABLE:
                 raise HTTPException(422, f"{name[:40]}: this field takes one value, and was sent {times} times")
 
 
@@ -122,3 +133,8 @@ def photo_in(file: UploadFile) -> io.BytesIO:
     photo = io.BytesIO(file.file.read())
     photo.name = file.filename or "the photo"
     return photo
+
+
+def safe_name(file: UploadFile) -> str:
+    """To save an upload under, in a temporary folder."""
+    return re.sub(r"[^\w. -]", "_", file.filename or "")[-60:].strip(". ") or "upload"

@@ -1,39 +1,79 @@
 """The routes that only the page uses. They are not part of the API, and may change in any release."""
 
-import base64
-from typing import Annotated, Any, Literal
+import os
+from dataclasses import replace
+from typing import Annotated, Literal
 
-from fastapi import APIRouter, Depends, HTTPException, Query, Response, UploadFile
-from pydantic import FiniteFloat
+from fastapi import APIRouter, Depends, HTTPException, Query, Response
+from pydantic import Field, FiniteFloat
 
-from lineament import Page
-from lineament.inputs import MAX_NAME_LENGTH
-from lineament.outputs import faults, preview, to_json
-from lineament.server.answers import Answer, jpeg, picture
+from lineament import JobRecord, Page
+from lineament.inputs import MAX_NAME_LENGTH, fold
+from lineament.outputs import to_json
+from lineament.server.answers import Answer, picture
 from lineament.server.engine import Engine
-from lineament.server.forms import Offset, PathId, QueryId, Someone, no_repeats, photo_in
+from lineament.server.forms import GREATEST_ID, Fields, Id, Offset, PathId, QueryId, Someone, SomeoneOrNew, no_repeats
+from lineament.server.page_wording import for_the_page
+from lineament.server.upload_routes import add_upload_routes
 
-_PREVIEW_SIDE = 900
 _Limit = Annotated[int, Query(ge=1, le=500)]
+_Moment = Annotated[float | None, Query(ge=0, le=1e6)]
 
 
 class _MissedFace(Someone):
     box: tuple[FiniteFloat, FiniteFloat, FiniteFloat, FiniteFloat]
+    page: Id | None = None
+
+
+class _Skipped(Fields):
+    skipped: list[Annotated[int, Field(ge=-GREATEST_ID, le=GREATEST_ID)]]
+
+
+class _Answered(SomeoneOrNew):
+    yes: list[Id]
+    no: list[Id]
 
 
 def review_routes(engine: Engine) -> APIRouter:
     routes = APIRouter(prefix="/page", dependencies=[Depends(no_repeats)])
-    _add_lists(routes, engine)
-    _add_photos(routes, engine)
+    for add in (_add_state, _add_lists, _add_photos, add_upload_routes):
+        add(routes, engine)
     return routes
+
+
+def _add_state(routes: APIRouter, engine: Engine) -> None:
+    gallery = engine.gallery
+
+    def worded(job: JobRecord) -> JobRecord:
+        error = job.error and for_the_page(job.error.removeprefix(f"{gallery.path}: "))
+        return replace(job, error=error, notes=tuple(map(for_the_page, job.notes)))
+
+    @routes.get("/pulse")
+    def pulse() -> Answer:
+        """Cheap enough to be asked every second or two."""
+        jobs = [replace(job, notes=(), more_notes=len(job.notes) + job.more_notes) for job in gallery.jobs.all()[:5]]
+        return Answer({"revision": gallery.revision, "jobs": to_json([*map(worded, jobs)])})
+
+    @routes.get("/overview")
+    def overview() -> Answer:
+        about = {"gallery": os.path.basename(gallery.path), "folders": engine.folders, "revision": gallery.revision}
+        return Answer(about | vars(gallery.browse.overview()))
+
+    @routes.get("/jobs")
+    def jobs() -> Answer:
+        return Answer([*map(worded, gallery.jobs.all()[:8])])
+
+    @routes.post("/question")
+    def question(asked: _Skipped) -> Answer:
+        return Answer(gallery.browse.question(asked.skipped))
+
+    @routes.post("/answer")
+    def answer(answered: _Answered) -> Answer:
+        return Answer(gallery.correct.answer(answered.key(), answered.yes, answered.no, new=answered.new))
 
 
 def _add_lists(routes: APIRouter, engine: Engine) -> None:
     browse = engine.gallery.browse
-
-    @routes.get("/overview")
-    def overview() -> Answer:
-        return Answer({"gallery": engine.gallery.path, "model": engine.recognizer.model} | vars(browse.overview()))
 
     @routes.get("/piles/{kind}")
     def piles(kind: Literal["unnamed", "suggested"], offset: Offset, limit: _Limit) -> Answer:
@@ -54,11 +94,15 @@ def _add_lists(routes: APIRouter, engine: Engine) -> None:
 
     @routes.get("/people")
     def people(offset: Offset, limit: _Limit, name: Annotated[str, Query(max_length=MAX_NAME_LENGTH)] = "") -> Answer:
-        page = browse.people(name, offset=offset, limit=limit)
-        portraits = browse.portraits([one.person_id for one in page.items])
-        return Answer(
-            Page([{"person": to_json(one), "face_id": portraits.get(one.person_id)} for one in page.items], page.total)
-        )
+        page, typed = browse.people(name, offset=offset, limit=limit), fold(" ".join(name.split()))
+        portraits, names = browse.portraits([one.person_id for one in page.items]), [one.person for one in page.items]
+        items = [
+            to_json(one)
+            | {"face_id": (face_id := portraits.get(one.person_id)), "as_typed": fold(one.person) == typed}
+            | {"first_photo": browse.face(face_id).photo if face_id and names.count(one.person) > 1 else None}
+            for one in page.items
+        ]
+        return Answer(Page(items, page.total))
 
     @routes.get("/faceless")
     def faceless(offset: Offset, limit: _Limit) -> Answer:
@@ -67,6 +111,10 @@ def _add_lists(routes: APIRouter, engine: Engine) -> None:
 
 def _add_photos(routes: APIRouter, engine: Engine) -> None:
     browse = engine.gallery.browse
+
+    @routes.get("/photos/{photo_id}")
+    def photo(photo_id: PathId) -> Answer:
+        return Answer(browse.photo(photo_id))
 
     @routes.get("/faces/{face_id}/photo")
     def photo_of(face_id: PathId) -> Answer:
@@ -78,8 +126,18 @@ def _add_photos(routes: APIRouter, engine: Engine) -> None:
         return await engine.run(lambda: picture(browse.face_picture(face_id)))
 
     @routes.get("/photos/{photo_id}/picture")
-    async def photo_picture(photo_id: PathId, side: Annotated[int, Query(ge=16, le=4000)]) -> Response:
-        return await engine.run(lambda: picture(browse.photo_picture(photo_id, side)))
+    async def photo_picture(
+        photo_id: PathId, side: Annotated[int, Query(ge=16, le=4000)], page: QueryId = None, moment: _Moment = None
+    ) -> Response:
+        """With the full size, which the boxes are in."""
+
+        def work() -> Response:
+            found = browse.whole_picture(photo_id, side, page=page, moment=moment)
+            response = picture(found and found[0])
+            response.headers["X-Full-Size"] = "{} {}".format(*found[1]) if found else ""
+            return response
+
+        return await engine.run(work)
 
     @routes.post("/photos/{photo_id}/faces")
     async def add_face(photo_id: PathId, face: _MissedFace) -> Answer:
@@ -87,22 +145,6 @@ def _add_photos(routes: APIRouter, engine: Engine) -> None:
             if (photo := browse.photo(photo_id).photo) is None:
                 raise HTTPException(422, "this photo was uploaded, and the gallery does not keep it")
             person = face.key() if face.person_id or face.name.strip() else None
-            return Answer(engine.gallery.correct.add_face(photo, face.box, person, crop=engine.crops))
+            return Answer(engine.gallery.correct.add_face(photo, face.box, person, crop=engine.crops, page=face.page))
 
         return await engine.run(work)
-
-    @routes.post("/preview")
-    async def upright(photo: UploadFile) -> Answer:
-        """The photo as the recognizer sees it, since browsers show neither TIFF nor HEIC, and its faces."""
-
-        def work() -> Answer:
-            file = photo_in(photo)
-            found, (pixels, (width, height)) = engine.recognizer.faces(file), preview(file, _PREVIEW_SIDE)
-            faces = [{"box": face.box, "faults": faults(face.reasons), "picture": _inline(face.crop)} for face in found]
-            return Answer({"picture": _inline(pixels), "faces": faces, "width": width, "height": height})
-
-        return await engine.run(work)
-
-
-def _inline(pixels: Any) -> str:
-    return f"data:image/jpeg;base64,{base64.b64encode(jpeg(pixels)).decode()}"

@@ -6,11 +6,11 @@ import sqlite3
 import threading
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 from sqlalchemy import Connection as Connection
-from sqlalchemy import delete, select
+from sqlalchemy import delete, select, update
 from sqlalchemy.exc import DBAPIError
 
 from lineament.errors import GalleryError, GalleryWarning, StorageError
@@ -18,9 +18,10 @@ from lineament.models.cards import EncoderCard
 from lineament.models.registry import encoders
 from lineament.storage import sqlite
 from lineament.storage.statements import upsert
-from lineament.storage.tables import FORMAT_VERSION, settings
+from lineament.storage.tables import FORMAT_VERSION, clock, settings
 
 _ERASING = select(settings.c.key).where(settings.c.key == "erasing")
+_COUNT_WRITE = update(clock).values(writes=clock.c.writes + 1)
 
 
 class Database:
@@ -55,6 +56,7 @@ class Database:
         """All of the changes, or none. An erasure that was cut short is finished afterwards."""
         with self._changing() as connection:
             unfinished = connection.scalar(_ERASING)
+            connection.execute(_COUNT_WRITE)
             yield connection
         if unfinished:
             try:
@@ -62,11 +64,20 @@ class Database:
             except StorageError as error:  # the change itself is saved
                 warnings.warn(str(error), GalleryWarning, stacklevel=1)
 
+    def noting(self) -> AbstractContextManager[Connection]:
+        """For bookkeeping, which is no new revision."""
+        return self._changing()
+
+    def revision(self) -> int:
+        with self.reading() as connection:
+            return int(connection.scalar(select(clock.c.writes)) or 0)
+
     @contextmanager
     def erasing(self) -> Iterator[Connection]:
         """Like `writing`, and leaves no byte of what was deleted."""
         self.finish_erasing()
         with self._changing() as connection:
+            connection.execute(_COUNT_WRITE)
             yield connection
             upsert(connection, settings, [{"key": "erasing", "value": "yes"}])
         self.finish_erasing()

@@ -19,6 +19,7 @@ from lineament.storage.tables import (
     WITHDRAWN,
     box,
     cannot_links,
+    clock,
     crops,
     details,
     faces,
@@ -103,6 +104,9 @@ def copy_face(connection: Connection, face_id: int, photo_id: int) -> None:
         connection.execute(table.insert().from_select(list(table.c), rows))
     copy_changes(connection, face_id, copy_id)
     found_by_scan(connection, copy_id)
+    connection.execute(
+        update(placements).where(placements.c.face_id == copy_id).values(since=select(clock.c.writes).scalar_subquery())
+    )
 
 
 def found_by_scan(connection: Connection, face_id: int) -> None:

@@ -8,8 +8,8 @@ from sqlalchemy import Connection, Integer, bindparam, delete, func, literal, se
 from lineament.matching.scenes import scenes_of
 from lineament.results import Group
 from lineament.storage.embeddings import IS_A_FACE
-from lineament.storage.statements import among, insert
-from lineament.storage.tables import cannot_links, details, faces, groups, people, placements
+from lineament.storage.statements import among, in_parts, insert
+from lineament.storage.tables import cannot_links, clock, details, faces, groups, people, placements
 
 
 @dataclass(frozen=True)
@@ -153,10 +153,13 @@ def free_placements(connection: Connection) -> dict[int, int]:
 
 def replace_placements(connection: Connection, placed: list[tuple[int, int]]) -> None:
     """Faces and their groups, in place of all that no correction holds."""
-    connection.execute(delete(placements).where(placements.c.pinned == 0, placements.c.not_a_face == 0))
-    unnamed = select(faces.c.id, bindparam("number", type_=Integer)).where(
+    free = placements.c.pinned == 0, placements.c.not_a_face == 0
+    held = {(row[0], row[1]) for row in connection.execute(select(*placements.c["face_id", "group_id"]).where(*free))}
+    for some in in_parts(face_id for face_id, _ in held - {*placed}):
+        connection.execute(delete(placements).where(placements.c.face_id.in_(some)))
+    now = select(clock.c.writes).scalar_subquery()
+    unnamed = select(faces.c.id, bindparam("number", type_=Integer), now).where(
         faces.c.id == bindparam("face"), faces.c.person_id.is_(None)
     )
-    if placed:
-        rows = [{"face": face_id, "number": group} for face_id, group in placed]
-        connection.execute(placements.insert().from_select(["face_id", "group_id"], unnamed), rows)
+    if rows := [{"face": face_id, "number": group} for face_id, group in placed if (face_id, group) not in held]:
+        connection.execute(placements.insert().from_select(["face_id", "group_id", "since"], unnamed), rows)

@@ -29,6 +29,7 @@ def overview(connection: Connection) -> Overview:
         set_aside=set_aside,
         faceless=count(connection, photos.join(scans), *_FACELESS),
         undo=latest[1] if (latest := next_to_undo(connection)) else None,
+        undo_step=latest[0] if latest else None,
     )
 
 

@@ -109,7 +109,7 @@ def create_tables(connection: Connection) -> None:
 
 
 def start_clock(connection: Connection) -> None:
-    connection.exec_driver_sql("INSERT INTO clock VALUES (0)")
+    connection.exec_driver_sql("INSERT INTO clock VALUES (0, 0)")
     for name, (event, touched) in _WATCHED.items():
         connection.exec_driver_sql(
             f"CREATE TRIGGER {name} AFTER {event} BEGIN UPDATE clock SET tick = tick + 1; "

@@ -30,7 +30,8 @@ _OFF = {"server_default": text("0")}
 
 settings = Table("settings", metadata, Column("key", Text, primary_key=True), *_required(Text, "value"))
 # One row. Triggers count each change to a person or their faces here, and stamp that person's `revision` with it.
-clock = Table("clock", metadata, *_required(Integer, "tick"))
+# `writes` counts every transaction that may have changed what a user sees.
+clock = Table("clock", metadata, *_required(Integer, "tick", "writes"))
 people = _numbered(
     "people",
     *_required(Text, "name"),
@@ -114,6 +115,7 @@ placements = Table(
     Column("group_id", Integer),
     *_required(Integer, "pinned", "not_a_face", **_OFF),
     Column("reason", Text),  # of a suggestion that comes from a listed name
+    Column("since", Integer),  # the count of writes when grouping put it there
     Index("placements_by_group", "group_id"),
 )
 cannot_links = Table(
@@ -133,6 +135,7 @@ steps = _numbered(
     *(Column(name, Text) for name in ("at", "who", "source")),
     # Other steps: the one that this undid or redid, the one that undid this, and the one that redid it.
     *(Column(name, Integer) for name in ("about", "undone_in", "turn")),
+    Column("revision", Integer),  # the count of writes when it was last made or undone
 )
 changes = Table(
     "changes",
@@ -162,6 +165,19 @@ listed = _numbered(
     Column("name", Text),
     *(Column(name, Integer) for name in ("person_id", "face_id")),
     Index("listed_by_entry", "entry_id"),
+)
+hints = Table(
+    "hints",
+    metadata,
+    _part_of("faces", "face_id", primary_key=True),
+    *_required(Integer, "group_id"),
+    Index("hints_by_group", "group_id"),
+)
+jobs = _numbered(
+    "jobs",
+    *_required(Text, "kind", "request", "state", "owner", "report"),
+    *_required(_REAL, "beat"),
+    Column("cancelling", Integer),
 )
 
 box = tuple(faces.c[name] for name in _CORNERS)

@@ -1,16 +1,17 @@
 """Make changes as a step of the history, which records each row before and after so that it can be undone."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
 from typing import Any, Literal
 
 from sqlalchemy import Connection, Table, bindparam, delete, select, update
 
 from lineament.actor import current_actor, storable
+from lineament.errors import StaleError
 from lineament.storage import tables
-from lineament.storage.statements import in_parts, insert, upsert
-from lineament.storage.tables import changes, groups, mentions, steps
+from lineament.storage.statements import among, in_parts, insert, upsert
+from lineament.storage.tables import changes, clock, groups, mentions, steps
 
 Target = Literal["people", "groups", "faces", "placements", "bars", "tags", "listed"]  # as the history names them
 Key = tuple[int, ...]
@@ -70,7 +71,29 @@ _OWNERS = select(groups.c.person_id).where(groups.c.id.in_(bindparam("ids", expa
 def add_step(connection: Connection, action: str, source: str | None = None, about: int | None = None) -> int:
     actor, now = current_actor(), datetime.now(UTC).isoformat(timespec="seconds")
     source = storable(source or actor.source)
-    return insert(connection, steps, action=action, at=now, who=actor.who, source=source, about=about)
+    revision = connection.scalar(select(clock.c.writes))
+    if about:
+        connection.execute(update(steps).where(steps.c.id == about), {"revision": revision})
+    return insert(
+        connection, steps, action=action, at=now, who=actor.who, source=source, about=about, revision=revision
+    )
+
+
+def check_unchanged(
+    connection: Connection, face_ids: Iterable[int], person_ids: Iterable[int], but: int | None
+) -> None:
+    """Since the revision that the caller saw, by any step `but` their own, or by grouping."""
+    if (seen := current_actor().seen) is None:
+        return
+    ids, placed = list(face_ids), tables.placements.c
+    later = select(steps.c.id).where(steps.c.revision > seen, steps.c.id != (but or 0))
+    queries = [
+        later.join(changes, changes.c.step_id == steps.c.id).where(among(changes.c.face_id, ids)),
+        later.join(mentions, mentions.c.step_id == steps.c.id).where(among(mentions.c.person_id, person_ids)),
+        select(placed.face_id).where(among(placed.face_id, ids), placed.since > seen),
+    ]
+    if any(connection.scalar(query.limit(1)) for query in queries):
+        raise StaleError("that has been changed since you saw it, so nothing was done; look at it again")
 
 
 class Step:
@@ -79,7 +102,7 @@ class Step:
     connection: Connection
 
     def __init__(self, action: str, source: str | None = None) -> None:
-        self._action, self._source = action, source
+        self.action, self._source = action, source
         self.id: int | None = None  # a step that changes nothing is not kept
 
     def within(self, connection: Connection) -> "Step":
@@ -89,7 +112,7 @@ class Step:
         return self
 
     def kept(self) -> int:
-        self.id = self.id or add_step(self.connection, self._action, self._source)
+        self.id = self.id or add_step(self.connection, self.action, self._source)
         return self.id
 
     def set(self, table: Target, key: int | Key, values: Values) -> None:
@@ -97,6 +120,8 @@ class Step:
 
     def set_each(self, table: Target, wanted: Mapping[Key, Values]) -> None:
         """Values may stop short of the last columns, which then stay as they are."""
+        ids = [key[0] for key in wanted]
+        check_unchanged(self.connection, ids * (table in _OF_A_FACE), ids * (table == "people"), self.id)
         before, after = TRACKED[table].read(self.connection, list(wanted)), {}
         for key, values in wanted.items():
             whole = values and values + (before[key] or [None] * len(TRACKED[table].columns))[len(values) :]

@@ -1,10 +1,11 @@
 // Draw which parts of two faces made the score.
 
 import { h, svg } from "./dom.js";
+import { figure } from "./words.js";
 
 const SIDE = 100, GAP = 6;
 
-function figure(title, note, pictures, kind, marks) {
+function drawing(title, note, pictures, kind, marks) {
   const faces = pictures.map((href, side) => svg("image", { href, x: side * (SIDE + GAP), width: SIDE, height: SIDE }));
   return h("figure", {},
     h("h3", {}, title),
@@ -12,7 +13,8 @@ function figure(title, note, pictures, kind, marks) {
     h("figcaption", {}, note));
 }
 
-export function explanation(why, pictures) {
+/** @param {any} why @param {string[]} pictures @param {number} score @param {number} digits */
+export function explanation(why, pictures, score, digits) {
   const cells = why.regions_a.length, cell = SIDE / cells, grids = [why.regions_a, why.regions_b];
   const centre = (side, [row, column]) => [side * (SIDE + GAP) + (column + 0.5) * cell, (row + 0.5) * cell];
 
@@ -37,9 +39,19 @@ export function explanation(why, pictures) {
     opacity: (0.75 * Math.abs(value)) / fullest,
   }))));
 
+  // The last term of each sum takes the rounding, so that what is shown adds up.
+  const round = (value) => Number(value.toFixed(digits));
+  const sum = (parts, last) => {
+    const terms = [...parts.map(([value, text]) => [round(value), text]), [round(score) - parts.reduce((all, [value]) => all + round(value), 0), last]];
+    const signed = terms.map(([value, text], at) => `${at ? (round(value) < 0 ? " − " : " + ") : ""}${figure(at ? Math.abs(value) : value, digits)} ${text}`);
+    return h("b", { class: "sum" }, `${signed.join("")} = ${figure(score, digits)}`);
+  };
+  const part = (sign) => why.regions_a.flat().filter((value) => sign * value > 0).reduce((all, value) => all + value, 0);
+
   return h("div", { class: "columns" },
-    figure("The strongest pairs of regions",
-      `These ${why.pairs.length} pairs add ${total.toFixed(2)} to the score. A thicker line adds more.`, pictures, "links", links),
-    figure("What each region did to the score",
-      "Blue raised it, and orange lowered it. A region also sees what lies around it.", pictures, "regions", tints));
+    drawing("The strongest pairs of regions",
+      [sum([[total, `from these ${why.pairs.length} pairs`]], "from all the rest"), " A thicker line adds more."], pictures, "links", links),
+    drawing("What each region did to the score",
+      [sum([[part(1), "blue"], [part(-1), "orange"]], "for any two faces"), " These sums are of the first face. A region also sees what lies around it."],
+      pictures, "regions", tints));
 }

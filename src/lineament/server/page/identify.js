@@ -1,58 +1,79 @@
-import { button, count, field, h, heading, meaning, showsLatest } from "./dom.js";
+import { empty, field, h, heading, muted, showsLatest } from "./dom.js";
+import { inPhotoButton } from "./faces.js";
 import { photoPicker } from "./picker.js";
-import { showFaceInPhoto } from "./scene.js";
-import { face, upload } from "./server.js";
+import { face } from "./pictures.js";
+import { formOf, get, send } from "./server.js";
+import { apart, count, figure, meaning } from "./words.js";
 
-export const descriptionField = (label, input) =>
-  field(label, input, "Such as “older man, grey hair, glasses”. Words only order candidates, and name nobody. Their model is for research use only.");
+const CANDIDATES = 6;
+
+/** @param {string} label @param {HTMLInputElement} input */
+export const descriptionField = (label, input) => field(label, input,
+  "Such as “older man, grey hair, glasses”. Words only order candidates, and name nobody. Their model is for research only, and its first use downloads 91 MB.");
 
 /** Returns the view, which keeps its photo, and asks again each time that it is drawn: the gallery may have changed. */
 export function makeIdentifyView() {
   const outcome = h("div", { "aria-live": "polite" });
   const show = showsLatest(outcome);
-  const picker = photoPicker("Photo", identify);
   const words = h("input", { maxlength: 10000, autocomplete: "off" });
+  let described = "", last = "";
+  const picker = photoPicker("Photo", (newPhoto) => {
+    // A description that has been used was of another face.
+    if (described) words.value = described = "";
+    identify(newPhoto ? "" : "Searching…");
+  });
 
-  function identify() {
-    const { choice } = picker;
-    if (!choice) return show(async () => h("p", { class: "card empty" }, "The likeliest people appear here, each beside the face."));
-    show(async () => {
-      const described = words.value.trim() && { describe: words.value };
-      const [found] = await upload("api/identify", { photo: choice.file, face: choice.number, top: 6, ...described });
-      return result(found, choice.face.picture);
-    }, "Searching…");
+  function identify(meanwhile = "") {
+    const [choice] = picker.choices();
+    if (!choice) return show(async () => empty("The likeliest people appear here, each beside the face."));
+    return show(async () => result(await search(choice, described), choice.face.picture), meanwhile);
+  }
+
+  function onsubmit() {
+    described = words.value.trim();
+    identify("Searching…");
   }
 
   const content = [
     heading("Identify", "Who in this gallery is it? The photo is not kept."),
     h("div", { class: "columns narrow-first" },
       h("div", {}, picker.element,
-        h("form", { class: "card", onsubmit: identify },
-          descriptionField("Description, if you have one", words), h("button", {}, "Use the description"))),
+        h("form", { class: "card", onsubmit }, descriptionField("Description, if you have one", words), h("button", {}, "Use the description"))),
       outcome),
   ];
-  return () => {
-    identify();
+  return (/** @type {Route} */ _, /** @type {Overview} */ { revision }) => {
+    if (last !== (last = String(revision)) || outcome.querySelector(".problem")) identify();
     return content;
   };
 }
 
+/** Words reorder the candidates, but neither hide the one who is named nor, if they fail, the rest.
+ * @param {Choice} choice @param {string} describe */
+async function search({ file, number }, describe) {
+  const ask = async (more) => (await send("POST", "api/identify", formOf({ photo: file, face: number, top: CANDIDATES, ...more })))[0];
+  const plain = await ask({});
+  const found = describe ? await ask({ describe }).catch((error) => ({ ...plain, note: `the description was not used. ${error.message}` })) : plain;
+  if (found.person && !found.candidates.some((one) => one.person_id === found.person_id)) found.candidates.splice(-1, 1, plain.candidates[0]);
+  const sightings = await Promise.all(found.candidates.map((one) => get(`api/faces/${one.face_id}`)));
+  return { ...found, sightings };
+}
+
+/** @param {any} found @param {string} picture */
 function result(found, picture) {
-  if (!found.candidates.length) {
-    return h("p", { class: "card empty" }, "Nobody in this gallery has a name yet. ", h("a", { href: "#/" }, "See how to begin"), ".");
-  }
-  const verdict = found.person ? "same" : found.reasons.length ? "inconclusive" : "different";
-  return h("section", { class: `card verdict ${verdict}` },
-    h("h2", {}, found.person ?? (found.reasons.length ? "Too poor to tell" : "Unknown")),
-    meaning(found.meaning),
-    found.note && h("p", { class: "warning" }, `Note: ${found.note}.`),
-    found.words_used?.length && h("p", { class: "muted" }, `Ordered by the face and these words: ${found.words_used.join(", ")}.`),
-    h("ol", { class: "candidates" }, found.candidates.map((one) =>
+  if (!found.candidates.length) return empty("Nobody in this gallery has a name yet. ", h("a", { href: "#/" }, "See how to begin"), ".");
+  const tooPoor = found.reasons.length + found.enrolled_reasons.length > 0;
+  const { digits, threshold } = apart(Math.max(...found.candidates.map((one) => one.score)), found.threshold);
+  return h("section", { class: `card verdict ${found.person ? "same" : tooPoor ? "inconclusive" : "different"}` },
+    h("h2", {}, found.person ?? (tooPoor ? "Too poor to tell" : "Unknown")),
+    h("p", {}, meaning(found.meaning)),
+    found.note && h("p", { class: "warning" }, `Note: ${found.note.replace(/\.$/, "")}.`),
+    found.words_used?.length > 0 && muted(`Ordered by the face and these words: ${found.words_used.join(", ")}.`),
+    h("ol", { class: "candidates" }, found.candidates.map((/** @type {Candidate} */ one, index) =>
       h("li", { class: one.person_id === found.person_id && "named" },
-        h("div", { class: "pair" }, h("img", { class: "face", src: picture, alt: "The face in your photo" }), face(one.face_id, one.person)),
+        h("div", { class: "pair" }, h("img", { class: "face", src: picture, alt: "The face in your photo" }), face(one.face_id, "Their likest face")),
         h("a", { href: `#/people/${one.person_id}` }, one.person),
-        h("small", {}, `Score ${one.score.toFixed(2)}`,
+        h("small", {}, `Score ${figure(one.score, digits)}`,
           one.moved && `; the words moved them ${one.moved > 0 ? "up" : "down"} ${count(Math.abs(one.moved), "place")}`),
-        button("Show in photo", () => showFaceInPhoto(one.face_id), { class: "quiet" })))),
-    h("p", { class: "muted" }, `The best score must reach ${found.threshold.toFixed(2)} for a name. The others are only the nearest.`));
+        inPhotoButton(found.sightings[index])))),
+    muted(`The best score must reach ${threshold} for a name. The others are only the nearest.`));
 }

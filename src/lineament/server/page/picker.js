@@ -1,14 +1,21 @@
-// A place to drop a photo, and to pick one of its faces.
+// A place to drop photos, and to pick one face in each.
 
 import { button, fill, h, placed, problem, waiting } from "./dom.js";
-import { upload } from "./server.js";
+import { formOf, held, send } from "./server.js";
 
-/** `choice` is null, or the file, the number of its face, and that face. `changed` is called when it changes. */
-export function photoPicker(label, changed) {
-  let latest;
-  const shown = h("div", { class: "shown" });
-  const input = h("input", { type: "file", hidden: true, "aria-label": label, onchange: () => take(input.files[0]) });
-  const chooser = button("Choose a photo", () => input.click(), { "aria-label": `Choose a photo: ${label}` });
+const CROWD = 8; // faces
+let groups = 0;
+
+/**
+ * @param {string} label @param {(newPhoto: boolean) => void} changed
+ * @param {{several?: boolean, share?: (files: File[]) => File[]}} [options] `share` may give some dropped files to another.
+ */
+export function photoPicker(label, changed, { several = false, share = (files) => files } = {}) {
+  /** @type {{element: HTMLElement, choice: Choice | null, loaded?: Promise<void>}[]} */
+  let photos = [];
+  const shown = h("div", { class: "shown" }), remark = h("p", { class: "warning", role: "status" });
+  const input = h("input", { type: "file", multiple: several, hidden: true, "aria-label": label, onchange: () => take([...input.files ?? []]) });
+  const dropZone = h("div", { class: "drop", onclick: () => input.click() }, several ? "Drop one or more photos of one person here" : "Drop a photo here");
   const element = h("section", {
     class: "card picker",
     "aria-label": label,
@@ -16,54 +23,66 @@ export function photoPicker(label, changed) {
     ondragleave: () => element.classList.remove("over"),
     ondrop: (event) => {
       element.classList.remove("over");
-      take(event.dataTransfer.files[0]);
+      take(share([...event.dataTransfer.files]));
     },
-  }, h("div", { class: "row spread" }, h("h2", {}, label), chooser), input, shown);
-  const picker = { element, choice: null };
-  const dropZone = (content) => fill(shown, h("div", { class: "drop", onclick: () => input.click() }, content));
+  }, h("div", { class: "row spread" }, h("h2", {}, label), button(several ? "Add photos" : "Choose a photo", () => input.click())), input, remark, shown);
+  const draw = () => fill(shown, photos.length ? photos.map((one) => one.element) : dropZone);
+  const choices = () => photos.map((one) => one.choice).filter((choice) => choice !== null);
 
-  function choose(choice) {
-    picker.choice = choice;
-    changed();
-  }
-
-  async function take(file) {
-    if (!file) return;
-    latest = file;
+  /** @param {File[]} files */
+  function take(files) {
+    fill(remark, !several && files.length > 1 && "This takes one photo, so only the first was used.");
+    const kept = several ? photos.filter((one) => one.choice || !one.element.querySelector(".problem")) : [];
+    photos = [...kept, ...files.slice(0, several ? undefined : 1).map(load)];
     input.value = "";
-    choose(null);
-    dropZone(waiting("Finding faces…"));
-    try {
-      const photo = await upload("page/preview", { photo: file });
-      if (latest === file) show(file, photo);
-    } catch (error) {
-      if (latest === file) dropZone(problem(error));
-    }
+    draw();
+    changed(true);
   }
 
-  function show(file, photo) {
-    const pick = (index) => {
-      radios[index].checked = true;
-      boxes.forEach((box, other) => box.classList.toggle("chosen", other === index));
-      const { faults } = photo.faces[index];
-      fill(warning, faults && `This face is ${faults}.`);
-      choose({ file, number: index + 1, face: photo.faces[index] });
-    };
-    const several = photo.faces.length > 1;
-    const warning = h("p", { class: "warning" });
-    const boxes = photo.faces.map(({ box }, index) =>
-      h("span", { class: "box", style: placed(box, photo), onclick: () => pick(index) }, several && h("b", {}, `${index + 1}`)));
-    const radios = photo.faces.map((_, index) =>
-      h("input", { type: "radio", name: label, "aria-label": `Face ${index + 1}`, onchange: () => pick(index) }));
-    fill(shown,
-      h("div", { class: "stage" }, h("div", { class: "frame" }, h("img", { src: photo.picture, alt: file.name }), boxes)),
-      several && h("fieldset", { class: "choices" }, h("legend", {}, "Which face?"),
-        photo.faces.map(({ picture }, index) => h("label", {}, radios[index], h("img", { class: "face", src: picture, alt: "" })))),
-      warning);
-    if (photo.faces.length) pick(0);
-    else shown.append(problem({ message: `${file.name}: no face found` }));
+  /** @param {File} original */
+  function load(original) {
+    /** @type {(typeof photos)[number]} */
+    const photo = { element: h("div", { class: "photo" }, waiting("Finding faces…")), choice: null };
+    const remove = button("Remove", () => {
+      photos = photos.filter((other) => other !== photo);
+      draw();
+      changed(true);
+    }, { class: "quiet", "aria-label": `Remove ${original.name}` });
+    photo.loaded = held(original).then(async (file) => {
+      const found = await send("POST", "page/preview", formOf({ photo: file }));
+      if (!found.faces.length) throw new Error(`${file.name}: no face was found. Choose another photo.`);
+      return faceChooser(file, found, (choice) => {
+        photo.choice = choice;
+        if (photos.includes(photo)) changed(false);
+      });
+    }).catch(problem).then((content) => void fill(photo.element, content, remove));
+    return photo;
   }
 
-  dropZone("Drop a photo here");
-  return picker;
+  draw();
+  const settled = () => Promise.all(photos.map((one) => one.loaded)).then(choices);
+  return { element, take, choices, settled, isEmpty: () => !photos.length };
+}
+
+/** @param {File} file @param {{picture: string, width: number, height: number, faces: FoundFace[]}} photo @param {(choice: Choice) => void} choose */
+function faceChooser(file, photo, choose) {
+  const name = `faces-${++groups}`, warning = h("p", { class: "warning" }), { faces } = photo;
+
+  function pick(index) {
+    radios[index].checked = true;
+    boxes.forEach((box, other) => box.classList.toggle("chosen", other === index));
+    fill(warning, faces[index].faults && `This face is ${faces[index].faults}.`);
+    choose({ file, number: index + 1, face: faces[index] });
+  }
+
+  const boxes = faces.map((one, index) => h("span", { class: "box", hidden: !one.in_picture, style: placed(one.box, photo), onclick: () => pick(index) },
+    faces.length > 1 && h("b", {}, `${index + 1}`)));
+  const radios = faces.map((_, index) => h("input", { type: "radio", name, "aria-label": `Face ${index + 1}`, onchange: () => pick(index) }));
+  pick(0);
+  return [
+    h("div", { class: `stage ${faces.length > CROWD ? "crowd" : ""}` }, h("div", { class: "frame" }, h("img", { src: photo.picture, alt: file.name }), boxes)),
+    faces.length > 1 && h("fieldset", { class: "choices" }, h("legend", {}, "Which face?"),
+      h("div", {}, faces.map((one, index) => h("label", {}, radios[index], h("img", { class: "face", src: one.picture, alt: "" }))))),
+    warning,
+  ];
 }

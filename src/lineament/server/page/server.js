@@ -1,65 +1,75 @@
 // Talk to the server that sent this page.
 
-import { h } from "./dom.js";
-
 const BUSY_RETRIES = 3;
-const BLANK = "data:image/svg+xml,%3Csvg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 1 1'/%3E";
 
-export const keepToken = (token) => sessionStorage.setItem("token", token);
+export class Refusal extends Error {
+  /** @param {string} message @param {number} status It is 0 if nothing answered. */
+  constructor(message, status) {
+    super(message);
+    this.status = status;
+  }
+}
 
-async function request(method, path, body, retries = BUSY_RETRIES) {
-  const token = sessionStorage.getItem("token");
-  const headers = token ? { Authorization: `Bearer ${encodeURI(token)}` } : {};
-  const asJson = body && !(body instanceof FormData);
-  if (asJson) headers["Content-Type"] = "application/json";
+/** @param {string} method @param {string} path @param {any} [body] @param {number} [revision] What the user saw. */
+export async function request(method, path, body, revision, retries = BUSY_RETRIES) {
+  const token = sessionStorage.getItem("token"), asJson = body && !(body instanceof FormData);
+  const headers = {
+    "X-Lineament-Page": "1",
+    "X-Lineament-User": encodeURIComponent((localStorage.getItem("user") ?? "").toWellFormed()),
+    ...(token && { Authorization: `Bearer ${encodeURI(token)}` }),
+    ...(asJson && { "Content-Type": "application/json" }),
+    ...(revision != null && { "X-Revision": String(revision) }),
+  };
   const response = await fetch(path, { method, headers, body: asJson ? JSON.stringify(body) : body }).catch(() => {
-    throw new Error("The server does not answer. Is lineament serve still running?");
+    throw new Refusal("Lineament does not answer. Start it again, and this page will carry on by itself.", 0);
   });
   if (response.ok) return response;
   if (response.status === 503 && method === "GET" && retries) {
     await new Promise((resume) => setTimeout(resume, 1000));
-    return request(method, path, body, retries - 1);
+    return request(method, path, body, revision, retries - 1);
   }
-  const { error } = await response.json().catch(() => ({ error: `the server answered ${response.status}` }));
-  throw Object.assign(new Error(error), { status: response.status });
+  const { error } = await response.json().catch(() => ({ error: "Something went wrong. Try again." }));
+  throw new Refusal(error, response.status);
 }
 
-export const send = async (method, path, body) => (await request(method, path, body)).json();
+/** @param {string} method @param {string} path @param {any} [body] @param {number} [revision] */
+export const send = async (method, path, body, revision) => (await request(method, path, body, revision)).json();
 
-export const get = (path, query = {}) => send("GET", `${path}?${new URLSearchParams(query)}`);
+/** A list gives a repeated field, and an empty value none. @param {Record<string, any>} fields */
+const pairs = (fields) => Object.entries(fields).flatMap(([name, values]) =>
+  [values].flat().filter((value) => value != null && value !== "").map((value) => [name, value]));
 
-export function upload(path, fields) {
+/** @param {string} path */
+export const address = (path, query = {}) => `${path}?${new URLSearchParams(pairs(query))}`;
+
+/** @param {string} path */
+export const get = (path, query = {}) => send("GET", address(path, query));
+
+/** The API gives a page's total in a header, and the page's own routes in the answer.
+ * @param {string} path @returns {Promise<Page<any>>} */
+export async function getPage(path, query = {}) {
+  const response = await request("GET", address(path, query)), found = await response.json();
+  return Array.isArray(found) ? { items: found, total: Number(response.headers.get("X-Total-Count")) } : found;
+}
+
+/** @param {Record<string, any>} fields */
+export function formOf(fields) {
   const form = new FormData();
-  for (const [name, values] of Object.entries(fields)) {
-    for (const value of [values].flat()) form.append(name, value);
-  }
-  return send("POST", path, form);
+  for (const [name, value] of pairs(fields)) form.append(name, value);
+  return form;
 }
 
-// An <img> cannot send the token, so pictures are fetched. Only those near the screen are, to keep other requests quick.
-const loaders = new WeakMap();
-const nearScreen = new IntersectionObserver((entries) => {
-  for (const { target } of entries.filter((entry) => entry.isIntersecting)) {
-    nearScreen.unobserve(target);
-    loaders.get(target)();
-  }
-}, { rootMargin: "400px" });
-
-export function picture(path, properties) {
-  const image = h("img", { src: BLANK, draggable: "false", ...properties });
-  loaders.set(image, async () => {
-    const response = await request("GET", path).catch(() => null);
-    if (response?.status !== 200) {
-      image.src = "static/absent.svg";
-      image.dispatchEvent(new Event("absent"));
-      return;
-    }
-    image.src = URL.createObjectURL(await response.blob());
-    image.addEventListener("load", () => URL.revokeObjectURL(image.src), { once: true });
+/** A copy in memory, which can still be sent if the file is moved afterwards. @param {File} file */
+export async function held(file) {
+  const bytes = await file.arrayBuffer().catch(() => {
+    throw new Error(`${file.name}: this file can no longer be read. Choose it again.`);
   });
-  nearScreen.observe(image);
-  return image;
+  return new File([bytes], file.name);
 }
 
-export const face = (id, alt = "") =>
-  id ? picture(`page/faces/${id}/picture`, { class: "face", alt }) : h("img", { class: "face", alt, src: "static/absent.svg" });
+/** A link cannot send the token. @param {string} name @param {string} path @param {FormData} [form] */
+export async function download(name, path, form) {
+  const href = URL.createObjectURL(await (await request(form ? "POST" : "GET", path, form)).blob());
+  Object.assign(document.createElement("a"), { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}

@@ -16,7 +16,8 @@ _MORE_COLUMNS = (
     ("placements", Text, ["reason"]),
     ("erased", LargeBinary, ["print"]),
     ("steps", Text, ["at", "who", "source"]),
-    ("steps", Integer, ["about", "undone_in", "turn"]),
+    ("steps", Integer, ["about", "undone_in", "turn", "revision"]),
+    ("placements", Integer, ["since"]),
 )
 
 
@@ -32,13 +33,25 @@ def upgrade() -> None:
         people.add_column(Column("revision", Integer))
         people.create_index("people_by_external_id", ["external_id"], unique=True)
         people.create_index("people_by_revision", ["revision"])
-    op.create_table("clock", Column("tick", Integer, nullable=False))
+    op.create_table("clock", *(Column(name, Integer, nullable=False) for name in ("tick", "writes")))
     start_clock(op.get_bind())
     for table, kind, names in _MORE_COLUMNS:
         for name in names:
             op.add_column(table, Column(name, kind))
     _add_entries()
     _add_regions()
+    op.create_table(
+        "hints", _part_of("faces", "face_id", primary_key=True), Column("group_id", Integer, nullable=False)
+    )
+    op.create_index("hints_by_group", "hints", ["group_id"])
+    op.create_table(
+        "jobs",
+        Column("id", Integer, primary_key=True),
+        *(Column(name, Text, nullable=False) for name in ("kind", "request", "state", "owner", "report")),
+        Column("beat", REAL, nullable=False),
+        Column("cancelling", Integer),
+        sqlite_autoincrement=True,
+    )
 
 
 def _part_of(table: str, column: str, *, nullable: bool = False, primary_key: bool = False) -> Column[int]:

@@ -1,0 +1,140 @@
+"""Run long work in the background, one job at a time, and keep its state in the gallery so that it outlasts a kill."""
+
+import json
+import os
+import socket
+import threading
+import time
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from contextvars import copy_context
+from typing import Any
+
+from lineament.errors import CancelledError, LineamentError, NoSuchRecordError, StorageError
+from lineament.jobs import Job
+from lineament.results import JobRecord
+from lineament.storage.database import Database
+from lineament.storage.jobs import add_job, change_job, read_jobs
+
+Work = Callable[[Job], Mapping[str, object]]
+
+MOST_NOTES = 1000
+_BEAT_SECONDS, _SILENT_SECONDS = 1, 120  # a job that has been silent so long has lost its process
+
+
+class _Running(Job):
+    def __init__(self) -> None:
+        super().__init__()
+        self.stage, self.ended, self.stopping, self._since = "Waiting", threading.Event(), False, dict[str, float]()
+
+    def update(self, stage: str, done: int, total: int) -> None:
+        self._since.setdefault(stage, time.monotonic())
+        super().update(stage, done, total)
+
+    def report(self) -> dict[str, object]:
+        spent = time.monotonic() - self._since.get(self.stage, 0)
+        left = round(spent / self.done * (self.total - self.done)) if 5 <= self.done <= self.total else None
+        progress = {"stage": self.stage, "done": self.done, "total": self.total, "seconds_left": left}
+        return progress | {"notes": self.notes[:MOST_NOTES], "more_notes": len(self.notes[MOST_NOTES:])}
+
+
+class Jobs:
+    """Reached as `Gallery.jobs`."""
+
+    def __init__(self, database: Database) -> None:
+        self._database, self._turn, self._running = database, threading.Lock(), dict[int, _Running]()
+
+    def start(self, kind: str, work: Work, request: Mapping[str, object] | None = None) -> JobRecord:
+        """`work` gives the job's result. `request` is kept, for whoever starts it again. Both are JSON objects."""
+        job = _Running()
+        with self._database.noting() as connection:
+            state = {"state": "running", "owner": _owner(), "beat": time.time(), "report": json.dumps(job.report())}
+            job_id = add_job(connection, kind=kind, request=json.dumps(request or {}), **state)
+        self._running[job_id] = job
+        threading.Thread(target=copy_context().run, args=(self._run, job_id, job, work), daemon=True).start()
+        threading.Thread(target=self._beat, args=(job_id, job), daemon=True).start()
+        return self.get(job_id)
+
+    def get(self, job_id: int) -> JobRecord:
+        """One whose process has died is `failed`, and `interrupted`."""
+        if not (found := self._read(job_id)):
+            raise NoSuchRecordError(f"{self._database.name}: no job has the id {job_id}")
+        return found[0]
+
+    def all(self) -> list[JobRecord]:
+        """The latest fifty, the latest first."""
+        return self._read(None)
+
+    def cancel(self, job_id: int) -> JobRecord:
+        """It stops after its current item. A scan keeps what it has saved."""
+        if job := self._running.get(job_id):
+            job.cancel()
+        elif self.get(job_id).state == "running":
+            with self._database.noting() as connection:
+                change_job(connection, job_id, cancelling=1)
+        return self.get(job_id)
+
+    def stop(self) -> None:
+        """Interrupt this process's jobs, and wait for them. Closing the gallery does this."""
+        running = list(self._running.values())
+        for job in running:
+            job.stopping = job.cancelled = True
+        for job in running:
+            job.ended.wait()
+
+    def _read(self, job_id: int | None) -> list[JobRecord]:
+        with self._database.reading() as connection:
+            return [self._record(row) for row in read_jobs(connection, job_id)]
+
+    def _record(self, row: Any) -> JobRecord:
+        job, state = self._running.get(row.id), row.state
+        report = job.report() if job and state == "running" else json.loads(row.report)
+        if state == "running" and not job and not _is_alive(row.owner, row.beat):
+            state = "interrupted"
+        if state == "interrupted":
+            report |= {"interrupted": True, "error": "it was interrupted; start it again to go on where it stopped"}
+        report |= {"notes": tuple(report.get("notes", ()))} | ({} if state == "running" else {"seconds_left": None})
+        state = "failed" if state == "interrupted" else state
+        return JobRecord(job_id=row.id, kind=row.kind, state=state, request=json.loads(row.request), **report)
+
+    def _run(self, job_id: int, job: _Running, work: Work) -> None:
+        state, outcome = "failed", dict[str, object](error="a fault in Lineament")
+        try:
+            with self._turn:
+                job.update("Starting", 0, 0)
+                state, outcome = "done", {"result": dict(work(job))}
+        except CancelledError:
+            state, outcome = "interrupted" if job.stopping else "cancelled", {}
+        except LineamentError as error:
+            outcome = {"error": str(error)}
+        finally:
+            try:
+                with suppress(StorageError), self._database.noting() as connection:
+                    change_job(connection, job_id, state=state, report=json.dumps(job.report() | outcome))
+            finally:
+                job.ended.set()
+                del self._running[job_id]
+
+    def _beat(self, job_id: int, job: _Running) -> None:
+        while not job.ended.wait(_BEAT_SECONDS):
+            with suppress(StorageError), self._database.noting() as connection:
+                for row in (one for one in read_jobs(connection, job_id) if one.state == "running"):
+                    job.cancelled |= bool(row.cancelling)
+                    change_job(connection, job_id, beat=time.time(), report=json.dumps(job.report()))
+
+
+def _owner() -> str:
+    return f"{os.getpid()} {socket.gethostname()}"
+
+
+def _is_alive(owner: str, beat: float) -> bool:
+    process, _, host = owner.partition(" ")
+    if os.name == "posix" and host == socket.gethostname():
+        try:
+            os.kill(int(process), 0)
+        except ProcessLookupError:
+            return False
+        except PermissionError:
+            pass
+    # In a container, the restarted process has the very id of the one that was killed.
+    return time.time() - beat < (5 * _BEAT_SECONDS if owner == _owner() else _SILENT_SECONDS)

@@ -1,0 +1,158 @@
+"""Long work on the allowed folders: scan, group, import a catalogue, and export names."""
+
+import os
+import shutil
+import tempfile
+from collections import Counter
+from collections.abc import Mapping
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, File, HTTPException, UploadFile
+from pydantic import Field
+
+from lineament import CancelledError, CatalogueLayout, GalleryError, Job, JobRecord, LineamentError, StorageError
+from lineament.inputs import is_within, list_photos
+from lineament.outputs import to_json
+from lineament.server import forms
+from lineament.server.answers import Answer, as_printed
+from lineament.server.engine import Engine
+
+_FIRST_GROUPING = 100  # faces; it is done again whenever they have doubled, so that review can begin during a scan
+_Text = Annotated[str, Field(max_length=4096, pattern=r"^[^\x00]*$")]
+
+
+class _Layout(forms.Fields):
+    """As the flags of `lineament catalogue`."""
+
+    photo_column: _Text | None = None
+    people_column: _Text | None = None
+    date_column: _Text | None = None
+    sheet: _Text | None = None
+    separator: _Text | None = None
+    surname_first: bool = False
+    dates: Literal["dmy", "mdy"] | None = None
+    left_to_right: bool = False
+
+
+class JobRequest(_Layout):
+    kind: Literal["scan", "group", "catalogue", "export"]
+    path: Annotated[_Text | None, Field(description="A folder or a catalogue within the allowed folders")] = None
+
+
+class CatalogueUpload(_Layout):
+    file: UploadFile
+
+
+def add_job_routes(routes: APIRouter, engine: Engine) -> None:
+    jobs, answer = engine.gallery.jobs, as_printed(JobRecord)
+
+    def start(request: JobRequest) -> Answer:
+        paths = [] if request.kind == "group" else _allowed(engine, request.path)
+        if request.kind == "catalogue" and not (request.path and os.path.isfile(paths[0])):
+            raise HTTPException(422, "path: a catalogue job needs the path of its file, within the photos' folder")
+        work = {
+            "scan": lambda job: _scan(engine, paths, job),
+            "group": lambda job: {"groups": len(engine.gallery.group(job=job))},
+            "catalogue": lambda job: _catalogue(engine, paths[0], request, None, job),
+            "export": lambda job: _export(engine, paths, job),
+        }[request.kind]
+        asked = request.model_dump(exclude_defaults=True)
+        same = next((one for one in jobs.all() if one.state == "running" and one.request == asked), None)
+        return Answer(same or jobs.start(request.kind, work, asked))
+
+    @routes.post("/jobs", response_model=answer)
+    def start_job(request: JobRequest) -> Answer:
+        """A scan also groups. If the same job is running, the answer is that one."""
+        return start(request)
+
+    @routes.post("/jobs/catalogue", response_model=answer)
+    def upload_catalogue(form: Annotated[CatalogueUpload, File()]) -> Answer:
+        """Import a catalogue that is not among the photos. The file is not kept."""
+        folder = tempfile.TemporaryDirectory()
+        with open(path := os.path.join(folder.name, forms.safe_name(form.file)), "wb") as copy:
+            shutil.copyfileobj(form.file.file, copy)
+
+        def work(job: Job) -> Mapping[str, object]:
+            with folder:
+                try:
+                    return _catalogue(engine, path, form, next(iter(engine.folders), None), job)
+                except CancelledError:
+                    raise
+                except LineamentError as error:
+                    raise GalleryError(str(error).replace(folder.name + os.sep, "")) from None
+
+        return Answer(jobs.start("catalogue", work))
+
+    @routes.get("/jobs", response_model=as_printed(list[JobRecord]))
+    def list_jobs() -> Answer:
+        """The latest first."""
+        return Answer(jobs.all())
+
+    @routes.get("/jobs/{job_id}", response_model=answer)
+    def job(job_id: forms.PathId) -> Answer:
+        return Answer(jobs.get(job_id))
+
+    @routes.post("/jobs/{job_id}/cancel", response_model=answer)
+    def cancel_job(job_id: forms.PathId) -> Answer:
+        return Answer(jobs.cancel(job_id))
+
+    @routes.post("/jobs/{job_id}/resume", response_model=answer)
+    def resume_job(job_id: forms.PathId) -> Answer:
+        """Start the same job again. A scan or an export passes over what is already done."""
+        if not (earlier := jobs.get(job_id)).request and earlier.kind == "catalogue":
+            raise HTTPException(409, "the catalogue was not kept; import it again")
+        return start(JobRequest.model_validate({"kind": earlier.kind} | earlier.request))
+
+
+def _allowed(engine: Engine, path: str | None) -> list[str]:
+    if not engine.folders:
+        raise HTTPException(403, "this server may open no folder; start it with --photos DIR")
+    if path is None:
+        return list(engine.folders)
+    meant = [os.path.normpath(os.path.join(folder, path)) for folder in engine.folders]
+    if not (inside := [one for one in meant if is_within(one, engine.folders)]):
+        raise HTTPException(403, "that path is outside the folders that this server may open")
+    if not (found := [one for one in inside if os.path.exists(one)]):
+        raise HTTPException(422, "there is no such file or folder among the photos")
+    return found[:1]
+
+
+def _scan(engine: Engine, paths: list[str], job: Job) -> Mapping[str, object]:
+    listing, gallery = list_photos(paths, within=engine.folders), engine.gallery
+    tally, due = Counter[str](), max(_FIRST_GROUPING, gallery.browse.overview().faces)
+    listing.other_files = [path for path in listing.other_files if not path.lower().endswith(".xmp")]
+    for result in gallery.scan_each(listing, crops=engine.crops, job=job):
+        tally.update({result.status: 1, "faces": result.faces * (result.status in ("new", "changed", "copied"))})
+        job.notes += result.notes
+        if tally["faces"] >= due:
+            due = 2 * tally["faces"]
+            _group(engine, None)
+    listing.passed_over = []
+    listing.report(job)
+    _group(engine, job)
+    return tally
+
+
+def _group(engine: Engine, job: Job | None) -> None:
+    """A scan is done even if someone's corrections kept the grouping from settling."""
+    try:
+        engine.gallery.group(job=job)
+    except StorageError:
+        raise
+    except GalleryError as error:
+        if job:
+            job.note(str(error))
+
+
+def _catalogue(engine: Engine, path: str, form: _Layout, photos: str | None, job: Job) -> Mapping[str, object]:
+    given = {name.removesuffix("_column"): getattr(form, name) for name in _Layout.model_fields}
+    done = engine.gallery.catalogue(path, CatalogueLayout(**given, photos=photos), job=job)
+    for row in done.unplaced:
+        job.note(": ".join(filter(None, [row.row.removeprefix(os.path.dirname(path) + os.sep), row.photo, row.cause])))
+    return dict(to_json(done)) | {"unplaced": len({row.row for row in done.unplaced})}
+
+
+def _export(engine: Engine, paths: list[str], job: Job) -> Mapping[str, object]:
+    results = engine.gallery.write_xmp(within=paths, job=job)
+    job.notes += [note for result in results for note in result.notes]
+    return Counter(result.status for result in results)

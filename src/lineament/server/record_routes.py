@@ -1,0 +1,86 @@
+"""The public routes for whole photos, the history, and files to download."""
+
+import tempfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Query, Response
+from fastapi.responses import StreamingResponse
+
+from lineament import Correction, FoundPhoto, HistoryStep
+from lineament.server import forms
+from lineament.server.answers import Answer, as_printed, paged
+from lineament.server.engine import Engine
+
+_When = Annotated[str | None, Query(max_length=100, description="Such as 1923 or 1923-05-17")]
+_People = Annotated[
+    list[forms.Id], Query(default_factory=list, max_length=50, description="Repeat it for people together")
+]
+
+
+def download(name: str, media_type: str, write: Callable[[Path], object]) -> Response:
+    """`name` is ours, and never a user's text."""
+    folder = tempfile.TemporaryDirectory()
+    write(path := Path(folder.name, name))
+
+    def parts() -> Iterator[bytes]:
+        with folder, path.open("rb") as file:
+            while part := file.read(2**20):
+                yield part
+
+    return StreamingResponse(parts(), 200, {"Content-Disposition": f'attachment; filename="{name}"'}, media_type)
+
+
+def _file(media_type: str) -> dict[str, Any]:
+    return {"response_class": Response, "responses": {200: {"content": {media_type: {}}}}}
+
+
+def add_record_routes(routes: APIRouter, engine: Engine) -> None:
+    gallery = engine.gallery
+
+    @routes.get("/photos", response_model=as_printed(list[FoundPhoto]))
+    def photos(
+        person_id: _People,
+        start: _When = None,
+        end: _When = None,
+        unconfirmed: bool = False,
+        offset: forms.Offset = 0,
+        limit: forms.Limit = None,
+    ) -> Answer:
+        """Those that show all the people, by date. X-Total-Count gives their number."""
+        span = {"start": start or None, "end": end or None}
+        return paged(gallery.browse.photos(person_id, **span, unconfirmed=unconfirmed, offset=offset, limit=limit))
+
+    @routes.get("/photos.zip", **_file("application/zip"))
+    def photos_zip(person_id: _People, start: _When = None, end: _When = None, unconfirmed: bool = False) -> Response:
+        """The same photos' files. Any that are missing are listed in it."""
+        found = gallery.photos(person_id, start=start or None, end=end or None, unconfirmed=unconfirmed)
+        return download("photos.zip", "application/zip", lambda path: gallery.write_zip(path, found))
+
+    @routes.get("/faces.csv", **_file("text/csv"))
+    def faces_csv() -> Response:
+        return download("faces.csv", "text/csv", gallery.write_csv)
+
+    @routes.get("/history.csv", **_file("text/csv"))
+    def history_csv() -> Response:
+        return download("history.csv", "text/csv", gallery.write_history)
+
+    @routes.get("/history", response_model=as_printed(list[HistoryStep]))
+    def history(
+        person_id: forms.QueryId = None,
+        face_id: forms.QueryId = None,
+        offset: forms.Offset = 0,
+        limit: forms.Limit = None,
+    ) -> Answer:
+        """The latest first. X-Total-Count gives their number."""
+        return paged(gallery.browse.history(person=person_id, face_id=face_id, offset=offset, limit=limit))
+
+    @routes.post("/history/{step}/undo", response_model=as_printed(Correction))
+    def undo_step(step: forms.PathId) -> Answer:
+        """Refused if a later step rests on it."""
+        return Answer(gallery.correct.undo(step))
+
+    @routes.post("/history/{step}/redo", response_model=as_printed(Correction))
+    def redo_step(step: forms.PathId) -> Answer:
+        return Answer(gallery.correct.redo(step))

@@ -1,0 +1,129 @@
+import threading
+import time
+
+import pytest
+from scenes import HOPPER, album, face_in, retaken, saved
+from serving import client_of, files, serve_command, served
+
+from lineament import Gallery, StaleError, acting
+from lineament.server.page_wording import for_the_page
+
+
+def ended(api, job):
+    while job["state"] == "running":
+        time.sleep(0.05)
+        job = api.get(f"/api/jobs/{job['job_id']}").json()
+    return job
+
+
+def run(api, **request):
+    return ended(api, api.post("/api/jobs", json=request).raise_for_status().json())
+
+
+def test_jobs_open_the_allowed_folder_and_nothing_else(tmp_path, recognizer):
+    root, secret = album(tmp_path / "photos"), saved(retaken(HOPPER, 5), tmp_path / "photos 2/secret.jpg")
+    (root / "link").symlink_to(secret.parent), (root / "linked.jpg").symlink_to(secret)
+    (root / "navy/a2.jpg.xmp").symlink_to(tmp_path / "victim.xmp")
+    (root / "names.csv").write_text("photo,people\nnavy/a1.jpg,Grace\nnowhere.jpg,Ada\n")
+    with Gallery(tmp_path / "g.db", recognizer) as gallery:
+        with served(gallery) as api:
+            assert api.post("/api/jobs", json={"kind": "scan"}).status_code == 403
+        with served(gallery, folders=[root]) as api:
+            for path in ("../photos 2", "link", str(secret), "navy/../../photos 2/secret.jpg"):
+                for kind in ("scan", "catalogue", "export"):
+                    assert api.post("/api/jobs", json={"kind": kind, "path": path}).status_code == 403
+            scan = run(api, kind="scan")
+            assert (scan["state"], scan["result"]["new"], sum("out of the" in note for note in scan["notes"])) == (
+                "done",
+                5,
+                3,
+            )
+            assert len(gallery.groups()) == 2
+            catalogue = run(api, kind="catalogue", path="names.csv")
+            assert (catalogue["result"]["suggested"], catalogue["notes"][0][:17]) == (2, "names.csv, line 3")
+            gallery.enroll("Grace", [secret, root / "navy/a1.jpg", root / "navy/a2.jpg"])
+            assert run(api, kind="export")["result"] == {"written": 1}
+            assert [path.name for path in tmp_path.rglob("*.xmp") if not path.is_symlink()] == ["a1.jpg.xmp"]
+            failed = ended(api, api.post("/api/jobs/catalogue", files={"file": ("../x.csv", b"a,b")}).json())
+            assert (failed["state"], failed["error"][:15]) == ("failed", "_x.csv: no head")
+            gallery.forget("Grace")
+            assert b"nowhere" not in (tmp_path / "g.db").read_bytes()
+
+
+def test_a_job_is_cancelled_from_another_process_and_the_next_waits_its_turn(gallery):
+    started = threading.Event()
+
+    def endless(job):
+        while True:
+            job.update("Counting", 5, 10), started.set(), time.sleep(0.01)
+
+    first, _ = gallery.jobs.start("count", endless), started.wait()
+    second = gallery.jobs.start("next", lambda _: {"ran": True})
+    assert (gallery.jobs.get(first.job_id).done, second.stage) == (5, "Waiting")
+    with Gallery(gallery.path) as other:
+        other.jobs.cancel(first.job_id)
+        while other.jobs.get(second.job_id).state == "running":
+            time.sleep(0.05)
+        assert [(job.state, job.result) for job in other.jobs.all()] == [("done", {"ran": True}), ("cancelled", None)]
+
+
+def test_a_job_that_a_kill_interrupted_is_resumed(tmp_path, recognizer):
+    for number in range(100):
+        saved(retaken(HOPPER, number / 50), tmp_path / "photos" / f"{number}.jpg")
+    with serve_command(tmp_path / "g.db", "--photos", tmp_path / "photos", "--threads", 1) as (_, address):
+        api = client_of(address)
+        job_id = api.post("/api/jobs", json={"kind": "scan"}).json()["job_id"]
+        while not api.get("/api/faces", params={"limit": 1}).json():
+            time.sleep(0.02)
+    with Gallery(tmp_path / "g.db", recognizer) as gallery, served(gallery, folders=[tmp_path / "photos"]) as api:
+        found = api.get(f"/api/jobs/{job_id}").json()
+        assert (found["state"], found["interrupted"]) == ("failed", True)
+        result = ended(api, api.post(f"/api/jobs/{job_id}/resume").json())["result"]
+        assert (result["unchanged"] > 0, len(gallery.sightings())) == (True, 100)
+
+
+def test_only_a_change_to_what_has_changed_is_stale(archive, tmp_path):
+    seen, hers, others = archive.revision, face_in(archive, "a1.jpg").group, face_in(archive, "b1.jpg").group
+    archive.scan(saved(retaken(HOPPER, 3), tmp_path / "photos/a3.jpg")), archive.group()
+    with acting(seen=seen):
+        step = archive.correct.name_group(others, "Eileen").step
+        with pytest.raises(StaleError):
+            archive.correct.name_group(hers, "Grace")
+    seen = archive.revision
+    archive.correct.undo(step)
+    with served(archive) as api:
+        named = {"ids": [face_in(archive, "b1.jpg").face_id], "name": "Sally"}
+        assert api.post("/api/corrections/name", json=named, headers={"X-Revision": str(seen)}).status_code == 409
+        api.post("/api/corrections/name", json=named, headers={"X-Lineament-User": "Zo%C3%AB"})
+    assert [(face.person, face.who, face.source) for face in archive.sightings() if face.person] == [
+        ("Sally", "Zoë", "the API")
+    ]
+
+
+def test_a_face_that_was_taken_out_stays_out_once_its_group_is_named_face_by_face(archive):
+    group, out = face_in(archive, "a1.jpg").group, face_in(archive, "a2.jpg").face_id
+    archive.correct.take_out([out])
+    archive.correct.name_faces([face.face_id for face in archive.sightings(group=group)], "Grace"), archive.group()
+    assert archive.browse.face(out).suggested is None
+
+
+def test_a_taken_name_with_a_known_photo_changes_one_person(gallery):
+    gallery.enroll("Grace", [retaken(HOPPER), HOPPER], new=True, description="glasses")
+    assert [(one.faces, one.description) for one in gallery.people()] == [(1, None), (2, "glasses")]
+
+
+def test_the_page_is_told_in_its_own_terms(gallery):
+    gallery.enroll("Grace", retaken(HOPPER), new=True)
+    with served(gallery) as api:
+        api.headers["X-Lineament-Page"] = "1"
+        answers = [
+            api.post("/api/enroll", data={"name": "Ada"}, files=files(photo=HOPPER)),
+            api.post("/api/corrections/name", json={"ids": [2], "name": "Grace"}),
+            api.post("/api/corrections/accept", json={"ids": [99]}),
+            api.post("/api/jobs", json={"kind": "scan"}),
+            api.get("/api/people/abc"),
+        ]
+    assert not [
+        one.json() for one in answers if any(mark in one.json()["error"] for mark in ("--", "id:", " id ", "`"))
+    ]
+    assert for_the_page("a.jpg: no face found") == "a.jpg: no face found"
