@@ -33,7 +33,7 @@ from lineament.matching.crowding import NEIGHBOURS
 from lineament.matching.profiles import Observed, Profiles
 from lineament.matching.templates import pooled
 from lineament.parallel import Workers
-from lineament.storage.index import Index
+from lineament.storage.index import Index, Ranking, rank_people
 
 RATE, FPIR = 1e-4, 0.01
 DAMAGED, OF_A_KIND, ENROLLED = 700, 200, 250  # faces
@@ -228,16 +228,16 @@ class Study:
                 held = firsts[np.sort(np.roll(np.arange(len(everyone)), turn)[:ENROLLED])]
                 names = dict.fromkeys(people[held].tolist(), "")
                 index = Index(
-                    held,
-                    enrolled.embeddings[held],
-                    enrolled[held].__getitem__,
-                    people[held],
-                    np.arange(ENROLLED + 1),
-                    names,
+                    held, people[held], enrolled.embeddings[held], lambda ids, _, every=enrolled: every[ids], names
                 )
-                for row in np.setdiff1d(np.arange(DAMAGED), held):
-                    ranked = [(faces[row], index.candidates(seen.embeddings[[row]], 1 + NEIGHBOURS)[0])]
-                    named = name_faces("", ranked, index, self.judge, 1, FPIR)[0].person_id
+                rows_seen = np.setdiff1d(np.arange(DAMAGED), held)
+                hits = rank_people([index], seen.embeddings[rows_seen], 1 + NEIGHBOURS)
+                ranking, photos = (
+                    Ranking(hits, [index], [index], ENROLLED, ENROLLED),
+                    [("", [faces[row]]) for row in rows_seen],
+                )
+                for row, (found,) in zip(rows_seen, name_faces(photos, ranking, self.judge, 1, FPIR), strict=True):
+                    named = found.person_id
                     mates += [named == people[row]] * (people[row] in names)
                     strangers += [named is not None] * (people[row] not in names)
             rows.append([gallery, probe, f"{np.mean(strangers):.1%} of {len(strangers)}", f"{np.mean(mates):.0%}"])
@@ -269,7 +269,7 @@ class Study:
         cases |= {f"{DAMAGED}, all in sunglasses": (self.celebrities("Sunglasses"), self.people[:DAMAGED])}
         table = []
         for name, (faces, people) in cases.items():
-            labels = cluster(faces, np.arange(len(faces)), self.judge)
+            labels = cluster(faces, [range(row, row + 1) for row in range(len(faces))], self.judge)
             (_, wrong), (missed, right) = pair_confusion_matrix(
                 people, np.where(labels < 0, -1 - np.arange(len(labels)), labels)
             )

@@ -1,7 +1,9 @@
 import json
 import os
+import secrets
 from dataclasses import dataclass
 from importlib.metadata import distribution
+from urllib.parse import urlsplit
 
 import cv2
 import numpy as np
@@ -68,6 +70,20 @@ def text_model(models):
         obtain(MINILM.files)
     except ModelError:
         pytest.skip("needs MiniLM, which could not be downloaded from the Hugging Face hub")
+
+
+@pytest.fixture
+def postgres():
+    """The address of a new, empty database."""
+    if not (server := os.environ.get("LINEAMENT_TEST_POSTGRES")):
+        pytest.skip("needs PostgreSQL with pgvector: set LINEAMENT_TEST_POSTGRES to a superuser's address")
+    import psycopg
+
+    name = f"test_{secrets.token_hex(6)}"
+    with psycopg.connect(server, autocommit=True) as connection:
+        connection.execute(f"CREATE DATABASE {name}")
+        yield urlsplit(server)._replace(path=f"/{name}").geturl()
+        connection.execute(f"DROP DATABASE {name} WITH (FORCE)")
 
 
 @pytest.fixture

@@ -19,9 +19,9 @@ def client_of(address):
 
 
 @contextmanager
-def served(gallery, token=None, folders=(), port=0):
+def served(gallery, token=None, folders=(), port=0, **options):
     with listen("127.0.0.1", port) as listener:
-        server = server_for(create_app(Engine(gallery, crops=True, folders=folders), token))
+        server = server_for(create_app(Engine(gallery, crops=True, folders=folders), token, **options))
         thread = threading.Thread(target=server.run, args=([listener],))
         thread.start()
         try:

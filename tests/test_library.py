@@ -186,7 +186,7 @@ def test_a_gallery_is_paged_and_drawn(archive, tmp_path):
     assert (page.items, page.total) == (whole[4:], 6)
     assert [(group.faces, len(group.samples)) for group in archive.browse.groups().items] == [(3, 3)] * 2
     photo = archive.browse.photo_of(whole[0].face_id)
-    assert (len(photo.faces), archive.browse.photo_picture(photo.photo_id, 280).shape) == (2, (130, 280, 3))
+    assert (len(photo.faces), archive.browse.whole_picture(photo.photo_id, 280)[0].shape) == (2, (130, 280, 3))
     archive.write_sheet(tmp_path / "sheet.png", whole)
     assert (tmp_path / "sheet.png").stat().st_size > 50_000
 

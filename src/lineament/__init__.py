@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from lineament.actor import acting
+from lineament.addresses import without_passwords
 from lineament.config import Config
 from lineament.errors import (
     AmbiguousFaceError,
@@ -126,6 +127,7 @@ __all__ = [
     "list_models",
     "outputs",
     "train",
+    "without_passwords",
 ]
 # Where each name is, if it is not in results.py.
 _MODULES = {

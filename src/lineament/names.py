@@ -63,7 +63,7 @@ def too_long(description: str) -> str:
 def check_description(description: str | None) -> str | None:
     if description and len(description) > MAX_DESCRIPTION_LENGTH:
         raise GalleryError(too_long(description))
-    return tidy(description or "") or None
+    return tidy((description or "").replace("\0", "")) or None
 
 
 def check_external_id(external_id: str) -> str:

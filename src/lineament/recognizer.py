@@ -85,7 +85,7 @@ class Recognizer:
         self._cores = min(config.threads or usable_cores(), usable_cores())
 
     def __reduce__(self) -> tuple[Callable[[Config], "Recognizer"], tuple[Config]]:
-        return _unpickled, (self._config,)
+        return shared_recognizer, (self._config,)
 
     @property
     def model(self) -> str:
@@ -369,7 +369,7 @@ def for_faces_alone(given: Recognizer | Config | None) -> Recognizer:
 
 
 @cache
-def _unpickled(config: Config) -> Recognizer:
+def shared_recognizer(config: Config) -> Recognizer:
     """A worker loads its models once, however many tasks bring the recognizer along."""
     return Recognizer(config)
 

@@ -6,11 +6,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scenes import COLLINS, HOPPER, album
 from sklearn.cluster import AgglomerativeClustering
-from sklearn.metrics import adjusted_rand_score
+from sklearn.metrics import adjusted_rand_score, pair_confusion_matrix
 
 from lineament.faces.degrade import small
+from lineament.matching import linkage
 from lineament.matching.linkage import ALONE, link
-from lineament.storage.index import Index
+from lineament.storage.index import Index, Ranking, rank_people
 
 
 def units(values):
@@ -23,8 +24,9 @@ THRESHOLD = 0.45
 def grouped(embeddings, photos=None, anchors=None, cannot_link=None):
     count = len(embeddings)
     means = np.column_stack([units(np.array(embeddings)), np.ones(count, np.float32)])
-    photos, anchors = np.array(photos or range(count)), np.zeros(count, int) if anchors is None else anchors
-    return link(means, np.ones(count, np.float32), np.float32([[THRESHOLD]]), photos, anchors, cannot_link)
+    scenes = [range(photo, photo + 1) for photo in photos or range(count)]
+    anchors = np.zeros(count, int) if anchors is None else anchors
+    return link(means, np.ones(count, np.float32), np.float32([[THRESHOLD]]), scenes, anchors, cannot_link)
 
 
 @given(seed=st.integers(0, 10**6), count=st.integers(2, 80))
@@ -75,15 +77,34 @@ def test_group_prints_a_line_a_face(cli, tmp_path):
 
 
 @given(seed=st.integers(0, 10**6), people=st.integers(1, 1500), top=st.integers(1, 6))
-def test_the_search_by_shelves_is_exact(seed, people, top):
+def test_the_search_in_one_pass_is_exact(seed, people, top):
     random = np.random.default_rng(seed)
     sizes = np.where(random.random(people) < 0.002, 1500, random.integers(1, 9, people))
     starts, (faces, probes) = (
         np.append(0, sizes.cumsum()),
         (units(random.normal(size=(n, 6))) for n in (sizes.sum(), 3)),
     )
-    index = Index(np.arange(len(faces)), faces, None, np.arange(people), starts, dict.fromkeys(range(people), ""))
-    for probe, found in zip(probes, index.candidates(probes, top), strict=True):
+    index = Index(
+        np.arange(len(faces)), np.repeat(np.arange(people), sizes), faces, None, dict.fromkeys(range(people), "")
+    )
+    ranking = Ranking(rank_people([index], probes, top), [index], [index], people, len(faces))
+    for probe, found in zip(probes, ranking.candidates(3, top), strict=True):
         bests = sorted((scores.max() for scores in np.split(faces @ probe, starts[1:-1])), reverse=True)
         assert [one.score for one in found] == pytest.approx(bests[:top], abs=1e-6)
         assert all(faces[one.face_id] @ probe == pytest.approx(one.score, abs=1e-6) for one in found)
+
+
+def test_the_approximate_linkage_of_large_galleries_keeps_the_exact_ones_pairs_and_rules(monkeypatch):
+    random, chances = np.random.default_rng(0), 1 / np.arange(10, 6010)
+    people = random.choice(len(chances), 20_000, p=chances / chances.sum())
+    faces = random.standard_normal((len(chances), 128))[people] + 0.9 * random.standard_normal((len(people), 128))
+    anchors, (one, two, barred) = np.zeros(len(people), int), np.flatnonzero(people == 0)[:3]
+    anchors[[one, two]] = 1, 2
+    exact = grouped(faces, anchors=anchors, cannot_link={barred: {1, 2}})
+    monkeypatch.setattr(linkage, "EXACT_UNDER", 0)
+    quick = grouped(faces, anchors=anchors, cannot_link={barred: {1, 2}})
+    assert len({quick[one], quick[two], quick[barred]}) == 3
+    apart = [np.where(labels == ALONE, -1 - np.arange(len(people)), labels)[people > 0] for labels in (exact, quick)]
+    (_, added), (lost, kept) = pair_confusion_matrix(*apart)
+    assert kept > 100_000
+    assert max(added, lost) < 0.01 * kept

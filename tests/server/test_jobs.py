@@ -36,7 +36,7 @@ def test_jobs_open_the_allowed_folder_and_nothing_else(tmp_path, recognizer):
             assert (scan["state"], scan["result"]["new"], sum("out of the" in note for note in scan["notes"])) == (
                 "done",
                 5,
-                3,
+                4,
             )
             assert len(gallery.groups()) == 2
             catalogue = run(api, kind="catalogue", path="names.csv")

@@ -50,7 +50,8 @@ def test_compare_takes_several_photos_a_side_adds_up_and_gives_a_report(visit, g
         both = saved(retaken(COLLINS), tmp_path / "a.jpg"), saved(couple(), tmp_path / "both.tiff")
         dropped = page.evaluate_handle(
             "files => { const data = new DataTransfer();"
-            " for (const [name, bytes] of files) data.items.add(new File([new Uint8Array(bytes)], name)); return data }",
+            " for (const [name, bytes] of files) data.items.add(new File([new Uint8Array(bytes)], name));"
+            " return data }",
             [(path.name, list(path.read_bytes())) for path in both],
         )
         page.get_by_role("region", name="First person").dispatch_event("drop", {"dataTransfer": dropped})

@@ -183,8 +183,15 @@ def test_the_index_follows_any_change_and_reads_only_the_people_that_it_touched(
         with database.writing() as connection:
             change(connection, int(random.choice(held.person_ids)), int(random.choice(held.face_ids)))
         read.clear()
+        probes = np.array([row_of(seed).face.embedding for seed in range(8)])
+        ranking = live.rank(128, probes, 5)
+        assert len(read) < 15 or database.is_remote
         followed = live.current(128)
-        assert len(read) < 15
+        assert (ranking.people, ranking.faces) == (len(followed.person_ids), len(followed.face_ids))
+        for probe, found in zip(probes, ranking.candidates(8, 5), strict=True):
+            bests = followed.best_of_each(followed.embeddings @ probe)
+            assert [one.person_id for one in found] == followed.person_ids[np.argsort(-bests)[:5]].tolist()
+            assert [one.score for one in found] == pytest.approx(np.sort(bests)[:-6:-1], abs=1e-6)
         fresh = indexing.LiveIndex(database).current(128)
         for part in ("face_ids", "embeddings", "person_ids", "starts", "names", "external_ids"):
             np.testing.assert_equal(getattr(followed, part), getattr(fresh, part))
@@ -199,7 +206,7 @@ def test_a_damaged_embedding_is_named_and_its_person_keeps_the_rest(database, da
         ada = people.add_person(connection, "Ada")
         damaged, sound = add(connection, 1, ada), add(connection, 2, ada)
         connection.execute(update(tables.faces).where(tables.faces.c.id == damaged), {"embedding": damage})
+    index = indexing.LiveIndex(database)
     with pytest.warns(GalleryWarning, match=f"face {damaged} is left out"):
-        index = indexing.LiveIndex(database).current(128)
-    ((best,),) = index.candidates(row_of(2).face.embedding[np.newaxis], 5)
+        ((best,),) = index.rank(128, row_of(2).face.embedding[np.newaxis], 5).candidates(1, 5)
     assert (best.person, best.face_id) == ("Ada", sound)

@@ -25,6 +25,9 @@ def scan(
     config: Config,
     gallery: options.GalleryPath,
     paths: options.Paths,
+    ray: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Analyse on a Ray cluster, or start a local one.")
+    ] = None,
     no_crops: options.NoCrops = False,
     as_json: options.Json = False,
 ) -> None:
@@ -33,7 +36,7 @@ def scan(
     listing.other_files = [path for path in listing.other_files if not path.lower().endswith(".xmp")]
     listing.report(TERMINAL)
     with options.gallery_to_fill(gallery, config) as opened:
-        results = opened.scan_each(replace(listing, passed_over=[]), crops=not no_crops, job=TERMINAL)
+        results = opened.scan_each(replace(listing, passed_over=[]), crops=not no_crops, ray=ray, job=TERMINAL)
         tally = _report_scan(results, PoorFaces(opened.recognizer.model), as_json)
         used = len(listing.photos) - tally["failed"]
         if tally["missing"]:

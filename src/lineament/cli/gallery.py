@@ -175,6 +175,21 @@ def _erase(opened: "lineament.Gallery", name: str, face_id: int | None) -> "line
     return erased
 
 
+def copy(
+    gallery: options.GalleryPath,
+    new: Annotated[
+        str, typer.Argument(metavar="NEW", help="A new file, or the address of a database with no gallery.")
+    ],
+    as_json: options.Json = False,
+) -> None:
+    """Copy a gallery whole, between files and PostgreSQL. The original stays as it is."""
+    with options.open_gallery(gallery) as source:
+        faces = source.copy(new, job=TERMINAL)
+    say_result(
+        {"output": lineament.without_passwords(new), "faces": faces}, f"Copied {count(faces, 'face')} to {new}", as_json
+    )
+
+
 @options.configured("threads", "precision", "device")
 def reembed(
     config: Config,

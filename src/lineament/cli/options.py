@@ -16,7 +16,7 @@ DEFAULT_MODEL = "sface"
 NAME_HELP = "A person's name, or their id written as id:7."
 
 Paths = Annotated[list[str], typer.Argument(metavar="PATH...", help="Photos, or folders to search.")]
-GalleryPath = Annotated[str, typer.Argument(metavar="GALLERY", help="The gallery's file.")]
+GalleryPath = Annotated[str, typer.Argument(metavar="GALLERY", help="The gallery's file, or a postgresql:// address.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, a line a result.")]
 Aligned = Annotated[bool, typer.Option("--aligned", help="Each photo already is a square five-point crop.")]
 NoCrops = Annotated[bool, typer.Option("--no-crops", help="Keep no picture of the faces.")]

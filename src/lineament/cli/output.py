@@ -73,7 +73,7 @@ TERMINAL = _Terminal()
 
 
 def _visible(text: str) -> str:
-    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
+    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], lineament.without_passwords(text))
 
 
 def _write(line: str, stream: TextIO) -> None:

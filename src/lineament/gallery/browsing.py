@@ -61,7 +61,7 @@ class Browser:
             return Page([records[person_id] for person_id in ids], len(found))
 
     def portraits(self, person_ids: list[int]) -> dict[int, int]:
-        """The id of each person's first face, if they have one."""
+        """The id of each person's first face, or else of one that is suggested for them."""
         with self._database.reading() as connection:
             return pages.first_faces(connection, person_ids)
 

@@ -14,8 +14,9 @@ from lineament.matching.scenes import shared_scenes
 from lineament.matching.thresholds import row_by_row
 from lineament.results import Face, Sighting
 from lineament.storage.database import Database
-from lineament.storage.embeddings import read_embeddings, read_observed
+from lineament.storage.embeddings import IS_A_FACE, among_faces, read_embeddings, read_observed
 from lineament.storage.index import leaders
+from lineament.storage.pgvector import nearest_faces
 from lineament.storage.sightings import Selection, sightings
 
 _LOOKED_AT = 300  # faces
@@ -26,14 +27,18 @@ def find_face(database: Database, judge: Judge, probe: Face, top: int, fpir: flo
     ids, searched = np.zeros(0, np.int64), 0
     embeddings: Floats = np.zeros((0, len(probe.embedding)), np.float32)
     with database.reading() as connection:
-        for more_ids, more in read_embeddings(connection, len(probe.embedding)):
+        which, total = IS_A_FACE, 0
+        if database.is_remote:
+            near, total = nearest_faces(connection, probe.embedding, max(top, _LOOKED_AT))
+            which = among_faces(near)
+        for more_ids, more in read_embeddings(connection, len(probe.embedding), which):
             searched += len(more_ids)
             ids, embeddings = np.concatenate([ids, more_ids]), np.concatenate([embeddings, more])
             best = leaders(embeddings @ probe.embedding, max(top, _LOOKED_AT)) if searched else []
             ids, embeddings = ids[best], embeddings[best]
         if not searched:
             return []
-        nearest = read_observed(connection, ids, embeddings)
+        searched, nearest = total or searched, read_observed(connection, ids, embeddings)
         found = {face.face_id: face for face in sightings(connection, Selection(face_ids=tuple(ids.tolist())))}
     faces = [found[face_id] for face_id in ids.tolist()]
     raised = _crowding(judge, probe, nearest[:_LOOKED_AT], faces[:_LOOKED_AT], searched)

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
 from dataclasses import replace
 from functools import cached_property
 from itertools import repeat
@@ -64,6 +65,7 @@ from lineament.results import (
     Verification,
 )
 from lineament.storage import people
+from lineament.storage.copying import copy_gallery
 from lineament.storage.database import Connection, Database
 from lineament.storage.entries import is_pending
 from lineament.storage.groups import list_groups
@@ -79,7 +81,7 @@ _BATCH_SECONDS = 0.5  # between commits, and between passes over the gallery
 
 
 class Gallery:
-    """People and their faces in one SQLite file, or in memory if `path` is ":memory:".
+    """People and their faces in one SQLite file, at a postgresql:// address, or in memory if `path` is ":memory:".
 
     It may be used from many threads and processes at once. Given a `Config` or nothing in place of a `recognizer`, it
     loads the model when first needed; by default that is the gallery's own. A `person` is a name or an id.
@@ -126,7 +128,7 @@ class Gallery:
 
     @property
     def path(self) -> str:
-        """As it was given."""
+        """As it was given, but for any password."""
         return self._database.name
 
     @property
@@ -204,6 +206,7 @@ class Gallery:
         readings = map_photos(enroller.read, (Entry(*entry) for entry in entries), self.recognizer.workers)
         for batch in in_batches((reading for _, reading in readings), _BATCH_SECONDS):
             yield from self._store(enroller, batch)
+        self._database.tune()
 
     def identify(
         self,
@@ -269,19 +272,31 @@ class Gallery:
         if not len(theirs.face_ids):
             raise GalleryError(f"{self._database.name}: {name} has no faces left to compare with")
         probe = pooled(self._judge.profiles_of(recognizer._side(photo, face, aligned)))
-        return verify_profiles(self._judge, probe, self._judge.profile(theirs.observe(slice(None))), fmr)
+        return verify_profiles(self._judge, probe, self._judge.profile(theirs.observed()), fmr)
 
-    def scan(self, paths: _Path | Iterable[_Path], *, crops: bool = True, job: Job | None = None) -> list[Scanned]:
-        """Record the faces and XMP names of photos and folders. Lists each file, then each photo missing from them."""
-        return list(self.scan_each(paths, crops=crops, job=job))
+    def scan(
+        self, paths: _Path | Iterable[_Path], *, crops: bool = True, ray: str | None = None, job: Job | None = None
+    ) -> list[Scanned]:
+        """Record the faces and XMP names of photos and folders. Lists each file, then each photo missing from them.
+
+        `ray` is the address of a Ray cluster to analyse on, or "local" to start one.
+        """
+        return list(self.scan_each(paths, crops=crops, ray=ray, job=job))
 
     def scan_each(
-        self, paths: _Path | Iterable[_Path] | Listing, *, crops: bool = True, job: Job | None = None
+        self,
+        paths: _Path | Iterable[_Path] | Listing,
+        *,
+        crops: bool = True,
+        ray: str | None = None,
+        job: Job | None = None,
     ) -> Iterator[Scanned]:
         """As `scan`, but yields each result once it is saved."""
         if not isinstance(paths, Listing):
             paths = list_photos(map(os.fsdecode, [paths] if isinstance(paths, str | os.PathLike) else paths))
-        return self._and_suggest(scan(self._database, self.recognizer, paths, job := job or Job(), crops=crops), job)
+        return self._and_suggest(
+            scan(self._database, self.recognizer, paths, job := job or Job(), crops=crops, ray=ray), job
+        )
 
     def catalogue(
         self, table: _Path | None = None, layout: CatalogueLayout | None = None, *, job: Job | None = None
@@ -391,6 +406,13 @@ class Gallery:
         require_faces_alone(recognizer._card)
         return reembed(self._database, recognizer, Path(output), job or Job())
 
+    def copy(self, target: _Path, *, job: Job | None = None) -> int:
+        """Copy it whole, with its ids and history, to a new file or a database with none. Gives the number of faces."""
+        faces = copy_gallery(self._database, os.fspath(target), job or Job(), lambda: self._card.dimensions)
+        with closing(Database(target, create_for=None)) as copy:
+            copy.tune()
+        return faces
+
     def people(self) -> list[Person]:
         """Everyone, by name."""
         with self._database.reading() as connection:
@@ -442,6 +464,7 @@ class Gallery:
     def _and_suggest(self, results: Iterator[Scanned], job: Job) -> Iterator[Scanned]:
         """Names that a scan read with no region are placed as a catalogue's are."""
         yield from results
+        self._database.tune()
         with self._database.reading() as connection:
             pending = is_pending(connection)
         if pending and (
@@ -496,14 +519,12 @@ class Gallery:
         self, photos: list[tuple[str, list[Face], str | None]], top: int, fpir: float
     ) -> list[list[Identification]]:
         """Each photo comes with its faces and its description. One pass over the gallery serves them all."""
-        index, results = self._current_index(), []
         probes = np.array([face.embedding for _, faces, _ in photos for face in faces])
-        ranked = index.candidates(probes, max(top, 1 + NEIGHBOURS))
-        candidates, leading = iter(ranked), index.with_observed({each[0].person_id for each in ranked if each})
-        for photo, faces, text in photos:
-            named = name_faces(photo, zip(faces, candidates, strict=False), leading, self._judge, top, fpir)
+        ranking, results = self._index.rank(self._card.dimensions, probes, max(top, 1 + NEIGHBOURS)), []
+        found = name_faces([(photo, faces) for photo, faces, _ in photos], ranking, self._judge, top, fpir)
+        for (_, faces, text), named in zip(photos, found, strict=True):
             if text is not None:
-                reading = self._describing.read(text)
+                reading, index = self._describing.read(text), self._current_index()
                 named = [self._describing.reorder(*pair, reading, index) for pair in zip(named, faces, strict=True)]
             if notes := getattr(faces, "notes", ()):
                 named = [replace(one, note="; ".join(filter(None, [*notes, one.note]))) for one in named]

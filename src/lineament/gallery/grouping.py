@@ -20,13 +20,14 @@ from lineament.results import Candidate
 from lineament.storage import groups
 from lineament.storage.database import Connection, Database
 from lineament.storage.embeddings import dimensions_of, embeddings_of, read_embeddings, read_observed
-from lineament.storage.faces import places_in_files
+from lineament.storage.faces import anyone_is_named, places_in_files
 from lineament.storage.indexing import LiveIndex
 from lineament.storage.pages import overview
 from lineament.storage.questions import replace_hints
 from lineament.storage.records import EMBEDDING_TYPE
 
 ATTEMPTS = 3
+_PROBES_AT_ONCE = 512
 _SAMPLES = 4  # faces that stand for a group
 
 
@@ -94,18 +95,19 @@ def regroup(database: Database, judge: Judge, job: Job) -> None:
 def nearest_people(database: Database, index: LiveIndex, numbers: list[int]) -> dict[int, Candidate]:
     """For each of these groups, the named person who is most like it, however little."""
     with database.reading() as connection:
-        dimensions = dimensions_of(connection)
-    if not numbers or not len((named := index.current(dimensions)).face_ids):
-        return {}
-    with database.reading() as connection:
-        samples = groups.samples_of(connection, numbers, _SAMPLES)
+        if not numbers or not anyone_is_named(connection):
+            return {}
+        dimensions, samples = dimensions_of(connection), groups.samples_of(connection, numbers, _SAMPLES)
         embeddings = embeddings_of(connection, dimensions, [face_id for _, face_id in samples])
     sums = {number: np.zeros(dimensions, np.float32) for number, face_id in samples if face_id in embeddings}
     for number, face_id in samples:
         if face_id in embeddings:
             sums[number] += embeddings[face_id]
+    found = list[tuple[Candidate, ...]]()
     probes = np.array([total / np.linalg.norm(total) for total in sums.values()])
-    return {number: best for number, (best,) in zip(sums, named.candidates(probes, 1), strict=True)}
+    for start in range(0, len(probes), _PROBES_AT_ONCE):
+        found += index.rank(dimensions, some := probes[start : start + _PROBES_AT_ONCE], 1).candidates(len(some), 1)
+    return {number: best[0] for number, best in zip(sums, found, strict=True) if best}
 
 
 def _store(connection: Connection, ids: Integers, anchors: Integers, labels: Integers, near: dict[int, int]) -> None:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from lineament.addresses import is_address
 from lineament.errors import GalleryError, PhotoError
 from lineament.faces.align import ALIGNMENTS, transform
 from lineament.faces.detection import Detection
@@ -16,6 +17,7 @@ from lineament.models.cards import EncoderCard
 from lineament.output_files import drafted
 from lineament.parallel import map_photos
 from lineament.recognizer import Recognizer
+from lineament.storage.copying import copy_gallery
 from lineament.storage.database import Connection, Database, write_model
 from lineament.storage.faces import StoredCrop, count_alignments, face_ids, replace_embedding, stored_crop
 from lineament.storage.records import png_of
@@ -26,6 +28,8 @@ def reembed(source: Database, recognizer: Recognizer, target: Path, job: Job) ->
     card, pipeline = recognizer._card, recognizer._pipeline
     if os.path.lexists(target):
         raise GalleryError(f"{target}: already exists, and was left alone; give a new file with -o")
+    if is_address(str(target).replace(":/", "://", 1)):
+        raise GalleryError("reembed writes a file; `lineament copy` then moves that to a database")
     with source.reading() as connection:
         _check_crops(connection, source.name, card)
 
@@ -41,7 +45,10 @@ def reembed(source: Database, recognizer: Recognizer, target: Path, job: Job) ->
         return pipeline.observe([Crop(pixels, stored.size, Detection(np.zeros(4), landmarks, 1))]), png
 
     with drafted(target) as draft:
-        source.copy_to(draft)
+        if source.is_remote:
+            copy_gallery(source, os.fspath(draft), job, lambda: card.dimensions)
+        else:
+            source.copy_to(draft)
         with closing(Database(draft, create_for=None)) as copy:
             copy.name = os.fspath(target)  # for its messages
             with copy.writing() as connection:

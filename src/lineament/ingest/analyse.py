@@ -1,5 +1,6 @@
 """The slow step of a scan: find and embed one file's faces, and read its names. It touches no database."""
 
+import os
 import tempfile
 from collections.abc import Callable
 from dataclasses import replace
@@ -8,6 +9,7 @@ from functools import cache
 import numpy as np
 
 from lineament.boxes import one_to_one, pair_boxes, scaled
+from lineament.errors import PhotoError
 from lineament.ingest.records import Analysis, EarlierFace, Task
 from lineament.ingest.sources import read_sources
 from lineament.media.metadata import read_metadata
@@ -23,10 +25,23 @@ _SAME_ANYWHERE, _SAME_IN_PLACE = 0.8, 0.5
 
 
 def analyse(task: Task, recognizer: Recognizer, check: Callable[[], None] = lambda: None) -> Analysis:
-    """Both arguments and the result can be pickled, so any process may run it. A recognizer travels as its `Config`."""
-    if sequence := recognizer._sequence(task.photo):
+    """The task and the result can be pickled, so any process may run it, from any folder. `check` may stop it."""
+    try:
+        seen = _analyse(task, recognizer, check)
+    except PhotoError as error:
+        raise type(error)(task.photo, error.cause) from error
+    whole, given = (os.path.join(os.path.dirname(path), "") for path in (whole_path(task), task.photo))
+    return replace(seen, problems=[given + text.removeprefix(whole) for text in seen.problems])
+
+
+def whole_path(task: Task) -> str:
+    return os.fsdecode(task.path)
+
+
+def _analyse(task: Task, recognizer: Recognizer, check: Callable[[], None]) -> Analysis:
+    if sequence := recognizer._sequence(whole_path(task)):
         return _of_sequence(task, replace(sequence, check=check), recognizer)
-    picture = cache(lambda: Photo(task.photo))
+    picture = cache(lambda: Photo(whole_path(task)))
     size = (whole := task.twin or picture()).width, whole.height
     faces = [] if task.twin else recognizer._faces(picture(), "all", aligned=False)
     successors = _follow(task, picture(), faces, recognizer) if task.previous else {}
@@ -37,8 +52,8 @@ def analyse(task: Task, recognizer: Recognizer, check: Callable[[], None] = lamb
         if mark.print is None or (mark.print and still_shows(picture(), mark.shares, mark.print))
     ]
     erased, boxes = Erased(task.erased.marks + followed), task.held + [face.box for face in faces]
-    metadata = read_metadata(task.photo)
-    sources, problems = read_sources(task.photo, metadata, size, boxes, picture)
+    metadata = read_metadata(whole_path(task))
+    sources, problems = read_sources(whole_path(task), metadata, size, boxes, picture)
     for tags in (source.tags for source in sources):
         tagged = [tag.box for tag in tags]
         for one in set(range(len(tags))) - pair_boxes(tagged, boxes).keys() - erased.among(tagged, *size):
@@ -50,7 +65,7 @@ def analyse(task: Task, recognizer: Recognizer, check: Callable[[], None] = lamb
 
 def _of_sequence(task: Task, sequence: FileSequence, recognizer: Recognizer) -> Analysis:
     """XMP has no regions for pages or tracks."""
-    date = read_metadata(task.photo).date
+    date = read_metadata(whole_path(task)).date
     if twin := task.twin:
         return Analysis(task, (twin.width, twin.height), [], {}, [], date, [], [], twin.unread)
     shelf = tempfile.SpooledTemporaryFile(2**20)  # noqa: SIM115  (it lasts as long as the rows)

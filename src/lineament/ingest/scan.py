@@ -1,7 +1,8 @@
-"""Run a scan on threads. Each photo is stored whole or not at all, so a killed scan goes on where it stopped."""
+"""Run a scan, on threads or on Ray. Each photo is stored whole or not at all, so a killed scan can resume."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Generator, Iterator
+from contextlib import ExitStack, closing
 from functools import partial
 
 from lineament.errors import CancelledError, PhotoError
@@ -19,20 +20,32 @@ from lineament.storage.database import Database
 from lineament.storage.tracking import Step
 
 _COMMIT_EVERY_SECONDS = 0.5
+_Analyser = Callable[[Task, Callable[[], None]], Analysis]
 
 
-def scan(database: Database, recognizer: Recognizer, listing: Listing, job: Job, *, crops: bool) -> Iterator[Scanned]:
+def scan(
+    database: Database, recognizer: Recognizer, listing: Listing, job: Job, *, crops: bool, ray: str | None = None
+) -> Iterator[Scanned]:
     """A result for each file once it is saved, and then for each photo that is missing."""
     roots = Roots(listing.paths)
     yield from map(_failure, listing.passed_over)
     planner = Planner(database, roots, recognizer._card.dimensions, crops=crops)
-    yield from job.progress(
-        _record(database, recognizer, planner, listing.photos, job), len(listing.photos), "Scanning"
-    )
+    with ExitStack() as stack:
+        analyser: _Analyser = lambda task, check: analyse(task, recognizer, check)  # noqa: E731
+        threads = recognizer.workers
+        if ray is not None:
+            from lineament.ingest.cluster import connected
+
+            cluster = stack.enter_context(connected(ray, recognizer.config))
+            analyser, threads = cluster.analyse, cluster.threads
+        results = stack.enter_context(closing(_record(database, analyser, threads, planner, listing.photos, job)))
+        yield from job.progress(results, len(listing.photos), "Scanning")
     yield from _sweep(database, roots)
 
 
-def _record(database: Database, recognizer: Recognizer, plan: Planner, files: list[str], job: Job) -> Iterator[Scanned]:
+def _record(
+    database: Database, analyser: _Analyser, threads: int, plan: Planner, files: list[str], job: Job
+) -> Generator[Scanned, None, None]:
     """Those whose content changed come last."""
 
     def check() -> None:
@@ -41,11 +54,11 @@ def _record(database: Database, recognizer: Recognizer, plan: Planner, files: li
 
     def work(photo: str, *, may_postpone: bool) -> Analysis | Scanned | Postponed | MovedAfterErasure:
         planned = plan(photo, may_postpone=may_postpone)
-        return analyse(planned, recognizer, check) if isinstance(planned, Task) else planned
+        return analyser(planned, check) if isinstance(planned, Task) else planned
 
     postponed, step = list[str](), Step("import", "XMP regions")
     for some, may_postpone in ((files, True), (postponed, False)):
-        results = map_photos(partial(work, may_postpone=may_postpone), some, recognizer.workers)
+        results = map_photos(partial(work, may_postpone=may_postpone), some, threads)
         for batch in in_batches((result for _, result in results), _COMMIT_EVERY_SECONDS):
             stored = {}
             if news := [result for result in batch if isinstance(result, Analysis | MovedAfterErasure)]:

@@ -15,7 +15,7 @@ from lineament.matching.scenes import shared_scenes
 from lineament.matching.thresholds import row_by_row
 from lineament.results import Face, GroupedFace
 
-MAX_FACES = 1_000_000
+MAX_FACES = 20_000_000
 _STRANGERS_A_FACE = 0.75  # that may pass the threshold with it; most are then outvoted by the averaging
 _LOOSEST_RATE = 1.5e-4
 _STRICTER = 30  # for the first grouping: a person split in two does less harm there than a crowd taken for one

@@ -9,7 +9,7 @@ import numpy as np
 from lineament.arrays import Flags, Floats
 from lineament.matching.evidence import AGAINST, evidence_terms
 from lineament.matching.profiles import Observed, Profiler, Profiles
-from lineament.matching.thresholds import Pairs, rate_for_any, rate_for_each
+from lineament.matching.thresholds import Pairs, rate_for_any, rate_for_each, row_by_row
 from lineament.models.calibration import Calibration, borrowed_evidence
 from lineament.results import Face
 
@@ -59,7 +59,7 @@ class Judge:
         """
         pairs, each, lengths = self.pairs(a, b), rate_for_each(rate, comparisons), a.lengths[:, np.newaxis] * b.lengths
         scores, centre, growth = np.minimum(a.scored @ b.scored.T, 1), pairs.centre / lengths, lengths**-_SPREAD_GROWTH
-        thresholds = centre + (pairs.threshold(each) - pairs.centre) * growth + np.float32(raised)
+        thresholds = _threshold(pairs, each, lengths) + np.float32(raised)
         as_single = pairs.centre + (scores - np.float32(raised) - centre) / growth
         usable = a.usable[:, np.newaxis] & b.usable
         match = usable & (scores >= thresholds)
@@ -84,6 +84,23 @@ class Judge:
             rate_is_bound=usable & (estimate < pairs.least_observed),
             ratio_is_bound=usable & ((odds < self._evidence.least) | (odds * pairs.least_observed > 1)),
         )
+
+    def weigh_rows(
+        self, a: Profiles, b: Profiles, rate: float, comparisons: int, raised: Floats
+    ) -> tuple[Floats, Floats, Flags, Flags]:
+        """The score, threshold, usable and extrapolated of `decide`, for each row with the same row of the other."""
+        pairs, each = self.thresholds.pairs(a.terms, b.terms, row_by_row), rate_for_each(rate, comparisons)
+        thresholds = _threshold(pairs, each, a.lengths * b.lengths) + raised.astype(np.float32)
+        return (
+            np.minimum(row_by_row(a.scored, b.scored), 1),
+            thresholds,
+            a.usable & b.usable,
+            each < pairs.least_observed,
+        )
+
+
+def _threshold(pairs: Pairs, rate: float, lengths: Floats) -> Floats:
+    return np.asarray(pairs.centre / lengths + (pairs.threshold(rate) - pairs.centre) * lengths**-_SPREAD_GROWTH)
 
 
 def best_column(decisions: Decisions) -> int:

@@ -3,26 +3,31 @@
 A pair's margin is bilinear in the two faces, so the mean margin of two groups is a product of their means.
 """
 
+import heapq
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from lineament.arrays import Floats, Integers
+from lineament.matching.neighbours import Cells
 
 ALONE = -1
 _SAME_PHOTO_PENALTY = 0.4
 _SAME_PICTURE = 0.99  # copies tie, and would otherwise join one a round
 _FEW, _NEARLY, _LEAD = 3, 0.15, 0.02  # faces; how far under the threshold; how far ahead of the next group
+EXACT_UNDER = 30_000  # groups
+_ROUNDS, _PAIRS_AT_ONCE = 6, 8192
 _SCORES_AT_ONCE = 2**24
 
 
-@dataclass
+@dataclass(slots=True)
 class _Group:
     rows: list[int]
     photos: set[int]
     anchor: int  # 0 for none
-    cannot_link: set[int] = field(default_factory=set)
+    cannot_link: frozenset[int] = frozenset()
 
     def penalty(self, other: "_Group") -> float:
         if (self.anchor and other.anchor) or self.anchor in other.cannot_link or other.anchor in self.cannot_link:
@@ -51,14 +56,15 @@ def link(
         group = groups.setdefault(firsts.setdefault(anchor, row) if anchor else row, _Group([], set(), anchor))
         group.rows.append(row)
         group.photos.update(seen_in)
-        if cannot_link and not anchor:
-            group.cannot_link |= cannot_link.get(row, set())
+        if cannot_link and not anchor and row in cannot_link:
+            group.cannot_link |= cannot_link[row]
 
     for first in firsts.values():
         rows = groups[first].rows
         if total := weights[rows].sum():
             means[first], weights[first] = weights[rows] @ means[rows] / total, total
-    (linkage := _Linkage(groups, means, weights, table)).join_nearest()
+    linkage = (_Linkage if len(groups) < EXACT_UNDER else _LargeLinkage)(groups, means, weights, table)
+    linkage.join_nearest()
     if near is not None:
         near.update(linkage.near_misses())
 
@@ -115,11 +121,15 @@ class _Linkage:
         for size in range(1, _FEW + 1):
             seekers = np.array([first for first, its in sizes.items() if its == size], np.int64)
             among = np.array([first for first, its in sizes.items() if its > size], np.int64)
-            for first, margins in self._margins(seekers, among) if len(among) else ():
-                best, other = margins.max(), int(among[margins.argmax()])
-                is_plain = best > -_NEARLY and (margins > best - _LEAD).sum() == 1
-                if is_plain and not self.groups[first].penalty(self.groups[other]):
+            for first, other, best, second in self._two_best(seekers, among) if len(among) and len(seekers) else ():
+                if best > -_NEARLY and best - second >= _LEAD and not self.groups[first].penalty(self.groups[other]):
                     yield from ((row, other) for row in self.groups[first].rows)
+
+    def _two_best(self, seekers: Integers, among: Integers) -> Iterator[tuple[int, int, float, float]]:
+        """Each seeker, its nearest, their margin, and the next nearest's."""
+        for first, margins in self._margins(seekers, among):
+            best, margins[column] = float(margins[column := margins.argmax()]), -np.inf
+            yield first, int(among[column]), best, float(margins.max())
 
     def _margins(self, seekers: Integers, among: Integers) -> Iterator[tuple[int, Floats]]:
         right, step = self.means[among], max(1, _SCORES_AT_ONCE // len(among))
@@ -151,6 +161,88 @@ class _Linkage:
         small, large = sorted((self.groups.pop(first), self.groups[into]), key=lambda group: len(group.rows))
         large.rows += small.rows
         large.photos |= small.photos
-        large.cannot_link |= small.cannot_link
+        if small.cannot_link:
+            large.cannot_link |= small.cannot_link
         large.anchor = large.anchor or small.anchor
         self.groups[into] = large
+
+
+class _LargeLinkage(_Linkage):
+    """The same, but only between groups that an approximate search finds near each other."""
+
+    def join_nearest(self) -> None:
+        """In rounds, since a group's mean finds what its single faces missed."""
+        seekers = self._alive()
+        for _ in range(_ROUNDS):
+            others, margins = self._search(seekers, self._alive())
+            edges = np.flatnonzero(margins > 0)
+            edges = edges[np.argsort(-margins.ravel()[edges], kind="stable")]
+            changed = self._join_along(
+                seekers[edges // margins.shape[1]], others.ravel()[edges], margins.ravel()[edges]
+            )
+            if not len(seekers := np.array(sorted(changed & self.groups.keys()), np.int64)):
+                return
+
+    def _two_best(self, seekers: Integers, among: Integers) -> Iterator[tuple[int, int, float, float]]:
+        others, margins = self._search(seekers, np.sort(among))
+        ordered, best = np.sort(margins), others[np.arange(len(others)), margins.argmax(axis=1)]
+        return zip(seekers.tolist(), best.tolist(), ordered[:, -1].tolist(), ordered[:, -2].tolist(), strict=True)
+
+    @cached_property
+    def _cells(self) -> Cells:
+        return Cells(self.means, self.means.shape[1] - len(self.table))
+
+    def _alive(self) -> Integers:
+        firsts = np.sort(np.fromiter(self.groups, np.int64))
+        return firsts[self.weights[firsts] > 0]
+
+    def _search(self, seekers: Integers, among: Integers) -> tuple[Integers, Floats]:
+        """A few others for each seeker, and its margin with each."""
+        terms, costs = len(self.table), np.zeros(len(self.means), np.float32)
+        for some in np.array_split(among, len(among) // _PAIRS_AT_ONCE + 1):
+            costs[some] = np.vecdot(self.means[some, -terms:] @ self.table, self.means[some, -terms:]) / 2
+        others = self._cells.nearest(seekers, among, costs)
+        margins = np.empty(others.shape, np.float32)
+        for part in (slice(start, start + _PAIRS_AT_ONCE) for start in range(0, len(seekers), _PAIRS_AT_ONCE)):
+            left = self.means[seekers[part]]
+            left[:, -terms:] = -left[:, -terms:] @ self.table
+            margins[part] = np.vecdot(left[:, np.newaxis], self.means[others[part]])
+        margins[others == seekers[:, np.newaxis]] = -np.inf
+        return others, margins
+
+    def _join_along(self, firsts: Integers, others: Integers, margins: Floats) -> set[int]:
+        """The best pair first. One whose margin has fallen since, as its groups grew, waits for its new turn."""
+        terms, merged, changed = len(self.table), dict[int, int](), set[int]()
+        waiting: list[tuple[float, int, int]] = []
+
+        def consider(promised: float, first: int, other: int) -> None:
+            while first in merged:
+                first = merged[first]
+            while other in merged:
+                other = merged[other]
+            if first == other:
+                return
+            margin = promised
+            if first in changed or other in changed:
+                one, two = self.means[first], self.means[other]
+                margin = float(one[:-terms] @ two[:-terms] - one[-terms:] @ self.table @ two[-terms:])
+            margin -= self.groups[first].penalty(self.groups[other])
+            if margin >= promised - _LEAD and margin > 0:
+                first, other = sorted((first, other), key=lambda each: len(self.groups[each].rows))
+                self._merge(first, other)
+                merged[first] = other
+                changed.add(other)
+            elif margin > 0:
+                changed.add(first)  # so that its margin is worked out afresh, and its penalty counted once
+                heapq.heappush(waiting, (-margin, first, other))
+
+        for start in range(0, len(margins), _PAIRS_AT_ONCE):
+            for margin, first, other in zip(
+                *(each[start : start + _PAIRS_AT_ONCE].tolist() for each in (margins, firsts, others)), strict=True
+            ):
+                while waiting and -waiting[0][0] > margin:
+                    consider(-waiting[0][0], *heapq.heappop(waiting)[1:])
+                consider(margin, first, other)
+        while waiting:
+            consider(-waiting[0][0], *heapq.heappop(waiting)[1:])
+        return changed

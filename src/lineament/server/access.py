@@ -9,7 +9,11 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from lineament.server.answers import Answer, refusal
 
-_OPEN = re.compile(r"/|/static/[\w.-]+|/api/health")  # these hold nothing of the gallery
+_OPEN = re.compile(r"/|/static/[\w.-]+|/api/health|/api/ready")  # these hold nothing of the gallery
+# Beside every GET, these change nothing.
+_READING = re.compile(
+    r"/api/(verify|detect|embed|identify|search|find|people/\d+/verify)|/page/(question|compare|report|preview)"
+)
 _HOST = re.compile(r"(?:\[([0-9a-f:.]+)\]|([\w.-]+))(?::\d+)?", re.ASCII)
 _PROTECTIONS = [
     (b"cache-control", b"no-store"),  # a browser's cache would keep the faces of the forgotten
@@ -31,8 +35,8 @@ def is_loopback(host: str) -> bool:
 
 
 class Access:
-    def __init__(self, app: ASGIApp, token: str | None) -> None:
-        self._app, self._token = app, token
+    def __init__(self, app: ASGIApp, token: str | None, read_token: str | None = None) -> None:
+        self._app, self._token, self._read_token = app, token, read_token
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def protected(message: Message) -> None:
@@ -52,7 +56,18 @@ class Access:
             return refusal(403, "foreign Origin: only this server's own page may call it from a browser")
         if self._token and not _OPEN.fullmatch(scope["path"]):
             scheme, _, given = headers.get("authorization", "").partition(" ")
-            if scheme.lower() != "bearer" or not secrets.compare_digest(given.encode(), self._token.encode()):
+            may_write, may_read = (
+                bool(token)
+                and scheme.lower() == "bearer"
+                and secrets.compare_digest(given.encode(), str(token).encode())
+                for token in (self._token, self._read_token)
+            )
+            is_reading = scope["method"] in ("GET", "HEAD") or (
+                scope["method"] == "POST" and _READING.fullmatch(scope["path"])
+            )
+            if may_read and not (may_write or is_reading):
+                return refusal(403, "this token may only read; ask for one that may make changes")
+            if not (may_write or may_read):
                 cause = "no valid token: send the header Authorization: Bearer TOKEN"
                 return refusal(401, cause, {"WWW-Authenticate": "Bearer"})
         return None

@@ -12,6 +12,7 @@ from lineament import (
     Page,
     Person,
     Search,
+    StorageError,
     Verification,
     __version__,
 )
@@ -22,6 +23,7 @@ from lineament.server.answers import Answer, as_printed, model_of, paged
 from lineament.server.engine import Engine
 from lineament.server.face_routes import add_correction_routes, add_face_routes
 from lineament.server.forms import photo_in
+from lineament.server.intake import RETRY
 from lineament.server.job_routes import add_job_routes
 from lineament.server.record_routes import add_record_routes
 
@@ -105,6 +107,15 @@ def _add_photo_routes(routes: APIRouter, engine: Engine) -> None:
 
 def _add_gallery_routes(routes: APIRouter, engine: Engine) -> None:
     gallery = engine.gallery
+
+    @routes.get("/ready", response_model=model_of("Readiness", status=str))
+    def ready() -> Answer:
+        """Whether the model is loaded and the gallery answers. It needs no token."""
+        try:
+            _ = gallery.revision
+        except StorageError:
+            raise HTTPException(503, "the gallery does not answer", RETRY) from None
+        return Answer({"status": "ready"})
 
     @routes.get("/revision", response_model=model_of("Revision", revision=int))
     def revision() -> Answer:

@@ -1,5 +1,6 @@
 """Put the API, the page and their guards together."""
 
+import logging
 import mimetypes
 from pathlib import Path
 
@@ -16,12 +17,16 @@ from lineament.server.api import api_routes
 from lineament.server.engine import Engine
 from lineament.server.failures import explain_failures
 from lineament.server.intake import Intake
+from lineament.server.observing import Metrics, Observing
 from lineament.server.review import review_routes
 
 _PAGE = Path(__file__).with_name("page")
 
 
-def create_app(engine: Engine, token: str | None) -> ASGIApp:
+def create_app(
+    engine: Engine, token: str | None, *, read_token: str | None = None, log_requests: bool = False
+) -> ASGIApp:
+    logging.getLogger("python_multipart").setLevel(logging.CRITICAL)  # it quotes the bytes that it trips on
     app = FastAPI(
         title="Lineament",
         version=__version__,
@@ -42,5 +47,7 @@ def create_app(engine: Engine, token: str | None) -> ASGIApp:
     async def page() -> FileResponse:
         return FileResponse(_PAGE / "index.html")
 
+    metrics = Metrics()
+    app.get("/metrics", include_in_schema=False)(metrics.answer)
     explain_failures(app, engine.gallery.path)
-    return Access(Intake(Acting(app)), token)
+    return Observing(Access(Intake(Acting(app)), token, read_token), metrics, log=log_requests)

@@ -48,7 +48,7 @@ class Intake:
 
         if int(headers.get("content-length", 0)) > limit:
             await refusal(413, too_large)(scope, receive, send)
-        elif self._requests >= MOST_REQUESTS and scope["path"] != "/api/health":
+        elif self._requests >= MOST_REQUESTS and scope["path"] not in ("/api/health", "/api/ready", "/metrics"):
             await refusal(503, _BUSY, RETRY)(scope, receive, send)
         else:
             self._requests += 1

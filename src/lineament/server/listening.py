@@ -1,13 +1,24 @@
 """Open a port, and answer on it until told to stop."""
 
 import errno
-import logging
 import socket
+from typing import Any
 
 import uvicorn
 from starlette.types import ASGIApp
 
 from lineament import LineamentError
+
+# uvicorn's own log of requests is off, because a request's line may hold a name.
+SERVER_OPTIONS: dict[str, Any] = {
+    "access_log": False,
+    "log_level": "error",
+    "lifespan": "off",
+    "ws": "none",
+    "proxy_headers": False,
+    "server_header": False,
+    "timeout_graceful_shutdown": 30,
+}
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -34,9 +45,4 @@ def address_of(listener: socket.socket) -> str:
 
 
 def server_for(app: ASGIApp) -> uvicorn.Server:
-    # A request's line may hold a name, and the form parser quotes the bytes that it trips on.
-    logging.getLogger("python_multipart").setLevel(logging.CRITICAL)
-    config = uvicorn.Config(
-        app, access_log=False, log_level="error", lifespan="off", ws="none", proxy_headers=False, server_header=False
-    )
-    return uvicorn.Server(config)
+    return uvicorn.Server(uvicorn.Config(app, **SERVER_OPTIONS))

@@ -56,7 +56,11 @@ def _add_state(routes: APIRouter, engine: Engine) -> None:
 
     @routes.get("/overview")
     def overview() -> Answer:
-        about = {"gallery": os.path.basename(gallery.path), "folders": engine.folders, "revision": gallery.revision}
+        about = {
+            "gallery": os.path.basename(gallery.path.partition("?")[0]),
+            "folders": engine.folders,
+            "revision": gallery.revision,
+        }
         return Answer(about | vars(gallery.browse.overview()))
 
     @routes.get("/jobs")

@@ -5,18 +5,21 @@ import os
 import sqlite3
 import threading
 import warnings
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
 
 from sqlalchemy import Connection as Connection
 from sqlalchemy import delete, select, update
 from sqlalchemy.exc import DBAPIError
+from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 
+from lineament.addresses import is_address, without_passwords
 from lineament.errors import GalleryError, GalleryWarning, StorageError
 from lineament.models.cards import EncoderCard
 from lineament.models.registry import encoders
 from lineament.storage import sqlite
+from lineament.storage.backends import backend_for
 from lineament.storage.statements import upsert
 from lineament.storage.tables import FORMAT_VERSION, clock, settings
 
@@ -28,18 +31,47 @@ class Database:
     """May be used from many threads, and after a fork. An older file stays as it is until it is first changed."""
 
     def __init__(self, path: str | os.PathLike[str], *, create_for: EncoderCard | None) -> None:
-        self.name, self._pid, self._writer = os.fspath(path), os.getpid(), threading.RLock()
-        self._older = self._stood_in = self._closed = False
-        with self._reporting():
-            self._engine = sqlite.open_engine(self.name, create=create_for is not None)
-            try:
+        self._connect_to(os.fspath(path), create=create_for is not None)
+        try:
+            with self._reporting():
                 stored = self._open(create_for)
-            except BaseException:
-                self.close()
-                raise
+        except BaseException:
+            self.close()
+            raise
         self.model, self.embedding_space = stored["model"], stored["embedding_space"]
         # What a Recognizer needs to load the gallery's own model.
         self.model_source: str = json.loads(stored.get("model_folder", "null")) or self.model
+
+    @classmethod
+    def filled(cls, path: str, name: str, fill: Callable[["Database", Connection], None]) -> None:
+        """Make a gallery where there is none, in one transaction. Messages call it `name`."""
+        database = cls.__new__(cls)
+        database._connect_to(path, create=True, name=name)
+        with closing(database), database._changing() as connection:
+            if not database.backend.is_blank(connection):
+                raise GalleryError(f"{name}: holds a gallery already, or tables of the same names, and was left alone")
+            fill(database, connection)
+
+    def _connect_to(self, path: str, *, create: bool, name: str | None = None) -> None:
+        self.name, self.is_remote, self.backend = name or without_passwords(path), is_address(path), backend_for(path)
+        self._pid, self._writer = os.getpid(), threading.RLock()
+        self.is_older = self._stood_in = self._closed = False
+        with self._reporting():
+            self._engine = self.backend.open_engine(path, create=create)
+
+    @contextmanager
+    def outside_transactions(self) -> Iterator[Connection]:
+        """A connection of its own, which is closed afterwards."""
+        with self._reporting(), self._connect() as connection:
+            connection.execution_options(isolation_level="AUTOCOMMIT").detach()
+            yield connection
+
+    def tune(self) -> None:
+        """After many faces have been added."""
+        if self.is_remote:
+            from lineament.storage.pgvector import build_index
+
+            build_index(self)
 
     def close(self) -> None:
         self._closed = True
@@ -87,11 +119,11 @@ class Database:
         with self.reading() as connection:
             if not connection.scalar(_ERASING):
                 return False
-        self._upgrade()
+        self.upgrade()
         with self._writer:
             try:
                 with self._connect() as connection:
-                    sqlite.rebuild(connection)
+                    self.backend.rebuild(connection)
             except DBAPIError as error:
                 raise StorageError(
                     f"{self.name}: the records are deleted, but traces may remain, because the file could not be "
@@ -115,35 +147,35 @@ class Database:
 
     def _open(self, create_for: EncoderCard | None) -> dict[str, str]:
         with self.reading() as connection:
-            blank = sqlite.is_blank(connection)
+            blank = self.backend.is_blank(connection)
         if blank and not create_for:
             raise sqlite.no_such_gallery(self.name)
         if blank and create_for:
             self._create(create_for)
         with self.reading() as connection:
-            if not sqlite.is_ours(connection):
+            if not self.backend.is_ours(connection):
                 raise GalleryError(f"{self.name}: not a Lineament gallery")
-            if (version := sqlite.version_of(connection)) > FORMAT_VERSION:
+            if (version := self.backend.version_of(connection)) > FORMAT_VERSION:
                 raise GalleryError(
                     f"{self.name}: gallery format {version} is newer than this release reads ({FORMAT_VERSION}); "
                     "upgrade Lineament"
                 )
-            self._older = self._stood_in = version < FORMAT_VERSION
+            self.is_older = self._stood_in = version < FORMAT_VERSION
             stored = {row.key: row.value for row in connection.execute(select(settings))}
         if not {"model", "embedding_space"} <= stored.keys():
             raise GalleryError(f"{self.name}: damaged gallery: it does not name its model")
         return stored
 
     def _create(self, card: EncoderCard) -> None:
-        if self.name != sqlite.IN_MEMORY:
+        if self.name != sqlite.IN_MEMORY and not self.is_remote:
             os.chmod(self.name, 0o600)  # the empty file may be someone else's making, such as mktemp's or touch's
         with self._changing() as connection:
-            if sqlite.is_blank(connection):  # or another process was quicker
-                sqlite.create_tables(connection)
+            if self.backend.is_blank(connection):  # or another process was quicker
+                self.backend.create_tables(connection, card.dimensions)
                 write_model(connection, card)
 
-    def _upgrade(self) -> None:
-        if not self._older:
+    def upgrade(self) -> None:
+        if not self.is_older:
             return
         from lineament.storage.migrations import upgrade  # Alembic is slow to import
 
@@ -155,12 +187,12 @@ class Database:
             upgrade(connection, sqlite.version_of(connection))
             sqlite.mark_current(connection)
             connection.commit()
-        self._older = False
+        self.is_older = False
 
     @contextmanager
     def _changing(self) -> Iterator[Connection]:
         self._follow_fork()
-        self._upgrade()
+        self.upgrade()
         # Threads queue here, which is fairer and quicker than SQLite's own polling.
         with self._writer, self._transaction(writing=True) as connection:
             yield connection
@@ -170,7 +202,7 @@ class Database:
         with self._reporting(), self._connect() as connection, connection.begin():
             if self._stood_in and writing:
                 sqlite.drop_stand_ins(connection)
-            sqlite.begin(connection, writing=writing)
+            self.backend.begin(connection, writing=writing)
             if self._stood_in and not writing:
                 sqlite.stand_in(connection)
             yield connection
@@ -191,9 +223,9 @@ class Database:
     def _reporting(self) -> Iterator[None]:
         try:
             yield
-        except (DBAPIError, sqlite3.Error, OSError) as error:
+        except (DBAPIError, PoolTimeoutError, sqlite3.Error, OSError) as error:
             cause = error.orig if isinstance(error, DBAPIError) and error.orig else error
-            raise StorageError(f"{self.name}: {sqlite.cause_of(cause)}") from error
+            raise StorageError(f"{self.name}: {self.backend.cause_of(cause)}") from error
 
 
 def write_model(connection: Connection, card: EncoderCard) -> None:

@@ -11,8 +11,7 @@ from lineament.errors import GalleryWarning
 from lineament.matching.profiles import NO_CUES, Observed
 from lineament.results import Measures
 from lineament.storage.records import CUE_TYPE, EMBEDDING_TYPE
-from lineament.storage.sqlite import integers, joined
-from lineament.storage.statements import among
+from lineament.storage.statements import among, integers, joined
 from lineament.storage.tables import details, faces, placements
 
 IS_A_FACE = faces.c.id.not_in(select(placements.c.face_id).where(placements.c.not_a_face != 0))
@@ -49,6 +48,10 @@ def read_embeddings(
             _warn_of(ids[~sound].tolist())
             ids, embeddings = ids[sound], embeddings[sound]
         yield ids, embeddings
+
+
+def among_faces(ids: Iterable[int]) -> ColumnElement[bool]:
+    return among(faces.c.id, ids) & IS_A_FACE
 
 
 def embeddings_of(connection: Connection, dimensions: int, ids: Iterable[int]) -> dict[int, Floats]:

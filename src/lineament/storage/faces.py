@@ -154,6 +154,10 @@ def face_ids(connection: Connection, person_id: int | None = None) -> list[int]:
     return list(connection.scalars(query if person_id is None else query.where(faces.c.person_id == person_id)))
 
 
+def anyone_is_named(connection: Connection) -> bool:
+    return bool(connection.scalar(select(faces.c.id).where(faces.c.person_id > 0).limit(1)))
+
+
 def face_boxes(connection: Connection) -> dict[int, tuple[int | None, Box]]:
     """Each face's person and box."""
     return {row[0]: (row[1], row[2:]) for row in connection.execute(select(faces.c.id, faces.c.person_id, *box))}

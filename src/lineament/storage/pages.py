@@ -58,7 +58,9 @@ def group_previews(connection: Connection, suggested: bool, offset: int, limit: 
 
 def first_faces(connection: Connection, person_ids: list[int]) -> dict[int, int]:
     query = select(faces.c.person_id, func.min(faces.c.id)).where(among(faces.c.person_id, person_ids))
-    return dict(connection.execute(query.group_by(faces.c.person_id)).all())
+    suggested = select(groups.c.person_id, func.min(placements.c.face_id)).select_from(_PLACED)
+    suggested = suggested.where(among(groups.c.person_id, person_ids)).group_by(groups.c.person_id)
+    return dict([*connection.execute(suggested).all(), *connection.execute(query.group_by(faces.c.person_id)).all()])
 
 
 def faceless_photos(connection: Connection, offset: int, limit: int | None) -> Page[PhotoFaces]:

@@ -9,12 +9,9 @@ import secrets
 import sqlite3
 from contextlib import suppress
 from pathlib import Path, PurePath
-from typing import Any
 
-import numpy as np
-from sqlalchemy import ColumnElement, Connection, Engine, LargeBinary, QueuePool, cast, create_engine, func
+from sqlalchemy import Connection, Engine, QueuePool, create_engine
 
-from lineament.arrays import Integers
 from lineament.errors import GalleryError, reason
 from lineament.storage.tables import FORMAT_VERSION, metadata
 
@@ -101,7 +98,7 @@ def is_blank(connection: Connection) -> bool:
     )
 
 
-def create_tables(connection: Connection) -> None:
+def create_tables(connection: Connection, dimensions: int) -> None:
     metadata.create_all(connection, checkfirst=False)
     start_clock(connection)
     connection.exec_driver_sql(f"PRAGMA application_id = {APPLICATION_ID}")
@@ -109,10 +106,11 @@ def create_tables(connection: Connection) -> None:
 
 
 def start_clock(connection: Connection) -> None:
-    connection.exec_driver_sql("INSERT INTO clock VALUES (0, 0)")
+    connection.exec_driver_sql("INSERT INTO clock VALUES (0, 0, 0)")
     for name, (event, touched) in _WATCHED.items():
+        removals = ", removals = removals + 1" * (name == "person_deleted")
         connection.exec_driver_sql(
-            f"CREATE TRIGGER {name} AFTER {event} BEGIN UPDATE clock SET tick = tick + 1; "
+            f"CREATE TRIGGER {name} AFTER {event} BEGIN UPDATE clock SET tick = tick + 1{removals}; "
             f"UPDATE people SET revision = (SELECT tick FROM clock) WHERE id IN ({touched}); END"
         )
 
@@ -162,16 +160,16 @@ def copy_into(connection: Connection, path: Path) -> None:
     connection.exec_driver_sql("VACUUM INTO CAST(? AS TEXT)", (os.fsencode(f"{file_uri(path.absolute())}?vfs={_VFS}"),))
 
 
-def joined(column: ColumnElement[Any], separator: str = ",") -> ColumnElement[Any]:
-    """A column as one value, which is many times quicker to fetch than a Python object a row."""
-    if isinstance(column.type, LargeBinary):
-        return cast(func.group_concat(column, ""), LargeBinary)
-    return func.group_concat(column, separator)
+def last_ids(connection: Connection) -> dict[str, int]:
+    return {row.name: row.seq for row in connection.exec_driver_sql("SELECT name, seq FROM sqlite_sequence")} | {
+        "changes": connection.exec_driver_sql("SELECT ifnull(max(id), 0) FROM changes").scalar_one()
+    }
 
 
-def integers(text: str | None) -> Integers:
-    """From `joined`."""
-    return np.fromstring(text or "", np.int64, sep=",")
+def continue_ids(connection: Connection, last: dict[str, int]) -> None:
+    connection.exec_driver_sql("DELETE FROM sqlite_sequence")
+    for row in last.items():
+        connection.exec_driver_sql("INSERT INTO sqlite_sequence VALUES (?, ?)", row)
 
 
 def _pragma(connection: Connection, name: str) -> int:

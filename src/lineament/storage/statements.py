@@ -2,11 +2,28 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
+from importlib import import_module
 from itertools import islice
 from typing import Any, TypeVar
 
-from sqlalchemy import ColumnElement, Connection, FromClause, Insert, Table, bindparam, func, select
-from sqlalchemy.dialects import sqlite
+import numpy as np
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    FromClause,
+    LargeBinary,
+    Table,
+    Text,
+    bindparam,
+    cast,
+    func,
+    literal,
+    select,
+)
+from sqlalchemy.ext.compiler import compiles
+from sqlalchemy.sql.functions import FunctionElement
+
+from lineament.arrays import Integers
 
 Item = TypeVar("Item")
 _AT_ONCE = 5000
@@ -22,12 +39,12 @@ def insert(connection: Connection, table: Table, **values: object) -> int:
 def upsert(connection: Connection, table: Table, rows: Sequence[Mapping[str, object]]) -> None:
     """Where a row's key is taken, its other given columns are changed."""
     if rows:
-        connection.execute(_upsert(table, tuple(rows[0])), rows)
+        connection.execute(_upsert(connection.dialect.name, table, tuple(rows[0])), rows)
 
 
 @cache
-def _upsert(table: Table, columns: tuple[str, ...]) -> Insert:
-    statement = sqlite.insert(table)
+def _upsert(dialect: str, table: Table, columns: tuple[str, ...]) -> Any:
+    statement = import_module(f"sqlalchemy.dialects.{dialect}").insert(table)
     others = {name: statement.excluded[name] for name in columns if name not in table.primary_key}
     return (
         statement.on_conflict_do_update(index_elements=table.primary_key, set_=others)
@@ -50,3 +67,31 @@ def in_parts(items: Iterable[Item]) -> Iterator[list[Item]]:
     rest = iter(items)
     while some := list(islice(rest, _AT_ONCE)):
         yield some
+
+
+class _Joined(FunctionElement[Any]):
+    inherit_cache = True
+
+
+@compiles(_Joined)
+def _join_in_sqlite(element: _Joined, compiler: Any, **options: Any) -> str:
+    return f"group_concat({compiler.process(element.clauses, **options)})"
+
+
+@compiles(_Joined, "postgresql")
+def _join_in_postgresql(element: _Joined, compiler: Any, **options: Any) -> str:
+    column, separator = element.clauses
+    kind = LargeBinary if isinstance(column.type, LargeBinary) else Text
+    return str(compiler.process(func.string_agg(cast(column, kind), cast(separator, kind)), **options))
+
+
+def joined(column: ColumnElement[Any], separator: str = ",") -> ColumnElement[Any]:
+    """A column as one value, which is many times quicker to fetch than a Python object a row."""
+    if isinstance(column.type, LargeBinary):
+        return cast(_Joined(column, literal("")), LargeBinary)
+    return _Joined(column, literal(separator))
+
+
+def integers(text: str | None) -> Integers:
+    """From `joined`."""
+    return np.fromstring(text or "", np.int64, sep=",")

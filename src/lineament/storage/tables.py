@@ -2,13 +2,16 @@
 
 from typing import Any
 
-from sqlalchemy import REAL, Column, Double, ForeignKey, Index, Integer, LargeBinary, MetaData, Table, Text, text
+import sqlalchemy
+from sqlalchemy import REAL, BigInteger, Column, Double, ForeignKey, Index, LargeBinary, MetaData, Table, text
 
 from lineament.results import Measures
 
 FORMAT_VERSION = 4
 SET_ASIDE, WITHDRAWN = 1, 2  # in placements.not_a_face; the second is for a face whose adding was undone
 metadata = MetaData()
+Integer: Any = BigInteger().with_variant(sqlalchemy.Integer(), "sqlite")
+Text: Any = sqlalchemy.Text().with_variant(sqlalchemy.Text(collation="C"), "postgresql")  # ordered as in SQLite
 _REAL: Any = Double().with_variant(REAL(), "sqlite")
 
 
@@ -30,8 +33,8 @@ _OFF = {"server_default": text("0")}
 
 settings = Table("settings", metadata, Column("key", Text, primary_key=True), *_required(Text, "value"))
 # One row. Triggers count each change to a person or their faces here, and stamp that person's `revision` with it.
-# `writes` counts every transaction that may have changed what a user sees.
-clock = Table("clock", metadata, *_required(Integer, "tick", "writes"))
+# `writes` counts every transaction that may have changed what a user sees, and `removals` the people deleted.
+clock = Table("clock", metadata, *_required(Integer, "tick", "writes", "removals"))
 people = _numbered(
     "people",
     *_required(Text, "name"),

@@ -76,11 +76,12 @@ function card(question, revision) {
 
 /** @param {Question} question */
 function reasons({ faces, person, examples, nearest }) {
-  const listed = [...new Set(faces.map((one) => one.reason).filter((reason) => reason != null))];
+  const listed = [...new Set(faces.map((one) => one.reason).filter((reason) => reason != null))]
+    .sort((one, other) => Number(one.startsWith("it looks")) - Number(other.startsWith("it looks")));
   if (listed.length) return [`${sentence(listed[0])}.`, listed.length > 1 ? "Point at a face for its own reason." : ""];
   if (person) return [examples.length ? `They look like these confirmed faces of ${isolated(person)}.` : "They look like faces that the catalogue names."];
   return [
-    faces.length > 1 ? "These faces look like one person, who has no name yet." : "This face is like no other.",
+    faces.length > 1 ? "These faces look like one person, who has no name yet." : "This face is in no group.",
     nearest ? `The nearest named person is ${isolated(nearest.person)}, shown here, with a score of ${figure(nearest.score)}.` : "",
   ];
 }

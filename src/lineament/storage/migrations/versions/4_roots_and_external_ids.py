@@ -33,7 +33,7 @@ def upgrade() -> None:
         people.add_column(Column("revision", Integer))
         people.create_index("people_by_external_id", ["external_id"], unique=True)
         people.create_index("people_by_revision", ["revision"])
-    op.create_table("clock", *(Column(name, Integer, nullable=False) for name in ("tick", "writes")))
+    op.create_table("clock", *(Column(name, Integer, nullable=False) for name in ("tick", "writes", "removals")))
     start_clock(op.get_bind())
     for table, kind, names in _MORE_COLUMNS:
         for name in names:

@@ -1,0 +1,78 @@
+"""Search in PostgreSQL. The database picks the nearest faces, and their scores are then worked out exactly."""
+
+import numpy as np
+from sqlalchemy import Connection, select, text
+
+from lineament.arrays import Floats, Integers
+from lineament.storage.database import Database
+from lineament.storage.embeddings import IS_A_FACE
+from lineament.storage.index import Ranking, rank_people
+from lineament.storage.indexing import load_index
+from lineament.storage.statements import among, count
+from lineament.storage.tables import faces
+
+INDEXED_FROM = 50_000  # faces; fewer are searched exactly
+_LEAST_EFFORT, _MOST_EFFORT = 200, 1000  # HNSW's ef_search
+_FACES_A_PERSON = 8  # to ask for at first
+_NAMED = "person_id IS NOT NULL"
+_INDEX_STATE = (
+    "SELECT indisvalid FROM pg_index WHERE indexrelid = to_regclass(quote_ident(current_schema()) || '.faces_near')"
+)
+
+
+def rank_in_database(database: Database, dimensions: int, probes: Floats, top: int) -> Ranking:
+    with database.reading() as connection:
+        named, shown = connection.execute(text("SELECT named_faces, shown_people FROM clock")).one()
+        ids = {face for probe in probes for face in _enough_people(connection, probe, min(top, shown), named)}
+        hits = load_index(database, connection, dimensions, among(faces.c.id, ids))
+        ranked = rank_people([hits], probes, top)
+        theirs = load_index(database, connection, dimensions, among(faces.c.person_id, ranked.leaders()))
+    return Ranking(ranked, [hits], [theirs], shown, named)
+
+
+def nearest_faces(connection: Connection, probe: Floats, most: int) -> tuple[Integers, int]:
+    """Named or not, and how many faces there are."""
+    total = count(connection, faces, IS_A_FACE)
+    return np.array([face for face, _ in _nearest(connection, probe, "true", 2 * most, total)], np.int64), total
+
+
+def build_index(database: Database) -> None:
+    """Once the gallery is large enough, and without keeping anyone from writing."""
+    with database.reading() as connection:
+        is_large = connection.scalar(select(faces.c.id).offset(INDEXED_FROM - 1).limit(1))
+        if not is_large or connection.scalar(text(_INDEX_STATE)):
+            return
+    with database.outside_transactions() as connection:
+        lock = "(1279872582, hashtext(current_schema()))"
+        if connection.scalar(text(f"SELECT pg_try_advisory_lock{lock}")) and not connection.scalar(text(_INDEX_STATE)):
+            for statement in (
+                "SET lock_timeout = 0",
+                *["DROP INDEX faces_near"] * (connection.scalar(text(_INDEX_STATE)) is not None),  # a kill left it
+                "CREATE INDEX CONCURRENTLY faces_near ON faces USING hnsw (near halfvec_ip_ops)",
+            ):
+                connection.execute(text(statement))
+
+
+def _enough_people(connection: Connection, probe: Floats, people: int, named: int) -> list[int]:
+    most = _FACES_A_PERSON * (people + 1)
+    while True:
+        found = _nearest(connection, probe, _NAMED, most, named)
+        # A few more than are needed, since half precision may misplace the last.
+        if len(found) < most or len({person for _, person in found}) > people + 2:
+            return [face for face, _ in found]
+        most *= 4
+
+
+def _nearest(connection: Connection, probe: Floats, which: str, most: int, among_faces: int) -> list[tuple[int, int]]:
+    distance = "near <#> CAST(:probe AS halfvec)"
+    if among_faces < INDEXED_FROM:
+        distance = f"({distance}) + 0"  # which no index serves
+    else:
+        effort = min(max(most, _LEAST_EFFORT), _MOST_EFFORT)
+        connection.exec_driver_sql(
+            f"SET LOCAL hnsw.ef_search = {effort}; SET LOCAL hnsw.iterative_scan = relaxed_order"
+        )
+    query = text(f"SELECT id, person_id FROM faces WHERE {which} ORDER BY {distance} LIMIT :most")
+    return [
+        (row[0], row[1]) for row in connection.execute(query, {"probe": str(probe.round(5).tolist()), "most": most})
+    ]
