@@ -17,7 +17,18 @@ from measuring import serving
 from playwright.sync_api import sync_playwright
 
 SIZES = (1000, 100_000)
-VIEWS = ("review/unnamed", "review/unnamed/1", "review/suggested", "review/alone", "people", "people/1")
+VIEWS = (
+    "review",
+    "photos",
+    "history",
+    "collection",
+    "review/unnamed",
+    "review/unnamed/1",
+    "review/suggested",
+    "review/alone",
+    "people",
+    "people/1",
+)
 
 
 def prepare(path: Path, size: int) -> None:
@@ -42,7 +53,7 @@ def seconds_to_draw(page, view: str) -> float:
     page.wait_for_selector(".picker")
     start = time.perf_counter()
     page.evaluate("view => { location.hash = `/${view}` }", view)
-    page.wait_for_function("() => document.querySelector('main .grid li')")
+    page.wait_for_function("() => document.querySelector('main :is(.grid li, .question, .steps, .file, .empty)')")
     return time.perf_counter() - start
 
 

@@ -2,9 +2,12 @@
 
 import json
 import os
+import re
+import secrets
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 from unittest.mock import patch
 
@@ -16,11 +19,12 @@ from lineament.ingest import cluster
 
 
 def kill_a_busy_worker():
-    for _ in range(1000):
+    for _ in range(3000):
         for process in psutil.Process().children(recursive=True):
-            if "".join(process.cmdline()).startswith("ray::entry"):
-                process.kill()
-                return True
+            with suppress(psutil.NoSuchProcess):
+                if re.match("ray::.*entry", "".join(process.cmdline())):
+                    process.kill()
+                    return True
         time.sleep(0.01)
     return False
 
@@ -28,13 +32,13 @@ def kill_a_busy_worker():
 def scan(name, photos, address):
     with Gallery(name, Config()) as gallery:
         try:
-            return [(Path(one.photo).name, one.error) for one in gallery.scan_each(photos, ray=address) if one.error]
+            return [(Path(one.photo).name, one.notes[0]) for one in gallery.scan_each(photos, ray=address) if one.notes]
         except LineamentError as error:
             return str(error)
 
 
 def main(photos):
-    found = {}
+    found, os.environ["RAY_AUTH_TOKEN"] = {}, secrets.token_hex()
     with cluster.quiet_ray(loopback=True) as ray:
         from ray.cluster_utils import Cluster
 

@@ -71,4 +71,4 @@ def test_a_stop_lets_a_request_finish_and_leaves_no_process(gallery, workers):
             assert b" 200 " in slow.recv(999)
         assert (process.wait(60), process.stderr.read()) == (0, "")
         assert not [one for one in psutil.wait_procs(children, 5)[1] if one.status() != psutil.STATUS_ZOMBIE]
-    assert gallery.person(1).name == "Admiral"
+    assert gallery.person(1).person == "Admiral"

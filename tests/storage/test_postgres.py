@@ -5,6 +5,7 @@ import subprocess
 from dataclasses import asdict, is_dataclass
 from urllib.parse import urlsplit
 
+import httpx
 import numpy as np
 import psycopg
 import pytest
@@ -25,11 +26,15 @@ SECRET = "s3cr3tw0rd"
 
 
 def plain(value):
-    """Without times, and with scores to the precision that a sum's order leaves alone."""
+    """Without times or counts of transactions, and with scores to the precision that a sum's order leaves alone."""
     if is_dataclass(value):
         value = asdict(value)
     if isinstance(value, dict):
-        return {key: plain(each) for key, each in value.items() if key not in ("when", "named_at", "gallery", "path")}
+        return {
+            key: plain(each)
+            for key, each in value.items()
+            if key not in ("when", "named_at", "gallery", "path", "revision")
+        }
     if isinstance(value, list | tuple):
         return [plain(each) for each in value]
     return round(value, 3) if isinstance(value, float) else value
@@ -40,19 +45,33 @@ def story(gallery, photos, catalogue):
     yield gallery.group()
     yield gallery.catalogue(catalogue)
     yield gallery.sightings()
-    yield gallery.enroll("Zoë O'Brien %s \\", STRANGER, external_id="u1", metadata={"a": [1]})
+    yield gallery.enroll("Zoë O'Brien %s \\", STRANGER, external_id="u1", data={"a": [1]})
     yield gallery.enroll("Grace", HOPPER)
-    yield gallery.correct.name("Eileen", faces=[face_in(gallery, "b1.jpg").face_id])
-    yield gallery.identify(photos / "both.jpg"), gallery.verify("grace", HOPPER), gallery.find(COLLINS)
+    yield gallery.correct.name_faces([face_in(gallery, "b1.jpg").face_id], "Eileen")
+    yield gallery.identify(photos / "both.jpg"), gallery.verify("Grace", HOPPER), gallery.find(COLLINS)
     yield gallery.rename("Grace", "Admiral")
     yield gallery.correct.undo(), gallery.correct.redo()
     yield gallery.photos(["Eileen"]), gallery.people(), gallery.faces(), gallery.history()
     with served(gallery) as api:
         for path, methods in sorted(api.get("/openapi.json").json()["paths"].items()):
             if "get" in methods and "{" not in path:
-                yield path, (answer := api.get(path)).status_code, answer.json()
-        for path in ("overview", "groups", "people", "faces", "photos", "history", "people/1", "groups/1"):
-            yield path, (answer := api.get(f"/page/{path}")).status_code, answer.json()
+                yield (
+                    path,
+                    (answer := api.get(path)).status_code,
+                    answer.json() if "json" in answer.headers["content-type"] else answer.headers["content-type"],
+                )
+        for path in (
+            "overview",
+            "people",
+            "people?name=a",
+            "faces?person=1",
+            "faceless",
+            "photos/1",
+            "piles/unnamed",
+            "piles/suggested",
+        ):
+            answer = api.get(httpx.URL(f"/page/{path}").copy_merge_params({"offset": 0, "limit": 9}))
+            yield path, answer.raise_for_status().json()
         yield api.post("/page/question", json={}).json()
         yield api.post("/api/identify", files=files(photo=HOPPER)).json()
     yield gallery.forget("Eileen")
@@ -65,7 +84,7 @@ def test_every_result_is_that_of_a_file(postgres, tmp_path, recognizer):
     with Gallery(tmp_path / "a.db", recognizer) as file, Gallery(postgres, recognizer) as remote:
         for ours, theirs in zip(story(file, photos, catalogue), story(remote, photos, catalogue), strict=True):
             assert plain(theirs) == plain(ours)
-        assert [person.name for person in remote.people()] == ["Admiral", "Zoë O'Brien %s \\"]
+        assert [person.person for person in remote.people()] == ["Admiral", "Zoë O'Brien %s \\"]
 
 
 def rows_in(path):
@@ -84,8 +103,8 @@ def rows_in(path):
 
 
 def test_a_copy_there_and_back_keeps_every_row_and_gives_no_id_twice(postgres, archive, cli, recognizer):
-    archive.correct.name("Grace", faces=[face_in(archive, "a1.jpg").face_id])
-    last = archive.enroll("Gone", STRANGER)
+    archive.correct.name_faces([face_in(archive, "a1.jpg").face_id], "Grace")
+    (last,) = archive.enroll("Gone", STRANGER)
     archive.forget("Gone")
     assert cli("copy", "archive.db", postgres, "--json").json["faces"] == 6
     assert cli("copy", postgres, "back.db").code == 0
@@ -95,7 +114,7 @@ def test_a_copy_there_and_back_keeps_every_row_and_gives_no_id_twice(postgres, a
     for path in (postgres, "back.db"):
         with Gallery(path, recognizer) as copy:
             assert copy.identify(HOPPER)[0].person == "Grace"
-            assert copy.enroll("New", COLLINS).face_id > last.face_id
+            assert copy.enroll("New", COLLINS)[0].face_id > last.face_id
 
 
 def test_scans_and_enrolments_at_once_store_each_face_and_name_once(postgres, tmp_path, recognizer):
@@ -105,7 +124,7 @@ def test_scans_and_enrolments_at_once_store_each_face_and_name_once(postgres, tm
     ]
     assert [process.wait() for process in [subprocess.Popen(line) for line in lines]] == [0] * 4
     with Gallery(postgres, recognizer) as gallery:
-        assert ([(one.name, one.faces) for one in gallery.people()], len(gallery.sightings())) == ([("Grace", 2)], 8)
+        assert ([(one.person, one.faces) for one in gallery.people()], len(gallery.sightings())) == ([("Grace", 2)], 8)
 
 
 def test_a_large_gallery_is_searched_by_its_index_and_scored_exactly(postgres, monkeypatch):
@@ -145,7 +164,7 @@ def test_a_connection_lost_in_mid_write_leaves_the_last_complete_change(postgres
     with pytest.raises(StorageError, match="the connection was lost"):
         interrupted()
     with database.reading() as connection:
-        assert [one.name for one in people.list_people(connection)] == ["Kept"]
+        assert [one.person for one in people.list_people(connection)] == ["Kept"]
     database.close()
 
 

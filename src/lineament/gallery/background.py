@@ -88,13 +88,11 @@ class Jobs:
 
     def _record(self, row: Any) -> JobRecord:
         job, state = self._running.get(row.id), row.state
-        report = job.report() if job and state == "running" else json.loads(row.report)
-        if state == "running" and not job and not _is_alive(row.owner, row.beat):
-            state = "interrupted"
-        if state == "interrupted":
+        report: dict[str, Any] = job.report() if job and state == "running" else json.loads(row.report)
+        if state == "interrupted" or (state == "running" and not job and not _is_alive(row.owner, row.beat)):
+            state = "failed"
             report |= {"interrupted": True, "error": "it was interrupted; start it again to go on where it stopped"}
         report |= {"notes": tuple(report.get("notes", ()))} | ({} if state == "running" else {"seconds_left": None})
-        state = "failed" if state == "interrupted" else state
         return JobRecord(job_id=row.id, kind=row.kind, state=state, request=json.loads(row.request), **report)
 
     def _run(self, job_id: int, job: _Running, work: Work) -> None:

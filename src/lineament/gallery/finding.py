@@ -27,10 +27,10 @@ def find_face(database: Database, judge: Judge, probe: Face, top: int, fpir: flo
     ids, searched = np.zeros(0, np.int64), 0
     embeddings: Floats = np.zeros((0, len(probe.embedding)), np.float32)
     with database.reading() as connection:
-        which, total = IS_A_FACE, 0
-        if database.is_remote:
-            near, total = nearest_faces(connection, probe.embedding, max(top, _LOOKED_AT))
-            which = among_faces(near)
+        near, total = (
+            nearest_faces(connection, probe.embedding, max(top, _LOOKED_AT)) if database.is_remote else (None, 0)
+        )
+        which = IS_A_FACE if near is None else among_faces(near)
         for more_ids, more in read_embeddings(connection, len(probe.embedding), which):
             searched += len(more_ids)
             ids, embeddings = np.concatenate([ids, more_ids]), np.concatenate([embeddings, more])

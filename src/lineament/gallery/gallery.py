@@ -168,7 +168,9 @@ class Gallery:
         `boxes` say which face is meant in each photo.
         """
         key, description = parse_key(person), check_description(description)
-        if len(photos := listed(photos)) != len(places := boxes or [None] * len(photos)):
+        photos = listed(photos)
+        places: Sequence[Box | None] = boxes or [None] * len(photos)
+        if len(photos) != len(places):
             raise GalleryError(f"{len(photos)} photos need as many boxes, and not {len(places)}")
         if not (entries := [Entry(key, photo, description, box) for photo, box in zip(photos, places, strict=True)]):
             raise GalleryError(f"{self.path}: no photos were given for {person}")

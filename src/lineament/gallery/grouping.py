@@ -83,7 +83,7 @@ def regroup(database: Database, judge: Judge, job: Job) -> None:
         if not len((collection := read_collection(database)).ids):
             return
         job.update("Grouping", 1, 2)
-        labels = collection.cluster(judge, near := {})
+        labels = collection.cluster(judge, near := dict[int, int]())
         job.update("Grouping", 2, 2)
         with database.writing() as connection:
             if collection.is_current(connection):

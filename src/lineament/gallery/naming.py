@@ -118,8 +118,8 @@ def _weigh(faces: list[Face], ranking: Ranking, judge: Judge, fpir: float) -> li
         match = usable & (score >= threshold)
         best = np.lexsort((score, usable, match, probe))[edges + counts - 1]  # the best that passes, or else the best
         columns = match[best], threshold[best], extrapolated[best], raised >= _WORTH_SAYING
-        for row, *told, (_, reasons) in zip(
+        for row, named, bar, is_extrapolated, crowded, (_, reasons) in zip(
             rows[part].tolist(), *(each.tolist() for each in columns), b[best].appraised(), strict=True
         ):
-            leaders[row] = _Leader(*told, reasons)
+            leaders[row] = _Leader(named, bar, is_extrapolated, crowded, reasons)
     return leaders

@@ -4,6 +4,7 @@ import hashlib
 import logging
 import os
 import pickle
+import secrets
 import socket
 import warnings
 from collections.abc import Callable, Iterator
@@ -40,7 +41,7 @@ class Cluster:
             for name in ("model", "calibration")
             if (path := getattr(config, name)) and os.path.exists(path)
         }
-        self._config = replace(config, threads=1, **paths)  # type: ignore[arg-type]
+        self._config = replace(config, threads=1, **paths)
         self._remote = ray.remote(num_cpus=1, max_retries=_RETRIES)(_entry_point())
 
     def analyse(self, task: Task, check: Callable[[], None]) -> Analysis:
@@ -128,7 +129,9 @@ def connected(address: str, config: Config) -> Iterator[Cluster]:
     if not find_spec("ray"):
         raise LineamentError('--ray needs the ray extra: run `pip install ".[ray]"` in the clone')
     is_loopback = address == LOCAL or (address != "auto" and _reach(address))
-    with quiet_ray(loopback=is_loopback) as ray:
+    # Our own cluster gets a token that lasts as long as it does, or Ray would save one in the user's home.
+    token = {"RAY_AUTH_TOKEN": os.environ.get("RAY_AUTH_TOKEN") or secrets.token_hex()} if address == LOCAL else {}
+    with patch.dict(os.environ, token), quiet_ray(loopback=is_loopback) as ray:
         if is_ours := not ray.is_initialized():
             own = {
                 "num_cpus": config.threads or usable_cores(),

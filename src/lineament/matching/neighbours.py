@@ -40,13 +40,10 @@ class Cells:
                 table[np.flatnonzero(rows[places] == askers), places[rows[places] == askers]] = -np.inf
                 best = table.argmax(axis=1)
                 scores[some], found[some] = table[np.arange(len(best)), best], rows[best]
-        kept, scores, found = (
-            np.empty((len(seekers), min(_KEPT, probed.shape[1])), np.int64),
-            scores.reshape(probed.shape),
-            found.reshape(probed.shape),
-        )
+        kept = np.empty((len(seekers), min(_KEPT, probed.shape[1])), np.int64)
         for part in (slice(start, start + _AT_ONCE) for start in range(0, len(seekers), _AT_ONCE)):
-            kept[part] = np.take_along_axis(found[part], np.argsort(-scores[part].astype(np.float32))[:, :_KEPT], 1)
+            order = np.argsort(-scores.reshape(probed.shape)[part].astype(np.float32))
+            kept[part] = np.take_along_axis(found.reshape(probed.shape)[part], order[:, :_KEPT], 1)
         return kept
 
     def _nearest_cells(self, vectors: Floats, rows: Integers, count: int) -> Integers:
@@ -56,7 +53,7 @@ class Cells:
             cells[part] = (
                 scores.argmax(axis=1, keepdims=True) if count == 1 else np.argpartition(scores, -count)[:, -count:]
             )
-        return cells  # type: ignore[return-value]
+        return cells
 
     def _by_cell(self, cells: Integers) -> list[Integers]:
         """The positions of each cell's entries, rising."""

@@ -197,11 +197,7 @@ def _with_all_bits(image: Image.Image, source: File, frame: int) -> Image.Image:
     """Of 16-bit colour, Pillow keeps the upper byte, which is nearly black if a scanner filled only 10 or 12 bits."""
     is_deep = image.format in ("PPM", "JPEG2000") or any(";16" in str(tile[3]) for tile in getattr(image, "tile", ()))
     image.load()
-    if (
-        not is_deep
-        or image.mode not in ("RGB", "RGBA")
-        or max(band.getextrema()[1] for band in image.split()[:3]) > 127
-    ):  # type: ignore[type-var, operator]
+    if not is_deep or image.mode not in ("RGB", "RGBA") or np.asarray(image)[..., :3].max() > 127:
         return image
     with open_file(source) as file:
         _, pages = cv2.imdecodemulti(
@@ -209,7 +205,7 @@ def _with_all_bits(image: Image.Image, source: File, frame: int) -> Image.Image:
         )
     if not pages or pages[0].dtype != np.uint16 or pages[0].shape[:2] != image.size[::-1]:
         return image
-    colours = pages[0][..., 2::-1]
+    colours = np.asarray(pages[0][..., 2::-1], np.uint16)
     deep = Image.fromarray((colours >> max(int(colours.max()).bit_length() - 8, 0)).astype(np.uint8))
     deep.getexif().update({ExifTags.Base.Orientation: orientation_of(image) or 1})
     return deep

@@ -33,5 +33,5 @@ def picture_at(source: File, page: int | None, moment: float | None) -> Photo:
 
 def picture_of(source: PhotoSource, face: Face | None) -> Photo:
     if isinstance(file := in_memory(source), str | bytes | os.PathLike):
-        return picture_at(file, face and face.page, face and face.moment)
+        return picture_at(file, face.page, face.moment) if face else picture_at(file, None, None)
     return Photo(file)

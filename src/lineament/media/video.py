@@ -78,7 +78,7 @@ class Video:
         for time, frame in self._frames():
             grey, cut = _small_grey(frame), False
             if last is not None:
-                change = cv2.absdiff(grey, last)
+                change = np.abs(grey - last)
                 jolt = np.maximum(change - _USUAL * np.max(changes, axis=0), 0) if changes else 0 * change
                 cut, jolts = bool((jolt > _JOLT).mean() > _CUT), np.maximum(jolts, jolt)
                 changes.append(change)

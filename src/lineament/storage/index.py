@@ -38,7 +38,7 @@ class Index:
         return self.owners[self.starts[:-1]]
 
     def rows_of(self, person_ids: Integers) -> Integers:
-        firsts, ends = (np.searchsorted(self.owners, person_ids, side) for side in ("left", "right"))  # type: ignore[call-overload]
+        firsts, ends = (np.searchsorted(self.owners, person_ids, side) for side in ("left", "right"))
         return np.asarray(np.repeat(ends - np.cumsum(ends - firsts), ends - firsts) + np.arange((ends - firsts).sum()))
 
     def without(self, outdated: Integers) -> Self:

@@ -95,15 +95,23 @@ class LiveIndex:
             changed = np.union1d(changed, np.setdiff1d(known, integers(connection.scalar(select(joined(people.c.id))))))
         if len(changed := np.unique(changed)) > _MOST_CHANGED:
             return None
-        new = load_index(self._database, connection, first.embeddings.shape[1], among(faces.c.person_id, changed))
+        new = load_index(
+            self._database, connection, first.embeddings.shape[1], among(faces.c.person_id, changed), changed
+        )
         new = _merged(recent[0].without(changed), new) if recent else new
         layers = first.without(np.union1d(first.outdated, changed)), new
         # Someone who was erased, by whichever process, does not stay in memory.
         return (_merged(*layers),) if removals != held.removals or len(new.face_ids) > _MOST_RECENT else layers
 
 
-def load_index(database: Database, connection: Connection, dimensions: int, which: ColumnElement[bool]) -> Index:
-    """Of some named faces."""
+def load_index(
+    database: Database,
+    connection: Connection,
+    dimensions: int,
+    which: ColumnElement[bool],
+    whose: Integers | None = None,
+) -> Index:
+    """Of some named faces. It knows the names of their people, or else of `whose`."""
     face_ids, owners = map(
         integers, connection.execute(select(joined(faces.c.id), joined(faces.c.person_id)).where(which)).one()
     )
@@ -116,7 +124,11 @@ def load_index(database: Database, connection: Connection, dimensions: int, whic
         rows = rows_by_id[np.searchsorted(rising, ids)]
         embeddings[rows], sound[rows] = some, True
     kept = slice(None) if sound.all() else sound
-    who = people.c.id.is_not(None) if which is _NAMED else among(people.c.id, np.unique(owners))
+    who = (
+        people.c.id.is_not(None)
+        if which is _NAMED
+        else among(people.c.id, np.unique(owners) if whose is None else whose)
+    )
     names, external_ids = (_by_person(connection, column, who) for column in (people.c.name, people.c.external_id))
 
     def observe(ids: Integers, values: Floats) -> Observed:

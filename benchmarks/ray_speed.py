@@ -1,0 +1,43 @@
+"""A scan on two Ray workers against one on two threads.
+
+usage: python benchmarks/ray_speed.py LFW_PHOTOS
+
+The pace is taken after the first tenth of the photos, and the start is given apart.
+"""
+
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from embed_speed import composed, linked
+
+from lineament import Config, Gallery
+
+
+def timed(folder: Path, ray: str | None) -> tuple[float, float]:
+    """Photos a second, and seconds in all."""
+    with tempfile.TemporaryDirectory() as work, Gallery(Path(work, "a.db"), Config(threads=2)) as gallery:
+        start = time.perf_counter()
+        times = [time.perf_counter() for _ in gallery.scan_each(folder, ray=ray)]
+    steady = [each for each in times if each > times[len(times) // 10] + 0.05]  # results come in batches
+    return len(steady) / (times[-1] - times[len(times) // 10]), times[-1] - start
+
+
+def main(lfw: Path, work: Path) -> None:
+    photos = sorted(lfw.glob("*/*.jpg"))
+    for title, folder in {
+        "2,000 photos of 250 px": linked(work / "small", photos[::6][:2000]),
+        "100 photos of 12 MP": composed(work / "large", photos[::20], 100, 3, 2, 1000),
+    }.items():
+        (threads, plain), (workers, whole) = timed(folder, None), timed(folder, "local")
+        print(
+            f"{title}: {workers:.1f} a second against {threads:.1f}, or {workers / threads:.0%}; "
+            f"{whole:.0f} s in all against {plain:.0f}",
+            flush=True,
+        )
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as name:
+        main(Path(sys.argv[1]), Path(name))
