@@ -28,10 +28,16 @@ VARIANTS = {head: [f"model.head={head}"] for head in ("A", "unitary", "co-attent
 
 
 @torch.no_grad()
-def eer_of(run: RunFolder, crops: torch.Tensor, people: np.ndarray) -> Resampled:
+def eer_of(run: RunFolder, crops: torch.Tensor, people: np.ndarray, *, head: bool = True) -> Resampled:
+    """Without its head, a face is the mean of the backbone's blocks, each channel standardised."""
     network = build_network(run.read_recipe().model).eval()
     run.load_into(network)
-    units = torch.nn.functional.normalize(torch.cat([network(part) for part in crops.split(64)])).numpy()
+    means = []
+    network.backbone[-1].register_forward_hook(lambda _, __, blocks: means.append(blocks.mean(dim=(2, 3))))
+    embeddings, plain = torch.cat([network(part) for part in crops.split(64)]), torch.cat(means)
+    units = torch.nn.functional.normalize(
+        embeddings if head else (plain - plain.mean(0)) / (plain.std(0) + 1e-6)
+    ).numpy()
     same, counted = people[:, np.newaxis] == people, np.tri(len(people), k=-1, dtype=bool)
     return resampled_eer(units @ units.T, same & counted, ~same & counted, people)
 
@@ -57,8 +63,9 @@ def main(data: Path, work: Path, seeds: int, names: list[str]) -> None:
         ]
         by_seed = " / ".join(f"{100 * eer.value:.1f}" for eer in each)
         rows.append([name, *shares, by_seed, with_interval(eers[name]), with_interval(eers[name] - eers["A"])])
+        rows[-1].append(f"{100 * eer_of(RunFolder(run), crops, unseen.people, head=False).value:.1f}")
     print(f"{len(unseen):,} photos of {unseen.people.max() + 1} test people\n")
-    print_table(["Head", "Training", "Held out", "Entropy", "EER by seed", "EER", "Less model A's"], rows)
+    print_table(["Head", "Training", "Held out", "Entropy", "EER by seed", "EER", "Less model A's", "No head"], rows)
 
 
 if __name__ == "__main__":

@@ -45,12 +45,15 @@ def draw(model: Recognizer, output: str) -> None:
     shown = {"Uncovered": crop} | {
         name: cover(crop, np.random.default_rng(1)).over(crop) for name, cover in COVERS.items()
     }
-    figure, weights = Figure((9, 3.7), layout="constrained"), [100 * of_blocks(model, each) for each in shown.values()]
+    figure, bare = Figure((10, 3.7), layout="constrained"), of_blocks(model, crop)
     axes = figure.subplots(2, len(shown))
-    for (above, below), (name, face), weight in zip(axes.T, shown.items(), weights, strict=True):
+    for (above, below), (name, face) in zip(axes.T, shown.items(), strict=True):
         above.imshow(face), above.set_title(name), above.axis("off"), below.axis("off")
-        drawn = below.imshow(weight, cmap="magma", vmin=0, vmax=np.max(weights))
-    figure.colorbar(drawn, ax=axes[1], label="% of attention")
+        if face is crop:
+            figure.colorbar(below.imshow(100 * bare, cmap="magma"), ax=below, label="% of attention", location="left")
+        else:
+            change = below.imshow(100 * (of_blocks(model, face) - bare), cmap="RdBu", vmin=-1.5, vmax=1.5)
+    figure.colorbar(change, ax=axes[1, -1], label="Change, in points", extend="both")
     figure.savefig(output, dpi=90)
 
 

@@ -1,8 +1,11 @@
 """`lineament embed` against OpenCV's loop, each as a whole process, taking turns.
 
 usage: python benchmarks/embed_speed.py LFW_PHOTOS [small] [large] [crowd] [memory]
+
+ROUNDS in the environment sets how many turns each takes.
 """
 
+import os
 import statistics
 import sys
 import tempfile
@@ -17,7 +20,7 @@ from PIL import Image
 from lineament.models.cards import SFACE, YUNET
 from lineament.models.files import obtain
 
-ROUNDS = 3
+ROUNDS = int(os.environ.get("ROUNDS", "3"))
 
 
 def linked(folder: Path, photos: list[Path]) -> Path:

@@ -25,11 +25,11 @@ class _Header(BaseModel):
     detector: str | None
     model: str | None
     embedding_space: str | None
-    page: int | None
-    start: FiniteFloat | None
-    end: FiniteFloat | None
-    moment: FiniteFloat | None
-    agreement: Annotated[float, Field(gt=0, le=1)] | None
+    page: int | None = None
+    start: FiniteFloat | None = None
+    end: FiniteFloat | None = None
+    moment: FiniteFloat | None = None
+    agreement: Annotated[float, Field(gt=0, le=1)] | None = None
     embedding: tuple[_Length]  # each array's shape
     crop: tuple[_Length, _Length, _Length]
     cues: tuple[_Length] | None

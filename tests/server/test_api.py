@@ -203,8 +203,8 @@ def test_any_address_but_loopback_gets_a_token(cli, monkeypatch):
         def run(self, _):
             raise KeyboardInterrupt
 
-    monkeypatch.setattr("lineament.server.app.create_app", lambda _, token: token)
-    monkeypatch.setattr("lineament.server.listening.server_for", Stopped)
+    monkeypatch.setattr("lineament.server.serving.create_app", lambda _, token, **options: token)
+    monkeypatch.setattr("lineament.server.serving.server_for", Stopped)
     assert "http://127.0.0.1:" in cli("serve", "a.db", "--port", 0).out
     exposed = cli("serve", "a.db", "--port", 0, "--host", "0.0.0.0")
     assert tokens[0] is None

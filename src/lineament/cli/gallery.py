@@ -151,7 +151,8 @@ def forget(
     for path in erased.still_in or ():
         complain(f"{path}: still holds the name; take it out with a photo manager or ExifTool")
     if as_json:
-        say_json({"person": name, "faces_erased": erased.faces, "cleaned": erased.cleaned, "still_in": erased.still_in})
+        files = {key: paths for key, paths in (("cleaned", erased.cleaned), ("still_in", erased.still_in)) if paths}
+        say_json({"person": name, "faces_erased": erased.faces, **files})
     elif face_id is None:
         sidecars = f", and took the name out of {count(len(erased.cleaned or ()), 'sidecar')}" * bool(erased.cleaned)
         say(f"Erased {name} and {count(erased.faces, 'face')}{sidecars}")

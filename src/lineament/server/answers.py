@@ -41,8 +41,10 @@ def paged(page: Page[Any]) -> Answer:
 
 
 def model_of(name: str, /, **hints: Any) -> Any:
-    """For an answer that is not a record."""
-    fields: dict[str, Any] = {field: (as_printed(hint), ...) for field, hint in hints.items()}
+    """For an answer that is not a record. A field that may be left out is a hint and its default."""
+    fields: dict[str, Any] = {
+        field: hint if isinstance(hint, tuple) else (as_printed(hint), ...) for field, hint in hints.items()
+    }
     return create_model(name, **fields)
 
 

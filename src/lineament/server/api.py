@@ -202,9 +202,11 @@ def _add_people_routes(routes: APIRouter, engine: Engine) -> None:
         return Answer(gallery.rename(person_id, renaming.name))
 
     @routes.delete(
-        "/people/{person_id}", response_model=model_of("Erasure", person=str, faces_erased=int, still_in=list[str])
+        "/people/{person_id}",
+        response_model=model_of("Erasure", person=str, faces_erased=int, still_in=(list[str], [])),
     )
     def forget(person_id: forms.PathId) -> Answer:
         """Erase a person and their confirmed faces, for good."""
         erased = gallery.forget(person_id)
-        return Answer({"person": erased.person, "faces_erased": erased.faces, "still_in": erased.still_in})
+        left = {"still_in": erased.still_in} if erased.still_in else {}
+        return Answer({"person": erased.person, "faces_erased": erased.faces, **left})

@@ -83,7 +83,7 @@ function forget(person, suggestions, revision) {
     suggestions > 0 && h("p", { class: "warning" }, `${count(suggestions, "suggested face")} will stay, with no name. To erase those too, accept them first.`),
   ];
   ask(`Forget ${isolated(person.person)}?`, content, "Forget for good", () => send("DELETE", `api/people/${person.person_id}`, null, revision), (erased) => {
-    const left = erased.still_in.length ? ` These files still hold the name, so edit them in a photo manager: ${erased.still_in.map(fileName).join(", ")}.` : "";
+    const left = erased.still_in ? ` These files still hold the name, so edit them in a photo manager: ${erased.still_in.map(fileName).join(", ")}.` : "";
     history.replaceState(null, "", "#/people");
     dropPictures();
     announce(`Erased the person and ${count(erased.faces_erased, "face")}.${left}`);
