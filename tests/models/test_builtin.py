@@ -3,13 +3,14 @@
 import json
 import os
 
+import cv2
 import numpy as np
 import pytest
 import torch
 from scenes import COLLINS, HOPPER, couple, head, retaken, saved
 
 from lineament import Gallery, Recognizer
-from lineament.faces import degrade
+from lineament.faces import covers, degrade
 from lineament.faces.yunet import YuNet
 from lineament.models.cards import RESEARCH_FOLDER, YUNET
 from lineament.models.registry import encoder_card
@@ -144,3 +145,16 @@ def test_both_recipes_train_and_export_one_folder_that_a_run_can_start_from(cli,
     loaded = continued(crops)
     RunFolder(tmp_path / "run").load_into(continued)
     torch.testing.assert_close(loaded, continued(crops), atol=1e-3, rtol=1e-3)
+
+
+@pytest.mark.parametrize("photo", [HOPPER, COLLINS])
+@pytest.mark.parametrize("cover", [covers.mask, covers.sunglasses])
+def test_attention_leaves_a_covered_part(builtin, photo, cover):
+    crop = builtin.faces(photo)[0].crop
+    hidden = cover(crop, np.random.default_rng(0))
+    covered = torch.from_numpy(cv2.resize(hidden.opacity, (7, 7), interpolation=cv2.INTER_AREA)).view(1, -1)
+    before, after = (
+        covered_attention_loss(torch.from_numpy(builtin._splitter(each).attention)[None], covered)
+        for each in (crop, hidden.over(crop))
+    )
+    assert after < 0.7 * before
