@@ -12,7 +12,7 @@ from lineament.storage.statements import among, count
 from lineament.storage.tables import faces
 
 INDEXED_FROM = 50_000  # faces; fewer are searched exactly
-_LEAST_EFFORT, _MOST_EFFORT = 200, 1000  # HNSW's ef_search
+_LEAST_EFFORT, _MOST_EFFORT = 600, 1000  # ef_search; at 200, a million faces hid one mate in 25
 _FACES_A_PERSON = 8  # to ask for at first
 _NAMED = "person_id IS NOT NULL"
 _INDEX_STATE = (
