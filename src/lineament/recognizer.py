@@ -288,7 +288,7 @@ class Recognizer:
         check_choice(choice, allow_all=False)
         return self._faces_in(photo, choice, aligned)[0]
 
-    def _faces_in(self, source: FaceSource, choice: FaceChoice, aligned: bool) -> Faces:
+    def _faces_in(self, source: FaceSource, choice: FaceChoice, aligned: bool) -> list[Face]:
         return self._finished(begun := self._begun(source, choice, aligned), iter(self._describe(begun.crops)))
 
     def _begun(self, source: FaceSource, choice: FaceChoice, aligned: bool) -> _Begun:
@@ -301,8 +301,11 @@ class Recognizer:
         photo = self._photo(file)
         return _Begun(name, self._pipeline.crops(photo, choice, aligned=aligned), [], tuple(photo.notes))
 
-    def _finished(self, begun: _Begun, embedded: Iterator[Face]) -> Faces:
-        faces = Faces([*begun.faces, *islice(embedded, len(begun.crops))])
+    def _finished(self, begun: _Begun, embedded: Iterator[Face]) -> list[Face]:
+        found = [*begun.faces, *islice(embedded, len(begun.crops))]
+        if not begun.notes:
+            return found
+        faces = Faces(found)
         faces.notes = begun.notes
         for note in begun.notes:
             warnings.warn(f"{begun.name}: {note}", PartlyReadWarning, stacklevel=4)

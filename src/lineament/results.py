@@ -76,7 +76,7 @@ class Face:
 
 
 class Faces(list[Face]):
-    """One file's faces."""
+    """The faces of a file that was read in part."""
 
     notes: tuple[str, ...] = ()  # on what of it could not be read
 

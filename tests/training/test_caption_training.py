@@ -127,7 +127,7 @@ def test_the_describer_trains_as_a_recipe_and_exports_what_the_package_holds(cli
     rows = RunFolder(Path("run")).read_state()["curves"]
     assert rows[2]["marks"] < 0.75 * rows[0]["marks"]
     assert rows[-1]["unseen_traits"] < 0.3  # from log 2
-    assert "in the place of" in cli("export", "run", "-o", "mine", "--half").out
+    assert "in the place of" in cli("export", "run", "-o", "mine", "--half").err
     assert sorted(os.listdir("mine")) == sorted(os.listdir(describer_card.CARD_PATH.parent))
     monkeypatch.setattr(describer_card, "CARD_PATH", Path("mine/describer.json").absolute())
     describer = Describer(threads=1)

@@ -7,7 +7,7 @@ from lineament.arrays import Floats, Integers
 _CELL, _PROBED = 400, 40  # vectors in a cell, and the cells that each seeker looks in
 _KEPT = 4
 _ROUNDS, _SAMPLE_A_CELL = 4, 40  # of k-means
-_AT_ONCE = 4096
+_AT_ONCE, _SEEKERS_AT_ONCE = 4096, 2**18
 
 
 class Cells:
@@ -26,11 +26,14 @@ class Cells:
 
     def nearest(self, seekers: Integers, among: Integers, costs: Floats) -> Integers:
         """For each seeker, the best row of each of a few cells, less its cost; or else the seeker. `among` rises."""
-        homes = self._nearest_cells(self._vectors, among, 1)[:, 0]
+        cells = [among[members] for members in self._by_cell(self._nearest_cells(self._vectors, among, 1)[:, 0])]
+        parts = np.array_split(seekers, len(seekers) // _SEEKERS_AT_ONCE + 1)
+        return np.concatenate([self._best_in(cells, some, costs) for some in parts])
+
+    def _best_in(self, cells: list[Integers], seekers: Integers, costs: Floats) -> Integers:
         probed = self._nearest_cells(self._vectors, seekers, min(_PROBED, len(self._centres)))
         scores, found = np.full(probed.size, -np.inf, np.float16), np.repeat(seekers.astype(np.int32), probed.shape[1])
-        for members, asked in zip(self._by_cell(homes), self._by_cell(probed.ravel()), strict=True):
-            rows = among[members]
+        for rows, asked in zip(cells, self._by_cell(probed.ravel()), strict=True):
             inside, own = self._vectors[rows].T, costs[rows]
             for start in range(0, len(asked) if len(rows) else 0, _AT_ONCE):
                 askers = seekers[(some := asked[start : start + _AT_ONCE]) // probed.shape[1]]

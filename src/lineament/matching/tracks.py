@@ -16,6 +16,7 @@ _NEXT_SAMPLE, _LONGEST_GAP = 0.6, 3.0  # seconds
 # The least score with a track's last faces: while nothing else changes; after a gap; and where the picture jumped.
 _STEADY, _STEADY_IF_POOR, _AFTER_GAP, _AFTER_JOLT = 0.35, 0.15, 0.45, 0.7
 _SAME_AS_TEMPLATE = 0.2  # for a clear face, so that a dissolve does not carry a track over to someone else
+_FARTHEST = 2.5  # face widths; someone who comes back elsewhere was not there in between
 _JOLT = 4  # grey levels
 _SURE = 0.9  # the confidence at which one sighting is a track
 
@@ -45,7 +46,7 @@ class _Track:
         face, gap = glimpse.face, time - self.seen
         (centre, size), (its_centre, its_size) = _place(self._box), _place(face.box)
         moved = math.dist(centre, its_centre) / max(size, its_size)
-        if moved > 1 + 2 * gap or abs(math.log(size / its_size)) > 0.4 + gap / 2:
+        if moved > min(1 + 2 * gap, _FARTHEST) or abs(math.log(size / its_size)) > 0.4 + gap / 2:
             return None
         whole = float(face.embedding @ self._total / np.linalg.norm(self._total))
         score = max(whole, *(float(face.embedding @ other) for other in self._recent))
