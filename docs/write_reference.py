@@ -73,7 +73,8 @@ def _function(node: ast.FunctionDef, name: str) -> Iterator[str]:
 
 def _field(node: ast.AnnAssign, source: str) -> str:
     _, mark, comment = source.splitlines()[node.end_lineno - 1].partition("  # ")
-    return f"{ast.unparse(node.target)}: {ast.unparse(node.annotation)}{mark}{comment}"
+    annotation = ast.unparse(node.annotation).replace("'", '"')  # as Ruff formats a page's code
+    return f"{ast.unparse(node.target)}: {annotation}{mark}{comment}"
 
 
 if __name__ == "__main__":

@@ -11,6 +11,7 @@ from lineament.training.task import BaseLearner
 
 _LEAST_GRADIENT = 1e-8  # Adam's epsilon: below it, a step shrinks with the gradient
 _LEAST_WEIGHT = 1e-4
+_MOST_SHRINKING = 20  # Adam's jitter can keep a dead layer above any fixed floor
 _PATIENCE = 3  # looks in a row, since one batch may have no loss, and a layer that starts at zero needs time
 _NAMED = 3
 
@@ -21,7 +22,7 @@ class DeadLayers(Callback):
     def __init__(self, learner: BaseLearner, reporter: Reporter) -> None:
         self._learner, self._reporter = learner, reporter
         self._looks: Counter[tuple[str, str]] = Counter()
-        self._sizes: dict[str, float] = {}
+        self._peaks: dict[str, float] = {}
         self._named: set[tuple[str, str]] = set()
 
     def on_before_optimizer_step(
@@ -32,17 +33,18 @@ class DeadLayers(Callback):
         for name, weights in self._learner.named_parameters():
             if weights.ndim > 1 and weights.grad is not None:
                 size = _rms(weights)
-                self._look("weights", name, size < _LEAST_WEIGHT and size <= self._sizes.get(name, size))
+                peak = self._peaks.get(name, size)
+                self._look("weights", name, size <= peak and size < max(_LEAST_WEIGHT, peak / _MOST_SHRINKING))
                 self._look("gradients", name, _rms(weights.grad) < _LEAST_GRADIENT)
-                self._sizes[name] = size
+                self._peaks[name] = max(size, peak)
         dead = [key for key, looks in self._looks.items() if looks >= _PATIENCE and key not in self._named]
         self._named.update(dead)
-        for kind, least in (("weights", _LEAST_WEIGHT), ("gradients", _LEAST_GRADIENT)):
+        for kind in ("weights", "gradients"):
             if names := [name.removeprefix("network.") for what, name in dead if what == kind]:
                 listed = ", ".join(names[:_NAMED]) + f" and {len(names) - _NAMED} more" * (len(names) > _NAMED)
                 self._reporter.note(
-                    f"warning: by step {trainer.global_step + 1:,}, the {kind} of {listed} have died "
-                    f"(RMS under {least:g}), so that part of the model is not learning"
+                    f"warning: by step {trainer.global_step + 1:,}, the {kind} of {listed} have died, "
+                    "so that part of the model is not learning"
                 )
 
     def _look(self, kind: str, name: str, is_dead: bool) -> None:
