@@ -27,8 +27,8 @@ def timed(folder: Path, ray: str | None) -> tuple[float, float]:
 def main(lfw: Path, work: Path) -> None:
     photos = sorted(lfw.glob("*/*.jpg"))
     for title, folder in {
-        "2,000 photos of 250 px": linked(work / "small", photos[::6][:2000]),
-        "100 photos of 12 MP": composed(work / "large", photos[::20], 100, 3, 2, 1000),
+        "1,000 photos of 250 px": linked(work / "small", photos[::6][:1000]),
+        "60 photos of 12 MP": composed(work / "large", photos[::30], 60, 3, 2, 1000),
     }.items():
         (threads, plain), (workers, whole) = timed(folder, None), timed(folder, "local")
         print(

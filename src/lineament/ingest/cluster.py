@@ -26,6 +26,7 @@ from lineament.parallel import usable_cores
 from lineament.recognizer import shared_recognizer
 
 LOCAL = "local"
+_TOKEN = secrets.token_hex()  # one for the process, since Ray keeps the first that it reads
 _RETRIES, _CONNECT_SECONDS = 3, 10
 _TASKS_A_CORE = 3  # under way at once, so that a worker never waits for the driver
 _QUIET = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ACCEL_ENV_VAR_OVERRIDE_ON_ZERO": "0"}
@@ -129,8 +130,8 @@ def connected(address: str, config: Config) -> Iterator[Cluster]:
     if not find_spec("ray"):
         raise LineamentError('--ray needs the ray extra: run `pip install ".[ray]"` in the clone')
     is_loopback = address == LOCAL or (address != "auto" and _reach(address))
-    # Our own cluster gets a token that lasts as long as it does, or Ray would save one in the user's home.
-    token = {"RAY_AUTH_TOKEN": os.environ.get("RAY_AUTH_TOKEN") or secrets.token_hex()} if address == LOCAL else {}
+    # Our own cluster is given a token, or Ray would save one in the user's home.
+    token = {"RAY_AUTH_TOKEN": os.environ.get("RAY_AUTH_TOKEN") or _TOKEN} if address == LOCAL else {}
     with patch.dict(os.environ, token), quiet_ray(loopback=is_loopback) as ray:
         if is_ours := not ray.is_initialized():
             own = {
