@@ -69,7 +69,7 @@ def main(work: Path) -> None:
                 page.goto(f"http://127.0.0.1:{port}/")
                 for view in VIEWS:
                     runs = []
-                    for _ in range(5):
+                    for _ in range(3):
                         runs.append(seconds_to_draw(page, view))
                         page.wait_for_timeout(1000)  # for its pictures
                     times[view].append(statistics.median(runs))
