@@ -53,7 +53,9 @@ def seconds_to_draw(page, view: str) -> float:
     page.wait_for_selector(".picker")
     start = time.perf_counter()
     page.evaluate("view => { location.hash = `/${view}` }", view)
-    page.wait_for_function("() => document.querySelector('main :is(.grid li, .question, .steps, .file, .empty)')")
+    page.wait_for_function(
+        "() => !document.querySelector('.picker') && document.querySelector('main :is(.grid li, .card)')"
+    )
     return time.perf_counter() - start
 
 
@@ -71,7 +73,7 @@ def main(work: Path) -> None:
                     runs = []
                     for _ in range(3):
                         runs.append(seconds_to_draw(page, view))
-                        page.wait_for_timeout(1000)  # for its pictures
+                        page.wait_for_timeout(500)  # for its pictures
                     times[view].append(statistics.median(runs))
     for view, (small, large) in times.items():
         print(f"{view}: {large:.2f} s against {small:.2f}, or {large / small:.1f}x")
