@@ -15,7 +15,7 @@ from lineament.config import Config, Device
 from lineament.errors import LineamentError, ModelError, PartlyReadWarning, PhotoError
 from lineament.faces.choose import FaceChoice, OneFace, check_choice
 from lineament.faces.pipeline import Crop, Pipeline
-from lineament.faces.splitting import load_splitter
+from lineament.faces.splitting import load_splitter, split_face
 from lineament.jobs import Job
 from lineament.matching import explanation, fusion
 from lineament.matching.clustering import group_faces
@@ -267,7 +267,7 @@ class Recognizer:
     def _split(self, faces: list[Face]) -> tuple[Face, Split]:
         """A side's weightiest face, and the parts of its template."""
         shares = shares_of(self._judge.profiles_of(faces))
-        splits = [explanation.from_average(self._splitter(face.crop), self._average_regions) for face in faces]
+        splits = [explanation.from_average(split_face(self._splitter, face), self._average_regions) for face in faces]
         return faces[int(shares.argmax())], explanation.pooled_split(splits, shares)
 
     def _side(self, side: Side, choice: OneFace, aligned: bool) -> list[Face]:
@@ -322,7 +322,7 @@ class Recognizer:
 
     def _face_within(self, photo: Photo, box: Box) -> Face:
         detection = self._pipeline.finder.within(photo, np.array(box, np.float64))
-        return self._describe([Crop.of(photo, detection, self._pipeline.alignment)])[0]
+        return self._describe([self._pipeline.crop(photo, detection)])[0]
 
     def _faces_of_each(
         self, photos: Iterable[_Source], choice: FaceChoice, aligned: bool

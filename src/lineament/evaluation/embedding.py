@@ -12,6 +12,7 @@ import numpy as np
 from lineament.arrays import Floats
 from lineament.datasets.records import Sample
 from lineament.errors import NoFaceError, PhotoError
+from lineament.faces.align import mirrored
 from lineament.faces.choose import OneFace
 from lineament.faces.degrade import generator_for, preset
 from lineament.faces.detection import Detection
@@ -52,7 +53,7 @@ class SampleEmbedder:
                 raise NoFaceError(photo.name, "its landmarks coincide")
             crop = Crop.of(photo, Detection(box, landmarks, 1.0), self.pipeline.alignment)
         elif sample.box:
-            crop = Crop.of(photo, self._face_in(photo, np.array(sample.box)), self.pipeline.alignment)
+            crop = self.pipeline.crop(photo, self._face_in(photo, np.array(sample.box)))
         else:
             (crop,) = self.pipeline.crops(photo, self.settings.face, aligned=self.settings.aligned)
         if self.settings.degrade:
@@ -80,7 +81,7 @@ class SampleEmbedder:
             return np.empty(0, np.float32)
         if not self.settings.mirror:
             return self.pipeline.embed([crop])[0][0]
-        twin = replace(crop, pixels=np.ascontiguousarray(crop.pixels[:, ::-1]))
+        twin = replace(crop, pixels=mirrored(crop.pixels))
         total = np.sum([embedding * measures.norm for embedding, measures in self.pipeline.embed([crop, twin])], axis=0)
         return np.asarray(total / np.linalg.norm(total))
 

@@ -101,5 +101,9 @@ def true_size(landmarks: Floats) -> float:
     return CROP_SIDE / scale_of(FIVE_POINT.fit(landmarks))
 
 
+def mirrored(crop: Pixels) -> Pixels:
+    return np.ascontiguousarray(crop[:, ::-1])
+
+
 def thumbnail(crop: Pixels) -> Pixels:
     return np.asarray(cv2.resize(crop, (THUMBNAIL_SIDE, THUMBNAIL_SIDE), interpolation=cv2.INTER_AREA), np.uint8)

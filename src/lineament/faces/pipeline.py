@@ -11,7 +11,7 @@ import numpy as np
 from lineament.arrays import Floats, Pixels
 from lineament.config import Device
 from lineament.errors import LineamentError, PhotoError
-from lineament.faces.align import ALIGNMENTS, CROP_SIDE, FIVE_POINT, TEMPLATE, Alignment, true_size
+from lineament.faces.align import ALIGNMENTS, CROP_SIDE, FIVE_POINT, TEMPLATE, Alignment, mirrored, true_size
 from lineament.faces.blend import BlendedEncoder, load_both
 from lineament.faces.choose import FaceChoice, choose
 from lineament.faces.cues import measure_cues
@@ -19,6 +19,7 @@ from lineament.faces.degrade import Degradation
 from lineament.faces.detect import USUAL_SIDES, FaceFinder
 from lineament.faces.detection import Detection
 from lineament.faces.measure import measure_pixels, measure_turn
+from lineament.faces.turned import IN_PROFILE, levelled
 from lineament.faces.yunet import YuNet
 from lineament.media.photos import Photo
 from lineament.models.cards import EncoderCard, LowresCard
@@ -65,6 +66,7 @@ class Pipeline:
     alignment: Alignment
     encoder: Encoder
     workers: int  # how many photos to work on at once
+    encoder_alignment: Alignment  # `alignment`, unless the crops are cut for another model
 
     @classmethod
     def load(cls, card: EncoderCard, *, threads: int | None, precision: Precision, device: Device = "cpu") -> Self:
@@ -99,7 +101,8 @@ class Pipeline:
                 USUAL_SIDES,
             )
         # With no limit asked for, spare workers keep the cores busy while others wait for the interpreter or the disk.
-        return cls(FaceFinder(detector.result()), alignment, encoder.result(), cores if threads else cores + 2)
+        workers = cores if threads else cores + 2
+        return cls(FaceFinder(detector.result()), alignment, encoder.result(), workers, alignment)
 
     def crops(self, photo: Photo, face: FaceChoice, *, aligned: bool) -> list[Crop]:
         confident = self.finder.detector.card.confidences.confident
@@ -107,11 +110,22 @@ class Pipeline:
             crop = Crop.whole(photo, self.alignment)
             return [crop for _ in choose([crop.detection], face, photo, confident)]
         chosen = choose(self.finder(photo), face, photo, confident)
-        return [Crop.of(photo, detection, self.alignment) for detection in chosen]
+        return [self.crop(photo, detection) for detection in chosen]
+
+    def crop(self, photo: Photo, detection: Detection) -> Crop:
+        def norm_at(landmarks: Floats) -> float:
+            return float(np.linalg.norm(self.encoder([self.encoder_alignment.cut(photo, landmarks)])[0]))
+
+        return Crop.of(photo, levelled(detection, photo, self.finder.detector, norm_at), self.alignment)
 
     def embed(self, crops: Sequence[Crop]) -> list[tuple[Floats, Measures]]:
-        """Each crop's unit embedding, and what was measured on the way."""
-        return list(map(self.measure, crops, self.encoder([crop.pixels for crop in crops])))
+        """Each crop's unit embedding, and what was measured on the way. A profile's mirror image counts too."""
+        profiles = [row for row, crop in enumerate(crops) if measure_turn(crop.detection.landmarks) >= IN_PROFILE]
+        views = self.encoder([*(crop.pixels for crop in crops), *(mirrored(crops[row].pixels) for row in profiles)])
+        embeddings = list(views[: len(crops)])
+        for row, twin in zip(profiles, views[len(crops) :], strict=True):
+            embeddings[row] = (embeddings[row] + twin) / 2
+        return list(map(self.measure, crops, embeddings))
 
     def observe(self, crops: Sequence[Crop], embeddings: Sequence[Floats] | None = None) -> Observation:
         """`embeddings` spare the encoder its work."""

@@ -266,6 +266,28 @@ MINILM = TextCard(
 )
 
 
+BUFFALO_S = EncoderCard(
+    name="buffalo-s",
+    summary="The encoder of InsightFace's buffalo_s, a MobileFaceNet, from Immich's mirror",
+    file=ModelFile(
+        repository="immich-app/buffalo_s",
+        name="buffalo_s_recognition.onnx",
+        hub_name="recognition/model.onnx",
+        sha256="9cc6e4a75f0e2bf0b1aed94578f144d15175f357bdc05e815e5c4a02b319eb4f",
+    ),
+    licence="Research only",
+    commercial_use=False,
+    training_data="Chosen by its publisher, InsightFace",
+    channel_order="RGB",
+    pixel_mean=127.5,
+    pixel_scale=127.5,
+    alignment="five-point-112",
+    embedding_space="buffalo-s",
+    dimensions=512,
+    blocks=Blocks(tensor="513", grid=7),
+)
+
+
 def _larger(name: str, summary: str, file: ModelFile, licence: str, training_data: str) -> EncoderCard:
     return EncoderCard(
         name=name,

@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from lineament.errors import ModelError, reason
 from lineament.models.cards import (
+    BUFFALO_S,
     LARGER,
     MINILM,
     RESEARCH_FOLDER,
@@ -67,7 +68,7 @@ _FILES: dict[str | None, type[_CardFile | _CaptionCardFile | _LowresCardFile | _
 def encoders() -> dict[str, EncoderCard]:
     """Every encoder that has a name. One that needs an export is listed as it was exported, if it was."""
     shipped = [read_folder(path.parent) for path in sorted(RESEARCH_FOLDER.glob(f"*/{CARD_FILE}"))]
-    return {card.name: _exported(card) or card for card in (SFACE, *shipped, *LARGER)}
+    return {card.name: _exported(card) or card for card in (SFACE, *shipped, BUFFALO_S, *LARGER)}
 
 
 def all_cards() -> list[Licensed]:
