@@ -1,28 +1,27 @@
 """Fit a calibration without one kind of damage at a time, and count the false matches that this kind then gets.
 
-usage: python benchmarks/calibration_left_out.py DATA MODEL [KIND...]
+usage: python benchmarks/calibration_left_out.py DATA WORK MODEL [KIND...]
 
-It counts among the faces of that kind that share a setting, at a stated 1 in 10,000.
+It counts among the faces of that kind that share a setting, at a stated 1 in 10,000. WORK keeps the embeddings.
 """
 
 import sys
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 from markdown_tables import print_table
+from public_samples import on_every_core, public_samples
 
-from lineament.evaluation.calibrating import fit_calibration
-from lineament.evaluation.degradations import KINDS
-from lineament.evaluation.samples import Samples
-from lineament.matching.decisions import Judge
-from lineament.models.cards import EncoderCard
+from lineament.calibration.decisions import Judge
+from lineament.calibration.fitting.whole import fit_calibration
+from lineament.faces.degradations import KINDS
 from lineament.models.registry import encoder_card
-from lineament.training.public_calibration import PublicSets
-from lineament.training.reporting import SILENT
 
 
-def left_out(card: EncoderCard, samples: Samples, kind: str) -> list[str]:
-    judge = Judge(fit_calibration(card, samples[samples.kinds != kind], ""))
+def left_out(data: Path, work: Path, model: str, kind: str) -> list[str]:
+    samples = public_samples(data, work, model)
+    judge = Judge(fit_calibration(encoder_card(model), samples[samples.kinds != kind], ""))
     faces, matches, pairs = samples[samples.kinds == kind], 0, 0
     profiles = judge.profile(faces, faces.scored)
     for rows in (faces.groups == group for group in np.unique(faces.groups)):
@@ -32,13 +31,8 @@ def left_out(card: EncoderCard, samples: Samples, kind: str) -> list[str]:
     return [kind, f"{1e4 * matches / pairs:.1f} ({matches} of {pairs:,})", f"{1 - profiles.usable.mean():.0%}"]
 
 
-def main(data: Path, model: str, *kinds: str) -> None:
-    card = encoder_card(model)
-    samples = PublicSets(data / "mm-celeba-hq").samples(card, SILENT)[1]
-    print_table(["Left out", "In 10,000", "Unusable"], (left_out(card, samples, kind) for kind in kinds or KINDS))
-
-
 if __name__ == "__main__":
-    if len(sys.argv) < 3:
+    if len(sys.argv) < 4:
         sys.exit(__doc__)
-    main(Path(sys.argv[1]), *sys.argv[2:])
+    public_samples(*(source := (Path(sys.argv[1]), Path(sys.argv[2]), sys.argv[3])))
+    print_table(["Left out", "In 10,000", "Unusable"], on_every_core(partial(left_out, *source), sys.argv[4:] or KINDS))

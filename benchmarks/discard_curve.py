@@ -6,8 +6,8 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
+from lineament.calibration.profiles import Profiles
 from lineament.evaluation.metrics import Roc
-from lineament.matching.profiles import Profiles
 from lineament.results import Measures
 
 FMR = 1e-3

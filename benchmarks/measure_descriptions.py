@@ -13,11 +13,11 @@ import numpy as np
 from described_faces import SIZES, DescribedFaces, load
 
 from lineament import Face, Gallery, Measures, Recognizer
+from lineament.calibration.profiles import NO_CUES, Observed
 from lineament.datasets.wording.lexicon import Lexicon
 from lineament.datasets.wording.traits import TRAITS, traits_of
 from lineament.datasets.wording.writer import Writer, Written, choose_senses, senses_of
 from lineament.evaluation.metrics import proportion
-from lineament.matching.profiles import NO_CUES, Observed
 
 PROBES_EACH = 3
 

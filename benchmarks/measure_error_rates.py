@@ -20,22 +20,22 @@ from sklearn.metrics import pair_confusion_matrix
 from unseen_people import aligned
 
 from lineament import Face, Measures, Recognizer
+from lineament.calibration.crowding import NEIGHBOURS
+from lineament.calibration.fitting.described_strangers import alike_in_attributes, embed_described
+from lineament.calibration.fitting.samples import Photos, plan_groups
+from lineament.calibration.profiles import Observed, Profiles
 from lineament.datasets.captions import read_attributes
 from lineament.datasets.training_sets import Labelled, read_training_set, read_unlabelled
-from lineament.evaluation.degradations import KINDS, NOT_FACES
-from lineament.evaluation.described_strangers import alike_in_attributes, embed_described
 from lineament.evaluation.realised import realised_rates
-from lineament.evaluation.samples import Photos, plan_groups
 from lineament.faces import covers, damage, degrade
+from lineament.faces.degradations import KINDS, NOT_FACES
 from lineament.gallery.naming import name_faces
 from lineament.matching.clustering import cluster
-from lineament.matching.crowding import NEIGHBOURS
-from lineament.matching.profiles import Observed, Profiles
 from lineament.matching.templates import pooled
 from lineament.parallel import Workers
 from lineament.storage.index import Index, Ranking, rank_people
 
-RATE, FPIR = 1e-4, 0.01
+RATE, FPIR, SURELY_ONE = 1e-4, 0.01, 1e-6
 DAMAGED, OF_A_KIND, ENROLLED = 700, 200, 250  # faces
 AGES = {"0 to 5": (0, 6), "6 to 12": (6, 13), "13 to 19": (13, 20), "20 to 54": (20, 55), "55 and over": (55, 200)}
 DAMAGE = {
@@ -156,32 +156,46 @@ class Study:
         return photos, np.array(["_".join(each) for each in labels]), np.array([int(each[0]) for each in labels])
 
     def ages(self) -> None:
+        """Many of the pairs that match show one person at two ages, so a second encoder is asked about each."""
         (photos, labels, ages), rows = self.all_ages, []
+        referee = Study(self.data, self.work, "sface" if self.recognizer.model == "buffalo-s" else "buffalo-s")
+        seen = referee.judge.profile(referee.observe("ages As they are", photos))
+        doubted = referee.judge.weigh(seen, seen, SURELY_ONE).match
         for name, degradation in (("As they are", None), ("As prints", as_a_print)):
             faces = self.judge.profile(self.observe(f"ages {name}", photos, degradation))
+            match, strangers = self.judge.weigh(faces, faces, RATE).match, (labels[:, np.newaxis] != labels) & ~doubted
             for band, (low, high) in (AGES | {"All": (0, 200)}).items():
                 chosen = (ages >= low) & (ages < high)
-                rows.append([f"{band} ({chosen.sum():,})", name, *self.rate_cells(labels[chosen], faces[chosen])[:3]])
-        print_table(["Age (photos)", "Both faces", *RATE_HEAD], rows)
+                rest = f"{match[strangers & np.outer(chosen, chosen)].mean() / RATE:.1f}"
+                rows.append(
+                    [f"{band} ({chosen.sum():,})", name, *self.rate_cells(labels[chosen], faces[chosen])[:3], rest]
+                )
+        print_table(["Age (photos)", "Both faces", *RATE_HEAD, "Without likely repeats"], rows)
 
     def years(self) -> None:
         folder = self.data / "cacd-vs"
-        pairs = list(csv.reader((folder / "pairs.csv").read_text().splitlines()))[1::5]
+        pairs = list(csv.reader((folder / "pairs.csv").read_text().splitlines()))[1:]
         found = set(aligned([Labelled("", str(folder / name)) for pair in pairs for name in pair[:2]])[1])
         pairs = [pair for pair in pairs if {Labelled("", str(folder / name)) for name in pair[:2]} <= found]
-        sides = [
+        a, b = (
             self.judge.profile(
                 self.observe(f"years {side}", [Labelled("", str(folder / pair[side])) for pair in pairs])
             )
             for side in (0, 1)
-        ]
+        )
         same, rows = np.array([pair[2] == "1" for pair in pairs]), []
         for rate in (1e-2, RATE):
-            decided = self.judge.decide(*sides, rate)
-            match, different = decided.match.diagonal(), decided.different.diagonal()
+            decided = [self.judge.decide(a[row : row + 1], b[row : row + 1], rate) for row in range(len(a))]
+            match, different = (
+                np.array([getattr(one, name)[0, 0] for one in decided]) for name in ("match", "different")
+            )
             shares = (match[same].mean(), different[same].mean(), different[~same].mean())
             rows.append(
-                [f"{rate / RATE:.0f}", f"{match[~same].sum()} of {(~same).sum()}", *(f"{each:.1%}" for each in shares)]
+                [
+                    f"{rate / RATE:.0f}",
+                    f"{match[~same].sum()} of {(~same).sum():,}",
+                    *(f"{each:.1%}" for each in shares),
+                ]
             )
         print_table(
             ["Stated", "False matches", "True matches", "True pairs `different`", "Strangers `different`"], rows
@@ -231,9 +245,9 @@ class Study:
                     held, people[held], enrolled.embeddings[held], lambda ids, _, every=enrolled: every[ids], names
                 )
                 rows_seen = np.setdiff1d(np.arange(DAMAGED), held)
-                hits = rank_people([index], seen.embeddings[rows_seen], 1 + NEIGHBOURS)
+                hits = rank_people([index], seen.embeddings[rows_seen], 1 + NEIGHBOURS, self.judge.calibration.scorer)
                 ranking, photos = (
-                    Ranking(hits, [index], [index], ENROLLED, ENROLLED),
+                    Ranking(hits, [index], ENROLLED, ENROLLED),
                     [("", [faces[row]]) for row in rows_seen],
                 )
                 for row, (found,) in zip(rows_seen, name_faces(photos, ranking, self.judge, 1, FPIR), strict=True):
@@ -282,7 +296,7 @@ class Study:
 
         store, listed, ids = aligned(self.portraits[:DAMAGED])
         attributes, rows, recognizer = read_attributes(self.data / "mm-celeba-hq", listed), [], self.recognizer
-        people = Photos(self.people[:DAMAGED], np.ones(DAMAGED, bool), np.zeros(DAMAGED, int))
+        people = Photos(self.people[:DAMAGED], np.ones(DAMAGED, bool), np.zeros(DAMAGED, int), np.full(DAMAGED, np.nan))
         photos, texts = (
             alike_in_attributes(people, attributes),
             [each.text for each in describe(attributes, unseen=True)],

@@ -106,7 +106,7 @@ def small(data: Path, work: Path) -> None:
         )
         profiles = recognizer._judge.profiles_of(faces)
         for number, (face, weight) in enumerate(zip(faces, profiles.usable * profiles.clarity, strict=True)):
-            tracker.step(number / 4, number / 4, [Glimpse(face, float(weight), 0)], cut=False)
+            tracker.step(number / 4, number / 4, [Glimpse(face, profiles.scored[number], float(weight), 0)], cut=False)
         middles.append(faces[6])
         tracks.append(max(tracker.finish(3), key=lambda one: one.end - one.start))
     rows, strangers = [], ~np.eye(len(people), dtype=bool)

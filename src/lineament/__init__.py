@@ -25,7 +25,7 @@ from lineament.jobs import Job
 
 if TYPE_CHECKING:
     from lineament import inputs, outputs
-    from lineament.evaluation.own_photos import CalibrationCheck, calibrate
+    from lineament.evaluation.own_photos import CalibrationCheck, calibrate, calibrate_public
     from lineament.evaluation.running import CaptionEvaluation, Evaluation, evaluate, evaluate_captions
     from lineament.gallery.gallery import Gallery
     from lineament.media.catalogues import CatalogueLayout
@@ -37,6 +37,7 @@ if TYPE_CHECKING:
         Catalogued,
         Comparison,
         Correction,
+        Duplicates,
         Enrolment,
         Explanation,
         Face,
@@ -77,6 +78,7 @@ __all__ = [
     "Comparison",
     "Config",
     "Correction",
+    "Duplicates",
     "Enrolment",
     "Evaluation",
     "Explanation",
@@ -119,6 +121,7 @@ __all__ = [
     "Verification",
     "acting",
     "calibrate",
+    "calibrate_public",
     "download_models",
     "evaluate",
     "evaluate_captions",
@@ -134,7 +137,7 @@ _MODULES = {
     "gallery.gallery": ("Gallery",),
     "media.catalogues": ("CatalogueLayout",),
     "recognizer": ("Recognizer",),
-    "evaluation.own_photos": ("CalibrationCheck", "calibrate"),
+    "evaluation.own_photos": ("CalibrationCheck", "calibrate", "calibrate_public"),
     "evaluation.running": ("CaptionEvaluation", "Evaluation", "evaluate", "evaluate_captions"),
     "models.catalogue": ("ModelInfo", "download_models", "list_models"),
     "training.entry": ("export", "train"),

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from PIL.Image import Image
 
+from lineament.calibration.thresholds import GREATEST_RATE, LEAST_RATE
 from lineament.errors import LineamentError
 from lineament.faces.choose import parse_choice
 from lineament.jobs import Job
-from lineament.matching.thresholds import GREATEST_RATE, LEAST_RATE
 from lineament.media.catalogues import CORNERS, box_in
 from lineament.media.folders import Listing, is_within, list_people, list_photos
 from lineament.media.kinds import RAWS, SEQUENCES

@@ -40,7 +40,7 @@ _Exhibits = Sequence[tuple[PhotoSource, Face]]
 
 def ratio_in_words(result: Verification) -> str:
     """The likelihood ratio as a sentence, or nothing where it says nothing."""
-    is_silent = not result.calibrated or result.same_picture or result.likelihood_ratio == 1
+    is_silent = result.same_picture or result.likelihood_ratio == 1
     return "" if is_silent else weighed(result.likelihood_ratio, "likelihood_ratio" in result.beyond_data).strip()
 
 
@@ -83,11 +83,9 @@ def _method(recognizer: Recognizer) -> dict[str, object]:
     """What someone needs to repeat the comparison."""
     card, calibration, path = recognizer._card, recognizer._judge.calibration, recognizer.config.calibration
     files = "; ".join(f"{file.name} {file.sha256[:16]}" for file in (*card.files, *card.detector_card.files))
-    fitted = "None, so no error rate is stated"
-    if calibration.measured:
-        digest = hashlib.sha256(Path(path).read_bytes() if path else calibration.to_bytes()).hexdigest()
-        origin = os.path.basename(path) if path else "The model's own"
-        fitted = f"{origin} ({digest[:16]}). {calibration.source}; {calibration.photos:,} photos"
+    digest = hashlib.sha256(Path(path).read_bytes() if path else calibration.to_bytes()).hexdigest()
+    origin = os.path.basename(path) if path else "The model's own"
+    fitted = f"{origin} ({digest[:16]}). {calibration.source}; {calibration.photos:,} photos"
     return {
         "Made": f"{datetime.now().astimezone():%Y-%m-%d %H:%M %z}, by Lineament version {version('lineament')}",
         "Model": f"{card.name}, with the detector {card.detector_card.name}. Their SHA-256s begin: {files}",

@@ -11,23 +11,24 @@ from typing import NamedTuple, TypeVar, cast
 import numpy as np
 
 from lineament.arrays import Floats, Pixels
+from lineament.calibration.decisions import Judge
+from lineament.calibration.profiles import Observed
+from lineament.calibration.record import load_calibration, uncalibrated
+from lineament.calibration.thresholds import check_rate
 from lineament.config import Config, Device
 from lineament.errors import LineamentError, ModelError, PartlyReadWarning, PhotoError
 from lineament.faces.choose import FaceChoice, OneFace, check_choice
+from lineament.faces.cues import CUES
 from lineament.faces.pipeline import Crop, Pipeline
 from lineament.faces.splitting import load_splitter, split_face
 from lineament.jobs import Job
 from lineament.matching import explanation, fusion
 from lineament.matching.clustering import group_faces
-from lineament.matching.decisions import Judge
-from lineament.matching.profiles import Observed
 from lineament.matching.templates import check_side, shares_of
-from lineament.matching.thresholds import check_rate
 from lineament.matching.verifying import compare_faces, verify_faces
 from lineament.media.folders import list_photos
 from lineament.media.photos import Photo, PhotoSource, in_memory, name_of
 from lineament.media.pictures import sequence_kind
-from lineament.models.calibration import CUES, load_calibration, stand_in
 from lineament.models.cards import SFACE, CaptionCard, EncoderCard
 from lineament.models.encoder import BATCH
 from lineament.models.fuser import Fuser
@@ -151,6 +152,7 @@ class Recognizer:
         The model cgfr needs a description of each face, and no other model takes one.
         """
         check_rate("fmr", fmr)
+        self._judge.require_thresholds()
         descriptions = fusion.check_descriptions(self._card, describe_a, describe_b, explain=explain)
         first, second = self._side(a, face_a, aligned), self._side(b, face_b, aligned)
         if descriptions:
@@ -176,6 +178,7 @@ class Recognizer:
     ) -> Comparison:
         """Each of `a` against each of `b`, as `verify` would judge them. `fmr` is for each pair on its own."""
         check_rate("fmr", fmr)
+        self._judge.require_thresholds()
         require_faces_alone(self._card)
         first, second = (self._one_face_of_each(listed(side), face, aligned) for side in (a, b))
         return compare_faces(self._judge, first, second, fmr)
@@ -257,7 +260,7 @@ class Recognizer:
         """A model of CGFR is calibrated on fused embeddings, which a face alone does not have."""
         if not (isinstance(self._card, CaptionCard) and self._judge.calibration.strangers):
             return self._judge
-        return Judge(load_calibration(SFACE) if self._card.file == SFACE.file else stand_in(self._card))
+        return Judge(load_calibration(SFACE) if self._card.file == SFACE.file else uncalibrated(self._card))
 
     @cached_property
     def _average_regions(self) -> Floats | None:

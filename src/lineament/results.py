@@ -118,11 +118,11 @@ class Verification:
     match: bool
     verdict: Verdict
     score: float  # a cosine, and not a probability
-    threshold: float
+    threshold: float  # the score that this very pair would need
     fmr: float  # the false match rate asked for
     fmr_at_score: float  # how often different people, in faces of this kind, score as high
     extrapolated: bool  # the calibration had too few pairs to observe `fmr`
-    calibrated: bool  # if not, the threshold is borrowed from another model, and both rates are guesses
+    calibrated: bool  # always true, since an uncalibrated model gives no verdict
     model: str
     quality_a: float
     quality_b: float
@@ -165,7 +165,8 @@ class Candidate:
     person_id: int
     score: float  # with this person's best face; in a search by words alone, it only orders the list
     face_id: int
-    combined: float | None = field(default=None, metadata=_OPTIONAL)  # the score, with a description's evidence
+    match: bool | None = field(default=None, metadata=_OPTIONAL)  # in `identify`, whether they pass the threshold
+    combined: float | None = field(default=None, metadata=_OPTIONAL)  # what orders them: likeness, and any words
     moved: int | None = field(default=None, metadata=_OPTIONAL)  # places that the description moved them up
     external_id: str | None = field(default=None, metadata=_OPTIONAL)
 
@@ -177,7 +178,7 @@ class Identification:
     person: str | None  # None if unknown
     person_id: int | None
     candidates: tuple[Candidate, ...]  # best first
-    threshold: float  # what the highest score had to reach
+    threshold: float  # what the first candidate's score had to reach
     fpir: float  # the share of strangers who may be given a name, as asked for
     extrapolated: bool
     calibrated: bool
@@ -216,6 +217,15 @@ class Person:
     # From `forget`: the sidecars that the name was taken out of, and the files that still hold it.
     cleaned: tuple[str, ...] | None = field(default=None, compare=False, metadata=_OPTIONAL)
     still_in: tuple[str, ...] | None = field(default=None, compare=False, metadata=_OPTIONAL)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Duplicates:
+    """People whose faces match, and who may so be one person. They are for someone to review."""
+
+    people: tuple[str, ...]
+    person_ids: tuple[int, ...]  # rising
+    external_ids: tuple[str | None, ...]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -2,14 +2,15 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from itertools import islice
 
 import numpy as np
 
+from lineament.calibration.decisions import Judge
 from lineament.errors import AmbiguousFaceError, NoFaceError, PhotoError
 from lineament.faces.choose import FaceChoice
 from lineament.faces.following import find_in_run, runs_of
 from lineament.faces.pipeline import Crop, Pipeline
-from lineament.matching.decisions import Judge
 from lineament.matching.tracks import Glimpse, Tracker
 from lineament.media.documents import Document, open_document
 from lineament.media.kinds import File, Kind
@@ -71,10 +72,12 @@ class FileSequence:
                 for face in its
             ]
             faces = self.describe(crops)
-            profiles = self.judge.profiles_of(faces) if faces else None
-            weighed = zip(faces, (profiles.usable * profiles.clarity).tolist() if profiles else (), strict=True)
+            if not faces:
+                return [[] for _ in run]
+            profiles = self.judge.profiles_of(faces)
+            weighed = zip(faces, profiles.scored, (profiles.usable * profiles.clarity).tolist(), strict=True)
             return [
-                [Glimpse(face, weight, sample.jolt(face.box)) for _, (face, weight) in zip(its, weighed, strict=False)]
+                [Glimpse(*one, sample.jolt(one[0].box)) for one in islice(weighed, len(its))]
                 for sample, its in zip(run, found, strict=True)
             ]
 

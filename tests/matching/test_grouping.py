@@ -87,8 +87,8 @@ def test_the_search_in_one_pass_is_exact(seed, people, top):
     index = Index(
         np.arange(len(faces)), np.repeat(np.arange(people), sizes), faces, None, dict.fromkeys(range(people), "")
     )
-    ranking = Ranking(rank_people([index], probes, top), [index], [index], people, len(faces))
-    for probe, found in zip(probes, ranking.candidates(3, top), strict=True):
+    ranking = Ranking(rank_people([index], probes, top), [index], people, len(faces))
+    for probe, found in zip(probes, ranking.candidates(probes, top), strict=True):
         bests = sorted((scores.max() for scores in np.split(faces @ probe, starts[1:-1])), reverse=True)
         assert [one.score for one in found] == pytest.approx(bests[:top], abs=1e-6)
         assert all(faces[one.face_id] @ probe == pytest.approx(one.score, abs=1e-6) for one in found)

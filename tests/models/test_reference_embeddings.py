@@ -29,7 +29,9 @@ def embed(name):
 
 
 @pytest.mark.parametrize("name", CARDS)
-def test_each_card_gives_its_stored_embeddings_and_keeps_to_its_space(name, request):
+def test_each_card_gives_its_stored_embeddings_and_keeps_to_its_space(name, request, monkeypatch):
+    if name == "buffalo-s":
+        monkeypatch.setenv("LINEAMENT_MODELS", str(request.getfixturevalue("shared") / "models"))
     if isinstance(CARDS[name], CaptionCard):
         request.getfixturevalue("text_model")
     stored, found = json.loads(STORED.read_text()), embed(name)

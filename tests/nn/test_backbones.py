@@ -103,9 +103,7 @@ def test_an_onnx_encoder_loads_directly_and_promises_no_rate(cli, supply, monkey
     np.testing.assert_allclose(in_product(crops, name), expected, atol=1e-4)
     monkeypatch.setattr(cuda, "PROVIDER", "CPUExecutionProvider")
     np.testing.assert_allclose(in_product(crops, name, device="cuda"), expected, atol=1e-4)
-    result = cli("verify", HOPPER, HOPPER, "--model", name, "--json").json
-    assert result["match"]
-    assert not result["calibrated"]
+    assert cli("verify", HOPPER, HOPPER, "--model", name).refused(name, "no calibration")
 
 
 @pytest.mark.parametrize("model", ["sface", "afrn", "builtin"])

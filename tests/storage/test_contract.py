@@ -188,7 +188,7 @@ def test_the_index_follows_any_change_and_reads_only_the_people_that_it_touched(
         assert len(read) < 15 or database.is_remote
         followed = live.current(128)
         assert (ranking.people, ranking.faces) == (len(followed.person_ids), len(followed.face_ids))
-        for probe, found in zip(probes, ranking.candidates(8, 5), strict=True):
+        for probe, found in zip(probes, ranking.candidates(probes, 5), strict=True):
             bests = followed.best_of_each(followed.embeddings @ probe)
             assert [one.person_id for one in found] == followed.person_ids[np.argsort(-bests)[:5]].tolist()
             assert [one.score for one in found] == pytest.approx(np.sort(bests)[:-6:-1], abs=1e-6)
@@ -208,5 +208,5 @@ def test_a_damaged_embedding_is_named_and_its_person_keeps_the_rest(database, da
         connection.execute(update(tables.faces).where(tables.faces.c.id == damaged), {"embedding": damage})
     index = indexing.LiveIndex(database)
     with pytest.warns(GalleryWarning, match=f"face {damaged} is left out"):
-        ((best,),) = index.rank(128, row_of(2).face.embedding[np.newaxis], 5).candidates(1, 5)
+        ((best,),) = index.rank(128, probe := row_of(2).face.embedding[np.newaxis], 5).candidates(probe, 5)
     assert (best.person, best.face_id) == ("Ada", sound)

@@ -140,7 +140,7 @@ def test_a_large_gallery_is_searched_by_its_index_and_scored_exactly(postgres, m
     )  # it is too small to tempt the planner
     stored = np.array([row_of(seed).face.embedding for seed in range(300)])
     probes = 0.8 * stored[:20] + 0.6 * stored[20:40]
-    for probe, found in zip(probes, LiveIndex(database).rank(128, probes, 3).candidates(20, 3), strict=True):
+    for probe, found in zip(probes, LiveIndex(database).rank(128, probes, 3).candidates(probes, 3), strict=True):
         assert [one.score for one in found] == pytest.approx(np.sort(stored @ probe)[:-4:-1], abs=1e-6)
     with database.outside_transactions() as connection:
         connection.exec_driver_sql("SELECT pg_stat_force_next_flush()")

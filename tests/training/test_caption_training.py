@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 import torch
 import transformers
+from old_calibrations import saved_version_1
 from published_layouts import random_model
 from scenes import COLLINS, HOPPER
 
@@ -168,7 +169,19 @@ def test_an_export_verifies_and_is_judged_beside_its_controls(cli, finished, roo
     exported = cli("export", finished, "-o", "mine")
     assert (exported.code, "cosine of 1.0000" in exported.err, "uncalibrated" in exported.err) == (0, True, True)
     assert json.loads(Path("mine/card.json").read_text())["lineament_model"] == 2
-    pair = "verify", HOPPER, COLLINS, "--model", "mine", "--json", "--describe-a", "person 1", "--describe-b"
+    pair = (
+        "verify",
+        HOPPER,
+        COLLINS,
+        "--model",
+        "mine",
+        "--calibration",
+        saved_version_1("mine"),
+        "--json",
+        "--describe-a",
+        "person 1",
+        "--describe-b",
+    )
     first, second = (cli(*pair, words).json for words in ("photo", "person 2 again photo 7"))
     assert first["descriptions_used"]
     assert abs(first["score"] - second["score"]) > 0.002

@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
+from old_calibrations import saved_version_1
 from scenes import COLLINS, HOPPER, command, in_new_process, retaken, saved
 
 from lineament import LineamentError, Recognizer
@@ -252,8 +253,8 @@ def test_an_export_matches_pytorch_is_calibrated_and_serves_a_gallery(cli, finis
     assert (card["lineament_model"], json.loads((finished / "recipe.json").read_text())["lineament_run"]) == (1, 5)
     Path("mine/head.onnx").write_bytes(b"cut short")
     assert cli("verify", HOPPER, HOPPER, "--model", "mine").refused("head.onnx", "damaged")
-    Path("mine/card.json").write_text(json.dumps(card | {"lineament_model": 5}))
-    assert cli("verify", HOPPER, HOPPER, "--model", "mine").refused("card.json", "format 5")
+    Path("mine/card.json").write_text(json.dumps(card | {"lineament_model": 6}))
+    assert cli("verify", HOPPER, HOPPER, "--model", "mine").refused("card.json", "format 6")
 
 
 def test_the_guides_recipe_goes_from_a_folder_to_a_model_that_explains(cli, people, recognizer):
@@ -262,9 +263,12 @@ def test_the_guides_recipe_goes_from_a_folder_to_a_model_that_explains(cli, peop
     assert "4 validation people and a calibration needs 10" in exported.err
     assert agreement("runs/own-photos", "my-model", recognizer.faces(HOPPER)[0].crop) > 0.999
     again = saved(retaken(HOPPER), "again.png")
-    result = cli("verify", HOPPER, again, "--model", "my-model", "--explain", "why.png", "--json").json
+    pair = "verify", HOPPER, again, "--model", "my-model"
+    assert cli(*pair).refused("my-model", "no calibration")
+    assert cli("calibrate", people, "--aligned", "--model", "my-model", "-o", "ours.json").code == 0
+    result = cli(*pair, "--calibration", "ours.json", "--explain", "why.png", "--json").json
     why = result["explanation"]
-    assert (result["match"], result["calibrated"]) == (True, False)
+    assert result["match"]
     assert np.sum(why["regions_a"]) + why["offset"] == pytest.approx(result["score"], abs=0.01)
 
 
@@ -275,7 +279,7 @@ def test_the_papers_network_trains_from_photos_and_exports(cli):
     small = "batch.people=2", "batch.photos=2", "schedule.steps=1", "data.validation_share=0"
     assert cli("train", "afrn-paper", "data.root=vgg", *small, "-o", "run").code == 0
     assert cli("export", "run", "-o", "paper").code == 0
-    result = Recognizer("paper").verify(HOPPER, COLLINS, explain=True)
+    result = Recognizer("paper", calibration=saved_version_1("paper")).verify(HOPPER, COLLINS, explain=True)
     why = result.explanation
     assert (why.crop_a.shape, np.shape(why.regions_a), len(why.attended_a)) == ((140, 140, 3), (9, 9), 442)
     assert np.sum(why.regions_b) + why.offset == pytest.approx(result.score, abs=0.01)

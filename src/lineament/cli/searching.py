@@ -1,4 +1,4 @@
-"""Commands that look for a gallery's people: identify, by a face, and search, by words."""
+"""Commands that look for a gallery's people: identify, by a face; search, by words; and duplicates."""
 
 from pathlib import Path
 from typing import Annotated
@@ -10,7 +10,7 @@ from lineament import Config, LineamentError
 from lineament.cli import options
 from lineament.cli.advice import nobody_named
 from lineament.cli.bulk import find_photos, with_faces
-from lineament.cli.output import TERMINAL, complain, count, place_text, progress, say, say_json
+from lineament.cli.output import TERMINAL, complain, count, place_text, progress, say, say_json, say_result
 
 _Top = Annotated[int, typer.Option(min=1, metavar="N", help="How many candidates to list.")]
 
@@ -83,6 +83,23 @@ def say_identification(number: int, found: "lineament.Identification") -> None:
 
 def _move(candidate: "lineament.Candidate") -> str:
     return f" ({'up' if candidate.moved > 0 else 'down'} {abs(candidate.moved)})" if candidate.moved else ""
+
+
+@options.configured("model", "calibration")
+def duplicates(
+    config: Config,
+    gallery: options.GalleryPath,
+    fpir: Annotated[float, typer.Option(metavar="RATE", help="How often a person may be listed by mistake.")] = 0.001,
+    as_json: options.Json = False,
+) -> None:
+    """List the people who may be one person under several names."""
+    with options.open_gallery(gallery, config) as opened:
+        found = opened.duplicates(fpir=fpir, job=TERMINAL)
+    for one in found:
+        say_result(one, ", ".join(map("{} (id:{})".format, one.people, one.person_ids)), as_json)
+    if not as_json:
+        summary = f"{count(len(found), 'set')} of people whose faces match. Review each, since relatives can match too."
+        say(summary if found else f"No two people in {gallery} have faces that match.")
 
 
 @options.configured("model", "threads")

@@ -1,4 +1,4 @@
-"""The commands that need PyTorch: train and export."""
+"""The commands train and export."""
 
 from pathlib import Path
 from typing import Annotated
@@ -29,7 +29,8 @@ def train(
 
 def export(
     source: Annotated[
-        str, typer.Argument(metavar="RUN_OR_NAME", help="A run's folder, a model's name, or a checkpoint's file.")
+        str,
+        typer.Argument(metavar="RUN_OR_NAME", help="A run's folder, a model's name, a checkpoint, or an ONNX file."),
     ],
     output: Annotated[
         Path | None,
@@ -42,11 +43,30 @@ def export(
     data: Annotated[
         Path | None,
         typer.Option(
-            metavar="DIR", help="Where a run's photos have moved to; or mm-celeba-hq, to calibrate a shipped model."
+            metavar="DIR", help="Where a run's photos have moved to; or the public sets, to calibrate a model."
         ),
     ] = None,
+    channels: Annotated[
+        str | None, typer.Option(metavar="rgb|bgr", help="The order that an ONNX encoder takes.")
+    ] = None,
+    mean: Annotated[
+        float | None, typer.Option(metavar="M", help="It is fed (pixel - M) / S, for pixels of 0 to 255.")
+    ] = None,
+    std: Annotated[float | None, typer.Option(metavar="S", help="See --mean.")] = None,
+    no_check: Annotated[bool, typer.Option("--no-check", help="Do not test those three on sample faces.")] = False,
 ) -> None:
     """Write a model folder, which --model loads with no PyTorch. A run is calibrated on its validation people."""
-    folder = lineament.export(source, output, backbone=backbone, half=half, data=data, job=TERMINAL)
+    folder = lineament.export(
+        source,
+        output,
+        backbone=backbone,
+        half=half,
+        data=data,
+        channels=channels,
+        mean=mean,
+        std=std,
+        check=not no_check,
+        job=TERMINAL,
+    )
     is_model = (folder / "card.json").exists()  # and not a describer, or SFace's own files
     say(f"Saved {folder}" + f". Use it with --model {output or source}" * is_model)

@@ -18,15 +18,18 @@ def portraits() -> dict[str, Path]:
     }
 
 
+def stranger() -> Path:
+    return _installed("skimage", "data/camera.png")  # CC0
+
+
 def album_page() -> Image.Image:
     """Altered copies of both portraits, a stranger, and a copy too poor to name."""
     hopper, collins = (Image.open(path).convert("RGB") for path in portraits().values())
-    stranger = Image.open(_installed("skimage", "data/camera.png")).convert("RGB")  # CC0
     sepia = ImageOps.colorize(ImageOps.mirror(hopper).convert("L"), "#2b1a0c", "#fff3dc")
     panels = {
         "Enrolled: mirrored, sepia": sepia.crop((0, 30, 512, 542)),
         "Enrolled: on its side": collins.crop((75, 0, 375, 300)).rotate(90),
-        "Not enrolled": stranger.crop((110, 40, 330, 260)),
+        "Not enrolled": Image.open(stranger()).convert("RGB").crop((110, 40, 330, 260)),
         "Enrolled: badly blurred": collins.crop((75, 0, 375, 300)).filter(ImageFilter.GaussianBlur(7)),
     }
     page = Image.new("RGB", (len(panels) * (_PANEL + _MARGIN) + _MARGIN, _PANEL + 3 * _MARGIN + 10), "#f4f1ea")
@@ -41,5 +44,5 @@ def album_page() -> Image.Image:
 def _installed(package: str, name: str) -> Path:
     spec = find_spec(package)
     if spec is None or spec.origin is None or not (path := Path(spec.origin).parent / name).is_file():
-        raise LineamentError('the demo needs its sample portraits: run `pip install ".[demo]"` in the clone')
+        raise LineamentError('the sample portraits are missing: run `pip install ".[demo]"` in the clone')
     return path

@@ -58,12 +58,12 @@ def render_comparison(result: Verification, sides: tuple[Exhibits, Exhibits], me
 
 
 def _figures(result: Verification) -> dict[str, str]:
-    figures = {"Score": f"{result.score:.3f}, a cosine, against a threshold of {result.threshold:.3f}"}
-    if result.calibrated:
-        ratio, bounded = float(f"{result.likelihood_ratio:.2g}"), "likelihood_ratio" in result.beyond_data
-        figures["False match rate asked for"] = wording.one_in(result.fmr)
-        figures["Likelihood ratio"] = f"{ratio:,.9g}{', the limit of what was measured' * bounded}"
-    return figures
+    ratio, bounded = float(f"{result.likelihood_ratio:.2g}"), "likelihood_ratio" in result.beyond_data
+    return {
+        "Score": f"{result.score:.3f}, a cosine, where this pair needs {result.threshold:.3f}",
+        "False match rate asked for": wording.one_in(result.fmr),
+        "Likelihood ratio": f"{ratio:,.9g}{', the limit of what was measured' * bounded}",
+    }
 
 
 def _exhibit(source: PhotoSource, face: Face) -> str:

@@ -9,10 +9,10 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from lineament.arrays import Floats
+from lineament.calibration.thresholds import deviate
 from lineament.evaluation.metrics import Roc, Searched
 from lineament.evaluation.outcome import Outcome
 from lineament.evaluation.scoring import NO_FACE
-from lineament.matching.thresholds import deviate
 
 _BLUE, _ORANGE = "#1f5fa8", "#c8641b"
 _DET_TICKS = (1e-5, 1e-4, 1e-3, 1e-2, 0.05, 0.2, 0.5, 0.8, 0.95)

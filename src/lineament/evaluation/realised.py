@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from lineament.arrays import Flags, Floats, Integers
+from lineament.calibration.decisions import Judge
+from lineament.calibration.profiles import Profiles
+from lineament.calibration.quality import POOR
 from lineament.evaluation.metrics import Estimate, proportion
-from lineament.matching.decisions import Judge
-from lineament.matching.profiles import Profiles
-from lineament.matching.quality import POOR
 
 _BLOCK = 256
 
@@ -34,7 +34,7 @@ def impostor_blocks(people: Integers) -> Iterator[tuple[slice, slice, Flags]]:
 
 def most_alike_strangers(people: Integers, faces: Profiles, above: float) -> list[tuple[int, int, float]]:
     """Up to five pairs of good photos, labelled as different people, that may be of one: (photo, photo, score)."""
-    embeddings, found = faces.scored * (faces.quality >= POOR)[:, np.newaxis], []
+    embeddings, found = faces.raw * (faces.quality >= POOR)[:, np.newaxis], []
     for rows, columns, different in impostor_blocks(people):
         scores = embeddings[rows] @ embeddings[columns].T * different
         for row, column in enumerate(scores.argmax(axis=1).tolist()):
@@ -49,7 +49,10 @@ def realised_rates(judge: Judge, people: Integers, faces: Profiles, rates: tuple
     # For each rate, the matches that each person takes part in: with others, and with themselves.
     false, true = np.zeros((2, len(rates), persons))
     for rows, columns, different in impostor_blocks(people):
-        scores, pairs = faces.scored[rows] @ faces.scored[columns].T, judge.pairs(faces[rows], faces[columns])
+        scores, pairs = (
+            faces.scored[rows] @ faces.scored[columns].T,
+            judge.thresholds.pairs(faces.terms[rows], faces.terms[columns]),
+        )
         usable = np.triu(np.outer(faces.usable[rows], faces.usable[columns]), 1)
         for position, rate in enumerate(rates):
             matched = usable & (scores >= pairs.threshold(rate))

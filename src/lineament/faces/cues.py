@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 
 from lineament.arrays import Floats, Integers, Pixels
-from lineament.models.calibration import SPECTRUM_CUES
 
-DIRECTIONS = 8
+CUES, SPECTRUM_CUES, DIRECTIONS = 74, 32, 8  # stored formats fix these
+MAP_CUES = slice(34, 66)
 _SIDE, _CELLS = 80, (4, 4)
 _FACE = np.s_[30:110, 16:96]  # brows to chin, in a five-point crop
 _BAND_EDGES = (3, 7, 14, 26, 41)  # cycles across the face

@@ -9,7 +9,7 @@ import numpy as np
 from lineament.arrays import Floats, Pixels
 from lineament.faces.align import mirrored
 from lineament.faces.blend import BlendedEncoder, blended_split, load_both
-from lineament.faces.pipeline import Pipeline
+from lineament.faces.pipeline import Crop, Pipeline
 from lineament.faces.turned import IN_PROFILE
 from lineament.models.cards import EncoderCard, LowresCard
 from lineament.models.files import obtain
@@ -37,6 +37,8 @@ def split_face(splitter: Callable[[Pixels], Split], face: Face) -> Split:
     return Split((split.regions + unmirrored) / 2, (split.bias + twin.bias) / 2, split.attention)
 
 
-def average_regions(card: EncoderCard, crops: Sequence[Pixels]) -> Floats:
+def average_regions(card: EncoderCard, crops: Sequence[Crop]) -> Floats | None:
+    if not card.blocks:
+        return None
     split = load_splitter(card, Pipeline.load(card, threads=1, precision="auto"), "auto")
-    return np.asarray(np.mean([split(crop).regions for crop in crops], axis=0))
+    return np.asarray(np.mean([split(crop.pixels).regions for crop in crops[:: len(crops) // AVERAGED + 1]], axis=0))

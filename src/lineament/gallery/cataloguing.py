@@ -7,10 +7,10 @@ from collections import defaultdict
 from itertools import chain
 
 from lineament.boxes import pair_boxes
+from lineament.calibration.decisions import Judge
 from lineament.errors import LineamentError
 from lineament.gallery.suggesting import Suggested, suggest
 from lineament.jobs import Job
-from lineament.matching.decisions import Judge
 from lineament.media.catalogues import CatalogueLayout, CatalogueRow, read_catalogue
 from lineament.media.tables import photo_path, with_raw_bytes
 from lineament.names import same_spelling, tidy

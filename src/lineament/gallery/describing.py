@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from lineament.calibration.scorer import Scorer
 from lineament.errors import GalleryError
 from lineament.gallery.appearances import Appearances
 from lineament.matching import wording
@@ -37,15 +38,23 @@ class Describing:
             return _UNREAD
         return read_marks(text, *self._loaded().marks([text])[0])
 
-    def reorder(self, found: Identification, face: Face, reading: Reading, index: Index) -> Identification:
-        candidates = tuple(replace(one, combined=one.score, moved=0) for one in found.candidates)
+    def reorder(
+        self, found: Identification, face: Face, reading: Reading, index: Index, scorer: Scorer | None, top: int
+    ) -> Identification:
+        """`found` lists all who pass, and the result the `top`."""
+        candidates = tuple(replace(one, moved=0) for one in found.candidates[:top])
         if reading.words and candidates:
-            scores = index.embeddings @ face.embedding
+            cosines, scores = (
+                index.embeddings @ face.embedding,
+                index.likeness(scorer, face.embedding[np.newaxis])(slice(None))[:, 0],
+            )
+            passing = {one.person_id for one in found.candidates if one.match}
             by_face, weight = index.best_of_each(scores), weight_at(self._loaded().card, face.quality)
             combined = self._appearances_of(index).combine(reading, scores, weight)
             candidates = tuple(
                 replace(
-                    index.candidate(person, scores),
+                    index.candidate(person, cosines),
+                    match=index.person_ids[person] in passing,
                     combined=float(combined[person]),
                     # Of people with one score, the earlier enrolled comes first.
                     moved=int((by_face > by_face[person]).sum() + (by_face[:person] == by_face[person]).sum()) - rank,

@@ -11,6 +11,10 @@ from typing import Self, TypeVar
 
 import numpy as np
 
+from lineament.calibration.crowding import NEIGHBOURS
+from lineament.calibration.decisions import Judge
+from lineament.calibration.record import load_calibration
+from lineament.calibration.thresholds import check_rate
 from lineament.config import Config
 from lineament.errors import GalleryError, ModelError, NoSuchRecordError, PhotoError
 from lineament.faces.choose import FaceChoice, OneFace
@@ -20,6 +24,7 @@ from lineament.gallery.browsing import Browser
 from lineament.gallery.cataloguing import catalogue, summary
 from lineament.gallery.corrections import Corrections
 from lineament.gallery.describing import Describing
+from lineament.gallery.duplicates import find_duplicates
 from lineament.gallery.enrolling import Enroller, Entry, Reading
 from lineament.gallery.erasing import erase_face, erase_person
 from lineament.gallery.finding import find_face
@@ -32,15 +37,11 @@ from lineament.gallery.spreadsheet import write_faces, write_history
 from lineament.gallery.suggesting import suggest
 from lineament.ingest.scan import scan
 from lineament.jobs import Job
-from lineament.matching.crowding import NEIGHBOURS
-from lineament.matching.decisions import Judge
 from lineament.matching.templates import pooled
-from lineament.matching.thresholds import check_rate
 from lineament.matching.verifying import verify_profiles
 from lineament.media.catalogues import CatalogueLayout
 from lineament.media.folders import Listing, list_photos
 from lineament.media.photos import name_of
-from lineament.models.calibration import load_calibration
 from lineament.models.cards import SFACE, EncoderCard
 from lineament.models.registry import encoder_card, require_faces_alone
 from lineament.names import PersonKey, check_description, check_external_id, data_as_json, parse_key
@@ -50,6 +51,7 @@ from lineament.recognizer import FaceSource, Recognizer, Side, listed
 from lineament.results import (
     Box,
     Catalogued,
+    Duplicates,
     Enrolment,
     Face,
     FoundPhoto,
@@ -225,6 +227,7 @@ class Gallery:
         The words in `describe` reorder the candidates, and have no say in `person`.
         """
         _check_search(top, fpir)
+        self._judge.require_thresholds()
         faces = self.recognizer.faces(photo, face=face, aligned=aligned)
         return self._identify([(name_of(photo), faces, describe)], top, fpir)[0]
 
@@ -240,6 +243,7 @@ class Gallery:
     ) -> Iterator[tuple[_Source, list[Identification] | PhotoError]]:
         """Each photo with its results or its error, in order, using every core. `describe` is for all, or for each."""
         _check_search(top, fpir)
+        self._judge.require_thresholds()
         texts: Iterable[str | None] = repeat(describe) if describe is None or isinstance(describe, str) else describe
         found = self.recognizer.faces_of_each(photos, face=face, aligned=aligned)
 
@@ -275,6 +279,11 @@ class Gallery:
             raise GalleryError(f"{self._database.name}: {name} has no faces left to compare with")
         probe = pooled(self._judge.profiles_of(recognizer._side(photo, face, aligned)))
         return verify_profiles(self._judge, probe, self._judge.profile(theirs.observed()), fmr)
+
+    def duplicates(self, *, fpir: float = 0.001, job: Job | None = None) -> list[Duplicates]:
+        """The sets of people who may be one. `fpir` is the share of the others who may be listed by mistake."""
+        check_rate("fpir", fpir)
+        return find_duplicates(self._index, self._card.dimensions, self._judge, fpir, job or Job())
 
     def scan(
         self, paths: _Path | Iterable[_Path], *, crops: bool = True, ray: str | None = None, job: Job | None = None
@@ -468,7 +477,7 @@ class Gallery:
         yield from results
         self._database.tune()
         with self._database.reading() as connection:
-            pending = is_pending(connection)
+            pending = is_pending(connection) and self._judge.calibration.measured
         if pending and (
             found := suggest(self._database, self._judge, Step("suggest", "XMP names"), job).counts.total()
         ):
@@ -521,13 +530,22 @@ class Gallery:
         self, photos: list[tuple[str, list[Face], str | None]], top: int, fpir: float
     ) -> list[list[Identification]]:
         """Each photo comes with its faces and its description. One pass over the gallery serves them all."""
-        probes = np.array([face.embedding for _, faces, _ in photos for face in faces])
-        ranking, results = self._index.rank(self._card.dimensions, probes, max(top, 1 + NEIGHBOURS)), []
-        found = name_faces([(photo, faces) for photo, faces, _ in photos], ranking, self._judge, top, fpir)
+        probes, scorer = (
+            np.array([face.embedding for _, faces, _ in photos for face in faces]),
+            self._judge.calibration.scorer,
+        )
+        ranking, results = self._index.rank(self._card.dimensions, probes, deep := max(top, 1 + NEIGHBOURS), scorer), []
+        listed = top if all(text is None for *_, text in photos) else deep  # words may bring any who pass to the front
+        found = name_faces([(photo, faces) for photo, faces, _ in photos], ranking, self._judge, listed, fpir)
         for (_, faces, text), named in zip(photos, found, strict=True):
             if text is not None:
                 reading, index = self._describing.read(text), self._current_index()
-                named = [self._describing.reorder(*pair, reading, index) for pair in zip(named, faces, strict=True)]
+                named = [
+                    self._describing.reorder(*pair, reading, index, scorer, top)
+                    for pair in zip(named, faces, strict=True)
+                ]
+            elif listed > top:
+                named = [replace(one, candidates=one.candidates[:top]) for one in named]
             if notes := getattr(faces, "notes", ()):
                 named = [replace(one, note="; ".join(filter(None, [*notes, one.note]))) for one in named]
             results.append(named)

@@ -9,12 +9,12 @@ import numpy as np
 
 from lineament.arrays import Integers
 from lineament.boxes import one_to_one
+from lineament.calibration.decisions import Judge
+from lineament.calibration.profiles import Observed
 from lineament.errors import GalleryError
 from lineament.jobs import Job
 from lineament.matching.clustering import check_size, cluster
-from lineament.matching.decisions import Judge
 from lineament.matching.linkage import ALONE
-from lineament.matching.profiles import Observed
 from lineament.matching.scenes import shared_scenes
 from lineament.results import Candidate
 from lineament.storage import groups
@@ -106,7 +106,7 @@ def nearest_people(database: Database, index: LiveIndex, numbers: list[int]) -> 
     found = list[tuple[Candidate, ...]]()
     probes = np.array([total / np.linalg.norm(total) for total in sums.values()])
     for start in range(0, len(probes), _PROBES_AT_ONCE):
-        found += index.rank(dimensions, some := probes[start : start + _PROBES_AT_ONCE], 1).candidates(len(some), 1)
+        found += index.rank(dimensions, some := probes[start : start + _PROBES_AT_ONCE], 1).candidates(some, 1)
     return {number: best[0] for number, best in zip(sums, found, strict=True) if best}
 
 

@@ -2,15 +2,18 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
+from lineament.arrays import Flags, Integers
+from lineament.calibration.crowding import NEIGHBOURS, crowding
+from lineament.calibration.decisions import Judge
+from lineament.calibration.profiles import Profiles
+from lineament.calibration.thresholds import rate_for_each, row_by_row
 from lineament.matching import wording
-from lineament.matching.crowding import NEIGHBOURS, crowding
-from lineament.matching.decisions import Judge
 from lineament.matching.scenes import shared_scenes
-from lineament.matching.thresholds import row_by_row
 from lineament.results import Candidate, Face, Identification, Reason
 from lineament.storage.index import Ranking
 
@@ -20,7 +23,7 @@ _PAIRS_AT_ONCE = 8192
 
 class _Leader(NamedTuple):
     named: bool = False
-    threshold: float = 1.0
+    margin: float = 0.0  # over the threshold
     extrapolated: bool = False
     crowded: bool = False
     reasons: tuple[Reason, ...] = ()  # of their enrolled face
@@ -30,13 +33,25 @@ def name_faces(
     photos: Sequence[tuple[str, Sequence[Face]]], ranking: Ranking, judge: Judge, top: int, fpir: float
 ) -> Iterator[list[Identification]]:
     """Only the first candidate can be named. Those after it are strangers to learn from, and `top` are listed."""
-    faces = [face for _, theirs in photos for face in theirs]
-    found = zip(ranking.candidates(len(faces), top), _weigh(faces, ranking, judge, fpir), strict=True)
+    found = iter(_weighed([face for _, theirs in photos for face in theirs], ranking, judge, top, fpir))
     for photo, theirs in photos:
         searched = [(face, *next(found)) for face in theirs]
-        yield [
-            _told(photo, *one, twice, judge, fpir) for one, twice in zip(searched, _named_twice(searched), strict=True)
-        ]
+        yield [_told(photo, *one, twice, fpir) for one, twice in zip(searched, _named_twice(searched), strict=True)]
+
+
+def _weighed(
+    faces: list[Face], ranking: Ranking, judge: Judge, top: int, fpir: float
+) -> list[tuple[tuple[Candidate, ...], _Leader]]:
+    if not faces:
+        return []
+    probes, listed = judge.profiles_of(faces), ranking.hits.ranks() < top
+    passing, leaders = weigh(probes, ranking, judge, top, fpir)
+    facts = zip(passing[listed].tolist(), ranking.hits.scores[listed].clip(max=1).tolist(), strict=True)
+    candidates = [
+        tuple(replace(one, match=match, combined=likeness) for one, (match, likeness) in zip(its, facts, strict=False))
+        for its in ranking.candidates(probes.raw, top)
+    ]
+    return list(zip(candidates, leaders, strict=True))
 
 
 def _named_twice(searched: list[tuple[Face, tuple[Candidate, ...], _Leader]]) -> list[bool]:
@@ -57,14 +72,11 @@ def _told(
     candidates: tuple[Candidate, ...],
     leader: _Leader,
     duplicate: bool,
-    judge: Judge,
     fpir: float,
 ) -> Identification:
     meaning = wording.identified(leader.named, face.reasons, leader.reasons, fpir, duplicate)
-    if judge.calibration.measured:
-        meaning += wording.CROWDED * leader.crowded + wording.EXTRAPOLATED * leader.extrapolated
-    else:
-        meaning = wording.uncalibrated("Named" if leader.named else "Not named")
+    meaning += wording.also_passing([one.person for one in candidates[1:] if one.match])
+    meaning += wording.CROWDED * leader.crowded + wording.EXTRAPOLATED * leader.extrapolated
     return Identification(
         photo=photo,
         box=face.box,
@@ -72,10 +84,10 @@ def _told(
         person_id=candidates[0].person_id if leader.named else None,
         external_id=candidates[0].external_id if leader.named else None,
         candidates=candidates,
-        threshold=leader.threshold,
+        threshold=candidates[0].score - leader.margin if candidates else 1.0,
         fpir=fpir,
         extrapolated=leader.extrapolated,
-        calibrated=judge.calibration.measured,
+        calibrated=True,
         quality=face.quality,
         reasons=face.reasons,
         duplicate=duplicate,
@@ -88,38 +100,58 @@ def _told(
     )
 
 
-def _weigh(faces: list[Face], ranking: Ranking, judge: Judge, fpir: float) -> list[_Leader]:
-    """Every enrolled face counts as one more chance of a false match."""
-    hits, leaders = ranking.hits, [_Leader()] * len(faces)
-    if not len(hits.probes):
-        return leaders
-    ranks, (owners, observed) = hits.ranks(), ranking.of_leaders()
-    probes, theirs = judge.profiles_of(faces), judge.profile(observed)
-    others = np.full((len(faces), min(ranks.max(), NEIGHBOURS)), -1, np.float32)
-    rest = (ranks > 0) & (ranks <= NEIGHBOURS)
-    others[hits.probes[rest], ranks[rest] - 1] = np.minimum(hits.scores[rest], 1)
+def weigh(probes: Profiles, ranking: Ranking, judge: Judge, top: int, fpir: float) -> tuple[Flags, list[_Leader]]:
+    """Whether each hit passes, of the `top`, and what there is to say of each probe's first.
 
-    rows, first = hits.probes[ranks == 0], hits.people[ranks == 0]
-    starts, ends = np.searchsorted(owners, first), np.searchsorted(owners, first + 1)
-    parts = np.cumsum(ends - starts) // _PAIRS_AT_ONCE
-    for part in (np.flatnonzero((parts == each) & (ends > starts)) for each in np.unique(parts)):
-        if not len(part):
-            continue
-        counts = (ends - starts)[part]
-        probe, edges = np.repeat(np.arange(len(part)), counts), np.cumsum(counts) - counts
-        a, b = probes[rows[part][probe]], theirs[(starts[part] - edges)[probe] + np.arange(len(probe))]
-        nearest = np.lexsort((-row_by_row(a.scored, b.scored), probe))[edges]
+    Every enrolled face counts as one more chance of a false match. Nobody passes behind a likelier person who fails.
+    """
+    hits, leaders, passing = ranking.hits, [_Leader()] * len(probes), np.zeros(len(ranking.hits.probes), bool)
+    if not len(hits.probes):
+        return passing, leaders
+    ranks, each = hits.ranks(), rate_for_each(fpir, ranking.faces)
+    nearest = np.full((len(probes), min(ranks.max(), NEIGHBOURS) + 1), -1, np.float32)
+    nearest[hits.probes[ranks <= NEIGHBOURS], ranks[ranks <= NEIGHBOURS]] = hits.scores[ranks <= NEIGHBOURS].clip(max=1)
+    raised = np.zeros(len(probes), np.float32)
+
+    for places, a, b, edges in _pairs(probes, ranking, judge, np.flatnonzero(ranks == 0), whole=True):
+        rows, counts = hits.probes[places], np.diff(edges, append=len(a))
+        hit = np.repeat(np.arange(len(places)), counts)
+        likest = np.lexsort((-row_by_row(a.scored, b.scored), hit))[edges]
         # A person's best face is more than one try, and less than as many as they have faces.
-        among = np.sqrt((ranking.people - 1.0) * (ranking.faces - counts))
-        raised = crowding(
-            others[rows[part]], among, judge.thresholds.pairs(a.terms[nearest], b.terms[nearest], row_by_row)
+        among = np.sqrt(np.maximum((ranking.people - 1.0) * (ranking.faces - counts), 1))
+        raised[rows] = crowding(
+            nearest[rows], among, judge.thresholds.pairs(a.terms[likest], b.terms[likest], row_by_row)
         )
-        score, threshold, usable, extrapolated = judge.weigh_rows(a, b, fpir, ranking.faces, raised[probe])
-        match = usable & (score >= threshold)
-        best = np.lexsort((score, usable, match, probe))[edges + counts - 1]  # the best that passes, or else the best
-        columns = match[best], threshold[best], extrapolated[best], raised >= _WORTH_SAYING
-        for row, named, bar, is_extrapolated, crowded, (_, reasons) in zip(
-            rows[part].tolist(), *(each.tolist() for each in columns), b[best].appraised(), strict=True
+        found = judge.weigh(a, b, each, raised[rows][hit], row_by_row)
+        # The best that passes, or else the best.
+        best = np.lexsort((found.likeness, found.usable, found.match, hit))[edges + counts - 1]
+        passing[places], margins = found.match[best], (found.score - found.threshold)[best]
+        columns = passing[places], margins, each < found.pairs.least_observed[best], raised[rows] >= _WORTH_SAYING
+        for row, *facts, (_, reasons) in zip(
+            rows.tolist(), *(one.tolist() for one in columns), b[best].appraised(), strict=True
         ):
-            leaders[row] = _Leader(named, bar, is_extrapolated, crowded, reasons)
-    return leaders
+            leaders[row] = _Leader._make([*facts, reasons])
+
+    behind = (ranks > 0) & (ranks < top) & passing[np.arange(len(ranks)) - ranks]
+    for places, a, b, _ in _pairs(probes, ranking, judge, np.flatnonzero(behind), whole=False):
+        passing[places] = judge.weigh(a, b, each, raised[hits.probes[places]], row_by_row).match
+    return passing, leaders
+
+
+def _pairs(
+    probes: Profiles, ranking: Ranking, judge: Judge, places: Integers, *, whole: bool
+) -> Iterator[tuple[Integers, Profiles, Profiles, Integers]]:
+    """Some hits at a time: their places, their probes beside the faces found, and where each hit's pairs begin."""
+    if not len(places):
+        return
+    owners, rows, observed = ranking.faces_of(ranking.hits.at(places), whole=whole)
+    theirs, starts = judge.profile(observed), np.searchsorted(owners, np.arange(len(places) + 1))
+    parts = starts[:-1] // _PAIRS_AT_ONCE
+    for some in (np.flatnonzero(parts == part) for part in np.unique(parts)):
+        pairs = slice(starts[some[0]], starts[some[-1] + 1])
+        yield (
+            places[some],
+            probes[ranking.hits.probes[places[owners[pairs]]]],
+            theirs[rows[pairs]],
+            starts[some] - pairs.start,
+        )

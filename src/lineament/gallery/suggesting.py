@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from lineament.calibration.decisions import Judge
 from lineament.errors import GalleryError
 from lineament.gallery.grouping import ATTEMPTS, Collection, read_collection
 from lineament.jobs import Job
 from lineament.matching.assigning import NOBODY, Finding, How, Roll, assign, order_of_faces
-from lineament.matching.decisions import Judge
 from lineament.names import same_spelling
 from lineament.storage import entries, groups, people
 from lineament.storage.database import Connection, Database

@@ -15,9 +15,9 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from lineament.arrays import Floats, Integers
-from lineament.matching.decisions import Judge
+from lineament.calibration.decisions import Judge
+from lineament.calibration.profiles import Observed, Profiles
 from lineament.matching.linkage import ALONE
-from lineament.matching.profiles import Observed, Profiles
 from lineament.matching.templates import pooled
 
 How = Literal["recurrence", "position", "elimination", "likeness"]

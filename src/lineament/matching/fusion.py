@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from lineament.calibration.decisions import Judge
+from lineament.calibration.profiles import Observed
 from lineament.errors import LineamentError
 from lineament.matching import wording
 from lineament.matching.copies import are_copies
-from lineament.matching.decisions import Judge
-from lineament.matching.profiles import Observed
 from lineament.matching.verifying import verify_profiles
 from lineament.models.cards import CaptionCard, EncoderCard
 from lineament.models.fuser import Fuser

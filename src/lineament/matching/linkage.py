@@ -17,6 +17,7 @@ ALONE = -1
 _SAME_PHOTO_PENALTY = 0.4
 _SAME_PICTURE = 0.99  # copies tie, and would otherwise join one a round
 _FEW, _NEARLY, _LEAD = 3, 0.15, 0.02  # faces; how far under the threshold; how far ahead of the next group
+_RELIEF, _ESTABLISHED = 0.5, 12  # off the lone penalty, for a mean of no length and of so many faces
 EXACT_UNDER = 30_000  # groups
 _ROUNDS, _PAIRS_AT_ONCE = 6, 8192
 _SCORES_AT_ONCE = 2**24
@@ -27,12 +28,16 @@ class _Group:
     rows: list[int]
     photos: set[int]
     anchor: int  # 0 for none
+    lone_penalty: float  # between two single faces
+    length: float = 1  # of its mean
     cannot_link: frozenset[int] = frozenset()
 
     def penalty(self, other: "_Group") -> float:
         if (self.anchor and other.anchor) or self.anchor in other.cannot_link or other.anchor in self.cannot_link:
             return np.inf
-        return _SAME_PHOTO_PENALTY * len(self.photos & other.photos) / min(len(self.rows), len(other.rows))
+        established = min(max(len(self.rows), len(other.rows)) / _ESTABLISHED, 1)
+        lone = max(self.lone_penalty - _RELIEF * established * (2 - self.length - other.length), 0)
+        return lone + _SAME_PHOTO_PENALTY * len(self.photos & other.photos) / min(len(self.rows), len(other.rows))
 
 
 def link(
@@ -43,17 +48,21 @@ def link(
     anchors: Integers,
     cannot_link: Mapping[int, set[int]] | None = None,
     near: dict[int, int] | None = None,
+    lone_penalty: float = 0,
 ) -> Integers:
     """Each face's group, from 0 for the largest, or `ALONE`. It overwrites `means` and `weights`.
 
     A row of `means` is an embedding and then its terms, and `table` makes a threshold of two rows' terms. Faces with
     the same anchor (0 is none) stay together, apart from other anchors and from the rows barred from it. `near` is
-    filled with the rows that joined no large group, each with a row of one that it nearly joined.
+    filled with the rows that joined no large group, each with a row of one that it nearly joined. Two single faces
+    need a margin over `lone_penalty`. Groups need less, the shorter their means, as strangers' margins then vary less.
     """
     groups: dict[int, _Group] = {}
     firsts: dict[int, int] = {}
     for row, (anchor, seen_in) in enumerate(zip(anchors.tolist(), scenes, strict=True)):
-        group = groups.setdefault(firsts.setdefault(anchor, row) if anchor else row, _Group([], set(), anchor))
+        group = groups.setdefault(
+            firsts.setdefault(anchor, row) if anchor else row, _Group([], set(), anchor, lone_penalty)
+        )
         group.rows.append(row)
         group.photos.update(seen_in)
         if cannot_link and not anchor and row in cannot_link:
@@ -63,8 +72,11 @@ def link(
         rows = groups[first].rows
         if total := weights[rows].sum():
             means[first], weights[first] = weights[rows] @ means[rows] / total, total
+            groups[first].length = float(np.linalg.norm(means[first, : -len(table)]))
     linkage = (_Linkage if len(groups) < EXACT_UNDER else _LargeLinkage)(groups, means, weights, table)
     linkage.join_nearest()
+    if lone_penalty and type(linkage) is _Linkage:  # a face that could join no single one may now join a group
+        linkage.join_nearest()
     if near is not None:
         near.update(linkage.near_misses())
 
@@ -153,13 +165,15 @@ class _Linkage:
 
     def _are_copies(self, first: int, other: int) -> bool:
         one, two = self.means[[first, other], : -len(self.table)]
-        return one @ two > _SAME_PICTURE and not self.groups[first].penalty(self.groups[other])
+        its, theirs = self.groups[first], self.groups[other]
+        return one @ two > _SAME_PICTURE and its.penalty(theirs) < np.inf and not its.photos & theirs.photos
 
     def _merge(self, first: int, into: int) -> None:
         weights = self.weights[[first, into]]
         self.means[into], self.weights[into] = weights @ self.means[[first, into]] / weights.sum(), weights.sum()
         small, large = sorted((self.groups.pop(first), self.groups[into]), key=lambda group: len(group.rows))
         large.rows += small.rows
+        large.length = float(np.linalg.norm(self.means[into, : -len(self.table)]))
         large.photos |= small.photos
         if small.cannot_link:
             large.cannot_link |= small.cannot_link

@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from lineament.arrays import Floats
+from lineament.calibration.profiles import Profiles
 from lineament.errors import PhotoError
 from lineament.matching.copies import SURELY_COPIES
-from lineament.matching.profiles import Profiles
 
 MAX_PHOTOS = 1000  # a side
 
@@ -22,7 +22,7 @@ def check_side(name: str, photos: int) -> None:
 def shares_of(faces: Profiles) -> Floats:
     """Each face's weight in the template. One that is unusable has none, unless all are."""
     usable = faces.usable if faces.usable.any() else np.ones(len(faces), bool)
-    copies = ((faces.scored @ faces.scored.T >= SURELY_COPIES) & usable).sum(axis=1)
+    copies = ((faces.raw @ faces.raw.T >= SURELY_COPIES) & usable).sum(axis=1)
     weights = usable * np.maximum(faces.clarity, 1e-3) / np.maximum(copies, 1)
     return np.asarray(weights / weights.sum(), np.float32)
 
@@ -32,7 +32,7 @@ def pooled(faces: Profiles) -> Profiles:
     if len(faces) == 1:
         return faces
     shares = shares_of(faces)
-    mean = (shares * faces.lengths) @ faces.scored
-    length = np.maximum(np.linalg.norm(mean, axis=0, keepdims=True), 1e-6)
-    best = faces[shares.argmax(axis=0, keepdims=True)]
-    return replace(best, scored=(mean / length)[np.newaxis], terms=(shares @ faces.terms)[np.newaxis], lengths=length)
+    raw, scored = ((shares * faces.lengths)[np.newaxis] @ each for each in (faces.raw, faces.scored))
+    raw_length, length = (np.maximum(np.linalg.norm(each, axis=1), 1e-6) for each in (raw, scored))
+    best, terms = faces[shares.argmax(axis=0, keepdims=True)], (shares @ faces.terms)[np.newaxis]
+    return replace(best, raw=raw / raw_length, scored=scored / length, terms=terms, lengths=length)

@@ -13,7 +13,7 @@ from lineament.boxes import one_to_one
 from lineament.results import Box, Face
 
 _NEXT_SAMPLE, _LONGEST_GAP = 0.6, 3.0  # seconds
-# The least score with a track's last faces: while nothing else changes; after a gap; and where the picture jumped.
+# The least likeness with a track's last faces: while nothing else changes; after a gap; and where the picture jumped.
 _STEADY, _STEADY_IF_POOR, _AFTER_GAP, _AFTER_JOLT = 0.35, 0.15, 0.45, 0.7
 _SAME_AS_TEMPLATE = 0.2  # for a clear face, so that a dissolve does not carry a track over to someone else
 _FARTHEST = 2.5  # face widths; someone who comes back elsewhere was not there in between
@@ -23,6 +23,7 @@ _SURE = 0.9  # the confidence at which one sighting is a track
 
 class Glimpse(NamedTuple):
     face: Face
+    scored: Floats  # its embedding, as the scorer maps it
     weight: float  # in a template
     jolt: float  # how suddenly its place changed
 
@@ -31,12 +32,14 @@ class _Track:
     def __init__(self, start: float) -> None:
         self.start, self.end, self.seen, self.count = start, start, start, 0
         self._total: Floats | float = 0
+        self._scored: Floats | float = 0
         self._weights, self._recent, self._merit = 0.0, deque[Floats](maxlen=3), -1.0
 
     def add(self, glimpse: Glimpse, time: float) -> None:
         face, weight = glimpse.face, max(glimpse.weight, 1e-3)
         self._total, self._weights = self._total + weight * face.embedding, self._weights + weight
-        self._recent.append(face.embedding)
+        self._scored = self._scored + weight * glimpse.scored
+        self._recent.append(glimpse.scored)
         self._box, self.seen, self.count = face.box, time, self.count + 1
         if (merit := weight * face.confidence) > self._merit:
             self._merit, self.best = merit, replace(face, moment=round(time, 3))
@@ -48,8 +51,8 @@ class _Track:
         moved = math.dist(centre, its_centre) / max(size, its_size)
         if moved > min(1 + 2 * gap, _FARTHEST) or abs(math.log(size / its_size)) > 0.4 + gap / 2:
             return None
-        whole = float(face.embedding @ self._total / np.linalg.norm(self._total))
-        score = max(whole, *(float(face.embedding @ other) for other in self._recent))
+        whole = float(glimpse.scored @ self._scored / np.linalg.norm(self._scored))
+        score = max(whole, *(float(glimpse.scored @ other) for other in self._recent))
         if glimpse.jolt > _JOLT:
             least = _AFTER_JOLT if moved < 0.3 else _AFTER_GAP
         elif self.end < time - _NEXT_SAMPLE or moved > 0.7:

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from lineament.calibration.decisions import Judge, best_column
+from lineament.calibration.profiles import Profiles
 from lineament.errors import LineamentError
 from lineament.matching import wording
 from lineament.matching.copies import SURELY_COPIES, are_copies
-from lineament.matching.decisions import Judge, best_column
-from lineament.matching.profiles import Profiles
 from lineament.matching.templates import pooled, shares_of
 from lineament.results import Comparison, Face, Verdict, Verification
 
@@ -20,7 +20,7 @@ _PAIRS_AT_ONCE = 2**18
 
 def verify_faces(judge: Judge, first: Sequence[Face], second: Sequence[Face], fmr: float) -> Verification:
     a, b = judge.profiles_of(first), judge.profiles_of(second)
-    scores = a.scored @ b.scored.T
+    scores = a.raw @ b.raw.T
     row, column = divmod(int(scores.argmax()), len(second))
     copies = are_copies(float(scores[row, column]), first[row].crop, second[column].crop)
     result = verify_profiles(judge, pooled(a), pooled(b), fmr, same_picture=copies)
@@ -49,18 +49,16 @@ def verify_profiles(
         "fmr_at_score": found.rate_is_bound,
         "likelihood_ratio": found.ratio_is_bound,
     }
-    beyond_data = tuple(name for name, flags in beyond.items() if flags[best] or not calibration.measured)
+    beyond_data = tuple(name for name, flags in beyond.items() if flags[best])
     borderline = usable and abs(score - threshold) < _UNSTEADY
     same_picture = usable and (score >= SURELY_COPIES if same_picture is None else same_picture)
 
     poor = wording.poor_faces({"first": reasons_a, "second": reasons_b})
     if too_poor := verdict == "inconclusive" and bool(poor):
         meaning = wording.too_poor(poor)
-    elif calibration.measured:
-        meaning = wording.compared(verdict, rate, "fmr_at_score" in beyond_data, fmr)
     else:
-        meaning = wording.uncalibrated(wording.OUTCOMES[verdict])
-    if calibration.measured and usable:
+        meaning = wording.compared(verdict, rate, "fmr_at_score" in beyond_data, fmr)
+    if usable:
         meaning += wording.weighed(ratio, "likelihood_ratio" in beyond_data) * (not same_picture)
         meaning += wording.strangers(calibration.who) + wording.EXTRAPOLATED * ("threshold" in beyond_data)
     meaning += f" Note that {poor}." * bool(poor and not too_poor)
@@ -72,7 +70,7 @@ def verify_profiles(
         fmr=fmr,
         fmr_at_score=rate,
         extrapolated="threshold" in beyond_data,
-        calibrated=calibration.measured,
+        calibrated=True,
         model=calibration.model,
         quality_a=quality_a,
         quality_b=quality_b,
@@ -119,6 +117,6 @@ def compare_faces(judge: Judge, first: Sequence[Face], second: Sequence[Face], f
         fmr_at_score=rate,
         likelihood_ratio=ratio,
         fmr=fmr,
-        calibrated=judge.calibration.measured,
+        calibrated=True,
         model=judge.calibration.model,
     )

@@ -8,8 +8,6 @@ BORDERLINE = " The score is so near the threshold that saving either photo again
 SAME_PICTURE = " These look like two copies of one picture, so their likeness is no evidence of who is in it."
 CROWDED = " Many faces in this gallery resemble this one, so the threshold was raised."
 
-UNCALIBRATED = "This model is uncalibrated, so no error rate can be stated; `lineament calibrate` measures one."
-
 WORDS_COUNTED = " The two descriptions affected this verdict; the rate is for strangers who are described alike."
 CUT = "the description is too long for the text model, so its end was not read"
 
@@ -61,10 +59,6 @@ def poor_faces(reasons_by_face: dict[str, tuple[Reason, ...]]) -> str:
     return ", and ".join(f"the {face} face is {faults(found)}" for face, found in reasons_by_face.items() if found)
 
 
-def uncalibrated(outcome: str) -> str:
-    return f"{outcome}, by another model's threshold. {UNCALIBRATED}"
-
-
 def too_poor(causes: str) -> str:
     return f"Too poor to tell: {causes}. This does not show that they are different people."
 
@@ -79,6 +73,10 @@ def identified(
     if reasons:
         return f"Too poor to tell: the face is {faults(reasons)}. The person may still be in the gallery.{theirs}"
     return f"Unknown: nobody in the gallery is alike enough to be named.{theirs}"
+
+
+def also_passing(names: list[str]) -> str:
+    return f" Also passing, so perhaps the same person or a relative: {', '.join(names)}." * bool(names)
 
 
 def description_note(words_used: tuple[str, ...], cut: bool, otherwise: str) -> str | None:

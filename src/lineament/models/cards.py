@@ -12,6 +12,11 @@ RESEARCH_FOLDER = Path(__file__).parent / "research_only"
 BUILTIN = "builtin"  # the model that needs no download
 TRUNK_OUTPUT = "blocks"  # in every trunk that we export
 
+PUBLIC_SOURCE = (
+    "Summary statistics of CelebA (Liu et al. 2015), CelebA-HQ (Karras et al. 2018), UTKFace (Zhang et al. 2017) and "
+    "FG-NET (Lanitis et al. 2002)"
+)
+
 AlignmentName = Literal["five-point-112", "five-point-140", "afrn-140"]
 _FileName = Annotated[str, Field(pattern=r"^\w[\w.-]*$")]  # with no folder in it
 
@@ -106,7 +111,7 @@ class EncoderCard(Card):
 
     @property
     def folder(self) -> Path | None:
-        return self.head.folder if self.head else None
+        return (self.head or self.file).folder
 
     @property
     def detector_card(self) -> DetectorCard:
@@ -216,9 +221,7 @@ SFACE = EncoderCard(
     dimensions=128,
     blocks=Blocks(tensor="conv_14_relu", grid=7),
     calibration="sface.json",
-    calibration_source=(
-        "Summary statistics of CelebA (Liu et al. 2015), CelebA-HQ (Karras et al. 2018) and UTKFace (Zhang et al. 2017)"
-    ),
+    calibration_source=PUBLIC_SOURCE,
     # From int8-ranges.json, which `lineament export sface --data` writes.
     int8_ranges=(
         (-5.39, 8.52),
@@ -285,6 +288,8 @@ BUFFALO_S = EncoderCard(
     embedding_space="buffalo-s",
     dimensions=512,
     blocks=Blocks(tensor="513", grid=7),
+    calibration="buffalo-s.json",
+    calibration_source=PUBLIC_SOURCE,
 )
 
 

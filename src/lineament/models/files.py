@@ -12,7 +12,7 @@ from functools import partial
 from pathlib import Path
 
 from lineament.errors import ModelError, reason
-from lineament.models.cards import BUILTIN, LARGER, MINILM, SFACE, YUNET, ModelFile
+from lineament.models.cards import BUFFALO_S, BUILTIN, LARGER, MINILM, SFACE, YUNET, ModelFile
 from lineament.output_files import replacing
 
 FOLDER_VARIABLE = "LINEAMENT_MODELS"
@@ -136,7 +136,7 @@ def _how_to_supply(missing: list[ModelFile], cause: str) -> str:
     )
     folder = os.environ.get(FOLDER_VARIABLE)
     where = f"{folder}, the folder in {FOLDER_VARIABLE}" if folder else f"a folder and set {FOLDER_VARIABLE} to it"
-    extra = "".join(f" --model {card.name}" for card in (MINILM, *LARGER) if set(card.files) & set(missing))
+    extra = "".join(f" --model {card.name}" for card in (MINILM, BUFFALO_S, *LARGER) if set(card.files) & set(missing))
     offer = f". Or give --model {BUILTIN}, which needs no download and is for research only"
     return (
         f"cannot download the models ({cause}). Put {names} in {where}; "

@@ -24,7 +24,7 @@ from lineament.models.describer_card import CARD_PATH, describer_card
 from lineament.models.files import FOLDER_VARIABLE
 from lineament.output_files import cache_folder
 
-FORMAT_VERSION = 4  # a model is written in the first version that knew its method
+FORMAT_VERSION = 5  # a model is written in the first version that knew its method
 CARD_FILE = "card.json"
 _MAX_BYTES = 1_000_000
 _Card = TypeVar("_Card", bound=Licensed)
@@ -111,7 +111,8 @@ def read_folder(folder: Path) -> EncoderCard:
     except ValidationError as error:
         first = error.errors()[0]
         raise ModelError(f"{path}: damaged card: {'.'.join(map(str, first['loc']))}: {first['msg']}") from error
-    if not isinstance(card, CaptionCard) and not (card.blocks and (card.head or isinstance(card, LowresCard))):
+    is_whole = isinstance(card, CaptionCard) or (version >= 5 and not card.head)
+    if not is_whole and not (card.blocks and (card.head or isinstance(card, LowresCard))):
         raise ModelError(f"{path}: damaged card: it names no head or no blocks")
     return _placed(card, folder.absolute())
 
@@ -126,7 +127,7 @@ def _placed(card: _Card, folder: Path) -> _Card:
 
 
 def write_card(card: EncoderCard, folder: Path) -> None:
-    content: _Version = _CardFile(lineament_model=1, card=card)
+    content: _Version = _CardFile(lineament_model=1 if card.head else 5, card=card)
     if isinstance(card, CaptionCard):
         content = _CaptionCardFile(lineament_model=2, card=card)
     elif isinstance(card, LowresCard):

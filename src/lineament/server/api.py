@@ -5,6 +5,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, File, HTTPException, Query, Request
 
 from lineament import (
+    Duplicates,
     Enrolment,
     Face,
     Identification,
@@ -162,6 +163,11 @@ def _add_gallery_routes(routes: APIRouter, engine: Engine) -> None:
     async def search(words: forms.Words) -> Answer:
         """The people who best fit a description. They are candidates to review, and never a match."""
         return Answer(await engine.run(lambda: gallery.search(words.description, top=words.top)))
+
+    @routes.get("/duplicates", response_model=as_printed(list[Duplicates]))
+    async def duplicates(fpir: Annotated[float, Query(ge=1e-9, le=0.5)] = 0.001) -> Answer:
+        """The sets of people who may be one, to review. `fpir` is how often a person may be listed by mistake."""
+        return Answer(await engine.run(lambda: gallery.duplicates(fpir=fpir)))
 
     @routes.post("/people/{person_id}/verify", response_model=as_printed(Verification))
     async def verify_person(person_id: forms.PathId, form: Annotated[forms.Claim, File()]) -> Answer:

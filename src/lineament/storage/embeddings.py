@@ -7,8 +7,8 @@ import numpy as np
 from sqlalchemy import ColumnElement, Connection, bindparam, case, func, literal, select
 
 from lineament.arrays import Floats, Integers
+from lineament.calibration.profiles import NO_CUES, Observed
 from lineament.errors import GalleryWarning
-from lineament.matching.profiles import NO_CUES, Observed
 from lineament.results import Measures
 from lineament.storage.records import CUE_TYPE, EMBEDDING_TYPE
 from lineament.storage.statements import among, integers, joined

@@ -1,14 +1,15 @@
 """Enrolled faces in memory, and exact search among them."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from lineament.arrays import Flags, Floats, Integers
-from lineament.matching.profiles import Observed
+from lineament.calibration.profiles import Observed
+from lineament.calibration.scorer import Scorer
 from lineament.results import Candidate
 
 _SCORES_AT_ONCE = 2**19  # so that they stay in the cache
@@ -27,6 +28,7 @@ class Index:
     names: dict[int, str]
     external_ids: dict[int, str] = field(default_factory=dict)
     outdated: Integers = field(default_factory=lambda: np.zeros(0, np.int64))  # people whose rows do not count
+    scales: dict[int, tuple[Scorer, Floats]] = field(default_factory=dict)  # by the id of a scorer
 
     @cached_property
     def starts(self) -> Integers:
@@ -42,9 +44,7 @@ class Index:
         return np.asarray(np.repeat(ends - np.cumsum(ends - firsts), ends - firsts) + np.arange((ends - firsts).sum()))
 
     def without(self, outdated: Integers) -> Self:
-        made = type(self)(
-            self.face_ids, self.owners, self.embeddings, self.observe, self.names, self.external_ids, outdated
-        )
+        made = replace(self, outdated=outdated)
         vars(made).update(starts=self.starts, person_ids=self.person_ids)
         return made
 
@@ -55,6 +55,23 @@ class Index:
 
     def observed(self, rows: Integers | slice = slice(None)) -> Observed:
         return self.observe(self.face_ids[rows], self.embeddings[rows])
+
+    def likeness(self, scorer: Scorer | None, probes: Floats) -> Callable[[slice], Floats]:
+        """What gives the table of some rows by the probes."""
+        if not scorer:
+            return lambda rows: self.embeddings[rows] @ np.ascontiguousarray(probes.T, np.float32)
+        if id(scorer) not in self.scales:
+            self.scales[id(scorer)] = scorer, scorer.scales(self.embeddings)[:, np.newaxis]
+        (queries, offsets), scales = scorer.queries(probes), self.scales[id(scorer)][1]
+        across = np.ascontiguousarray(queries.T)
+
+        def table(rows: slice) -> Floats:
+            scores = self.embeddings[rows] @ across
+            scores -= offsets
+            scores *= scales[rows]
+            return scores
+
+        return table
 
     def best_of_each(self, scores: Floats) -> Floats:
         return np.maximum.reduceat(scores, self.starts[:-1])
@@ -81,7 +98,7 @@ class Hits(NamedTuple):
     probes: Integers
     people: Integers
     face_ids: Integers
-    scores: Floats
+    scores: Floats  # likenesses
 
     def at(self, which: Integers | Flags) -> "Hits":
         return Hits(self.probes[which], self.people[which], self.face_ids[which], self.scores[which])
@@ -103,42 +120,59 @@ class Hits(NamedTuple):
         kept = kept.at(np.argsort(kept.probes * 4.0 - kept.scores, kind="stable"))
         return kept.at(kept.ranks() < top)
 
-    def leaders(self) -> list[int]:
-        return list(np.unique(self.people[self.ranks() == 0]).tolist())
-
 
 @dataclass(frozen=True, eq=False)
 class Ranking:
     """What a search found, and among how many."""
 
     hits: Hits
-    naming: Sequence[Index]  # that know the names of those found; the last that does is right
-    holding: Sequence[Index]  # that hold all the faces of each probe's first person
+    holding: Sequence[Index]  # between them, all the faces of those who may be listed
     people: int
     faces: int
 
-    def candidates(self, probes: int, top: int) -> list[tuple[Candidate, ...]]:
-        found: list[list[Candidate]] = [[] for _ in range(probes)]
-        for probe, person, face, score in zip(
-            *(part.tolist() for part in self.hits.at(self.hits.ranks() < top)), strict=True
+    def candidates(self, probes: Floats, top: int) -> list[tuple[Candidate, ...]]:
+        """Each has the cosine of their best face, which need not be the likest."""
+        hits, found = self.hits.at(self.hits.ranks() < top), list[list[Candidate]]([] for _ in probes)
+        for probe, person, (index, rows) in zip(
+            hits.probes.tolist(), hits.people.tolist(), self._places(hits.people), strict=True
         ):
-            index = self.naming[-1] if person in self.naming[-1].names else self.naming[0]
-            found[probe].append(index.named(person, score, face))
+            best = int((scores := index.embeddings[rows] @ probes[probe]).argmax())
+            found[probe].append(index.named(person, float(scores[best]), int(index.face_ids[rows.start + best])))
         return list(map(tuple, found))
 
-    def of_leaders(self) -> tuple[Integers, Observed]:
-        """The owner of each of their faces, rising, and those faces."""
-        wanted = np.array(self.hits.leaders(), np.int64)
-        parts = [(index, index.rows_of(np.setdiff1d(wanted, index.outdated))) for index in self.holding]
-        owners, ids, embeddings = (
-            np.concatenate([getattr(index, name)[rows] for index, rows in parts])
-            for name in ("owners", "face_ids", "embeddings")
+    def faces_of(self, hits: Hits, *, whole: bool) -> tuple[Integers, Integers, Observed]:
+        """For each hit its face, or if `whole` all its person's: as pairs of a hit and a row, and then the rows."""
+        ids, embeddings, seen, rows_of_hits = [], [], dict[tuple[int, int], range](), []
+        places = zip(
+            hits.people.tolist(), (hits.face_ids * (not whole)).tolist(), self._places(hits.people), strict=True
         )
-        order = np.argsort(owners, kind="stable")
-        return owners[order], self.holding[0].observe(ids[order], embeddings[order])
+        for person, face_id, (index, rows) in places:
+            if (person, face_id) not in seen:
+                if face_id:
+                    rows = slice(at := rows.start + int(index.face_ids[rows].searchsorted(face_id)), at + 1)
+                first = next(reversed(seen.values()), range(0)).stop
+                seen[person, face_id] = range(first, first + rows.stop - rows.start)
+                ids.append(index.face_ids[rows])
+                embeddings.append(index.embeddings[rows])
+            rows_of_hits.append(seen[person, face_id])
+        owners = np.repeat(np.arange(len(rows_of_hits)), list(map(len, rows_of_hits)))
+        observed = self.holding[0].observe(np.concatenate(ids), np.concatenate(embeddings))
+        return owners, np.concatenate([np.arange(each.start, each.stop) for each in rows_of_hits]), observed
+
+    def _places(self, people: Integers) -> list[tuple[Index, slice]]:
+        """The last index that has a person's faces is right."""
+        places: dict[int, tuple[Index, slice]] = {}
+        for index in self.holding:
+            starts, ends = (np.searchsorted(index.owners, people, side).tolist() for side in ("left", "right"))
+            places |= {
+                one: (index, slice(*rows))
+                for one, *rows in zip(people.tolist(), starts, ends, strict=True)
+                if rows[0] < rows[1]
+            }
+        return [places[person] for person in people.tolist()]
 
 
-def rank_people(layers: Sequence[Index], probes: Floats, top: int) -> Hits:
+def rank_people(layers: Sequence[Index], probes: Floats, top: int, scorer: Scorer | None = None) -> Hits:
     """For each probe, the `top` people most like it, each scored by their best face, in one pass.
 
     A face is kept only if it beats the last of the best people so far, which few do.
@@ -147,7 +181,7 @@ def rank_people(layers: Sequence[Index], probes: Floats, top: int) -> Hits:
     found, bars = [Hits(nothing, nothing, nothing, np.zeros(0, np.float32))], np.full(len(probes), -np.inf, np.float32)
     for index in layers if len(probes) else ():
         outdated, held = index.rows_of(index.outdated), 0
-        for start, scores in _scored(index, probes, top):
+        for start, scores in _scored(index, probes, top, scorer):
             scores[outdated[slice(*np.searchsorted(outdated, [start, start + len(scores)]))] - start] = -np.inf
             if not start and len(edges := index.starts[: np.searchsorted(index.starts, len(scores))]) > top:
                 bests = np.maximum.reduceat(scores, edges)
@@ -163,12 +197,12 @@ def rank_people(layers: Sequence[Index], probes: Floats, top: int) -> Hits:
     return _joined(found).trimmed(top)
 
 
-def _scored(index: Index, probes: Floats, top: int) -> Iterator[tuple[int, Floats]]:
+def _scored(index: Index, probes: Floats, top: int, scorer: Scorer | None) -> Iterator[tuple[int, Floats]]:
     """Blocks of face x probe."""
-    start, step, across = 0, max(_SCORES_AT_ONCE // len(probes), 256), np.ascontiguousarray(probes.T, np.float32)
+    start, step, table = 0, max(_SCORES_AT_ONCE // len(probes), 256), index.likeness(scorer, probes)
     end = min(int(index.starts[min(_FIRST_PEOPLE * top, len(index.starts) - 1)]), 8 * step)
     while start < len(index.face_ids):
-        yield start, index.embeddings[start:end] @ across
+        yield start, table(slice(start, end))
         start, end = end, end + min(step, 4 * end)
 
 

@@ -7,8 +7,9 @@ import numpy as np
 from sqlalchemy import ColumnElement, Connection, select
 
 from lineament.arrays import Floats, Integers
+from lineament.calibration.profiles import Observed
+from lineament.calibration.scorer import Scorer
 from lineament.errors import StorageError
-from lineament.matching.profiles import Observed
 from lineament.storage.database import Database
 from lineament.storage.embeddings import read_embeddings, read_observed
 from lineament.storage.index import Index, Ranking, rank_people
@@ -44,14 +45,17 @@ class LiveIndex:
             except StorageError:
                 self._held = None
 
-    def rank(self, dimensions: int, probes: Floats, top: int) -> Ranking:
-        if self._database.is_remote:
+    def rank(
+        self, dimensions: int, probes: Floats, top: int, scorer: Scorer | None = None, *, in_memory: bool = False
+    ) -> Ranking:
+        """By the `scorer`, or else by the plain cosine. A database searches for itself, unless it is `in_memory`."""
+        if self._database.is_remote and not in_memory:
             from lineament.storage.pgvector import rank_in_database
 
-            return rank_in_database(self._database, dimensions, probes, top)
+            return rank_in_database(self._database, dimensions, probes, top, scorer)
         layers = self._layers(dimensions)
         shown, named = map(sum, zip(*(index.size() for index in layers), strict=True))
-        return Ranking(rank_people(layers, probes, top), layers, layers, shown, named)
+        return Ranking(rank_people(layers, probes, top, scorer), layers, shown, named)
 
     def current(self, dimensions: int) -> Index:
         """Everyone, as one index."""

@@ -4,6 +4,7 @@ import numpy as np
 from sqlalchemy import Connection, select, text
 
 from lineament.arrays import Floats, Integers
+from lineament.calibration.scorer import Scorer
 from lineament.storage.database import Database
 from lineament.storage.embeddings import IS_A_FACE
 from lineament.storage.index import Ranking, rank_people
@@ -20,20 +21,25 @@ _INDEX_STATE = (
 )
 
 
-def rank_in_database(database: Database, dimensions: int, probes: Floats, top: int) -> Ranking:
+def rank_in_database(database: Database, dimensions: int, probes: Floats, top: int, scorer: Scorer | None) -> Ranking:
     with database.reading() as connection:
         named, shown = connection.execute(text("SELECT named_faces, shown_people FROM clock")).one()
-        ids = {face for probe in probes for face in _enough_people(connection, probe, min(top, shown), named)}
-        hits = load_index(database, connection, dimensions, among(faces.c.id, ids))
-        ranked = rank_people([hits], probes, top)
-        theirs = load_index(database, connection, dimensions, among(faces.c.person_id, ranked.leaders()))
-    return Ranking(ranked, [hits], [theirs], shown, named)
+        queries = _queries(probes, scorer)
+        ids = {face for query in queries for face in _enough_people(connection, query, min(top, shown), named)}
+        near = rank_people([load_index(database, connection, dimensions, among(faces.c.id, ids))], probes, top, scorer)
+        theirs = load_index(database, connection, dimensions, among(faces.c.person_id, np.unique(near.people)))
+    return Ranking(rank_people([theirs], probes, top, scorer), [theirs], shown, named)
 
 
-def nearest_faces(connection: Connection, probe: Floats, most: int) -> tuple[Integers, int]:
+def nearest_faces(connection: Connection, probe: Floats, most: int, scorer: Scorer | None) -> tuple[Integers, int]:
     """Named or not, and how many faces there are."""
-    total = count(connection, faces, IS_A_FACE)
-    return np.array([face for face, _ in _nearest(connection, probe, "true", 2 * most, total)], np.int64), total
+    total, (query,) = count(connection, faces, IS_A_FACE), _queries(probe[np.newaxis], scorer)
+    return np.array([face for face, _ in _nearest(connection, query, "true", 2 * most, total)], np.int64), total
+
+
+def _queries(probes: Floats, scorer: Scorer | None) -> Floats:
+    """Their products with the stored embeddings follow the scorer, but for each face's scale."""
+    return scorer.queries(probes)[0] if scorer and len(probes) else probes
 
 
 def build_index(database: Database) -> None:
@@ -57,8 +63,8 @@ def _enough_people(connection: Connection, probe: Floats, people: int, named: in
     most = _FACES_A_PERSON * (people + 1)
     while True:
         found = _nearest(connection, probe, _NAMED, most, named)
-        # A few more than are needed, since half precision may misplace the last.
-        if len(found) < most or len({person for _, person in found}) > people + 2:
+        # More than are needed, since faces' scales and half precision may misplace the last.
+        if len(found) < most or len({person for _, person in found}) > 2 * people + 2:
             return [face for face, _ in found]
         most *= 4
 

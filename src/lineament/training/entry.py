@@ -9,7 +9,8 @@ from lineament.errors import LineamentError
 from lineament.jobs import Job
 from lineament.models import cards
 from lineament.models.describer_card import CARD_PATH
-from lineament.models.registry import encoders, export_folder
+from lineament.models.folders import drafting
+from lineament.models.registry import encoders, export_folder, write_card
 from lineament.training.describer.recipe import DescriberRecipe
 from lineament.training.recipe_files import load_recipe
 from lineament.training.reporting import SILENT, Reporter
@@ -41,19 +42,34 @@ def export(
     backbone: str | None = None,
     half: bool = False,
     data: _Path | None = None,
+    channels: str | None = None,
+    mean: float | None = None,
+    std: float | None = None,
+    check: bool = True,
     job: Job | None = None,
 ) -> Path:
-    """Write a model folder from a run, a checkpoint or a model's name, and give its path. Needs the train extra.
+    """Write a model folder from a run, a checkpoint, a model's name or an ONNX encoder, and give its path.
 
-    `data` is where a run's photos have moved to; with a shipped model's name, it is mm-celeba-hq to calibrate on.
+    An ONNX file needs its `channels`, "rgb" or "bgr", and the `mean` and `std` that its pixels of 0 to 255 are scaled
+    by. `check` tries those on sample faces. Anything else needs the train extra. `data` is where a run's photos have
+    moved to; with a shipped model's name or an ONNX file, it is the public sets to calibrate on.
     """
-    _require_extra("export")
     source, reporter = os.fspath(source), Reporter.of(job)
+    if source.lower().endswith(".onnx"):
+        if channels is None or mean is None or std is None or output is None or backbone or half:
+            raise LineamentError(
+                f"{source}: takes --channels rgb|bgr, --mean M, --std S and -o FOLDER, and no --backbone or --half"
+            )
+        _export_onnx(Path(source), Path(output), (channels, mean, std), data, check, reporter)
+        return Path(output)
+    if (channels, mean, std) != (None, None, None):
+        raise LineamentError(f"{source}: only a file named .onnx takes --channels, --mean and --std")
+    _require_extra("export")
     if data and output and not Path(source).exists() and (shipped := encoders().get(source)) and shipped.tested:
-        from lineament.training.public_calibration import PublicSets
+        from lineament.evaluation.public_sets import PublicSets
         from lineament.training.refit import refit
 
-        refit(shipped, PublicSets(Path(data).absolute()), Path(output), reporter)
+        refit(shipped, PublicSets.around(Path(data).absolute()), Path(output), reporter)
         return Path(output)
     named = {card.name: card for card in cards.LARGER}.get(source)
     if named and not named.needs_export:
@@ -75,6 +91,24 @@ def export(
     elif isinstance(export_run(Path(source), folder, half, Path(data) if data else None, reporter), DescriberRecipe):
         reporter.note(f"to use this describer, put it in the place of {CARD_PATH.parent}")
     return folder
+
+
+def _export_onnx(
+    path: Path, folder: Path, feeding: tuple[str, float, float], data: _Path | None, check: bool, reporter: Reporter
+) -> None:
+    from lineament.calibration.record import save_calibration
+    from lineament.evaluation.public_sets import PublicSets
+    from lineament.training.own_encoder import own_encoder
+
+    with drafting(folder) as draft:
+        card = own_encoder(path, *feeding, folder.absolute().name, draft, check)
+        if data:
+            card = save_calibration(card, PublicSets.around(Path(data)).calibration(card, reporter.job), draft)
+        write_card(card, draft)
+    if not data:
+        reporter.note(
+            f"the model embeds faces, but gives no verdict until `lineament calibrate --model {folder}` has fitted it"
+        )
 
 
 def _require_extra(command: str) -> None:

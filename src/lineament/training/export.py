@@ -14,6 +14,7 @@ from lineament.faces.align import ALIGNMENTS
 from lineament.models.cards import SFACE, TRUNK_OUTPUT, Blocks, EncoderCard
 from lineament.models.encoder import CardEncoder
 from lineament.models.files import obtain
+from lineament.models.folders import drafting, save_file
 from lineament.models.registry import write_card
 from lineament.nn.face_network import FaceNetwork
 from lineament.training.captions.export import export_captioned
@@ -23,13 +24,7 @@ from lineament.training.describer.recipe import DescriberRecipe
 from lineament.training.description import describe
 from lineament.training.lowres.export import export_lowres
 from lineament.training.lowres.recipe import LowresRecipe
-from lineament.training.model_folder import (
-    CHECKED_CROPS,
-    calibrated,
-    check_agreement,
-    drafting,
-    save_file,
-)
+from lineament.training.model_folder import CHECKED_CROPS, calibrated, check_agreement
 from lineament.training.networks import build_network, sface_tensor
 from lineament.training.onnx_files import fold_weights, head_file, trunk_file
 from lineament.training.recipe import BackboneName, Model, Recipe
@@ -108,7 +103,7 @@ def _convert_checkpoint(
 ) -> None:
     model = Model(backbone=cast(BackboneName, backbone), weights=path, alignment="five-point-112", head="linear")
     write_card(_write_network(build_network(model), model, facts, draft, half, [], reporter), draft)
-    reporter.note("the model is uncalibrated, so it states no error rate; `lineament calibrate` fits one")
+    reporter.note("the model is uncalibrated, so it gives no verdict; `lineament calibrate` fits one")
 
 
 def _write_network(

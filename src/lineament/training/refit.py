@@ -4,17 +4,16 @@ import json
 import shutil
 from pathlib import Path
 
+from lineament.calibration.record import save_calibration
 from lineament.datasets.training_sets import read_training_set
-from lineament.errors import LineamentError
+from lineament.evaluation.public_sets import PublicSets
 from lineament.faces.align import CROP_SIDE
-from lineament.models.calibration import STAND_IN, stand_in
-from lineament.models.cards import SFACE, CaptionCard, EncoderCard
+from lineament.models.cards import SFACE, EncoderCard
 from lineament.models.files import obtain
+from lineament.models.folders import drafting
 from lineament.models.graph import read_graph, usual_ranges
 from lineament.models.openvino_import import ov
 from lineament.models.registry import write_card
-from lineament.training.model_folder import drafting, save_calibration
-from lineament.training.public_calibration import PublicSets
 from lineament.training.recipe import BaseRecipe, Data
 from lineament.training.reporting import Reporter
 from lineament.training.splits import align_photos
@@ -23,23 +22,17 @@ _RANGES_FILE = "int8-ranges.json"
 
 
 def refit(card: EncoderCard, public: PublicSets, folder: Path, reporter: Reporter) -> None:
-    """A model folder with the same weights and space; or for SFace, whose card is code, the files that it needs."""
-    if isinstance(card, CaptionCard):
-        raise LineamentError(f"{card.name}: is calibrated with its run's wording, so export that run")
-    if public.missing:
-        raise LineamentError(
-            f"{public.missing}: no such folder; --data names mm-celeba-hq, with the other sets beside it"
-        )
+    """A model folder with the same weights and space; or for a model whose card is code, the files that it needs."""
     with drafting(folder) as draft:
+        calibration = public.calibration(card, reporter.job)
         if card.folder:
             shutil.copytree(card.folder, draft, dirs_exist_ok=True)
-            write_card(save_calibration(card, public.calibration(card, reporter), draft), draft)
+            write_card(save_calibration(card, calibration, draft), draft)
             return
-        (draft / _RANGES_FILE).write_text(json.dumps(sface_ranges(public.root, reporter)) + "\n", "utf-8")
-        calibration = public.calibration(SFACE, reporter)
-        (draft / str(SFACE.calibration)).write_bytes(calibration.to_bytes())
-        blank = stand_in(SFACE.model_copy(update={"name": "", "embedding_space": "", "dimensions": 0}))
-        (draft / STAND_IN).write_bytes(blank.model_copy(update={"evidence": calibration.evidence}).to_bytes())
+        (draft / str(card.calibration)).write_bytes(calibration.to_bytes())
+        if card is SFACE:
+            ranges = sface_ranges(public.data / "mm-celeba-hq", reporter)
+            (draft / _RANGES_FILE).write_text(json.dumps(ranges) + "\n", "utf-8")
 
 
 def sface_ranges(root: Path, reporter: Reporter) -> tuple[tuple[float, float], ...]:

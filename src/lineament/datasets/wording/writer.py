@@ -8,7 +8,7 @@ from string import ascii_lowercase
 
 from lineament.datasets.wording.lexicon import Lexicon
 from lineament.datasets.wording.phrasing import NOTHING, Phrase, Phraser, Word, Words, negate, plain, stating
-from lineament.datasets.wording.traits import LABELLED
+from lineament.datasets.wording.traits import LABELLED, traits_of
 
 _PRONOUNS = {"male": ("he", "his"), "-male": ("she", "her")}
 _OPENINGS = ("", "", "a", "a", "a", "this", "the", "this is a", "a photo of a", "looking for a", "I remember a")
@@ -205,6 +205,21 @@ class Writer:
             spans.append((len(text), len(text) + len(typed), word))
             text += typed.upper() if case == "upper" else typed
         return Written(text, tuple(spans))
+
+
+def varied_descriptions(attributes: Sequence[frozenset[str]], count: int) -> list[list[str]]:
+    """`count` for each face, from no trait to eight, and the same every time."""
+    random = Random(0)
+    writer, captions = Writer(Lexicon(unseen=False), random), []
+    for held in attributes:
+        traits = traits_of(held)
+        counts = ((random.randint(0, 8), random.choice([0, 0, 0, 1, 2])) for _ in range(count))
+        chosen = [choose_senses(traits, random, count=stated, denied=denied) for stated, denied in counts]
+        told = (
+            [sense for sense in senses if random.random() < (0.7 if "young" in sense else 0.9)] for senses in chosen
+        )
+        captions.append([writer.write(senses, senses_of(traits)).text for senses in told])
+    return captions
 
 
 def _verb(phrase: Phrase) -> str:

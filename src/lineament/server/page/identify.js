@@ -62,7 +62,7 @@ async function search({ file, number }, describe) {
 function result(found, picture) {
   if (!found.candidates.length) return empty("Nobody in this gallery has a name yet. ", h("a", { href: "#/" }, "See how to begin"), ".");
   const tooPoor = found.reasons.length + found.enrolled_reasons.length > 0;
-  const { digits, threshold } = apart(Math.max(...found.candidates.map((one) => one.score)), found.threshold);
+  const { digits, threshold } = apart((found.candidates.find((one, place) => place + (one.moved ?? 0) === 0) ?? found.candidates[0]).score, found.threshold);
   return h("section", { class: `card verdict ${found.person ? "same" : tooPoor ? "inconclusive" : "different"}` },
     h("h2", {}, found.person ?? (tooPoor ? "Too poor to tell" : "Unknown")),
     h("p", {}, meaning(found.meaning)),
@@ -72,8 +72,8 @@ function result(found, picture) {
       h("li", { class: one.person_id === found.person_id && "named" },
         h("div", { class: "pair" }, h("img", { class: "face", src: picture, alt: "The face in your photo" }), face(one.face_id, "Their likest face")),
         h("a", { href: `#/people/${one.person_id}` }, one.person),
-        h("small", {}, `Score ${figure(one.score, digits)}`,
+        h("small", {}, `Score ${figure(one.score, digits)}`, one.match && ", which passes",
           one.moved && `; the words moved them ${one.moved > 0 ? "up" : "down"} ${count(Math.abs(one.moved), "place")}`),
         inPhotoButton(found.sightings[index])))),
-    muted(`The best score must reach ${threshold} for a name. The others are only the nearest.`));
+    muted(`The likest person’s score must reach ${threshold} for a name. Any who do not pass are only the nearest.`));
 }

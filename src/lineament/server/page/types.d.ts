@@ -21,7 +21,7 @@ interface Sighting {
   page?: number; start?: number; end?: number; moment?: number;
 }
 
-interface Candidate { person: string; person_id: number; score: number; face_id: number; moved?: number }
+interface Candidate { person: string; person_id: number; score: number; face_id: number; match?: boolean; moved?: number }
 interface Correction { action: string; face_ids: number[]; person: string | null; person_id: number | null; step: number | null }
 interface Scene { photo_id: number; photo: string | null; faces: Sighting[] }
 

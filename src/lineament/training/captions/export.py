@@ -7,14 +7,16 @@ from typing import Any
 import numpy as np
 import torch
 
+from lineament.calibration.fitting.described_strangers import alike_in_attributes, embed_described
+from lineament.calibration.fitting.samples import COPIES_A_PHOTO, Photos, Samples, plan_groups
+from lineament.calibration.fitting.whole import LEAST_PEOPLE, fit_calibration
+from lineament.calibration.record import save_calibration
 from lineament.datasets.captions import read_attributes
 from lineament.datasets.layout import LayoutError
 from lineament.errors import LineamentError
-from lineament.evaluation.calibrating import LEAST_PEOPLE, fit_calibration
-from lineament.evaluation.described_strangers import alike_in_attributes, embed_described
-from lineament.evaluation.samples import COPIES_A_PHOTO, Photos, Samples, plan_groups
 from lineament.faces.pipeline import Pipeline
 from lineament.models.cards import MINILM, SFACE, CaptionCard
+from lineament.models.folders import save_file
 from lineament.models.fuser import Fuser
 from lineament.nn.cgfr.network import CaptionNetwork
 from lineament.parallel import usable_cores
@@ -23,7 +25,7 @@ from lineament.training.captions.networks import SFACE_LOCAL, FrozenIr, build_ca
 from lineament.training.captions.recipe import CaptionRecipe
 from lineament.training.captions.task import spellings_of
 from lineament.training.description import describe_captioned
-from lineament.training.model_folder import CHECKED_CROPS, UNCALIBRATED, check_agreement, save_calibration, save_file
+from lineament.training.model_folder import CHECKED_CROPS, UNCALIBRATED, check_agreement
 from lineament.training.onnx_files import convert
 from lineament.training.reporting import Reporter
 from lineament.training.run_folder import RunFolder

@@ -1,7 +1,6 @@
 """Batches for CGFR: each face's frozen features, with one of its own photo's captions."""
 
 from pathlib import Path
-from random import Random
 
 import numpy as np
 import torch
@@ -9,9 +8,7 @@ from torch.nn.utils.rnn import pad_sequence
 from torch.utils.data import Dataset
 
 from lineament.datasets.captions import CONSTANT_CAPTION, read_attributes, read_captions
-from lineament.datasets.wording.lexicon import Lexicon
-from lineament.datasets.wording.traits import traits_of
-from lineament.datasets.wording.writer import Writer, choose_senses, senses_of
+from lineament.datasets.wording.writer import varied_descriptions
 from lineament.models.tokens import Tokens
 from lineament.training.batches import Batch, Draw
 from lineament.training.captions.recipe import CaptionData
@@ -24,17 +21,7 @@ def captions_of(faces: Faces, data: CaptionData, count: int) -> list[list[str]]:
         return [[CONSTANT_CAPTION] * count for _ in faces.photos]
     if data.wording == "captions":
         return [np.resize(read_captions(photo), count).tolist() for photo in faces.photos]
-    random = Random(0)
-    writer, captions = Writer(Lexicon(unseen=False), random), []
-    for held in read_attributes(data.root, faces.photos):
-        traits = traits_of(held)
-        counts = ((random.randint(0, 8), random.choice([0, 0, 0, 1, 2])) for _ in range(count))
-        chosen = [choose_senses(traits, random, count=stated, denied=denied) for stated, denied in counts]
-        told = (
-            [sense for sense in senses if random.random() < (0.7 if "young" in sense else 0.9)] for senses in chosen
-        )
-        captions.append([writer.write(senses, senses_of(traits)).text for senses in told])
-    return captions
+    return varied_descriptions(read_attributes(data.root, faces.photos), count)
 
 
 class CaptionInputs(Dataset[Batch]):

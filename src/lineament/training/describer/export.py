@@ -9,8 +9,8 @@ from lineament.datasets.wording.traits import TRAITS
 from lineament.faces.align import THUMBNAIL_SIDE
 from lineament.models.cards import MINILM, SFACE
 from lineament.models.describer_card import CARD_PATH, DescriberCard
+from lineament.models.folders import save_file
 from lineament.training.describer.task import DescriberNetworks
-from lineament.training.model_folder import save_file
 from lineament.training.onnx_files import convert
 from lineament.training.run_folder import RunFolder
 

@@ -14,12 +14,13 @@ from lineament.faces.damage import poor_photo
 from lineament.models.cards import SFACE, LowresCard
 from lineament.models.encoder import CardEncoder
 from lineament.models.files import obtain
+from lineament.models.folders import save_file
 from lineament.models.graph import read_graph, usual_ranges
 from lineament.models.openvino_import import ov
 from lineament.training.description import describe_lowres
 from lineament.training.lowres.recipe import LowresRecipe
 from lineament.training.lowres.task import build_lowres
-from lineament.training.model_folder import CHECKED_CROPS, calibrated, check_agreement, sample_crops, save_file
+from lineament.training.model_folder import CHECKED_CROPS, calibrated, check_agreement, sample_crops
 from lineament.training.onnx_files import trunk_file
 from lineament.training.reporting import Reporter
 from lineament.training.run_folder import RunFolder

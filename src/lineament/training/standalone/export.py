@@ -14,12 +14,13 @@ from lineament.faces.damage import poor_photo
 from lineament.models.cards import BUILTIN, SFACE, TRUNK_OUTPUT, YUNET, Blocks, DetectorCard, StandaloneCard
 from lineament.models.encoder import CardEncoder
 from lineament.models.files import obtain
+from lineament.models.folders import save_file
 from lineament.models.graph import read_graph, usual_ranges
 from lineament.models.openvino_import import ov
 from lineament.models.registry import encoder_card
 from lineament.nn.yunet import STRIDES, YuNetwork
 from lineament.training.description import describe_detector, describe_standalone
-from lineament.training.model_folder import CHECKED_CROPS, calibrated, check_agreement, sample_crops, save_file
+from lineament.training.model_folder import CHECKED_CROPS, calibrated, check_agreement, sample_crops
 from lineament.training.onnx_files import convert, fold_weights, head_file, trunk_file
 from lineament.training.reporting import Reporter
 from lineament.training.run_folder import RunFolder

@@ -1,4 +1,4 @@
-"""Thresholds by the two faces' qualities alone: for calibrations of version 1, and for uncalibrated models."""
+"""Thresholds by the two faces' qualities alone, as calibrations of version 1 have them."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from lineament.arrays import Flags, Floats
-from lineament.matching.thresholds import Product, along, deviate, each_with_each, tail
-from lineament.models.calibration import ThresholdTable
+from lineament.calibration.record import ThresholdTable
+from lineament.calibration.thresholds import Product, along, deviate, each_with_each, tail
 
 _LARGEST_COSINE = 1 - 1e-7
 
@@ -21,7 +21,7 @@ class QualityTable:
         self.levels = np.arctanh(table.thresholds).transpose(2, 0, 1)  # against deviates, these are nearly straight
         self.log_least_observed = np.log(table.least_observed)
 
-    def terms(self, scored: Floats, quality: Floats, strangeness: Floats) -> tuple[Floats, Flags]:
+    def terms(self, scored: Floats, quality: Floats, of_pixels: Floats) -> tuple[Floats, Flags]:
         shares = [np.interp(quality, self._qualities, row) for row in np.eye(len(self._qualities))]
         return np.column_stack(shares), np.ones(len(quality), bool)
 

@@ -8,18 +8,19 @@ from typing import Self, cast
 import numpy as np
 
 from lineament.arrays import Flags, Floats, Integers
-from lineament.matching.looks import SIGNS, LookReader
-from lineament.matching.quality import POOR, UNUSABLE, qualities, reasons_for
-from lineament.matching.quality_table import QualityTable
-from lineament.matching.strangers import StrangerKinds
-from lineament.matching.thresholds import Thresholds
-from lineament.models.calibration import CUES, Calibration
+from lineament.calibration.looks import SIGNS, LookReader
+from lineament.calibration.quality import POOR, UNUSABLE, qualities, reasons_for
+from lineament.calibration.quality_table import QualityTable
+from lineament.calibration.record import Calibration
+from lineament.calibration.strangers import StrangerKinds
+from lineament.calibration.thresholds import Thresholds
+from lineament.errors import ModelError
+from lineament.faces.cues import CUES
 from lineament.results import Face, Measures, Reason
 
 NO_CUES = np.full(CUES, np.nan, np.float32)
 _SEEN = cast(tuple[Reason, ...], (*SIGNS, "unfamiliar"))
 _SHAKEN, _COVERED, _NOT_A_FACE, _UNFAMILIAR = range(len(_SEEN))
-_COVERED_STRANGENESS = 0.3
 _POOLED = 0.99  # a length
 _BLOCK = 1024  # faces
 
@@ -58,12 +59,14 @@ class Observed(Rows):
 
 @dataclass(frozen=True, eq=False)
 class Profiles(Rows):
-    scored: Floats  # of unit length
+    raw: Floats  # of unit length; their product is the score
+    scored: Floats  # the same, as the scorer maps them; their product is the likeness
     measures: Floats
     clarity: Floats  # the quality, before what was seen lowers it
     seen: Flags  # a column for each of `_SEEN`
     terms: Floats  # for the thresholds
     lengths: Floats  # under 1 for the mean of several faces
+    ageing: Floats  # the logarithm of an apparent age, which no result shows
 
     @property
     def quality(self) -> Floats:
@@ -97,33 +100,47 @@ class Profiles(Rows):
 
 class Profiler:
     def __init__(self, calibration: Calibration) -> None:
-        self._quality, self._read_looks = calibration.quality, calibration.looks and LookReader(calibration.looks)
-        self.thresholds: Thresholds
-        if calibration.strangers:
-            self.thresholds = StrangerKinds(calibration.strangers)
-        else:
-            assert calibration.table
-            self.thresholds = QualityTable(calibration.table)
+        self.calibration, self._read_looks = calibration, calibration.looks and LookReader(calibration.looks)
+        strangers, table = calibration.strangers, calibration.table
+        self._thresholds = StrangerKinds(strangers) if strangers else table and QualityTable(table)
 
-    def strangeness(self, faces: Observed) -> Floats:
-        return self._read_looks(faces.cues, faces.embeddings)[1] if self._read_looks else np.zeros(len(faces))
+    @property
+    def thresholds(self) -> Thresholds:
+        """Every decision comes this way, so none is made with an uncalibrated model."""
+        if not self._thresholds:
+            raise ModelError(
+                f"{self.calibration.model}: has no calibration, so it cannot say which faces match; fit one with "
+                "`lineament calibrate`, and give it as --calibration"
+            )
+        return self._thresholds
 
-    def __call__(self, faces: Observed, scored: Floats | None = None) -> Profiles:
-        """`scored` takes the place of the embeddings in all but quality."""
-        scored = faces.embeddings if scored is None else scored
-        if len(faces) > _BLOCK:
-            blocks = (slice(start, start + _BLOCK) for start in range(0, len(faces), _BLOCK))
-            return Profiles.joined([self(faces[block], scored[block]) for block in blocks])
-        clarity = qualities(self._quality, faces.measures, faces.embeddings)
+    def inspect(self, faces: Observed) -> tuple[Floats, Flags, Floats]:
+        """Each face's clarity, what was seen in it, and the risks that its pixels show."""
+        clarity = qualities(self.calibration.quality, faces.measures, faces.embeddings)
         strangeness: Floats = np.zeros(len(faces))
+        oddness = strangeness
         seen = np.zeros((len(faces), len(_SEEN)), bool)
         if self._read_looks:
-            odds, strangeness = self._read_looks(faces.cues, faces.embeddings)
+            odds, strangeness, oddness = self._read_looks(faces.cues, faces.embeddings)
             seen = np.column_stack([odds > 0, strangeness > self._read_looks.looks.farthest])
-            # Even a cover that looks usual is one that two strangers may share.
-            strangeness = np.where(seen[:, _COVERED], np.maximum(strangeness, _COVERED_STRANGENESS), strangeness)
-        terms, familiar = self.thresholds.terms(scored, clarity, strangeness)
-        seen[:, _UNFAMILIAR] |= ~familiar
-        lengths = np.linalg.norm(scored, axis=1)
+        strange, poor, odd = np.clip(strangeness - 0.2, 0, 1.2), np.square(1 - clarity), np.clip(oddness, -0.1, 0.4)
+        return clarity, seen, np.column_stack([strange, poor, np.ones(len(poor)), seen[:, _COVERED], odd])
+
+    def __call__(self, faces: Observed, raw: Floats | None = None) -> Profiles:
+        """`raw` takes the place of the embeddings in all but quality and age."""
+        raw = faces.embeddings if raw is None else raw
+        if len(faces) > _BLOCK:
+            blocks = (slice(start, start + _BLOCK) for start in range(0, len(faces), _BLOCK))
+            return Profiles.joined([self(faces[block], raw[block]) for block in blocks])
+        scorer, evidence = self.calibration.scorer, self.calibration.evidence
+        (clarity, seen, of_pixels), scored = self.inspect(faces), scorer(raw) if scorer else raw
+        terms: Floats = np.zeros((len(faces), 0))
+        if self._thresholds:
+            terms, familiar = self._thresholds.terms(scored, clarity, of_pixels)
+            seen[:, _UNFAMILIAR] |= ~familiar
+        lengths = np.linalg.norm(raw, axis=1, keepdims=True)
         lengths = np.where((lengths > 0) & (lengths < _POOLED), lengths, 1).astype(np.float32)
-        return Profiles(scored / lengths[:, np.newaxis], faces.measures, clarity, seen, terms, lengths)
+        ageing: Floats = np.zeros(len(faces), np.float32)
+        if evidence and evidence.ageing is not None:
+            ageing = faces.embeddings @ evidence.ageing[:-1] + evidence.ageing[-1]
+        return Profiles(raw / lengths, scored / lengths, faces.measures, clarity, seen, terms, lengths[:, 0], ageing)

@@ -1,32 +1,32 @@
-"""A calibration: summary statistics that turn measures into quality, and an error rate into a threshold."""
+"""A calibration: summary statistics for a face's quality, a pair's likeness, and a rate's threshold."""
 
 import os
 from itertools import pairwise
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated, Any, Self, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+import numpy as np
+from pydantic import Field, ValidationError, model_validator
 
+from lineament.calibration.packed import Packed, Record
+from lineament.calibration.scorer import Scorer
 from lineament.errors import ModelError, reason
-from lineament.models.cards import CaptionCard, EncoderCard
-from lineament.models.packed import Packed
+from lineament.faces.cues import CUES, MAP_CUES, SPECTRUM_CUES
+from lineament.models.cards import RESEARCH_FOLDER, CaptionCard, EncoderCard
 
-FORMAT_VERSION = 2
-BUILT_IN_FOLDER = Path(__file__).parent / "calibrations"
-STAND_IN = "stand-in.json"
-CUES, SPECTRUM_CUES, RISKS, EVIDENCE_TERMS = 74, 32, 4, 10  # lengths that the format fixes
-_MAX_BYTES = 10_000_000
+FORMAT_VERSION = 3
+BUILT_IN_FOLDER = RESEARCH_FOLDER.with_name("calibrations")
+RISKS, EVIDENCE_TERMS = 6, 16  # lengths that the format fixes
+_RISKS_OF_2, _EVIDENCE_TERMS_OF_2 = 4, 10
+_FILE, _MAX_BYTES = "calibration.json", 100_000_000
 
+_Card = TypeVar("_Card", bound=EncoderCard)
 _Cosine = Annotated[float, Field(gt=-1, lt=1)]
 _Rate = Annotated[float, Field(gt=0, lt=1)]
 
 
-class _Record(BaseModel):
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
-
-
-class QualityWeights(_Record):
-    """The terms of a logistic curve. `matching.quality` says what each one multiplies."""
+class QualityWeights(Record):
+    """The terms of a logistic curve. `calibration.quality` says what each one multiplies."""
 
     constant: float
     norm: float
@@ -39,12 +39,12 @@ class QualityWeights(_Record):
     deep_drift: float
 
 
-class QualityModel(_Record):
+class QualityModel(Record):
     weights: QualityWeights
     drift_direction: tuple[float, ...]  # the mean embedding of unrecognisable faces, less that of good ones
 
 
-class ThresholdTable(_Record):
+class ThresholdTable(Record):
     """Version 1's thresholds, by quality alone."""
 
     qualities: Annotated[tuple[float, ...], Field(min_length=2)]  # rising
@@ -63,8 +63,8 @@ class ThresholdTable(_Record):
         return self
 
 
-class Mixture(_Record):
-    """Gaussians. `matching.mixture` says how they are used."""
+class Mixture(Record):
+    """Gaussians. `calibration.mixture` says how they are used."""
 
     weights: Packed  # kinds
     means: Packed  # kinds x dimensions
@@ -82,8 +82,8 @@ class Mixture(_Record):
         return self
 
 
-class Looks(_Record):
-    """What damage looks like. `matching.looks` says what each weight multiplies."""
+class Looks(Record):
+    """What damage looks like. `calibration.looks` says what each weight multiplies."""
 
     usual_cues: Packed
     cue_scales: Packed
@@ -92,15 +92,16 @@ class Looks(_Record):
     shaken: Packed
     covered: Packed
     not_a_face: Packed
+    bare: Mixture | None = None  # from version 3: one Gaussian of the maps of shade and detail, for uncovered faces
 
 
-class Strangers(_Record):
+class Strangers(Record):
     """How different people score against each other, by the kind of face."""
 
-    kinds: Mixture  # of embeddings
+    kinds: Mixture  # of embeddings, as the scorer maps them
     farthest: float
     sorting: Packed  # kinds x (dimensions + 1): the logits of a face's kind, from its embedding and a one
-    shifts: Packed  # in spreads, for two faces alike: one for each kind, then for each of `matching.strangers.risks`
+    shifts: Packed  # in spreads, for two faces alike: one for each kind, then for each other risk
     rates: Annotated[tuple[_Rate, ...], Field(min_length=2)]  # falling
     deviates: tuple[float, ...]  # how many spreads above the centre each rate lies
     least_observed: tuple[Annotated[float, Field(gt=0, le=1)], ...]  # by kind; lower rates are extrapolated
@@ -108,22 +109,24 @@ class Strangers(_Record):
     @model_validator(mode="after")
     def _check_shape(self) -> Self:
         kinds, dimensions = self.kinds.means.shape
-        found = (len(self.deviates), len(self.least_observed), self.shifts.shape, self.sorting.shape)
-        if found != (len(self.rates), kinds, (kinds + RISKS,), (kinds, dimensions + 1)):
+        found = (len(self.deviates), len(self.least_observed), self.sorting.shape)
+        has_shifts = self.shifts.shape in ((kinds + RISKS,), (kinds + _RISKS_OF_2,))
+        if found != (len(self.rates), kinds, (kinds, dimensions + 1)) or not has_shifts:
             raise ValueError("its lists do not fit its kinds and rates")
         if any(a >= b for series in (self.rates[::-1], self.deviates) for a, b in pairwise(series)):
             raise ValueError("deviates must rise, and rates must fall")
         return self
 
 
-class Evidence(_Record):
-    """How one person's photos score, beside strangers'. `matching.evidence` says what each weight multiplies."""
+class Evidence(Record):
+    """How one person's photos score, beside strangers'. `calibration.evidence` says what each weight multiplies."""
 
-    weights: Annotated[tuple[float, ...], Field(min_length=EVIDENCE_TERMS, max_length=EVIDENCE_TERMS)]
+    weights: Annotated[tuple[float, ...], Field(min_length=_EVIDENCE_TERMS_OF_2, max_length=EVIDENCE_TERMS)]
     least: _Rate  # the lowest likelihood ratio that was seen
+    ageing: Packed | None = None  # dimensions + 1: the logarithm of an apparent age, from an embedding and a one
 
 
-class _Version(_Record):
+class _Version(Record):
     lineament_calibration: Annotated[int, Field(ge=1)]
 
 
@@ -135,6 +138,7 @@ class Calibration(_Version):
     photos: int
     quality: QualityModel
     table: ThresholdTable | None = None  # version 1 has this, and none of what follows
+    scorer: Scorer | None = None  # from version 3; without it, likeness is the plain cosine
     strangers: Strangers | None = None
     looks: Looks | None = None
     evidence: Evidence | None = None
@@ -143,7 +147,7 @@ class Calibration(_Version):
 
     @model_validator(mode="after")
     def _check_thresholds(self) -> Self:
-        if (self.table is None) == (self.strangers is None):
+        if bool(self.table) + bool(self.strangers) != self.measured or (self.scorer and not self.strangers):
             raise ValueError("it needs either a table or strangers")
         if looks := self.looks:
             cues, (kinds, _, width) = looks.usual_cues.shape, looks.kinds.axes.shape
@@ -152,6 +156,7 @@ class Calibration(_Version):
             if (
                 {cues, looks.cue_scales.shape, (width,)} != {(CUES,)}
                 or weights != {(terms,)}
+                or (looks.bare and looks.bare.means.shape != (1, MAP_CUES.stop - MAP_CUES.start))
                 or looks.cue_scales.min() <= 0
             ):
                 raise ValueError("its looks do not fit the cues of a face")
@@ -159,7 +164,7 @@ class Calibration(_Version):
 
     @property
     def measured(self) -> bool:
-        """False for the stand-in of an uncalibrated model, whose thresholds are borrowed and promise no rate."""
+        """False for an uncalibrated model, which has no thresholds."""
         return self.people > 0
 
     def to_bytes(self) -> bytes:
@@ -170,21 +175,34 @@ def load_calibration(card: EncoderCard, path: str | os.PathLike[str] | None = No
     """The calibration in `path`, or else the card's own."""
     if path is None:
         if card.calibration is None:
-            return stand_in(card)
+            return uncalibrated(card)
         path = (card.folder or BUILT_IN_FOLDER) / card.calibration
     calibration = _read(path)
     if (calibration.model, calibration.embedding_space) != (card.name, card.embedding_space):
         fitted = f"{calibration.model} in {calibration.embedding_space}"
         raise ModelError(f"{path}: fitted for the model {fitted}, not {card.name} in {card.embedding_space}")
-    if len(calibration.quality.drift_direction) != card.dimensions:
-        raise ModelError(f"{path}: damaged calibration: its drift_direction is not of length {card.dimensions}")
-    if calibration.strangers and not isinstance(card, CaptionCard):
-        regions, blocks = calibration.average_regions, card.blocks.grid**2 if card.blocks else 0
-        if calibration.strangers.kinds.means.shape[1] != card.dimensions or not (
-            regions is None or regions.shape == (blocks, card.dimensions)
-        ):
-            raise ModelError(f"{path}: damaged calibration: its arrays do not fit the model")
+    if not _fits(calibration, card):
+        raise ModelError(f"{path}: damaged calibration: its arrays do not fit the model")
     return calibration
+
+
+def save_calibration(card: _Card, calibration: Calibration, folder: Path) -> _Card:
+    """Put it in a model folder, and give the card that names it."""
+    (folder / _FILE).write_bytes(calibration.to_bytes())
+    return card.model_copy(update={"calibration": _FILE, "calibration_source": calibration.source})
+
+
+def _fits(calibration: Calibration, card: EncoderCard) -> bool:
+    size, blocks = card.dimensions, card.blocks.grid**2 if card.blocks else 0
+    scored = calibration.strangers and not isinstance(card, CaptionCard) and calibration.strangers.kinds.means[0]
+    shapes: tuple[tuple[Any, tuple[int, ...]], ...] = (
+        (calibration.quality.drift_direction, (size,)),
+        (scored, (size,)),
+        (calibration.scorer and calibration.scorer.mean, (size,)),
+        (calibration.evidence and calibration.evidence.ageing, (size + 1,)),
+        (calibration.average_regions, (blocks, size)),
+    )
+    return calibration.measured and all(np.shape(found) in (shape, ()) for found, shape in shapes)
 
 
 def _read(path: str | os.PathLike[str]) -> Calibration:
@@ -205,15 +223,16 @@ def _read(path: str | os.PathLike[str]) -> Calibration:
         raise ModelError(f"{path}: damaged calibration: {'.'.join(map(str, first['loc']))}: {first['msg']}") from error
 
 
-def stand_in(card: EncoderCard) -> Calibration:
-    """SFace's thresholds by quality, none of them observed, and a quality that looks at the pixels alone."""
-    borrowed = _read(BUILT_IN_FOLDER / STAND_IN)
-    quality = borrowed.quality.model_copy(update={"drift_direction": (0.0,) * card.dimensions})
-    return borrowed.model_copy(update={"model": card.name, "embedding_space": card.embedding_space, "quality": quality})
-
-
-def borrowed_evidence() -> Evidence:
-    """For a calibration that has none of its own."""
-    evidence = _read(BUILT_IN_FOLDER / STAND_IN).evidence
-    assert evidence
-    return evidence
+def uncalibrated(card: EncoderCard) -> Calibration:
+    """No thresholds, and a quality that was fitted on the pixels alone."""
+    pixels = {"constant": 1.687, "smallness": -0.31, "blur": -3.15, "noise": -3.28, "faintness": -0.655, "turn": -2.397}
+    weights = QualityWeights(norm=0, drift=0, deep_drift=0, **pixels)
+    return Calibration(
+        lineament_calibration=FORMAT_VERSION,
+        model=card.name,
+        embedding_space=card.embedding_space,
+        source="None",
+        people=0,
+        photos=0,
+        quality=QualityModel(weights=weights, drift_direction=(0.0,) * card.dimensions),
+    )

@@ -3,27 +3,37 @@
 import numpy as np
 
 from lineament.arrays import Flags, Floats, Integers
-from lineament.matching.mixture import Kinds
-from lineament.models.calibration import Mixture
+from lineament.calibration.mixture import Kinds
+from lineament.calibration.record import Mixture
 
-LEAST_MEMBERS = 10  # people in a kind, so that its mean is nobody's own
+LEAST_MEMBERS, _MOST_FACES = 10, 4  # people in a kind, and faces of each, so that no mean or axis is one person's
 _ROUNDS, _BLOCK = 4, 2048
 
 
 def logistic(design: Floats, targets: Floats, weights: Floats | None = None, ridge: float = 1e-3) -> Floats:
     """The weights of a logistic regression, by Newton's method. Targets may be shares."""
-    design, found = design.astype(np.float64), np.zeros(design.shape[1])
+    found = np.zeros(design.shape[1])
     weights, penalty = np.ones(len(design)) if weights is None else weights, np.eye(len(found)) * ridge
     for _ in range(40):
-        predicted = (1 + np.tanh(design @ found / 2)) / 2
-        scaled = design * np.sqrt(weights * predicted * (1 - predicted))[:, np.newaxis]
+        predicted = (1 + np.tanh(design @ found.astype(design.dtype) / 2)) / 2
+        scaled = design * np.sqrt(weights * predicted * (1 - predicted), dtype=design.dtype)[:, np.newaxis]
         curvature = scaled.T @ scaled + penalty
-        step = np.linalg.solve(curvature, design.T @ (weights * (targets - predicted)) - penalty @ found)
-        change = np.abs(design @ step).mean()
+        step = np.linalg.solve(
+            curvature, design.T @ (weights * (targets - predicted)).astype(design.dtype) - penalty @ found
+        )
+        change = np.abs(design @ step.astype(design.dtype)).mean()
         found += step / max(change / 2, 1)
         if change < 1e-2:
             break
     return found
+
+
+def means_by(rows: Floats, labels: Integers) -> tuple[Floats, Integers, Integers]:
+    """Each label's mean row, each row's place among those, and each label's number of rows."""
+    _, places, counts = np.unique(labels, return_inverse=True, return_counts=True)
+    totals = np.zeros((len(counts), rows.shape[1]), np.float32)
+    np.add.at(totals, places, rows)
+    return totals / counts.astype(np.float32)[:, np.newaxis], places, counts
 
 
 def k_means(rows: Floats, count: int) -> Integers:
@@ -44,16 +54,20 @@ def fit_mixture(rows: Floats, people: Integers, kinds: int, rank: int) -> Mixtur
     """By k-means, and then by hard expectation-maximisation."""
     labels = k_means(rows, kinds)
     for _ in range(_ROUNDS):
-        placing = Kinds(gaussians(rows, members_of(labels, people), rank))
+        placing = Kinds(gaussians(rows, [*members_of(labels, people).values()], rank))
         blocks = np.split(rows, range(_BLOCK, len(rows), _BLOCK))
         labels = np.concatenate([placing.place(block).shares.argmax(axis=1) for block in blocks])
-    return gaussians(rows, members_of(labels, people), rank)
+    return gaussians(rows, [*members_of(labels, people).values()], rank)
 
 
-def members_of(labels: Integers, people: Integers) -> list[Flags]:
-    """Of each kind that has enough people."""
-    members = [labels == label for label in np.unique(labels)]
-    return [each for each in members if len(np.unique(people[each])) >= LEAST_MEMBERS] or [labels >= 0]
+def members_of(labels: Integers, people: Integers) -> dict[int, Flags]:
+    """Of each kind that has enough people, with a few faces of each."""
+    keys, counted = labels * (people.max() + 1) + people, np.zeros(len(labels), bool)
+    order = np.argsort(keys, kind="stable")
+    counted[order] = np.arange(len(keys)) - np.searchsorted(keys[order], keys[order]) < _MOST_FACES
+    members = {label: (labels == label) & counted for label in np.unique(labels).tolist()}
+    enough = {label: each for label, each in members.items() if len(np.unique(people[each])) >= LEAST_MEMBERS}
+    return enough or {-1: labels >= 0}
 
 
 def discriminants(rows: Floats, members: list[Flags]) -> Floats:

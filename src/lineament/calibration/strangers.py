@@ -11,15 +11,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from lineament.arrays import Flags, Floats
-from lineament.matching.mixture import Kinds, Placement
-from lineament.matching.thresholds import Product, along, deviate, each_with_each, row_by_row, tail
-from lineament.models.calibration import Strangers
+from lineament.calibration.mixture import Kinds, Placement
+from lineament.calibration.record import RISKS, Strangers
+from lineament.calibration.thresholds import Product, along, deviate, each_with_each, row_by_row, tail
 
 
-def risks(placed: Placement, quality: Floats, strangeness: Floats) -> Floats:
-    """What makes a face score higher with others like it: its kind, its distance from that and any look, poorness."""
-    far, strange = np.clip(placed.distance, 0, 1), np.clip(strangeness - 0.2, 0, 1.2)
-    return np.column_stack([placed.shares, far, strange, np.square(1 - quality), np.ones(len(far))])
+def risks(placed: Placement, of_pixels: Floats) -> Floats:
+    """What makes a face score higher with others like it: its kind, its distance from that, and what it looks like."""
+    return np.column_stack([placed.shares, np.clip(placed.distance, 0, 1), of_pixels])
 
 
 class StrangerKinds:
@@ -28,6 +27,9 @@ class StrangerKinds:
     def __init__(self, strangers: Strangers) -> None:
         self._strangers, self._kinds = strangers, Kinds(strangers.kinds)
         self._count, self._deviates = len(strangers.kinds.weights), np.array(strangers.deviates)
+        self._shifts = strangers.shifts
+        if len(self._shifts) < self._count + RISKS:  # version 2 took a cover for a tenth of strangeness
+            self._shifts = np.append(self._shifts, (self._shifts[self._count + 1] / 10, 0))
         self._table = np.pad(np.kron([[0, 0.5], [0.5, 0]], np.eye(self._count)), (0, 1))
         self._table[-1, -1] = 1
         self._normal_deviates = np.array([deviate(rate) for rate in strangers.rates])
@@ -37,9 +39,9 @@ class StrangerKinds:
         sorting = self._strangers.sorting
         return self._kinds.place(scored, (scored @ sorting[:, :-1].T + sorting[:, -1]).astype(np.float32))
 
-    def terms(self, scored: Floats, quality: Floats, strangeness: Floats) -> tuple[Floats, Flags]:
+    def terms(self, scored: Floats, quality: Floats, of_pixels: Floats) -> tuple[Floats, Flags]:
         placed = self.place(scored)
-        shifts = np.maximum(risks(placed, quality, strangeness) @ self._strangers.shifts, 0)
+        shifts = np.maximum(risks(placed, of_pixels) @ self._shifts, 0)
         risk = np.sqrt(shifts * row_by_row(placed.shares, placed.spreads))[:, np.newaxis]
         terms = np.hstack([placed.shares, placed.centres, placed.spreads, risk], dtype=np.float32)
         return terms, placed.distance <= self._strangers.farthest

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from lineament.arrays import Integers
-from lineament.evaluation.samples import Group, Photos, Samples
+from lineament.calibration.fitting.samples import FAMILIES, Group, Photos, Samples
 from lineament.faces.pipeline import Crop, Pipeline
 from lineament.models.fuser import CaptionEncoder
 from lineament.parallel import Workers
@@ -27,7 +27,9 @@ def embed_described(
         seen = [model.see(crop.pixels) for crop in crops]
         samples = Samples.gathered(photos, [(group, pipeline.observe(crops, [each.embedding for each in seen]))])
         fused = np.array([model.fuse(each, heard).embedding for each in seen])
-        return replace(samples, scored=fused, groups=np.full(len(fused), group.number))
+        return replace(
+            samples, scored=fused, groups=np.full(len(fused), group.number if group.is_damaged else -1 - group.number)
+        )
 
     with Workers(pipeline.workers) as workers:
         yield from (samples for _, samples in workers.map(embed, groups))
@@ -36,4 +38,4 @@ def embed_described(
 def alike_in_attributes(photos: Photos, attributes: Sequence[frozenset[str]]) -> Photos:
     """Populations of people whom one description could fit."""
     telling = [(("Male" in held) + 2 * ("Young" in held) + 4 * ("Blond_Hair" in held)) for held in attributes]
-    return replace(photos, populations=np.array(telling))
+    return replace(photos, populations=FAMILIES + 1 + np.array(telling))

@@ -4,11 +4,15 @@ import base64
 from typing import Annotated, Any
 
 import numpy as np
-from pydantic import BaseModel, NonNegativeInt, PlainSerializer, PlainValidator
+from pydantic import BaseModel, ConfigDict, NonNegativeInt, PlainSerializer, PlainValidator
 
 from lineament.arrays import Floats
 
 _STORED = np.dtype("<f2")
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
 
 class _Stored(BaseModel):

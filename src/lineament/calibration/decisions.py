@@ -1,21 +1,40 @@
 """Turn scores into verdicts that keep to an error rate."""
 
+import operator
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from lineament.arrays import Flags, Floats
-from lineament.matching.evidence import AGAINST, evidence_terms
-from lineament.matching.profiles import Observed, Profiler, Profiles
-from lineament.matching.thresholds import Pairs, rate_for_any, rate_for_each, row_by_row
-from lineament.models.calibration import Calibration, borrowed_evidence
+from lineament.calibration.evidence import AGAINST, OF_VERSION_1, evidence_terms
+from lineament.calibration.profiles import Observed, Profiler, Profiles
+from lineament.calibration.record import Calibration
+from lineament.calibration.thresholds import (
+    Pairs,
+    Product,
+    Thresholds,
+    each_with_each,
+    rate_for_any,
+    rate_for_each,
+)
 from lineament.results import Face
 
 _TOO_POOR_TO_DIFFER = 0.4  # a clarity
 # A template is the mean of its faces made longer. That lengthens the spread of strangers' scores too, but by less.
 _SPREAD_GROWTH = 0.5
+
+
+class Weighed(NamedTuple):
+    score: Floats  # the plain cosine
+    threshold: Floats  # the score that the pair would need: its own, less its likeness's margin
+    likeness: Floats
+    usable: Flags
+    match: Flags
+    pairs: Pairs
+    as_single: Floats  # the likeness of two single faces that is as rare
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +43,7 @@ class Decisions:
 
     score: Floats
     threshold: Floats
+    likeness: Floats
     usable: Flags
     match: Flags
     different: Flags
@@ -37,8 +57,16 @@ class Decisions:
 class Judge:
     def __init__(self, calibration: Calibration) -> None:
         self.calibration, self.profile = calibration, Profiler(calibration)
-        self.thresholds, self._evidence = self.profile.thresholds, calibration.evidence or borrowed_evidence()
+        self._evidence = calibration.evidence or OF_VERSION_1
         self._known: WeakKeyDictionary[Face, Profiles] = WeakKeyDictionary()
+
+    @property
+    def thresholds(self) -> Thresholds:
+        return self.profile.thresholds
+
+    def require_thresholds(self) -> None:
+        """Refuse an uncalibrated model before any work is done."""
+        _ = self.profile.thresholds
 
     def remember(self, faces: Sequence[Face], profiles: Profiles) -> None:
         """So that comparing them need not work their profiles out again."""
@@ -49,32 +77,35 @@ class Judge:
             self.remember(new, self.profile(Observed.of(new)))
         return self._known[faces[0]] if len(faces) == 1 else Profiles.joined([self._known[face] for face in faces])
 
-    def pairs(self, a: Profiles, b: Profiles) -> Pairs:
-        return self.thresholds.pairs(a.terms, b.terms)
+    def weigh(
+        self, a: Profiles, b: Profiles, each: float, raised: Floats | float = 0, product: Product = each_with_each
+    ) -> Weighed:
+        """`each` is one pair's rate, and `raised` how much higher these strangers score than the calibration's."""
+        pairs = self.thresholds.pairs(a.terms, b.terms, product)
+        score, likeness = np.minimum(product(a.raw, b.raw), 1), np.minimum(product(a.scored, b.scored), 1)
+        lengths = product(a.lengths[:, np.newaxis], b.lengths[:, np.newaxis])
+        as_single = pairs.centre + (likeness - np.float32(raised) - pairs.centre / lengths) * lengths**_SPREAD_GROWTH
+        threshold = score + (pairs.threshold(each) - as_single) * lengths**-_SPREAD_GROWTH
+        usable = (a.usable[:, np.newaxis] if product is each_with_each else a.usable) & b.usable
+        return Weighed(score, threshold, likeness, usable, usable & (score >= threshold), pairs, as_single)
 
     def decide(self, a: Profiles, b: Profiles, rate: float, comparisons: int = 1, raised: float = 0) -> Decisions:
-        """`rate` is shared among `comparisons`, each of which is one more chance of a false match.
-
-        `raised` is how much higher these strangers score than the calibration's.
-        """
-        pairs, each, lengths = self.pairs(a, b), rate_for_each(rate, comparisons), a.lengths[:, np.newaxis] * b.lengths
-        scores, centre, growth = np.minimum(a.scored @ b.scored.T, 1), pairs.centre / lengths, lengths**-_SPREAD_GROWTH
-        thresholds = _threshold(pairs, each, lengths) + np.float32(raised)
-        as_single = pairs.centre + (scores - np.float32(raised) - centre) / growth
-        usable = a.usable[:, np.newaxis] & b.usable
-        match = usable & (scores >= thresholds)
+        """`rate` is shared among `comparisons`, each of which is one more chance of a false match."""
+        each = rate_for_each(rate, comparisons)
+        score, threshold, likeness, usable, match, pairs, as_single = self.weigh(a, b, each, raised)
 
         # No figure claims more than was observed, unless a lower rate was asked for.
         estimate, floor = pairs.rate(as_single), np.minimum(pairs.least_observed, each)
         terms = evidence_terms(a, b, pairs, as_single)
-        odds = np.exp(np.minimum(np.tensordot(self._evidence.weights, terms, 1), 50))
+        odds = np.exp(np.minimum(sum(map(operator.mul, self._evidence.weights, terms)), 50))
         # However often one person's photos score this high, it is no more often than always.
-        most = 1 / np.maximum(estimate, pairs.least_observed if self.calibration.measured else each)
+        most = 1 / np.maximum(estimate, pairs.least_observed)
         ratios = np.where(usable, np.minimum(np.maximum(odds, self._evidence.least), most), 1)
         clear_a, clear_b = ((side.clarity >= _TOO_POOR_TO_DIFFER) & ~side.shaken for side in (a, b))
         return Decisions(
-            score=scores,
-            threshold=thresholds,
+            score=score,
+            threshold=threshold,
+            likeness=likeness,
             usable=usable,
             match=match,
             different=~match & (ratios <= AGAINST) & clear_a[:, np.newaxis] & clear_b,
@@ -85,24 +116,7 @@ class Judge:
             ratio_is_bound=usable & ((odds < self._evidence.least) | (odds * pairs.least_observed > 1)),
         )
 
-    def weigh_rows(
-        self, a: Profiles, b: Profiles, rate: float, comparisons: int, raised: Floats
-    ) -> tuple[Floats, Floats, Flags, Flags]:
-        """The score, threshold, usable and extrapolated of `decide`, for each row with the same row of the other."""
-        pairs, each = self.thresholds.pairs(a.terms, b.terms, row_by_row), rate_for_each(rate, comparisons)
-        thresholds = _threshold(pairs, each, a.lengths * b.lengths) + raised.astype(np.float32)
-        return (
-            np.minimum(row_by_row(a.scored, b.scored), 1),
-            thresholds,
-            a.usable & b.usable,
-            each < pairs.least_observed,
-        )
-
-
-def _threshold(pairs: Pairs, rate: float, lengths: Floats) -> Floats:
-    return np.asarray(pairs.centre / lengths + (pairs.threshold(rate) - pairs.centre) * lengths**-_SPREAD_GROWTH)
-
 
 def best_column(decisions: Decisions) -> int:
     """In the first row: the best that passes, or else the best."""
-    return int(np.lexsort((decisions.score[0], decisions.usable[0], decisions.match[0]))[-1])
+    return int(np.lexsort((decisions.likeness[0], decisions.usable[0], decisions.match[0]))[-1])

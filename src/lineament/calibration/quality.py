@@ -3,7 +3,7 @@
 import numpy as np
 
 from lineament.arrays import Flags, Floats
-from lineament.models.calibration import QualityModel
+from lineament.calibration.record import QualityModel
 from lineament.results import Measures, Reason
 
 # Quality estimates the score against a good photo of the same person, as a share of a very good score.

@@ -80,7 +80,7 @@ class Pairs(Protocol):
 class Thresholds(Protocol):
     """Whatever it says of two faces is linear, or nearly so, in each one's terms."""
 
-    def terms(self, scored: Floats, quality: Floats, strangeness: Floats) -> tuple[Floats, Flags]:
+    def terms(self, scored: Floats, quality: Floats, of_pixels: Floats) -> tuple[Floats, Flags]:
         """A row a face, and whether each is like any in the calibration."""
 
     def pairs(self, a: Floats, b: Floats, product: Product = each_with_each) -> Pairs: ...

@@ -9,25 +9,27 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from old_calibrations import GOOD, RATES, saved_version_1, version_1
 from PIL import Image
 from scenes import COLLINS, HOPPER, head, retaken, saved
 
 from lineament import LineamentError, Recognizer
-from lineament.evaluation.adapting import adapt
+from lineament.calibration.decisions import Judge
+from lineament.calibration.fitting.adapting import adapt
+from lineament.calibration.fitting.samples import Photos, Samples
+from lineament.calibration.mixture import Kinds
+from lineament.calibration.profiles import Observed
+from lineament.calibration.record import BUILT_IN_FOLDER, Calibration, Mixture, load_calibration
+from lineament.calibration.thresholds import rate_for_any, rate_for_each
 from lineament.evaluation.realised import realised_rates
-from lineament.evaluation.samples import Photos, Samples
 from lineament.faces import covers, non_faces, reproduction
 from lineament.faces.damage import shaken
 from lineament.faces.degrade import generator_for, preset
-from lineament.matching.decisions import Judge
-from lineament.matching.mixture import Kinds
-from lineament.matching.thresholds import rate_for_any, rate_for_each
-from lineament.models.calibration import BUILT_IN_FOLDER, STAND_IN, Mixture, load_calibration, stand_in
 from lineament.models.cards import SFACE
 from lineament.models.registry import encoders
 
 CALIBRATION = load_calibration(SFACE)
-JUDGES = [Judge(CALIBRATION), Judge(stand_in(SFACE))]
+JUDGES = [Judge(CALIBRATION), Judge(Calibration(**version_1()))]
 rates = st.floats(-9, -0.4).map(lambda exponent: 10**exponent)
 
 
@@ -114,7 +116,7 @@ def test_a_threshold_is_symmetric_rises_with_strictness_and_gives_its_rate_back(
     random = np.random.default_rng(seed)
     embeddings = random.standard_normal((2, 128))
     embeddings /= np.linalg.norm(embeddings, axis=1, keepdims=True)
-    terms, _ = judge.thresholds.terms(embeddings, random.random(2), random.random(2))
+    terms, _ = judge.thresholds.terms(embeddings, random.random(2), random.random((2, 5)))
     pairs = judge.thresholds.pairs(terms, terms)
     threshold = pairs.threshold(rate)
     assert threshold[0, 1] == pytest.approx(threshold[1, 0], abs=1e-6)
@@ -190,8 +192,7 @@ def test_the_stated_rate_holds_for_the_other_models(lfw, model, damage):
         other._judge, people, other._judge.profiles_of(damaged(other, faces, damage)), (1e-2, 1e-4)
     )
     assert loose.fmr.value < 2e-2
-    # Between two noisy faces sface-lowres misses the default rate: see docs/error-rates.md.
-    assert usual.false_matches <= 4 or damage is NOISY
+    assert usual.false_matches <= 4
 
 
 def test_every_shipped_calibration_follows_kinds_of_stranger_and_holds_no_one_persons_embedding():
@@ -245,7 +246,7 @@ def test_refitting_restores_the_rate_for_people_who_look_alike(recognizer):
     def lookalikes():
         rows = random.standard_normal((700, 128)) + 6 * face.embedding
         rows = (rows / np.linalg.norm(rows, axis=1, keepdims=True)).astype(np.float32)
-        return [(row[np.newaxis], np.array([face.measures]), face.cues[np.newaxis]) for row in rows]
+        return Observed(rows, np.tile(face.measures, (700, 1)), np.tile(face.cues, (700, 1)))
 
     photos = Photos.of(range(700))
     fitted, new = (
@@ -261,14 +262,17 @@ def test_refitting_restores_the_rate_for_people_who_look_alike(recognizer):
 
 
 def test_a_calibration_of_version_1_keeps_its_thresholds(cli, recognizer):
-    table = json.loads((BUILT_IN_FOLDER / STAND_IN).read_text())["table"]
-    quality = CALIBRATION.quality.model_dump()
-    quality["weights"] = dict.fromkeys(quality["weights"], 0) | {"constant": 9}
-    facts = {"model": "sface", "embedding_space": SFACE.embedding_space, "source": "Ours", "people": 9, "photos": 99}
-    Path("old.json").write_text(json.dumps({"lineament_calibration": 1, **facts, "quality": quality, "table": table}))
-    result = cli("verify", HOPPER, COLLINS, "--calibration", "old.json", "--json").json
-    assert result["threshold"] == pytest.approx(table["thresholds"][-1][-1][table["rates"].index(1e-4)])
+    result = cli("verify", HOPPER, COLLINS, "--calibration", saved_version_1(), "--json").json
+    assert result["threshold"] == pytest.approx(GOOD[RATES.index(1e-4)], abs=1e-5)
     assert (result["verdict"], result["calibrated"]) == ("different", True)
+
+
+def test_a_calibration_of_version_2_gives_what_it_gave():
+    stored, photos = Path(__file__).with_name("stored"), [HOPPER, retaken(HOPPER), COLLINS, head(COLLINS, 40)]
+    table = Recognizer(precision="float32", calibration=stored / "2.json").compare(photos, photos)
+    gave = json.loads((stored / "2-gave.json").read_text())
+    assert table.threshold == pytest.approx(np.array(gave["threshold"]), abs=1e-3)
+    assert table.likelihood_ratio == pytest.approx(np.array(gave["likelihood_ratio"]), rel=0.02, abs=1e-3)
 
 
 def test_calibrate_reports_and_saves_a_file_that_other_commands_take(cli, shared):
@@ -295,6 +299,15 @@ def test_calibrate_needs_enough_people(cli):
         ({"lineament_calibration": 99}, "newer"),
         ({"lineament_calibration": None}, "not a calibration"),
         ({"model": "other"}, "fitted for the model other"),
+        ({"embedding_space": "other"}, "in other"),
+        (
+            {
+                "scorer": {
+                    name: {"shape": [1] * (1 + (name != "mean")), "float16": "ADw="} for name in ("mean", "transform")
+                }
+            },
+            "damaged",
+        ),
         ({"table": {}}, "damaged"),
         ({"strangers": None}, "damaged"),
         ({"average_regions": {"shape": [2, 2], "float16": "AAAA"}}, "damaged"),

@@ -3,9 +3,9 @@
 import numpy as np
 
 from lineament.arrays import Floats
-from lineament.faces.cues import DIRECTIONS
-from lineament.matching.mixture import Kinds
-from lineament.models.calibration import SPECTRUM_CUES, Looks
+from lineament.calibration.mixture import Kinds
+from lineament.calibration.record import Looks
+from lineament.faces.cues import DIRECTIONS, MAP_CUES, SPECTRUM_CUES
 
 SIGNS = ("shaken", "covered", "not_a_face")
 
@@ -21,12 +21,16 @@ def look_terms(kinds: Kinds, scaled: Floats, embeddings: Floats) -> tuple[Floats
 
 class LookReader:
     def __init__(self, looks: Looks) -> None:
-        self.looks, self._kinds = looks, Kinds(looks.kinds)
+        self.looks, self._kinds, self._bare = looks, Kinds(looks.kinds), looks.bare and Kinds(looks.bare)
         self._weights = np.column_stack([getattr(looks, sign) for sign in SIGNS])
 
-    def __call__(self, cues: Floats, embeddings: Floats) -> tuple[Floats, Floats]:
-        """The log odds of each sign, and strangeness. A face that was stored without cues shows nothing."""
+    def __call__(self, cues: Floats, embeddings: Floats) -> tuple[Floats, Floats, Floats]:
+        """The log odds of each sign; strangeness; and how unlike a bare face's its light and dark parts lie.
+
+        A face that was stored without cues shows nothing.
+        """
         known = ~np.isnan(cues[:, :1])
         scaled = np.where(known, (cues - self.looks.usual_cues) / self.looks.cue_scales, 0)
         terms, strangeness = look_terms(self._kinds, scaled, embeddings)
-        return np.where(known, terms @ self._weights, -np.inf), strangeness * known[:, 0]
+        oddness = self._bare.place(scaled[:, MAP_CUES]).distance if self._bare else np.zeros(len(cues))
+        return np.where(known, terms @ self._weights, -np.inf), strangeness * known[:, 0], oddness * known[:, 0]

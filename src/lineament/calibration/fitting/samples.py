@@ -8,12 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lineament.arrays import Flags, Floats, Integers
-from lineament.evaluation.degradations import KINDS, NOT_FACES, draw_setting
+from lineament.calibration.profiles import Observed
+from lineament.faces.degradations import KINDS, NOT_FACES, draw_setting
 from lineament.faces.pipeline import Crop, Observation, Pipeline
-from lineament.matching.profiles import Observed
 from lineament.parallel import Workers
 
 AS_IT_IS = "as it is"
+FAMILIES = 2  # the population that holds relatives, whose pairs so say nothing of a rate among strangers
 COPIES_A_PHOTO, _MOST_COPIES = 4, 80_000
 _COMMONER = {"print": 4, "shaken": 3, "small": 3, "snapshot": 2, "sunglasses": 2, "mask": 2, "blurred": 2}
 # Many small groups show the mixture many settings. Large ones hold enough pairs to measure a rate.
@@ -23,16 +24,17 @@ _COPIES_A_NON_FACE, _NON_FACE_GROUP = 12, 4
 
 @dataclass(frozen=True, eq=False)
 class Photos:
-    """Who is in each photo. The people who are held out are not in the mixture, so that they can check it."""
+    """Who is in each photo. Those who are held out are damaged in large groups, and the rest in small ones."""
 
     people: Integers
     held_out: Flags
     populations: Integers  # the faces of one group are of one population, such as one band of ages
+    ages: Floats  # in years, or NaN
 
     @classmethod
     def of(cls, names: Iterable[object]) -> Self:
         people = np.unique(list(map(str, names)), return_inverse=True)[1]
-        return cls(people, people % 3 == 0, np.zeros_like(people))
+        return cls(people, people % 3 == 0, np.zeros_like(people), np.full(len(people), np.nan))
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,6 +86,8 @@ class Samples(Observed):
     photos: Integers
     people: Integers
     held_out: Flags
+    populations: Integers
+    ages: Floats
     kinds: NDArray[np.str_]
     groups: Integers  # faces that are alike in population and in damage
 
@@ -94,14 +98,14 @@ class Samples(Observed):
         rows, sizes = np.concatenate([group.rows for group in groups]), [len(group.rows) for group in groups]
         kinds, numbers = (np.repeat([getattr(group, name) for group in groups], sizes) for name in ("kind", "number"))
         alike = np.where(kinds == AS_IT_IS, -1 - photos.populations[rows], numbers)
-        return cls(
-            embeddings, measures, cues, embeddings, rows, photos.people[rows], photos.held_out[rows], kinds, alike
-        )
+        facts = (each[rows] for each in vars(photos).values())
+        return cls(embeddings, measures, cues, embeddings, rows, *facts, kinds, alike)  # type: ignore[call-arg]
 
     @classmethod
-    def as_they_are(cls, photos: Photos, observed: Iterable[Observation]) -> Self:
-        """From one observation of each photo."""
-        return cls.gathered(photos, ((Group(0, AS_IT_IS, np.array([row])), each) for row, each in enumerate(observed)))
+    def as_they_are(cls, photos: Photos, faces: Observed) -> Self:
+        """From one face of each photo."""
+        everyone = Group(0, AS_IT_IS, np.arange(len(faces)))
+        return cls.gathered(photos, [(everyone, (faces.embeddings, faces.measures, faces.cues))])
 
     @property
     def original(self) -> Flags:

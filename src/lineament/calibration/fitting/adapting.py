@@ -1,16 +1,18 @@
 """Move a calibration to a user's own photos, and keep what it knows of damage that those do not show."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from lineament.arrays import Floats
+from lineament.calibration.fitting.samples import Samples
+from lineament.calibration.fitting.tails import LEAST_EVENTS, RATES, TOO_FEW, run_trial
+from lineament.calibration.looks import LookReader
+from lineament.calibration.profiles import Profiler
+from lineament.calibration.quality import UNUSABLE
+from lineament.calibration.record import FORMAT_VERSION, Calibration, Looks, Mixture, Strangers
+from lineament.calibration.strangers import StrangerKinds
 from lineament.errors import LineamentError
-from lineament.evaluation.samples import Samples
-from lineament.evaluation.tails import LEAST_EVENTS, RATES, run_trial
-from lineament.matching.looks import LookReader
-from lineament.matching.profiles import Profiler
-from lineament.matching.quality import UNUSABLE
-from lineament.matching.strangers import StrangerKinds
-from lineament.models.calibration import RISKS, Calibration, Looks, Mixture, Strangers
 
 SOURCE, WHO = "The user's own photos", "the people in your own photos"
 _FAMILIAR = 0.98  # of the user's faces, afterwards
@@ -18,19 +20,19 @@ _FAMILIAR = 0.98  # of the user's faces, afterwards
 
 def adapt(prior: Calibration, faces: Samples) -> Calibration:
     """The kinds that the faces fall in are moved to them, and their thresholds until the rate holds on them."""
-    assert prior.strangers
+    strangers = prior.strangers
+    assert strangers
     looks = prior.looks and _with_their_look(prior.looks, faces)
-    profiler = Profiler(prior.model_copy(update={"looks": looks}))
-    clarity, strangeness = profiler(faces).clarity, profiler.strangeness(faces)
-    usable = clarity >= UNUSABLE
-    faces, clarity, strangeness = faces[usable], clarity[usable], strangeness[usable]
-    if len(faces) < 2:
-        raise LineamentError("too few usable faces to fit thresholds; add people, or photos of each")
+    prior = prior.model_copy(update={"looks": looks})
+    clarity, _, of_pixels = Profiler(prior).inspect(faces)
+    faces, of_pixels = faces[clarity >= UNUSABLE], of_pixels[clarity >= UNUSABLE]
+    if len(np.unique(faces.people)) < 2:
+        raise LineamentError(TOO_FEW)
 
-    strangers, mixture = prior.strangers, prior.strangers.kinds
-    shares = StrangerKinds(strangers).place(faces.scored).shares
+    profiles, mixture = Profiler(prior)(faces), strangers.kinds
+    shares = StrangerKinds(strangers).place(profiles.scored).shares
     moved = shares.sum(axis=0) / (shares.sum(axis=0) + 0.5)
-    shift = (faces.scored - shares @ mixture.means).mean(axis=0)
+    shift = (profiles.scored - shares @ mixture.means).mean(axis=0)
     # The mean of a few people is mostly those people, and not what they share with the next one.
     shift *= max(0, 1 - 1 / len(np.unique(faces.people)) / max(shift @ shift, 1e-9))
     mixture = Mixture(**dict(mixture) | {"means": mixture.means + np.outer(moved, shift)})
@@ -38,22 +40,27 @@ def adapt(prior: Calibration, faces: Samples) -> Calibration:
 
     for _ in range(6):
         kinds = StrangerKinds(strangers)
-        deviates = run_trial(kinds, kinds.terms(faces.scored, clarity, strangeness)[0], faces).deviates
+        profiles = replace(profiles, terms=kinds.terms(profiles.scored, profiles.clarity, of_pixels)[0])
+        if len(deviates := run_trial(kinds, profiles, faces).deviates) < 2 * LEAST_EVENTS:
+            raise LineamentError(TOO_FEW)
         rate = float(np.clip(3 * LEAST_EVENTS / len(deviates), RATES[4], RATES[1]))
         # Few pairs may show that it is too lenient, but say little of the tail that would be loosened.
         ratio = max(float(np.quantile(deviates, 1 - rate)) / kinds.spreads_for(rate), 1 if rate > RATES[3] else 0.9)
         lower = min(float(np.median(deviates)) - kinds.spreads_for(0.5), 0) * (rate <= RATES[3])
-        strangers = strangers.model_copy(update={"shifts": strangers.shifts + lower * np.pad(moved, (0, RISKS))})
+        strangers = strangers.model_copy(
+            update={"shifts": strangers.shifts + lower * np.pad(moved, (0, len(strangers.shifts) - len(moved)))}
+        )
         factors, old = ratio**moved, strangers.kinds
         spread = {"axes": old.axes * factors[:, np.newaxis, np.newaxis], "floors": old.floors * factors}
         strangers = strangers.model_copy(update={"kinds": Mixture.model_validate(dict(old) | spread)})
     changes = {
-        "farthest": max(strangers.farthest, _familiar(StrangerKinds(strangers).place(faces.scored).distance)),
+        "farthest": max(strangers.farthest, _familiar(StrangerKinds(strangers).place(profiles.scored).distance)),
         "least_observed": (float(f"{LEAST_EVENTS / len(deviates):.2g}"),) * len(moved),
     }
     facts = {"source": SOURCE, "who": WHO, "people": len(np.unique(faces.people)), "photos": len(faces)}
     return prior.model_copy(
-        update=facts | {"looks": looks, "strangers": Strangers.model_validate(dict(strangers) | changes)}
+        update=facts
+        | {"lineament_calibration": FORMAT_VERSION, "strangers": Strangers.model_validate(dict(strangers) | changes)}
     )
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lineament.arrays import Floats
-from lineament.models.calibration import Mixture
+from lineament.calibration.record import Mixture
 
 # Likelihoods in so many dimensions are overconfident. Tempered, a result does not jump between two like faces.
 _TEMPERATURE = 4

@@ -1,0 +1,46 @@
+"""What the scorer adds to a comparison's time: the shipped calibration, against the same one with no scorer.
+
+usage: python benchmarks/scorer_speed.py LFW_PHOTOS
+"""
+
+import statistics
+import sys
+import tempfile
+import timeit
+from dataclasses import replace
+from pathlib import Path
+
+from markdown_tables import print_table
+
+from lineament import Recognizer
+
+
+def main(folder: Path) -> None:
+    scored, photos = Recognizer(), sorted(folder.glob("*/*.jpg"))[:500]
+    with tempfile.TemporaryDirectory() as work:
+        (path := Path(work, "plain.json")).write_bytes(
+            scored._judge.calibration.model_copy(update={"scorer": None}).to_bytes()
+        )
+        plain = Recognizer(calibration=path)
+    faces = [found[0] for _, found in scored.faces_of_each(photos, face="central")]
+    jobs = {
+        "`verify` of two photos": lambda model: [
+            model.verify(*photos[n : n + 2], face_a="central", face_b="central") for n in range(20)
+        ],
+        "`verify` of two stored faces": lambda model: [
+            model.verify(*map(replace, faces[n : n + 2])) for n in range(200)
+        ],
+        "`compare` of 500 faces with 500": lambda model: model.compare(fresh := [*map(replace, faces)], fresh),
+    }
+
+    def ratio(job) -> float:
+        return timeit.timeit(lambda: job(scored), number=1) / timeit.timeit(lambda: job(plain), number=1)
+
+    rows = ([name, f"{statistics.median(ratio(job) for _ in range(11)):.2f}x"] for name, job in jobs.items())
+    print_table(["", "Time with the scorer"], rows)
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 2:
+        sys.exit(__doc__)
+    main(Path(sys.argv[1]))

@@ -1,0 +1,135 @@
+"""Fit the kinds of stranger, and then how far their scores reach on people and damage that the kinds have not seen."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from lineament.arrays import Flags, Floats, Integers
+from lineament.calibration.fitting.estimators import discriminants, gaussians, k_means, means_by
+from lineament.calibration.fitting.samples import Samples
+from lineament.calibration.profiles import Profiles, Rows
+from lineament.calibration.record import RISKS, Strangers
+from lineament.calibration.strangers import StrangerKinds
+from lineament.calibration.thresholds import deviate
+from lineament.errors import LineamentError
+
+RATES = (0.5, 1e-1, 1e-2, 1e-3, 1e-4, 1e-5, 1e-7, 1e-9)
+LEAST_EVENTS = 10  # false matches that must be seen for a rate to count as observed
+TOO_FEW = "too few usable faces to fit thresholds; add people, or photos of each"
+_NORMAL = np.array([deviate(rate) for rate in RATES])
+_FACES_A_KIND, _MOST_DAMAGED_KINDS, _MOST_PLAIN_KINDS, _RANK = 280, 64, 56, 20
+_CUES_WEIGHT = 0.03  # beside the embeddings, in telling which groups are of one kind
+_LARGEST_GROUP, _AMPLE_GROUP = 1500, 150  # faces; a larger group counts for no more a face
+# Data sets list some people twice. This many spreads out, clean pairs are far commoner than strangers' tail leads to.
+_SAME_PERSON = 4.8
+_ROUNDS = 30  # of Newton's method
+_FITTED_RATE, _SMOOTHING = 1e-3, 0.15  # the lowest that enough pairs of each kind reach; in spreads
+_LEAST_SHOWN = 1e-4  # further out, a data set shows mostly the people whom it lists twice
+_KIND_RIDGE, _RISK_RIDGE = 15, 4  # chosen by leaving out people and kinds of damage
+
+
+@dataclass(frozen=True, eq=False)
+class Trial(Rows):
+    """Pairs of usable strangers who are alike in population and in damage."""
+
+    first: Integers
+    second: Integers
+    deviates: Floats
+    weights: Floats
+
+    def by_face(self, values: Floats, faces: int) -> Floats:
+        """Each face's half of the values of its pairs."""
+        return np.asarray(np.bincount(self.first, values, faces) + np.bincount(self.second, values, faces)) / 2
+
+
+def sort_into_kinds(faces: Samples, scored: Floats) -> Integers:
+    """Damage moves an embedding less than who it is of does, so damaged faces are sorted by their groups' means."""
+    labels, plain = np.zeros(len(faces), np.int64), faces.original
+    labels[plain] = k_means(scored[plain], int(np.clip(plain.sum() // _FACES_A_KIND, 1, _MOST_PLAIN_KINDS)))
+    if not plain.all():
+        cues = _CUES_WEIGHT * faces.cues[~plain] / np.maximum(faces.cues[~plain].std(axis=0), 0.02)
+        means, groups, _ = means_by(np.hstack([scored[~plain], cues]), faces.groups[~plain])
+        count = int(np.clip(len(groups) // _FACES_A_KIND, 1, _MOST_DAMAGED_KINDS))
+        labels[~plain] = _MOST_PLAIN_KINDS + k_means(means, count)[groups]
+    return labels
+
+
+def unshifted(scored: Floats, members: list[Flags]) -> Strangers:
+    """Kinds with a normal tail, to which any face is familiar."""
+    return Strangers(
+        kinds=gaussians(scored, members, _RANK),
+        farthest=1e9,
+        sorting=discriminants(scored, members),
+        shifts=np.zeros(len(members) + RISKS),
+        rates=RATES,
+        deviates=_NORMAL.tolist(),
+        least_observed=(1.0,) * len(members),
+    )
+
+
+def run_trial(kinds: StrangerKinds, profiles: Profiles, faces: Samples, chosen: Flags | bool = True) -> Trial:
+    parts, twice = [], np.zeros(0, np.int64)
+    for group in np.unique(faces.groups[np.broadcast_to(chosen, len(faces))]):  # the photos as they are come first
+        members = np.flatnonzero(chosen & (faces.groups == group))
+        for rows in np.array_split(members, -(-len(members) // _LARGEST_GROUP)):
+            pairs, people = kinds.pairs(profiles.terms[rows], profiles.terms[rows]), faces.people[rows]
+            deviates = (profiles.scored[rows] @ profiles.scored[rows].T - pairs.centre) / pairs.spread
+            keys = np.minimum.outer(people, people) * 2**31 + np.maximum.outer(people, people)
+            apart = np.triu(people[:, np.newaxis] != people, 1)
+            if group < 0 and apart.any():
+                low, middle, high = np.quantile(deviates[apart], (0.16, 0.5, 0.84))
+                twice = np.union1d(twice, keys[apart & (deviates > middle + _SAME_PERSON * max((high - low) / 2, 1))])
+            first, second = np.nonzero(apart & ~np.isin(keys, twice))
+            weights = np.full(len(first), min(1, _AMPLE_GROUP / len(rows)), np.float32)
+            parts.append(Trial(rows[first], rows[second], deviates[first, second], weights))
+    if not parts:
+        raise LineamentError(TOO_FEW)
+    return Trial.joined(parts)
+
+
+def fit_shifts(trial: Trial, risks: Floats, plain: Flags) -> Floats:
+    """Quantile regression (Koenker and Bassett 1978) of how much further out pairs reach than those of `plain` faces.
+
+    It is on the two faces' risks, with a smoothed loss. A risk that less than doubles the rate is left to the tail,
+    so most good faces have no shift.
+    """
+    rate, usual = min(0.1, max(_FITTED_RATE, 30 * LEAST_EVENTS / len(trial))), trial[plain[trial.first]]
+    bar = _quantile(usual, rate / 2)
+    top, totals = trial[trial.deviates > bar - 1], trial.by_face(trial.weights, len(risks))  # the rest never pass
+    shifts, penalty = (
+        np.zeros(risks.shape[1]),
+        np.diag([_KIND_RIDGE] * (risks.shape[1] - RISKS) + [_RISK_RIDGE] * RISKS),
+    )
+    for _ in range(_ROUNDS):
+        own = risks @ shifts
+        margins = top.deviates - bar - (own[top.first].clip(0) + own[top.second].clip(0)) / 2
+        passing, rows = (1 + np.tanh(margins / _SMOOTHING / 2)) / 2, risks * (own >= 0)[:, np.newaxis]
+        slopes = top.by_face(top.weights * passing * (1 - passing) / _SMOOTHING, len(risks))
+        excess = top.by_face(top.weights * passing, len(risks)) - rate * totals
+        step = np.linalg.solve((rows.T * slopes) @ rows + penalty, excess @ rows - penalty @ shifts)
+        shifts += step / max(1, abs(step).max())
+    return shifts
+
+
+def _quantile(trial: Trial, rates: float | list[float]) -> Floats:
+    """Every face counts alike, however small its population."""
+    return np.quantile(trial.deviates, 1 - np.array(rates), weights=trial.weights.astype(float), method="inverted_cdf")
+
+
+def fit_tail(trial: Trial) -> list[float]:
+    """The deviate for each rate.
+
+    Past the rates that the pairs can show, it goes on as steeply as it ends, and never less so than a normal one.
+    """
+    observed = [rate for rate in RATES if rate >= max(LEAST_EVENTS / len(trial), _LEAST_SHOWN) or rate == RATES[0]]
+    seen = _quantile(trial, observed)
+    last, first = len(seen) - 1, max(0, len(seen) - 3)
+    slope = max(1, (seen[last] - seen[first]) / (_NORMAL[last] - _NORMAL[first])) if last else 1
+    rising = np.maximum.accumulate(seen) + 2e-3 * np.arange(len(seen))
+    return list(np.append(rising, rising[-1] + slope * (_NORMAL[last + 1 :] - _NORMAL[last])).round(3).tolist())
+
+
+def least_observed(pairs_of_kinds: Floats, pairs: float) -> tuple[float, ...]:
+    """A kind's own pairs set its shift, and all the pairs set the shape of the tail. Its limit lies between the two."""
+    rates = LEAST_EVENTS / np.sqrt(np.clip(pairs_of_kinds, 1, pairs) * pairs)
+    return tuple(float(f"{min(rate, 1):.2g}") for rate in rates)
