@@ -19,7 +19,7 @@ from lineament.calibration.fitting.adapting import adapt
 from lineament.calibration.fitting.samples import Photos, Samples
 from lineament.calibration.mixture import Kinds
 from lineament.calibration.profiles import Observed
-from lineament.calibration.record import BUILT_IN_FOLDER, Calibration, Mixture, load_calibration
+from lineament.calibration.record import BUILT_IN_FOLDER, RISKS, Calibration, Mixture, load_calibration
 from lineament.calibration.thresholds import rate_for_any, rate_for_each
 from lineament.evaluation.realised import realised_rates
 from lineament.faces import covers, non_faces, reproduction
@@ -81,7 +81,7 @@ def test_quality_falls_with_damage_and_names_it(recognizer, crop, steps, reason)
 @pytest.mark.parametrize("photo", [HOPPER, COLLINS])
 def test_an_enlarged_small_face_is_still_poor(recognizer, photo):
     face = recognizer.faces(head(photo, 32).resize((800, 800), Image.Resampling.LANCZOS))[0]
-    assert face.quality < 0.4
+    assert face.quality < recognizer.faces(photo)[0].quality - 0.35
     assert face.reasons == ("blurred",)
 
 
@@ -116,7 +116,7 @@ def test_a_threshold_is_symmetric_rises_with_strictness_and_gives_its_rate_back(
     random = np.random.default_rng(seed)
     embeddings = random.standard_normal((2, 128))
     embeddings /= np.linalg.norm(embeddings, axis=1, keepdims=True)
-    terms, _ = judge.thresholds.terms(embeddings, random.random(2), random.random((2, 5)))
+    terms, _ = judge.thresholds.terms(embeddings, random.random(2), random.random((2, RISKS - 1)))
     pairs = judge.thresholds.pairs(terms, terms)
     threshold = pairs.threshold(rate)
     assert threshold[0, 1] == pytest.approx(threshold[1, 0], abs=1e-6)

@@ -12,7 +12,7 @@ from lineament.calibration.fitting.scorers import fit_scorer
 from lineament.calibration.fitting.tails import Trial, fit_shifts
 from lineament.calibration.profiles import Observed
 from lineament.calibration.record import RISKS, load_calibration
-from lineament.faces import degrade
+from lineament.faces.damage import shaken
 from lineament.models.cards import SFACE
 from lineament.storage import pgvector
 from lineament.storage.index import Index, rank_people
@@ -95,24 +95,21 @@ def test_candidates_are_in_the_scorers_order_and_have_the_cosine_of_their_best_f
 
 
 def test_the_score_is_the_cosine_and_the_threshold_what_that_pair_needs(recognizer):
-    faces = [recognizer.faces(photo)[0] for photo in (HOPPER, retaken(HOPPER), COLLINS, head(COLLINS, 36))]
+    faces = [recognizer.faces(photo)[0] for photo in (HOPPER, retaken(HOPPER), COLLINS, head(COLLINS, 70))]
     rows, table = np.array([face.embedding for face in faces]), recognizer.compare(faces, faces)
     assert table.score == pytest.approx(rows @ rows.T, abs=1e-5)
     assert (table.match == (table.score >= table.threshold)).all()
     assert table.match.tolist() == np.kron(np.eye(2), np.ones((2, 2))).astype(bool).tolist()
 
 
-def test_the_scorer_ranks_small_real_faces_better_than_the_cosine(recognizer, shared):
-    photos, random = sorted((shared / "photos/people").glob("*/*.jpg")), np.random.default_rng(0)
-    clean = [face for _, (face,) in recognizer.faces_of_each(photos, face="central")]
-    small = recognizer.faces_of_each([degrade.blurred(face.crop, random, sigma=3.5) for face in clean], aligned=True)
-    rows, people = np.array([face.embedding for _, (face,) in small]), np.arange(160) // 4
-    mates, strangers = np.triu(people[:, None] == people, 1), people[:, None] < people
-    plain, scored = (
-        (table[mates] > np.quantile(table[strangers], 0.999)).mean()
-        for table in (rows @ rows.T, SCORER(rows) @ SCORER(rows).T)
-    )
-    assert scored > plain + 0.03
+def test_the_scorer_takes_away_much_of_what_damaged_strangers_share(recognizer, shared):
+    photos, random = sorted(shared.glob("photos/strangers/*.jpg")), np.random.default_rng(0)
+    crops = [
+        shaken(face.crop, random, length=16, angle=0) for _, (face,) in recognizer.faces_of_each(photos, face="central")
+    ]
+    rows = np.array([face.embedding for _, (face,) in recognizer.faces_of_each(crops, aligned=True)])
+    plain, scored = ((each @ each.T)[np.triu_indices(len(rows), 1)].mean() for each in (rows, SCORER(rows)))
+    assert scored < 0.75 * plain
 
 
 def test_a_low_score_says_less_when_the_faces_look_years_apart(recognizer):

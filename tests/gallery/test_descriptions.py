@@ -126,13 +126,14 @@ def test_words_count_for_more_as_the_face_gets_poorer_and_never_name_anyone(thre
         probe = tiny(recognizer, HOPPER, side)
         (plain,), (worded,) = (three.identify(probe, aligned=True, describe=text) for text in (None, MAN))
         assert (worded.person, worded.threshold) == (plain.person, plain.threshold)
-        assert plain.candidates[0].combined is None
+        by_face = {one.person: one.combined for one in plain.candidates}
+        assert plain.candidates[0].moved is None
         before = [one.person for one in plain.candidates]
         assert [one.moved for one in worded.candidates] == [
             before.index(one.person) - n for n, one in enumerate(worded.candidates)
         ]
         assert sorted(worded.candidates, key=lambda one: -one.combined) == list(worded.candidates)
-        shifts += [one.score - one.combined for one in worded.candidates if one.person == "Grace"]
+        shifts += [by_face["Grace"] - one.combined for one in worded.candidates if one.person == "Grace"]
     assert 0.002 < shifts[0] < shifts[1] / 1.2 < shifts[2] / 1.2**2
     assert (worded.person, worded.candidates[0].person) == (None, "Cameraman")
 
@@ -142,7 +143,7 @@ def test_words_that_say_nothing_leave_the_order_and_say_so(three, recognizer, te
     probe = tiny(recognizer, COLLINS, 12)
     (plain,), (worded,) = (three.identify(probe, aligned=True, describe=given) for given in (None, text))
     assert [(one.person, one.combined, one.moved) for one in worded.candidates] == [
-        (one.person, one.score, 0) for one in plain.candidates
+        (one.person, one.combined, 0) for one in plain.candidates
     ]
     assert "says nothing" in worded.note
     assert three.search(text).candidates == ()

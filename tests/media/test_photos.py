@@ -37,7 +37,9 @@ def test_every_format_is_read_whatever_its_extension(kind, tmp_path):
 
 
 def test_public_samples_decode_heic_among_them(shared):
-    files = (path for path in (shared / "formats").glob("*/*") if path.parent.name != "xmp")  # which has sidecars
+    files = (
+        path for path in (shared / "formats").glob("*/*") if path.parent.name not in ("xmp", "gedcom")
+    )  # no pictures
     samples = [path for path in files if not path.name.startswith("LICENSE")]
     assert {".heic", ".heif", ".avif"} <= {path.suffix for path in samples}
     assert all(pixels_of(path).std() > 5 for path in samples)

@@ -131,7 +131,8 @@ def test_both_recipes_train_and_export_one_folder_that_a_run_can_start_from(cli,
     assert "covered_rank_1" in ran.err
     assert cli("export", "run", "-o", "mine").code == 0
     assert json.loads((tmp_path / "mine/card.json").read_text())["lineament_model"] == 4
-    assert Recognizer("mine").verify(HOPPER, retaken(HOPPER)).score > 0.7
+    (first,), (again,) = map(Recognizer("mine").faces, (HOPPER, retaken(HOPPER)))
+    assert first.embedding @ again.embedding > 0.7
     ours, shipped = (read_exported(folder / "detector.onnx") for folder in (tmp_path / "mine", FOLDER))
     assert (
         max((ours[name] - weights).norm() / weights.norm() for name, weights in shipped.items() if weights.ndim == 4)

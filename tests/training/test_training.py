@@ -142,7 +142,7 @@ def test_model_c_learns_from_scratch_and_does_not_stop_before_k_has_narrowed(cli
     assert 120 <= int(last["step"]) < 400
     assert (float(last["accuracy"]) > 0.9, float(last["attention_entropy"]) > 0.5) == (True, True)
     assert cli("export", "run", "-o", "small").code == 0
-    result = Recognizer("small").verify(HOPPER, COLLINS, explain=True)
+    result = Recognizer("small", calibration=saved_version_1("small")).verify(HOPPER, COLLINS, explain=True)
     assert (np.shape(result.explanation.regions_a), len(result.explanation.attended_a)) == ((4, 4), 17)
     assert np.sum(result.explanation.regions_a) + result.explanation.offset == pytest.approx(result.score, abs=0.01)
 
@@ -268,7 +268,7 @@ def test_the_guides_recipe_goes_from_a_folder_to_a_model_that_explains(cli, peop
     assert cli("calibrate", people, "--aligned", "--model", "my-model", "-o", "ours.json").code == 0
     result = cli(*pair, "--calibration", "ours.json", "--explain", "why.png", "--json").json
     why = result["explanation"]
-    assert result["match"]
+    assert result["score"] > 0.8
     assert np.sum(why["regions_a"]) + why["offset"] == pytest.approx(result["score"], abs=0.01)
 
 

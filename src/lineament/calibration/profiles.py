@@ -123,8 +123,9 @@ class Profiler:
         if self._read_looks:
             odds, strangeness, oddness = self._read_looks(faces.cues, faces.embeddings)
             seen = np.column_stack([odds > 0, strangeness > self._read_looks.looks.farthest])
-        strange, poor, odd = np.clip(strangeness - 0.2, 0, 1.2), np.square(1 - clarity), np.clip(oddness, -0.1, 0.4)
-        return clarity, seen, np.column_stack([strange, poor, np.ones(len(poor)), seen[:, _COVERED], odd])
+        of_version_2 = np.clip(strangeness - 0.2, 0, 1.2), np.square(1 - clarity), np.ones(len(faces))
+        signs = seen[:, _COVERED], seen[:, _SHAKEN], np.clip(oddness, 0, 0.5), np.maximum(POOR - clarity, 0)
+        return clarity, seen, np.column_stack([*of_version_2, *signs])
 
     def __call__(self, faces: Observed, raw: Floats | None = None) -> Profiles:
         """`raw` takes the place of the embeddings in all but quality and age."""

@@ -4,6 +4,7 @@ import numpy as np
 
 from lineament.arrays import Flags, Floats
 from lineament.calibration.record import QualityModel
+from lineament.faces.turned import IN_PROFILE
 from lineament.results import Measures, Reason
 
 # Quality estimates the score against a good photo of the same person, as a share of a very good score.
@@ -52,7 +53,7 @@ def reasons_for(quality: float, measures: Measures, seen: tuple[Reason, ...] = (
         "too_small": too_small,
         "blurred": measures.blur > 0.4 and not too_small and "shaken" not in seen,
         "noisy": measures.noise > max(6, 0.15 * measures.contrast),
-        "turned_away": measures.turn > 35,
+        "turned_away": measures.turn >= IN_PROFILE,
     }
     named = [reason for reason, present in faults.items() if present] + [each for each in seen if each != "unfamiliar"]
     return tuple(named) or seen or ("unclear",)

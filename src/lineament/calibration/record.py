@@ -16,7 +16,7 @@ from lineament.models.cards import RESEARCH_FOLDER, CaptionCard, EncoderCard
 
 FORMAT_VERSION = 3
 BUILT_IN_FOLDER = RESEARCH_FOLDER.with_name("calibrations")
-RISKS, EVIDENCE_TERMS = 6, 16  # lengths that the format fixes
+RISKS, EVIDENCE_TERMS = 8, 16  # lengths that the format fixes
 _RISKS_OF_2, _EVIDENCE_TERMS_OF_2 = 4, 10
 _FILE, _MAX_BYTES = "calibration.json", 100_000_000
 
@@ -100,6 +100,7 @@ class Strangers(Record):
 
     kinds: Mixture  # of embeddings, as the scorer maps them
     farthest: float
+    undamaged: Annotated[int, Field(ge=0)] = 0  # how many of the first kinds are of photos as they are
     sorting: Packed  # kinds x (dimensions + 1): the logits of a face's kind, from its embedding and a one
     shifts: Packed  # in spreads, for two faces alike: one for each kind, then for each other risk
     rates: Annotated[tuple[_Rate, ...], Field(min_length=2)]  # falling

@@ -15,10 +15,7 @@ from lineament.calibration.mixture import Kinds, Placement
 from lineament.calibration.record import RISKS, Strangers
 from lineament.calibration.thresholds import Product, along, deviate, each_with_each, row_by_row, tail
 
-
-def risks(placed: Placement, of_pixels: Floats) -> Floats:
-    """What makes a face score higher with others like it: its kind, its distance from that, and what it looks like."""
-    return np.column_stack([placed.shares, np.clip(placed.distance, 0, 1), of_pixels])
+_FAR, _STRANGE, _POOR = range(3)  # among the risks that follow the kinds
 
 
 class StrangerKinds:
@@ -29,7 +26,8 @@ class StrangerKinds:
         self._count, self._deviates = len(strangers.kinds.weights), np.array(strangers.deviates)
         self._shifts = strangers.shifts
         if len(self._shifts) < self._count + RISKS:  # version 2 took a cover for a tenth of strangeness
-            self._shifts = np.append(self._shifts, (self._shifts[self._count + 1] / 10, 0))
+            self._shifts = np.append(self._shifts, self._shifts[self._count + _STRANGE] / 10)
+            self._shifts = np.pad(self._shifts, (0, self._count + RISKS - len(self._shifts)))
         self._table = np.pad(np.kron([[0, 0.5], [0.5, 0]], np.eye(self._count)), (0, 1))
         self._table[-1, -1] = 1
         self._normal_deviates = np.array([deviate(rate) for rate in strangers.rates])
@@ -39,9 +37,18 @@ class StrangerKinds:
         sorting = self._strangers.sorting
         return self._kinds.place(scored, (scored @ sorting[:, :-1].T + sorting[:, -1]).astype(np.float32))
 
+    def risks(self, placed: Placement, of_pixels: Floats) -> Floats:
+        """What makes a face score higher with others like it: its kind, its distance from that, and how it looks.
+
+        Distance and poorness count as far as the face is of a damaged kind, since a hard pose is shared with nobody.
+        """
+        others = np.column_stack([np.clip(placed.distance, 0, 1), of_pixels])
+        others[:, [_FAR, _POOR]] *= placed.shares[:, self._strangers.undamaged :].sum(axis=1, keepdims=True)
+        return np.hstack([placed.shares, others])
+
     def terms(self, scored: Floats, quality: Floats, of_pixels: Floats) -> tuple[Floats, Flags]:
         placed = self.place(scored)
-        shifts = np.maximum(risks(placed, of_pixels) @ self._shifts, 0)
+        shifts = np.maximum(self.risks(placed, of_pixels) @ self._shifts, 0)
         risk = np.sqrt(shifts * row_by_row(placed.shares, placed.spreads))[:, np.newaxis]
         terms = np.hstack([placed.shares, placed.centres, placed.spreads, risk], dtype=np.float32)
         return terms, placed.distance <= self._strangers.farthest

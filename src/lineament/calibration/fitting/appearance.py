@@ -14,6 +14,7 @@ from lineament.faces.cues import DIRECTIONS, MAP_CUES, SPECTRUM_CUES
 from lineament.faces.degradations import COVERS, EVERYDAY, NOT_FACES
 
 _FACES_A_LOOK, _MOST_LOOKS, _LOOK_RANK = 600, 48, 14
+_FALSE_SIGNS = 0.008  # the share of everyday faces
 _FAMILIAR = 0.985  # the share of the faces whose looks count as familiar; the rest have the rarest damage
 
 
@@ -51,10 +52,11 @@ def fit_looks(samples: Samples) -> Looks:
     kinds = fit_mixture(scaled[shown], samples.people[shown], count, _LOOK_RANK)
     terms, strangeness = look_terms(Kinds(kinds), scaled, samples.embeddings)
 
-    def sign(names: list[str], odds: float) -> Floats:
-        """Its weights, such that it is seen from these odds up."""
-        weights = logistic(terms, np.isin(samples.kinds, names).astype(float), ridge=1.0)
-        weights[0] -= np.log(odds)
+    def sign(names: list[str]) -> Floats:
+        """Its weights, such that it is seen where that is likelier than not, or where few other faces reach."""
+        is_so = np.isin(samples.kinds, names)
+        weights = logistic(terms, is_so.astype(float), ridge=1.0)
+        weights[0] -= min(np.quantile(terms[shown & ~is_so] @ weights, 1 - _FALSE_SIGNS), 0)
         return weights
 
     return Looks(
@@ -62,8 +64,8 @@ def fit_looks(samples: Samples) -> Looks:
         cue_scales=scales,
         kinds=kinds,
         farthest=round(float(np.quantile(strangeness[is_face], _FAMILIAR)), 3),
-        shaken=sign(["shaken"], odds=0.5),
-        covered=sign([*COVERS], odds=1),
-        not_a_face=sign([*NOT_FACES], odds=0.3),
+        shaken=sign(["shaken"]),
+        covered=sign([*COVERS]),
+        not_a_face=sign([*NOT_FACES]),
         bare=gaussians(scaled[:, MAP_CUES], [shown & ~np.isin(samples.kinds, [*COVERS])], 2 * _LOOK_RANK),
     )

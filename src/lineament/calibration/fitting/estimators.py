@@ -67,7 +67,7 @@ def members_of(labels: Integers, people: Integers) -> dict[int, Flags]:
     counted[order] = np.arange(len(keys)) - np.searchsorted(keys[order], keys[order]) < _MOST_FACES
     members = {label: (labels == label) & counted for label in np.unique(labels).tolist()}
     enough = {label: each for label, each in members.items() if len(np.unique(people[each])) >= LEAST_MEMBERS}
-    return enough or {-1: labels >= 0}
+    return enough or {-1: counted}
 
 
 def discriminants(rows: Floats, members: list[Flags]) -> Floats:
@@ -79,7 +79,7 @@ def discriminants(rows: Floats, members: list[Flags]) -> Floats:
 
 
 def gaussians(rows: Floats, members: list[Flags], rank: int) -> Mixture:
-    means, axes, floors = [], [], []
+    means, axes, floors, rank = [], [], [], min(rank, rows.shape[1] - 1)
     for each in members:
         means.append(rows[each].mean(axis=0))
         variances, directions = np.linalg.eigh(np.cov(rows[each].T))

@@ -1,11 +1,11 @@
 """Fit the kinds of stranger, and then how far their scores reach on people and damage that the kinds have not seen."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from lineament.arrays import Flags, Floats, Integers
-from lineament.calibration.fitting.estimators import discriminants, gaussians, k_means, means_by
+from lineament.calibration.fitting.estimators import LEAST_MEMBERS, discriminants, gaussians, k_means, means_by
 from lineament.calibration.fitting.samples import Samples
 from lineament.calibration.profiles import Profiles, Rows
 from lineament.calibration.record import RISKS, Strangers
@@ -25,7 +25,7 @@ _SAME_PERSON = 4.8
 _ROUNDS = 30  # of Newton's method
 _FITTED_RATE, _SMOOTHING = 1e-3, 0.15  # the lowest that enough pairs of each kind reach; in spreads
 _LEAST_SHOWN = 1e-4  # further out, a data set shows mostly the people whom it lists twice
-_KIND_RIDGE, _RISK_RIDGE = 15, 4  # chosen by leaving out people and kinds of damage
+_KIND_RIDGE, _RISK_RIDGE = 40, 2  # chosen by leaving out people and kinds of damage
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +44,9 @@ class Trial(Rows):
 
 def sort_into_kinds(faces: Samples, scored: Floats) -> Integers:
     """Damage moves an embedding less than who it is of does, so damaged faces are sorted by their groups' means."""
-    labels, plain = np.zeros(len(faces), np.int64), faces.original
+    labels, plain = np.full(len(faces), -1), faces.original
+    if len(np.unique(faces.people)) < 4 * LEAST_MEMBERS:  # a fold could not have the same kinds
+        return labels
     labels[plain] = k_means(scored[plain], int(np.clip(plain.sum() // _FACES_A_KIND, 1, _MOST_PLAIN_KINDS)))
     if not plain.all():
         cues = _CUES_WEIGHT * faces.cues[~plain] / np.maximum(faces.cues[~plain].std(axis=0), 0.02)
@@ -54,12 +56,13 @@ def sort_into_kinds(faces: Samples, scored: Floats) -> Integers:
     return labels
 
 
-def unshifted(scored: Floats, members: list[Flags]) -> Strangers:
+def unshifted(scored: Floats, members: dict[int, Flags]) -> Strangers:
     """Kinds with a normal tail, to which any face is familiar."""
     return Strangers(
-        kinds=gaussians(scored, members, _RANK),
+        kinds=gaussians(scored, [*members.values()], _RANK),
         farthest=1e9,
-        sorting=discriminants(scored, members),
+        sorting=discriminants(scored, [*members.values()]),
+        undamaged=sum(0 <= label < _MOST_PLAIN_KINDS for label in members),
         shifts=np.zeros(len(members) + RISKS),
         rates=RATES,
         deviates=_NORMAL.tolist(),
@@ -88,41 +91,37 @@ def run_trial(kinds: StrangerKinds, profiles: Profiles, faces: Samples, chosen: 
 
 
 def fit_shifts(trial: Trial, risks: Floats, plain: Flags) -> Floats:
-    """Quantile regression (Koenker and Bassett 1978) of how much further out pairs reach than those of `plain` faces.
+    """Quantile regression (Koenker and Bassett 1978), on two faces' risks, of how much further than usual pairs reach.
 
-    It is on the two faces' risks, with a smoothed loss. A risk that less than doubles the rate is left to the tail,
-    so most good faces have no shift.
+    Among `plain` faces, a risk that less than doubles the rate is left to the tail, so that most have no shift.
     """
-    rate, usual = min(0.1, max(_FITTED_RATE, 30 * LEAST_EVENTS / len(trial))), trial[plain[trial.first]]
-    bar = _quantile(usual, rate / 2)
-    top, totals = trial[trial.deviates > bar - 1], trial.by_face(trial.weights, len(risks))  # the rest never pass
-    shifts, penalty = (
-        np.zeros(risks.shape[1]),
-        np.diag([_KIND_RIDGE] * (risks.shape[1] - RISKS) + [_RISK_RIDGE] * RISKS),
-    )
+    rate = min(0.1, max(_FITTED_RATE, 30 * LEAST_EVENTS / len(trial)))
+    doubled, usual = _quantile(trial[plain[trial.first]], [rate / 2, rate])
+    top, totals = trial[trial.deviates > usual - 1], trial.by_face(trial.weights, len(risks))  # the rest never pass
+    beyond, shifts = top.deviates - np.where(plain[top.first], doubled, usual), np.zeros(risks.shape[1])
+    penalty = np.diag([_KIND_RIDGE] * (len(shifts) - RISKS) + [_RISK_RIDGE] * RISKS)
     for _ in range(_ROUNDS):
-        own = risks @ shifts
-        margins = top.deviates - bar - (own[top.first].clip(0) + own[top.second].clip(0)) / 2
-        passing, rows = (1 + np.tanh(margins / _SMOOTHING / 2)) / 2, risks * (own >= 0)[:, np.newaxis]
+        own = np.maximum(risks @ shifts, 0)
+        passing = (1 + np.tanh((beyond - np.sqrt(own[top.first] * own[top.second])) / _SMOOTHING / 2)) / 2
         slopes = top.by_face(top.weights * passing * (1 - passing) / _SMOOTHING, len(risks))
         excess = top.by_face(top.weights * passing, len(risks)) - rate * totals
+        rows = risks * ((own > 0) | ~plain)[:, np.newaxis]
         step = np.linalg.solve((rows.T * slopes) @ rows + penalty, excess @ rows - penalty @ shifts)
         shifts += step / max(1, abs(step).max())
     return shifts
 
 
 def _quantile(trial: Trial, rates: float | list[float]) -> Floats:
-    """Every face counts alike, however small its population."""
     return np.quantile(trial.deviates, 1 - np.array(rates), weights=trial.weights.astype(float), method="inverted_cdf")
 
 
 def fit_tail(trial: Trial) -> list[float]:
-    """The deviate for each rate.
+    """The deviate for each rate. A population counts by between its faces and its pairs, so that small ones have a say.
 
     Past the rates that the pairs can show, it goes on as steeply as it ends, and never less so than a normal one.
     """
     observed = [rate for rate in RATES if rate >= max(LEAST_EVENTS / len(trial), _LEAST_SHOWN) or rate == RATES[0]]
-    seen = _quantile(trial, observed)
+    seen = _quantile(replace(trial, weights=np.sqrt(trial.weights)), observed)
     last, first = len(seen) - 1, max(0, len(seen) - 3)
     slope = max(1, (seen[last] - seen[first]) / (_NORMAL[last] - _NORMAL[first])) if last else 1
     rising = np.maximum.accumulate(seen) + 2e-3 * np.arange(len(seen))

@@ -19,7 +19,7 @@ from lineament.calibration.fitting.samples import FAMILIES, Samples
 from lineament.calibration.fitting.scorers import fit_scorer
 from lineament.calibration.profiles import Profiler
 from lineament.calibration.record import RISKS, Calibration, Evidence, Strangers, load_calibration, uncalibrated
-from lineament.calibration.strangers import StrangerKinds, risks
+from lineament.calibration.strangers import StrangerKinds
 from lineament.errors import LineamentError
 from lineament.faces.degradations import KINDS, NOT_FACES
 from lineament.models.cards import SFACE, CaptionCard, EncoderCard
@@ -28,7 +28,7 @@ LEAST_PEOPLE = 10
 SFACE_SCORES = (0, 0.75)  # for a quality of 0 and of 1
 _LEAST_WITH_MATES, _LEAST_FOR_LOOKS = 200, 5000  # photos; faces
 _FOLDS, _PEOPLE_A_FOLD = 4, 50
-_UNKNOWN_WEIGHT = 0.3  # how common unknown damage is taken to be; more costs true matches of all poor faces
+_UNKNOWN_WEIGHT = 0.1  # how common unknown damage is taken to be; more costs true matches of all poor faces
 _FAMILIAR = 0.999  # the share of unseen people's faces whose embeddings count as familiar
 
 
@@ -61,7 +61,7 @@ def fit_calibration(card: EncoderCard, samples: Samples, source: str, who: str |
         """With its kinds' labels. A fused embedding was learned for its cosine, and needs no scorer."""
         some, scorer = faces[shown], None if is_fused else fit_scorer(faces[shown])
         members = members_of(labels[shown], some.people)
-        strangers = tails.unshifted(scorer(some.scored) if scorer else some.scored, [*members.values()])
+        strangers = tails.unshifted(scorer(some.scored) if scorer else some.scored, members)
         no_faces = samples[np.isin(samples.kinds, [*NOT_FACES])]
         looks = fit_looks(Samples.joined([some, no_faces])) if with_looks else spare.looks
         return blank.model_copy(update={"scorer": scorer, "strangers": strangers, "looks": looks}), [*members]
@@ -79,9 +79,11 @@ def fit_calibration(card: EncoderCard, samples: Samples, source: str, who: str |
 
 
 def _left_out(faces: Samples, folds: int) -> Iterator[tuple[Flags, Flags]]:
+    """Among many people, one person's copies teach the kinds nothing, so damaged groups are left out whole."""
+    by_group = np.random.default_rng(0).permutation(2**16)[faces.groups % 2**16]
+    lots = np.where(faces.original | (folds < _FOLDS), faces.people, by_group)
     for fold in range(folds):
-        unknown = np.isin(faces.kinds, [*KINDS][fold::_FOLDS])
-        lots = np.where(faces.original, faces.people, np.random.default_rng(0).permutation(2**16)[faces.groups % 2**16])
+        unknown = np.isin(faces.kinds, [*KINDS][fold::_FOLDS]) & (folds == _FOLDS)
         yield (lots % folds == fold) & ~unknown, unknown
 
 
@@ -98,7 +100,7 @@ def _trial(calibration: Calibration, faces: Samples) -> tuple[tails.Trial, Float
     profiler, kinds = Profiler(calibration), StrangerKinds(calibration.strangers)
     placed = kinds.place((profiles := profiler(faces, faces.scored)).scored)
     trial = tails.run_trial(kinds, profiles, faces, profiles.usable & (faces.populations != FAMILIES))
-    return trial, risks(placed, profiler.inspect(faces)[2]), placed.distance
+    return trial, kinds.risks(placed, profiler.inspect(faces)[2]), placed.distance
 
 
 def _with_tails(strangers: Strangers, folds: list[_Fold], faces: Samples) -> Strangers:
