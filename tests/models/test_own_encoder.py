@@ -69,17 +69,10 @@ def test_an_exported_encoder_embeds_and_gives_no_verdict_until_it_is_calibrated(
 
     ran = cli("calibrate", "--gallery", "g.db", "-o", "mine.json", "--json")
     assert (ran.json["people"], ran.json["rates"], "too few to observe" in ran.err) == (16, [], True)
-    result = cli(
-        "verify",
-        *sorted(people.glob("person 0/*"))[:2],
-        "--aligned",
-        "--model",
-        "mine",
-        "--calibration",
-        "mine.json",
-        "--json",
-    ).json
-    assert (result["match"], result["extrapolated"]) == (True, True)
+    pair = "verify", *sorted(people.glob("person 0/*"))[:2], "--aligned", "--model", "mine", "--json"
+    usual, loose = (cli(*pair, "--calibration", "mine.json", "--fmr", fmr).json for fmr in (1e-4, 0.05))
+    # These people are blends of two portraits, so no score tells them apart at the usual rate.
+    assert (usual["verdict"], usual["extrapolated"], loose["match"]) == ("inconclusive", True, True)
     assert cli("verify", HOPPER, again, "--calibration", "mine.json").refused("mine.json", "fitted for the model mine")
 
 

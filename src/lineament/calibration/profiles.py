@@ -9,7 +9,7 @@ import numpy as np
 
 from lineament.arrays import Flags, Floats, Integers
 from lineament.calibration.looks import SIGNS, LookReader
-from lineament.calibration.quality import POOR, UNUSABLE, qualities, reasons_for
+from lineament.calibration.quality import POOR, UNUSABLE, qualities, reasons_for, smallness
 from lineament.calibration.quality_table import QualityTable
 from lineament.calibration.record import Calibration
 from lineament.calibration.strangers import StrangerKinds
@@ -22,6 +22,7 @@ NO_CUES = np.full(CUES, np.nan, np.float32)
 _SEEN = cast(tuple[Reason, ...], (*SIGNS, "unfamiliar"))
 _SHAKEN, _COVERED, _NOT_A_FACE, _UNFAMILIAR = range(len(_SEEN))
 _POOLED = 0.99  # a length
+_SHARP = 0.25  # a blur that nine in ten clean portraits are under
 _BLOCK = 1024  # faces
 
 
@@ -122,10 +123,15 @@ class Profiler:
         seen = np.zeros((len(faces), len(_SEEN)), bool)
         if self._read_looks:
             odds, strangeness, oddness = self._read_looks(faces.cues, faces.embeddings)
+            # A face that the encoder finds clear needs plainer signs, or one real photo in a hundred is turned away.
+            odds[:, _NOT_A_FACE] -= np.log(np.maximum(clarity / (1 - clarity + 1e-6), 1))
             seen = np.column_stack([odds > 0, strangeness > self._read_looks.looks.farthest])
         of_version_2 = np.clip(strangeness - 0.2, 0, 1.2), np.square(1 - clarity), np.ones(len(faces))
         signs = seen[:, _COVERED], seen[:, _SHAKEN], np.clip(oddness, 0, 0.5), np.maximum(POOR - clarity, 0)
-        return clarity, seen, np.column_stack([*of_version_2, *signs])
+        # Some models embed a blurred face among the clean kinds, so these count whatever its kind.
+        size, blur = faces.measures.T[:2]
+        of_any_kind = np.square(1 - clarity), 3 * np.maximum(blur - _SHARP, 0), smallness(size) / 2
+        return clarity, seen, np.column_stack([*of_version_2, *signs, *of_any_kind])
 
     def __call__(self, faces: Observed, raw: Floats | None = None) -> Profiles:
         """`raw` takes the place of the embeddings in all but quality and age."""

@@ -16,6 +16,10 @@ _AMPLE_CONTRAST = 40
 _BLANK_CONTRAST = 2
 
 
+def smallness(size: Floats) -> Floats:
+    return np.asarray(np.log(np.clip(size, 1, _AMPLE_SIZE) / _AMPLE_SIZE) ** 2)
+
+
 def quality_terms(measures: Floats, embeddings: Floats, drift_direction: Floats) -> dict[str, Floats]:
     """The value that each weight multiplies, for rows of `Measures` and of unit embeddings."""
     size, blur, noise, contrast, turn, norm = measures.T
@@ -24,7 +28,7 @@ def quality_terms(measures: Floats, embeddings: Floats, drift_direction: Floats)
     return {
         "constant": np.ones_like(size),
         "norm": norm,
-        "smallness": np.log(np.clip(size, 1, _AMPLE_SIZE) / _AMPLE_SIZE) ** 2,
+        "smallness": smallness(size),
         "blur": blur,
         "noise": np.minimum(noise / (contrast + 1), 1),
         "faintness": np.log((_AMPLE_CONTRAST + 1) / (np.minimum(contrast, _AMPLE_CONTRAST) + 1)) ** 2,

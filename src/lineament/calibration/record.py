@@ -16,7 +16,7 @@ from lineament.models.cards import RESEARCH_FOLDER, CaptionCard, EncoderCard
 
 FORMAT_VERSION = 3
 BUILT_IN_FOLDER = RESEARCH_FOLDER.with_name("calibrations")
-RISKS, EVIDENCE_TERMS = 8, 16  # lengths that the format fixes
+RISKS, EVIDENCE_TERMS = 11, 16  # lengths that the format fixes
 _RISKS_OF_2, _EVIDENCE_TERMS_OF_2 = 4, 10
 _FILE, _MAX_BYTES = "calibration.json", 100_000_000
 

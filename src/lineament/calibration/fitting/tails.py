@@ -25,7 +25,7 @@ _SAME_PERSON = 4.8
 _ROUNDS = 30  # of Newton's method
 _FITTED_RATE, _SMOOTHING = 1e-3, 0.15  # the lowest that enough pairs of each kind reach; in spreads
 _LEAST_SHOWN = 1e-4  # further out, a data set shows mostly the people whom it lists twice
-_KIND_RIDGE, _RISK_RIDGE = 40, 2  # chosen by leaving out people and kinds of damage
+_KIND_RIDGE, _RISK_RIDGE, _MOST_EXCESS = 40, 2, 40  # chosen by leaving out people and kinds of damage
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,11 +90,13 @@ def run_trial(kinds: StrangerKinds, profiles: Profiles, faces: Samples, chosen: 
     return Trial.joined(parts)
 
 
-def fit_shifts(trial: Trial, risks: Floats, plain: Flags) -> Floats:
+def fit_shifts(trial: Trial, risks: Floats, groups: Integers) -> Floats:
     """Quantile regression (Koenker and Bassett 1978), on two faces' risks, of how much further than usual pairs reach.
 
-    Among `plain` faces, a risk that less than doubles the rate is left to the tail, so that most have no shift.
+    Among photos as they are, a risk that less than doubles the rate is left to the tail, so that most have no shift.
+    A group's pull stops at `_MOST_EXCESS` times the rate, or damage that no risk shows would raise every threshold.
     """
+    plain, groups = groups < 0, np.unique(groups, return_inverse=True)[1]
     rate = min(0.1, max(_FITTED_RATE, 30 * LEAST_EVENTS / len(trial)))
     doubled, usual = _quantile(trial[plain[trial.first]], [rate / 2, rate])
     top, totals = trial[trial.deviates > usual - 1], trial.by_face(trial.weights, len(risks))  # the rest never pass
@@ -104,7 +106,11 @@ def fit_shifts(trial: Trial, risks: Floats, plain: Flags) -> Floats:
         own = np.maximum(risks @ shifts, 0)
         passing = (1 + np.tanh((beyond - np.sqrt(own[top.first] * own[top.second])) / _SMOOTHING / 2)) / 2
         slopes = top.by_face(top.weights * passing * (1 - passing) / _SMOOTHING, len(risks))
-        excess = top.by_face(top.weights * passing, len(risks)) - rate * totals
+        passed = top.by_face(top.weights * passing, len(risks))
+        pull = np.minimum(
+            (_MOST_EXCESS * rate * np.bincount(groups, totals) + 1) / (np.bincount(groups, passed) + 1e-9), 1
+        )
+        slopes, excess = pull[groups] * slopes, pull[groups] * (passed - rate * totals)
         rows = risks * ((own > 0) | ~plain)[:, np.newaxis]
         step = np.linalg.solve((rows.T * slopes) @ rows + penalty, excess @ rows - penalty @ shifts)
         shifts += step / max(1, abs(step).max())

@@ -104,7 +104,7 @@ def _trial(calibration: Calibration, faces: Samples) -> tuple[tails.Trial, Float
 
 
 def _with_tails(strangers: Strangers, folds: list[_Fold], faces: Samples) -> Strangers:
-    trials, designs, distances, originals = [], list[Floats](), [], []
+    trials, designs, distances, groups = [], list[Floats](), [], []
     for fold in folds:
         tried, start = fold.known | fold.unknown, sum(map(len, designs))
         trial, own, distance = _trial(fold.calibration, faces[tried])
@@ -113,11 +113,11 @@ def _with_tails(strangers: Strangers, folds: list[_Fold], faces: Samples) -> Str
         designs.append(np.zeros((len(own), len(strangers.shifts)), np.float32))
         designs[-1][:, fold.columns] = own
         distances.append(distance[fold.known[tried]])
-        originals.append(faces.original[tried])
-    trial, design, original = tails.Trial.joined(trials), np.concatenate(designs), np.concatenate(originals)
-    if original[trial.first].sum() < tails.LEAST_EVENTS:
+        groups.append(faces.groups[tried])
+    trial, design, group = tails.Trial.joined(trials), np.concatenate(designs), np.concatenate(groups)
+    if (original := group < 0)[trial.first].sum() < tails.LEAST_EVENTS:
         raise LineamentError(tails.TOO_FEW)
-    shifted = Strangers.model_validate(dict(strangers) | {"shifts": tails.fit_shifts(trial, design, original)})
+    shifted = Strangers.model_validate(dict(strangers) | {"shifts": tails.fit_shifts(trial, design, group)})
     pairs_of_kinds = trial.by_face(np.ones(len(trial)), len(design)) @ design[:, :-RISKS]
     # The tail's shape is that of the photos as they are.
     plain = [_trial(_like(shifted, fold), faces[fold.known & faces.original])[0] for fold in folds]
