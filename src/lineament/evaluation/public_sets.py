@@ -85,7 +85,9 @@ class PublicSets:
                 photos, job.progress(embed_groups(pipeline, groups, read), len(groups), "Calibrating")
             )
         attributes = read_attributes(self.data / _SETS[0], list(found))
-        photos, texts = alike_in_attributes(photos, attributes), [one for (one,) in varied_descriptions(attributes, 1)]
+        # Not all are held out, or there would be only large groups, and few settings of each kind of damage.
+        photos = alike_in_attributes(Photos.of(people), attributes)
+        texts = [one for (one,) in varied_descriptions(attributes, 1)]
         groups, fuser = (
             plan_groups(photos, COPIES_A_PHOTO * len(crops)),
             Fuser(card, threads=usable_cores(), precision="auto"),

@@ -102,19 +102,18 @@ def fit_shifts(trial: Trial, risks: Floats, groups: Integers) -> Floats:
     top, totals = trial[trial.deviates > usual - 1], trial.by_face(trial.weights, len(risks))  # the rest never pass
     beyond, shifts = top.deviates - np.where(plain[top.first], doubled, usual), np.zeros(risks.shape[1])
     penalty = np.diag([_KIND_RIDGE] * (len(shifts) - RISKS) + [_RISK_RIDGE] * RISKS)
+    most = _MOST_EXCESS * rate * np.bincount(groups, totals) + 1
     for _ in range(_ROUNDS):
         own = np.maximum(risks @ shifts, 0)
         passing = (1 + np.tanh((beyond - np.sqrt(own[top.first] * own[top.second])) / _SMOOTHING / 2)) / 2
         slopes = top.by_face(top.weights * passing * (1 - passing) / _SMOOTHING, len(risks))
         passed = top.by_face(top.weights * passing, len(risks))
-        pull = np.minimum(
-            (_MOST_EXCESS * rate * np.bincount(groups, totals) + 1) / (np.bincount(groups, passed) + 1e-9), 1
-        )
-        slopes, excess = pull[groups] * slopes, pull[groups] * (passed - rate * totals)
+        pull = (most / np.maximum(np.bincount(groups, passed), most))[groups]
+        slopes, excess = pull * slopes, pull * (passed - rate * totals)
         rows = risks * ((own > 0) | ~plain)[:, np.newaxis]
         step = np.linalg.solve((rows.T * slopes) @ rows + penalty, excess @ rows - penalty @ shifts)
         shifts += step / max(1, abs(step).max())
-    return shifts
+    return np.asarray(shifts)
 
 
 def _quantile(trial: Trial, rates: float | list[float]) -> Floats:

@@ -68,7 +68,7 @@ def fit_calibration(card: EncoderCard, samples: Samples, source: str, who: str |
 
     whole, kinds = draft(np.ones(len(faces), bool))
     folds = []
-    for known, unknown in _left_out(faces, _FOLDS if people >= _FOLDS * _PEOPLE_A_FOLD else 2):
+    for known, unknown in _left_out(faces, _FOLDS if people >= _FOLDS * _PEOPLE_A_FOLD else 2, is_fused):
         calibration, own = draft(~known & ~unknown)
         columns = [kinds.index(kind) if kind in kinds else 0 for kind in own]
         folds.append(_Fold(calibration, np.append(columns, len(kinds) + np.arange(RISKS)), known, unknown))
@@ -78,10 +78,13 @@ def fit_calibration(card: EncoderCard, samples: Samples, source: str, who: str |
     return whole.model_copy(update={"strangers": strangers, "evidence": fit_evidence(paired, ageing)})
 
 
-def _left_out(faces: Samples, folds: int) -> Iterator[tuple[Flags, Flags]]:
-    """Among many people, one person's copies teach the kinds nothing, so damaged groups are left out whole."""
+def _left_out(faces: Samples, folds: int, is_fused: bool) -> Iterator[tuple[Flags, Flags]]:
+    """Among many people, one person's copies teach the kinds nothing, so damaged groups are left out whole.
+
+    So are all the groups of a model that takes words, since each has a description that the kinds would learn.
+    """
     by_group = np.random.default_rng(0).permutation(2**16)[faces.groups % 2**16]
-    lots = np.where(faces.original | (folds < _FOLDS), faces.people, by_group)
+    lots = np.where((faces.original & (not is_fused)) | (folds < _FOLDS), faces.people, by_group)
     for fold in range(folds):
         unknown = np.isin(faces.kinds, [*KINDS][fold::_FOLDS]) & (folds == _FOLDS)
         yield (lots % folds == fold) & ~unknown, unknown
