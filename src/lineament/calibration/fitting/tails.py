@@ -113,11 +113,12 @@ def fit_shifts(trial: Trial, risks: Floats, groups: Integers) -> Floats:
         rows = risks * ((own > 0) | ~plain)[:, np.newaxis]
         step = np.linalg.solve((rows.T * slopes) @ rows + penalty, excess @ rows - penalty @ shifts)
         shifts += step / max(1, abs(step).max())
-    return np.asarray(shifts)
+    return shifts
 
 
 def _quantile(trial: Trial, rates: float | list[float]) -> Floats:
-    return np.quantile(trial.deviates, 1 - np.array(rates), weights=trial.weights.astype(float), method="inverted_cdf")
+    weights = trial.weights.astype(float)
+    return np.asarray(np.quantile(trial.deviates, 1 - np.array(rates), weights=weights, method="inverted_cdf"))
 
 
 def fit_tail(trial: Trial) -> list[float]:
