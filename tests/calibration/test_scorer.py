@@ -126,7 +126,7 @@ def test_a_low_score_says_less_when_the_faces_look_years_apart(recognizer):
     judge, (one,), (other,) = recognizer._judge, recognizer.faces(HOPPER), recognizer.faces(COLLINS)
     adult, child = judge.profiles_of([one]), judge.profile(Observed.of([other]))
     peers = judge.decide(adult, child, 1e-4)
-    child.ageing[:] = adult.ageing - np.log((35 + 3) / (3 + 3))
+    child.ageing[:] = adult.ageing - np.log((35 + 3) / (1 + 3))
     apart = judge.decide(adult, child, 1e-4)
     assert (peers.different.item(), apart.different.item()) == (True, False)
     assert apart.likelihood_ratio > 3 * peers.likelihood_ratio
