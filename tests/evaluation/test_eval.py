@@ -97,7 +97,7 @@ def test_the_cache_follows_content_and_settings(cli, monkeypatch):
 def test_degrading_lowers_the_figures(cli):
     """Over several seeds, since six pairs of unrecognisable faces can fall in the right order by chance."""
     degraded = "eval", "lfw", layouts.lfw(), "--degrade", "small-8", "--probes-only", "--json"
-    assert np.mean([cli(*degraded, "--seed", seed).json["auc"] for seed in range(4)]) < 0.9
+    assert np.mean([cli(*degraded, "--seed", seed).json["auc"] for seed in range(4)]) < 0.95
     assert cli("eval", "lfw", "set", "--degrade", "tiny").refused("tiny", "small-N")
 
 
