@@ -126,11 +126,12 @@ class Profiler:
             # A face that the encoder finds clear needs plainer signs, or one real photo in a hundred is turned away.
             odds[:, _NOT_A_FACE] -= np.log(np.maximum(clarity / (1 - clarity + 1e-6), 1))
             seen = np.column_stack([odds > 0, strangeness > self._read_looks.looks.farthest])
-        of_version_2 = np.clip(strangeness - 0.2, 0, 1.2), np.square(1 - clarity), np.ones(len(faces))
+        poorness = np.square(1 - clarity)
+        of_version_2 = np.clip(strangeness - 0.2, 0, 1.2), poorness, np.ones(len(faces))
         signs = seen[:, _COVERED], seen[:, _SHAKEN], np.clip(oddness, 0, 0.5), np.maximum(POOR - clarity, 0)
         # Some models embed a blurred face among the clean kinds, so these count whatever its kind.
         size, blur = faces.measures.T[:2]
-        of_any_kind = np.square(1 - clarity), 3 * np.maximum(blur - _SHARP, 0), smallness(size) / 2
+        of_any_kind = poorness, 3 * np.maximum(blur - _SHARP, 0), smallness(size) / 2
         return clarity, seen, np.column_stack([*of_version_2, *signs, *of_any_kind])
 
     def __call__(self, faces: Observed, raw: Floats | None = None) -> Profiles:

@@ -41,7 +41,3 @@ class Scorer(Record):
         shift, blocks = self.mean @ self.transform, np.split(embeddings, range(_BLOCK, len(embeddings), _BLOCK))
         squares = [np.vecdot(mapped := block @ self.transform - shift, mapped) for block in blocks]
         return np.asarray((np.concatenate(squares) + 1e-12) ** -0.5, np.float32)
-
-
-def plain_cosine(dimensions: int) -> Scorer:
-    return Scorer(mean=np.zeros(dimensions), transform=np.eye(dimensions))
