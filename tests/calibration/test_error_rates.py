@@ -19,7 +19,8 @@ from lineament.calibration.fitting.adapting import adapt
 from lineament.calibration.fitting.samples import Photos, Samples
 from lineament.calibration.mixture import Kinds
 from lineament.calibration.profiles import Observed
-from lineament.calibration.record import BUILT_IN_FOLDER, RISKS, Calibration, Mixture, load_calibration
+from lineament.calibration.record import BUILT_IN_FOLDER, Calibration, Mixture, load_calibration
+from lineament.calibration.risks import Appearance
 from lineament.calibration.thresholds import rate_for_any, rate_for_each
 from lineament.evaluation.realised import realised_rates
 from lineament.faces import covers, non_faces, reproduction
@@ -125,7 +126,7 @@ def test_a_threshold_is_symmetric_rises_with_strictness_and_gives_its_rate_back(
     random = np.random.default_rng(seed)
     embeddings = random.standard_normal((2, 128))
     embeddings /= np.linalg.norm(embeddings, axis=1, keepdims=True)
-    terms, _ = judge.thresholds.terms(embeddings, random.random(2), random.random((2, RISKS - 1)))
+    terms, _ = judge.thresholds.terms(embeddings, Appearance(*map(random.random, (2, (2, 6), (2, 3), 2, 2))))
     pairs = judge.thresholds.pairs(terms, terms)
     threshold = pairs.threshold(rate)
     assert threshold[0, 1] == pytest.approx(threshold[1, 0], abs=1e-6)

@@ -11,7 +11,8 @@ from lineament.calibration.fitting.samples import Photos, Samples
 from lineament.calibration.fitting.scorers import fit_scorer
 from lineament.calibration.fitting.tails import Trial, fit_shifts
 from lineament.calibration.profiles import Observed
-from lineament.calibration.record import RISKS, load_calibration
+from lineament.calibration.record import load_calibration
+from lineament.calibration.risks import RISKS
 from lineament.faces.damage import shaken
 from lineament.models.cards import SFACE
 from lineament.storage import pgvector
@@ -53,7 +54,7 @@ def test_fitted_shifts_follow_the_faces_that_reach_further_and_spare_the_rest():
     first = random.integers(2000, size=600_000)
     second = random.integers(1000, size=len(first)) + 1000 * risky[first]
     trial = Trial(first, second, random.normal(size=len(first)) + 1.5 * risky[first], np.ones(len(first)))
-    risks = np.pad(np.column_stack([~risky, risky]).astype(float), ((0, 0), (0, RISKS)))
+    risks = np.pad(np.column_stack([~risky, risky]).astype(float), ((0, 0), (0, len(RISKS))))
     safe, unsafe = fit_shifts(trial, risks, np.where(risky, 0, -1))[:2]
     assert (safe < 0.05, unsafe) == (True, pytest.approx(1.5, abs=0.1))
 
@@ -63,7 +64,7 @@ def test_one_group_that_no_risk_tells_apart_hardly_raises_the_others_thresholds(
     first = random.integers(2000, size=600_000)
     second = np.where(first < 1000, random.integers(1000, size=len(first)), first // 20 * 20)
     trial = Trial(first, second, random.normal(size=len(first)) + 4 * (groups[first] == 0), np.ones(len(first)))
-    risks = np.pad(np.column_stack([groups < 0, groups >= 0]).astype(float), ((0, 0), (0, RISKS)))
+    risks = np.pad(np.column_stack([groups < 0, groups >= 0]).astype(float), ((0, 0), (0, len(RISKS))))
     as_one_group = fit_shifts(trial, risks, np.minimum(groups, 0))[1]
     assert fit_shifts(trial, risks, groups)[1] < as_one_group - 1
 

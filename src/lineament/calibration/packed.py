@@ -20,7 +20,7 @@ class _Stored(BaseModel):
     float16: str
 
 
-def _unpack(value: object) -> Floats:
+def unpack(value: object) -> Floats:
     """An array is rounded as it will be stored, so that a calibration acts alike before and after."""
     if not isinstance(value, np.ndarray):
         stored = _Stored.model_validate(value)
@@ -35,4 +35,4 @@ def _pack(array: Floats) -> dict[str, Any]:
     return {"shape": array.shape, "float16": base64.b64encode(array.astype(_STORED).tobytes()).decode()}
 
 
-Packed = Annotated[Floats, PlainValidator(_unpack), PlainSerializer(_pack)]
+Packed = Annotated[Floats, PlainValidator(unpack), PlainSerializer(_pack)]

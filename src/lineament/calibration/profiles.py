@@ -9,9 +9,10 @@ import numpy as np
 
 from lineament.arrays import Flags, Floats, Integers
 from lineament.calibration.looks import SIGNS, LookReader
-from lineament.calibration.quality import POOR, UNUSABLE, qualities, reasons_for, smallness
+from lineament.calibration.quality import POOR, UNUSABLE, qualities, reasons_for
 from lineament.calibration.quality_table import QualityTable
 from lineament.calibration.record import Calibration
+from lineament.calibration.risks import Appearance
 from lineament.calibration.strangers import StrangerKinds
 from lineament.calibration.thresholds import Thresholds
 from lineament.errors import ModelError
@@ -22,7 +23,6 @@ NO_CUES = np.full(CUES, np.nan, np.float32)
 _SEEN = cast(tuple[Reason, ...], (*SIGNS, "unfamiliar"))
 _SHAKEN, _COVERED, _NOT_A_FACE, _UNFAMILIAR = range(len(_SEEN))
 _POOLED = 0.99  # a length
-_SHARP = 0.25  # a blur that nine in ten clean portraits are under
 _BLOCK = 1024  # faces
 
 
@@ -115,24 +115,15 @@ class Profiler:
             )
         return self._thresholds
 
-    def inspect(self, faces: Observed) -> tuple[Floats, Flags, Floats]:
-        """Each face's clarity, what was seen in it, and the risks that its pixels show."""
+    def appearance(self, faces: Observed) -> Appearance:
         clarity = qualities(self.calibration.quality, faces.measures, faces.embeddings)
-        strangeness: Floats = np.zeros(len(faces))
-        oddness = strangeness
-        seen = np.zeros((len(faces), len(_SEEN)), bool)
-        if self._read_looks:
-            odds, strangeness, oddness = self._read_looks(faces.cues, faces.embeddings)
-            # A face that the encoder finds clear needs plainer signs, or one real photo in a hundred is turned away.
-            odds[:, _NOT_A_FACE] -= np.log(np.maximum(clarity / (1 - clarity + 1e-6), 1))
-            seen = np.column_stack([odds > 0, strangeness > self._read_looks.looks.farthest])
-        poorness = np.square(1 - clarity)
-        of_version_2 = np.clip(strangeness - 0.2, 0, 1.2), poorness, np.ones(len(faces))
-        signs = seen[:, _COVERED], seen[:, _SHAKEN], np.clip(oddness, 0, 0.5), np.maximum(POOR - clarity, 0)
-        # Some models embed a blurred face among the clean kinds, so these count whatever its kind.
-        size, blur = faces.measures.T[:2]
-        of_any_kind = poorness, 3 * np.maximum(blur - _SHARP, 0), smallness(size) / 2
-        return clarity, seen, np.column_stack([*of_version_2, *signs, *of_any_kind])
+        if not self._read_looks:
+            nothing = np.zeros(len(faces))
+            return Appearance(clarity, faces.measures, np.full((len(faces), len(SIGNS)), -np.inf), nothing, nothing)
+        odds, strangeness, oddness = self._read_looks(faces.cues, faces.embeddings)
+        # A face that the encoder finds clear needs plainer signs, or one real photo in a hundred is turned away.
+        odds[:, _NOT_A_FACE] -= np.log(np.maximum(clarity / (1 - clarity + 1e-6), 1))
+        return Appearance(clarity, faces.measures, odds, strangeness, oddness)
 
     def __call__(self, faces: Observed, raw: Floats | None = None) -> Profiles:
         """`raw` takes the place of the embeddings in all but quality and age."""
@@ -140,15 +131,18 @@ class Profiler:
         if len(faces) > _BLOCK:
             blocks = (slice(start, start + _BLOCK) for start in range(0, len(faces), _BLOCK))
             return Profiles.joined([self(faces[block], raw[block]) for block in blocks])
-        scorer, evidence = self.calibration.scorer, self.calibration.evidence
-        (clarity, seen, of_pixels), scored = self.inspect(faces), scorer(raw) if scorer else raw
+        looks, scored = self.appearance(faces), self.calibration.scored(raw)
+        farthest = self.calibration.looks.farthest if self.calibration.looks else np.inf
+        seen = np.column_stack([looks.odds > 0, looks.strangeness > farthest])
         terms: Floats = np.zeros((len(faces), 0))
         if self._thresholds:
-            terms, familiar = self._thresholds.terms(scored, clarity, of_pixels)
+            terms, familiar = self._thresholds.terms(scored, looks)
             seen[:, _UNFAMILIAR] |= ~familiar
         lengths = np.linalg.norm(raw, axis=1, keepdims=True)
         lengths = np.where((lengths > 0) & (lengths < _POOLED), lengths, 1).astype(np.float32)
-        ageing: Floats = np.zeros(len(faces), np.float32)
+        evidence, ageing = self.calibration.evidence, np.zeros(len(faces), np.float32)
         if evidence and evidence.ageing is not None:
-            ageing = faces.embeddings @ evidence.ageing[:-1] + evidence.ageing[-1]
-        return Profiles(raw / lengths, scored / lengths, faces.measures, clarity, seen, terms, lengths[:, 0], ageing)
+            ageing += faces.embeddings @ evidence.ageing[:-1] + evidence.ageing[-1]
+        return Profiles(
+            raw / lengths, scored / lengths, faces.measures, looks.clarity, seen, terms, lengths[:, 0], ageing
+        )

@@ -3,7 +3,7 @@
 import numpy as np
 
 from lineament.arrays import Flags, Floats
-from lineament.calibration.record import QualityModel
+from lineament.calibration.packed import Record
 from lineament.faces.turned import IN_PROFILE
 from lineament.results import Measures, Reason
 
@@ -14,6 +14,25 @@ UNUSABLE = 0.15  # below this, a score says nothing, however high
 _AMPLE_SIZE = 80
 _AMPLE_CONTRAST = 40
 _BLANK_CONTRAST = 2
+
+
+class QualityWeights(Record):
+    """The terms of a logistic curve. `quality_terms` says what each one multiplies."""
+
+    constant: float
+    norm: float
+    smallness: float
+    blur: float
+    noise: float
+    faintness: float
+    turn: float
+    drift: float
+    deep_drift: float
+
+
+class QualityModel(Record):
+    weights: QualityWeights
+    drift_direction: tuple[float, ...]  # the mean embedding of unrecognisable faces, less that of good ones
 
 
 def smallness(size: Floats) -> Floats:

@@ -7,6 +7,7 @@ import numpy as np
 
 from lineament.arrays import Flags, Floats
 from lineament.calibration.record import ThresholdTable
+from lineament.calibration.risks import Appearance
 from lineament.calibration.thresholds import Product, along, deviate, each_with_each, tail
 
 _LARGEST_COSINE = 1 - 1e-7
@@ -21,9 +22,9 @@ class QualityTable:
         self.levels = np.arctanh(table.thresholds).transpose(2, 0, 1)  # against deviates, these are nearly straight
         self.log_least_observed = np.log(table.least_observed)
 
-    def terms(self, scored: Floats, quality: Floats, of_pixels: Floats) -> tuple[Floats, Flags]:
-        shares = [np.interp(quality, self._qualities, row) for row in np.eye(len(self._qualities))]
-        return np.column_stack(shares), np.ones(len(quality), bool)
+    def terms(self, scored: Floats, faces: Appearance) -> tuple[Floats, Flags]:
+        shares = [np.interp(faces.clarity, self._qualities, row) for row in np.eye(len(self._qualities))]
+        return np.column_stack(shares), np.ones(len(scored), bool)
 
     def pairs(self, a: Floats, b: Floats, product: Product = each_with_each) -> "_Pairs":
         return _Pairs(self, a, b, product)

@@ -8,7 +8,10 @@ from typing import Annotated, Any, Self, TypeVar
 import numpy as np
 from pydantic import Field, ValidationError, model_validator
 
-from lineament.calibration.packed import Packed, Record
+from lineament.arrays import Floats
+from lineament.calibration.packed import Packed, Record, unpack
+from lineament.calibration.quality import QualityModel, QualityWeights
+from lineament.calibration.risks import Risk
 from lineament.calibration.scorer import Scorer
 from lineament.errors import ModelError, reason
 from lineament.faces.cues import CUES, MAP_CUES, SPECTRUM_CUES
@@ -16,32 +19,12 @@ from lineament.models.cards import RESEARCH_FOLDER, CaptionCard, EncoderCard
 
 FORMAT_VERSION = 3
 BUILT_IN_FOLDER = RESEARCH_FOLDER.with_name("calibrations")
-RISKS, EVIDENCE_TERMS = 11, 16  # lengths that the format fixes
-_RISKS_OF_2, _EVIDENCE_TERMS_OF_2 = 4, 10
+EVIDENCE_TERMS, _EVIDENCE_TERMS_OF_2 = 16, 10  # lengths that the format fixes
 _FILE, _MAX_BYTES = "calibration.json", 100_000_000
 
 _Card = TypeVar("_Card", bound=EncoderCard)
 _Cosine = Annotated[float, Field(gt=-1, lt=1)]
 _Rate = Annotated[float, Field(gt=0, lt=1)]
-
-
-class QualityWeights(Record):
-    """The terms of a logistic curve. `calibration.quality` says what each one multiplies."""
-
-    constant: float
-    norm: float
-    smallness: float
-    blur: float
-    noise: float
-    faintness: float
-    turn: float
-    drift: float
-    deep_drift: float
-
-
-class QualityModel(Record):
-    weights: QualityWeights
-    drift_direction: tuple[float, ...]  # the mean embedding of unrecognisable faces, less that of good ones
 
 
 class ThresholdTable(Record):
@@ -102,17 +85,28 @@ class Strangers(Record):
     farthest: float
     undamaged: Annotated[int, Field(ge=0)] = 0  # how many of the first kinds are of photos as they are
     sorting: Packed  # kinds x (dimensions + 1): the logits of a face's kind, from its embedding and a one
-    shifts: Packed  # in spreads, for two faces alike: one for each kind, then for each other risk
+    shifts: Packed  # in spreads, for two faces alike: one for each kind
+    risks: dict[Risk, float]  # and for each other risk
     rates: Annotated[tuple[_Rate, ...], Field(min_length=2)]  # falling
     deviates: tuple[float, ...]  # how many spreads above the centre each rate lies
     least_observed: tuple[Annotated[float, Field(gt=0, le=1)], ...]  # by kind; lower rates are extrapolated
+
+    @model_validator(mode="before")
+    @classmethod
+    def _name_risks(cls, stored: Any) -> Any:
+        """Version 2 kept four risks at the end of `shifts`, and took a cover for a tenth of strangeness."""
+        if not isinstance(stored, dict) or "risks" in stored or "shifts" not in stored:
+            return stored
+        shifts = unpack(stored["shifts"]).ravel()
+        far, strange, poor, constant = shifts[-4:].tolist()
+        risks = {"far_from_kind": far, "strange": strange, "poor_of_damaged_kind": poor, "constant": constant}
+        return stored | {"shifts": shifts[:-4], "risks": risks | {"covered": strange / 10}}
 
     @model_validator(mode="after")
     def _check_shape(self) -> Self:
         kinds, dimensions = self.kinds.means.shape
         found = (len(self.deviates), len(self.least_observed), self.sorting.shape)
-        has_shifts = self.shifts.shape in ((kinds + RISKS,), (kinds + _RISKS_OF_2,))
-        if found != (len(self.rates), kinds, (kinds, dimensions + 1)) or not has_shifts:
+        if found != (len(self.rates), kinds, (kinds, dimensions + 1)) or self.shifts.shape != (kinds,):
             raise ValueError("its lists do not fit its kinds and rates")
         if any(a >= b for series in (self.rates[::-1], self.deviates) for a, b in pairwise(series)):
             raise ValueError("deviates must rise, and rates must fall")
@@ -167,6 +161,10 @@ class Calibration(_Version):
     def measured(self) -> bool:
         """False for an uncalibrated model, which has no thresholds."""
         return self.people > 0
+
+    def scored(self, embeddings: Floats) -> Floats:
+        """The embeddings as they are compared: through the scorer, where there is one."""
+        return self.scorer(embeddings) if self.scorer else embeddings
 
     def to_bytes(self) -> bytes:
         return self.model_dump_json(exclude_none=True).encode() + b"\n"

@@ -12,10 +12,9 @@ import numpy as np
 
 from lineament.arrays import Flags, Floats
 from lineament.calibration.mixture import Kinds, Placement
-from lineament.calibration.record import RISKS, Strangers
+from lineament.calibration.record import Strangers
+from lineament.calibration.risks import RISKS, Appearance, risks_of
 from lineament.calibration.thresholds import Product, along, deviate, each_with_each, row_by_row, tail
-
-_FAR, _STRANGE, _POOR = range(3)  # among the risks that follow the kinds
 
 
 class StrangerKinds:
@@ -24,10 +23,7 @@ class StrangerKinds:
     def __init__(self, strangers: Strangers) -> None:
         self._strangers, self._kinds = strangers, Kinds(strangers.kinds)
         self._count, self._deviates = len(strangers.kinds.weights), np.array(strangers.deviates)
-        self._shifts = strangers.shifts
-        if len(self._shifts) < self._count + RISKS:  # version 2 took a cover for a tenth of strangeness
-            self._shifts = np.append(self._shifts, self._shifts[self._count + _STRANGE] / 10)
-            self._shifts = np.pad(self._shifts, (0, self._count + RISKS - len(self._shifts)))
+        self._shifts = np.append(strangers.shifts, [strangers.risks.get(name, 0) for name in RISKS])
         self._table = np.pad(np.kron([[0, 0.5], [0.5, 0]], np.eye(self._count)), (0, 1))
         self._table[-1, -1] = 1
         self._normal_deviates = np.array([deviate(rate) for rate in strangers.rates])
@@ -37,19 +33,15 @@ class StrangerKinds:
         sorting = self._strangers.sorting
         return self._kinds.place(scored, (scored @ sorting[:, :-1].T + sorting[:, -1]).astype(np.float32))
 
-    def risks(self, placed: Placement, of_pixels: Floats) -> Floats:
-        """What makes a face score higher with others like it: its kind, its distance from that, and how it looks.
+    def risks(self, placed: Placement, faces: Appearance) -> Floats:
+        """What each shift multiplies: a face's shares of the kinds, and then its `RISKS`."""
+        damaged = placed.shares[:, self._strangers.undamaged :].sum(axis=1)
+        return np.hstack([placed.shares, risks_of(faces, placed.distance, damaged)])
 
-        Distance and poorness count as far as the face is of a damaged kind, since a hard pose is shared with nobody.
-        """
-        others = np.column_stack([np.clip(placed.distance, 0, 1), of_pixels])
-        others[:, [_FAR, _POOR]] *= placed.shares[:, self._strangers.undamaged :].sum(axis=1, keepdims=True)
-        return np.hstack([placed.shares, others])
-
-    def terms(self, scored: Floats, quality: Floats, of_pixels: Floats) -> tuple[Floats, Flags]:
+    def terms(self, scored: Floats, faces: Appearance) -> tuple[Floats, Flags]:
         placed = self.place(scored)
-        shifts = np.maximum(self.risks(placed, of_pixels) @ self._shifts, 0)
-        risk = np.sqrt(shifts * row_by_row(placed.shares, placed.spreads))[:, np.newaxis]
+        shifts = self.risks(placed, faces) @ self._shifts
+        risk = np.sqrt(np.maximum(shifts, 0) * row_by_row(placed.shares, placed.spreads))[:, np.newaxis]
         terms = np.hstack([placed.shares, placed.centres, placed.spreads, risk], dtype=np.float32)
         return terms, placed.distance <= self._strangers.farthest
 

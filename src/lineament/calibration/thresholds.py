@@ -8,6 +8,7 @@ from typing import Protocol
 import numpy as np
 
 from lineament.arrays import Flags, Floats
+from lineament.calibration.risks import Appearance
 from lineament.errors import LineamentError
 
 LEAST_RATE, GREATEST_RATE = 1e-9, 0.5
@@ -80,7 +81,7 @@ class Pairs(Protocol):
 class Thresholds(Protocol):
     """Whatever it says of two faces is linear, or nearly so, in each one's terms."""
 
-    def terms(self, scored: Floats, quality: Floats, of_pixels: Floats) -> tuple[Floats, Flags]:
+    def terms(self, scored: Floats, faces: Appearance) -> tuple[Floats, Flags]:
         """A row a face, and whether each is like any in the calibration."""
 
     def pairs(self, a: Floats, b: Floats, product: Product = each_with_each) -> Pairs: ...

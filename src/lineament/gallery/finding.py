@@ -37,7 +37,7 @@ def find_face(database: Database, judge: Judge, probe: Face, top: int, fpir: flo
         for more_ids, more in read_embeddings(connection, len(probe.embedding), which):
             searched += len(more_ids)
             ids, embeddings = np.concatenate([ids, more_ids]), np.concatenate([embeddings, more])
-            likeness = (scorer(embeddings) if scorer else embeddings) @ seeking.scored[0]
+            likeness = judge.calibration.scored(embeddings) @ seeking.scored[0]
             best = leaders(likeness, max(top, _LOOKED_AT)) if searched else []
             ids, embeddings = ids[best], embeddings[best]
         if not searched:

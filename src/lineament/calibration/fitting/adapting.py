@@ -24,12 +24,11 @@ def adapt(prior: Calibration, faces: Samples) -> Calibration:
     assert strangers
     looks = prior.looks and _with_their_look(prior.looks, faces)
     prior = prior.model_copy(update={"looks": looks})
-    clarity, _, of_pixels = Profiler(prior).inspect(faces)
-    faces, of_pixels = faces[clarity >= UNUSABLE], of_pixels[clarity >= UNUSABLE]
+    faces = faces[Profiler(prior).appearance(faces).clarity >= UNUSABLE]
     if len(np.unique(faces.people)) < 2:
         raise LineamentError(TOO_FEW)
 
-    profiles, mixture = Profiler(prior)(faces), strangers.kinds
+    profiles, appearance, mixture = Profiler(prior)(faces), Profiler(prior).appearance(faces), strangers.kinds
     shares = StrangerKinds(strangers).place(profiles.scored).shares
     moved = shares.sum(axis=0) / (shares.sum(axis=0) + 0.5)
     shift = (profiles.scored - shares @ mixture.means).mean(axis=0)
@@ -40,16 +39,14 @@ def adapt(prior: Calibration, faces: Samples) -> Calibration:
 
     for _ in range(6):
         kinds = StrangerKinds(strangers)
-        profiles = replace(profiles, terms=kinds.terms(profiles.scored, profiles.clarity, of_pixels)[0])
+        profiles = replace(profiles, terms=kinds.terms(profiles.scored, appearance)[0])
         if len(deviates := run_trial(kinds, profiles, faces).deviates) < 2 * LEAST_EVENTS:
             raise LineamentError(TOO_FEW)
         rate = float(np.clip(3 * LEAST_EVENTS / len(deviates), RATES[4], RATES[1]))
         # Few pairs may show that it is too lenient, but say little of the tail that would be loosened.
         ratio = max(float(np.quantile(deviates, 1 - rate)) / kinds.spreads_for(rate), 1 if rate > RATES[3] else 0.9)
         lower = min(float(np.median(deviates)) - kinds.spreads_for(0.5), 0) * (rate <= RATES[3])
-        strangers = strangers.model_copy(
-            update={"shifts": strangers.shifts + lower * np.pad(moved, (0, len(strangers.shifts) - len(moved)))}
-        )
+        strangers = strangers.model_copy(update={"shifts": strangers.shifts + lower * moved})
         factors, old = ratio**moved, strangers.kinds
         spread = {"axes": old.axes * factors[:, np.newaxis, np.newaxis], "floors": old.floors * factors}
         strangers = strangers.model_copy(update={"kinds": Mixture.model_validate(dict(old) | spread)})

@@ -7,8 +7,8 @@ from lineament.calibration.fitting.estimators import fit_mixture, gaussians, log
 from lineament.calibration.fitting.samples import AS_IT_IS, Samples
 from lineament.calibration.looks import look_terms
 from lineament.calibration.mixture import Kinds
-from lineament.calibration.quality import quality_terms
-from lineament.calibration.record import Looks, QualityModel, QualityWeights
+from lineament.calibration.quality import QualityModel, QualityWeights, quality_terms
+from lineament.calibration.record import Looks
 from lineament.calibration.thresholds import row_by_row
 from lineament.faces.cues import DIRECTIONS, MAP_CUES, SPECTRUM_CUES
 from lineament.faces.degradations import COVERS, EVERYDAY, NOT_FACES

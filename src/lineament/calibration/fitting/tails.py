@@ -8,7 +8,8 @@ from lineament.arrays import Flags, Floats, Integers
 from lineament.calibration.fitting.estimators import LEAST_MEMBERS, discriminants, gaussians, k_means, means_by
 from lineament.calibration.fitting.samples import Samples
 from lineament.calibration.profiles import Profiles, Rows
-from lineament.calibration.record import RISKS, Strangers
+from lineament.calibration.record import Strangers
+from lineament.calibration.risks import RISKS
 from lineament.calibration.strangers import StrangerKinds
 from lineament.calibration.thresholds import deviate
 from lineament.errors import LineamentError
@@ -63,7 +64,8 @@ def unshifted(scored: Floats, members: dict[int, Flags]) -> Strangers:
         farthest=1e9,
         sorting=discriminants(scored, [*members.values()]),
         undamaged=sum(0 <= label < _MOST_PLAIN_KINDS for label in members),
-        shifts=np.zeros(len(members) + RISKS),
+        shifts=np.zeros(len(members)),
+        risks={},
         rates=RATES,
         deviates=_NORMAL.tolist(),
         least_observed=(1.0,) * len(members),
@@ -101,7 +103,7 @@ def fit_shifts(trial: Trial, risks: Floats, groups: Integers) -> Floats:
     doubled, usual = _quantile(trial[plain[trial.first]], [rate / 2, rate])
     top, totals = trial[trial.deviates > usual - 1], trial.by_face(trial.weights, len(risks))  # the rest never pass
     beyond, shifts = top.deviates - np.where(plain[top.first], doubled, usual), np.zeros(risks.shape[1])
-    penalty = np.diag([_KIND_RIDGE] * (len(shifts) - RISKS) + [_RISK_RIDGE] * RISKS)
+    penalty = np.diag([_KIND_RIDGE] * (len(shifts) - len(RISKS)) + [_RISK_RIDGE] * len(RISKS))
     most = _MOST_EXCESS * rate * np.bincount(groups, totals) + 1
     for _ in range(_ROUNDS):
         own = np.maximum(risks @ shifts, 0)

@@ -18,7 +18,8 @@ from lineament.calibration.fitting.mates import fit_ageing, fit_evidence, paired
 from lineament.calibration.fitting.samples import FAMILIES, Samples
 from lineament.calibration.fitting.scorers import fit_scorer
 from lineament.calibration.profiles import Profiler
-from lineament.calibration.record import RISKS, Calibration, Evidence, Strangers, load_calibration, uncalibrated
+from lineament.calibration.record import Calibration, Evidence, Strangers, load_calibration, uncalibrated
+from lineament.calibration.risks import RISKS
 from lineament.calibration.strangers import StrangerKinds
 from lineament.errors import LineamentError
 from lineament.faces.degradations import KINDS, NOT_FACES
@@ -28,14 +29,14 @@ LEAST_PEOPLE = 10
 SFACE_SCORES = (0, 0.75)  # for a quality of 0 and of 1
 _LEAST_WITH_MATES, _LEAST_FOR_LOOKS = 200, 5000  # photos; faces
 _FOLDS, _PEOPLE_A_FOLD = 4, 50
-_UNKNOWN_WEIGHT = 0.1  # how common unknown damage is taken to be; more costs true matches of all poor faces
+_UNKNOWN_WEIGHT = 0.3  # how common unknown damage is taken to be; more costs true matches of all poor faces
 _FAMILIAR = 0.999  # the share of unseen people's faces whose embeddings count as familiar
 
 
 @dataclass(frozen=True, eq=False)
 class _Fold:
     calibration: Calibration
-    columns: Integers  # of its kinds and then the other risks, among those of the whole calibration
+    columns: Integers  # of its kinds, among those of the whole calibration
     known: Flags  # the faces to try: unseen people, or unseen settings of known damage
     unknown: Flags  # and damage of kinds that it has not seen
 
@@ -71,7 +72,7 @@ def fit_calibration(card: EncoderCard, samples: Samples, source: str, who: str |
     for known, unknown in _left_out(faces, _FOLDS if people >= _FOLDS * _PEOPLE_A_FOLD else 2, is_fused):
         calibration, own = draft(~known & ~unknown)
         columns = [kinds.index(kind) if kind in kinds else 0 for kind in own]
-        folds.append(_Fold(calibration, np.append(columns, len(kinds) + np.arange(RISKS)), known, unknown))
+        folds.append(_Fold(calibration, np.array(columns), known, unknown))
     assert whole.strangers
     strangers = _with_tails(whole.strangers, folds, faces)
     paired = [paired_terms(faces, fold.known, Profiler(_like(strangers, fold))) for fold in folds]
@@ -93,7 +94,7 @@ def _left_out(faces: Samples, folds: int, is_fused: bool) -> Iterator[tuple[Flag
 def _like(strangers: Strangers, fold: _Fold) -> Calibration:
     """A fold's calibration, with the shifts and the tail of these."""
     assert fold.calibration.strangers
-    changes = {"shifts": strangers.shifts[fold.columns], "deviates": strangers.deviates}
+    changes = {"shifts": strangers.shifts[fold.columns], "risks": strangers.risks, "deviates": strangers.deviates}
     return fold.calibration.model_copy(update={"strangers": fold.calibration.strangers.model_copy(update=changes)})
 
 
@@ -103,25 +104,27 @@ def _trial(calibration: Calibration, faces: Samples) -> tuple[tails.Trial, Float
     profiler, kinds = Profiler(calibration), StrangerKinds(calibration.strangers)
     placed = kinds.place((profiles := profiler(faces, faces.scored)).scored)
     trial = tails.run_trial(kinds, profiles, faces, profiles.usable & (faces.populations != FAMILIES))
-    return trial, kinds.risks(placed, profiler.inspect(faces)[2]), placed.distance
+    return trial, kinds.risks(placed, profiler.appearance(faces)), placed.distance
 
 
 def _with_tails(strangers: Strangers, folds: list[_Fold], faces: Samples) -> Strangers:
-    trials, designs, distances, groups = [], list[Floats](), [], []
+    trials, designs, distances, groups, count = [], list[Floats](), [], [], len(strangers.shifts)
     for fold in folds:
         tried, start = fold.known | fold.unknown, sum(map(len, designs))
         trial, own, distance = _trial(fold.calibration, faces[tried])
         weights = trial.weights * np.where(fold.unknown[tried], _UNKNOWN_WEIGHT, 1)[trial.first]
         trials.append(tails.Trial(trial.first + start, trial.second + start, trial.deviates, weights))
-        designs.append(np.zeros((len(own), len(strangers.shifts)), np.float32))
-        designs[-1][:, fold.columns] = own
+        designs.append(np.zeros((len(own), count + len(RISKS)), np.float32))
+        designs[-1][:, np.append(fold.columns, count + np.arange(len(RISKS)))] = own
         distances.append(distance[fold.known[tried]])
         groups.append(faces.groups[tried])
     trial, design, group = tails.Trial.joined(trials), np.concatenate(designs), np.concatenate(groups)
     if (original := group < 0)[trial.first].sum() < tails.LEAST_EVENTS:
         raise LineamentError(tails.TOO_FEW)
-    shifted = Strangers.model_validate(dict(strangers) | {"shifts": tails.fit_shifts(trial, design, group)})
-    pairs_of_kinds = trial.by_face(np.ones(len(trial)), len(design)) @ design[:, :-RISKS]
+    shifts = tails.fit_shifts(trial, design, group)
+    risks = dict(zip(RISKS, shifts[count:].round(3).tolist(), strict=True))
+    shifted = Strangers.model_validate(dict(strangers) | {"shifts": shifts[:count], "risks": risks})
+    pairs_of_kinds = trial.by_face(np.ones(len(trial)), len(design)) @ design[:, :count]
     # The tail's shape is that of the photos as they are.
     plain = [_trial(_like(shifted, fold), faces[fold.known & faces.original])[0] for fold in folds]
     changes = {
