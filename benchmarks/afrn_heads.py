@@ -9,11 +9,12 @@ from pathlib import Path
 import numpy as np
 import torch
 from markdown_tables import print_table, with_interval
+from measuring import Printing
 
 from lineament.evaluation.resampling import Resampled, resampled_eer
-from lineament.training.networks import build_network
-from lineament.training.recipe_files import load_recipe
-from lineament.training.reporting import SILENT, Reporter
+from lineament.jobs.job import Job
+from lineament.training.afrn.networks import build_network
+from lineament.training.methods import load_recipe
 from lineament.training.run import train
 from lineament.training.run_folder import RunFolder
 from lineament.training.splits import prepare_validation
@@ -43,18 +44,18 @@ def eer_of(run: RunFolder, crops: torch.Tensor, people: np.ndarray, *, head: boo
 
 
 def main(data: Path, work: Path, seeds: int, names: list[str]) -> None:
-    root, reporter = (
+    root, job = (
         f"data.root={data / 'mm-celeba-hq'}",
-        Reporter(lambda line: print(line, file=sys.stderr), SILENT.progress),
+        Printing(),
     )
-    unseen = prepare_validation(load_recipe("afrn-small", [root, "data.validation_split=test"]), SILENT)
+    unseen = prepare_validation(load_recipe("afrn-small", [root, "data.validation_split=test"]), Job())
     crops = torch.from_numpy(np.stack([crop.pixels for crop in unseen.store.read(unseen.ids)]))
     eers, rows = {}, []
     for name in dict.fromkeys(["A", *names]):
         ends, each = [], []
         for seed in range(seeds):
             run = work / f"afrn-{name}-{seed}"
-            ends.append(train(load_recipe("afrn-small", [root, f"seed={seed}", *VARIANTS[name]]), run, reporter)[-1])
+            ends.append(train(load_recipe("afrn-small", [root, f"seed={seed}", *VARIANTS[name]]), run, job)[-1])
             each.append(eer_of(RunFolder(run), crops, unseen.people))
         eers[name] = Resampled(np.mean([eer.value for eer in each]), np.mean([eer.draws for eer in each], axis=0))
         shares = [

@@ -71,7 +71,7 @@ def main(folder: Path) -> None:
     with tempfile.TemporaryDirectory() as work, Gallery(Path(work, "people.db"), recognizer) as gallery:
         list(gallery.enroll_each(((photo.stem, photo) for photo in photos[-ENROLLED:]), face="largest"))
         with serving(Path(work, "people.db")) as port:
-            bodies, threads = [form(a=a, b=b, face="largest") for a, b in pairs], recognizer._pipeline.workers
+            bodies, threads = [form(a=a, b=b, face="largest") for a, b in pairs], recognizer.engine.pipeline.workers
 
             def verify(pair):
                 return recognizer.verify(*pair, face_a="largest", face_b="largest")

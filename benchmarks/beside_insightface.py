@@ -25,7 +25,7 @@ from markdown_tables import print_table
 from lineament import Recognizer
 from lineament.datasets.protocols import read_benchmark
 from lineament.evaluation.metrics import fold_accuracy
-from lineament.parallel import Workers, usable_cores
+from lineament.jobs.parallel import Workers, usable_cores
 
 
 def insightface(models: Path):
@@ -56,7 +56,7 @@ def insightface(models: Path):
 
 def ours(model: str):
     recognizer = Recognizer(model)
-    scorer = recognizer._judge.calibration.scorer
+    scorer = recognizer.engine.judge.calibration.scorer
 
     def embed_all(paths: list[str]) -> dict[str, np.ndarray]:
         found = recognizer.faces_of_each(paths, face="central")

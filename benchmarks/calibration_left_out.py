@@ -15,7 +15,7 @@ from public_samples import on_every_core, public_samples
 
 from lineament.calibration.decisions import Judge
 from lineament.calibration.fitting.whole import fit_calibration
-from lineament.faces.degradations import KINDS
+from lineament.degradations.kinds import KINDS
 from lineament.models.registry import encoder_card
 
 

@@ -19,9 +19,9 @@ from unseen_people import aligned
 from lineament import Recognizer
 from lineament.datasets.captions import CONSTANT_CAPTION, read_attributes
 from lineament.datasets.training_sets import read_training_set
+from lineament.degradations.degrade import generator_for, preset
 from lineament.evaluation.captions import draw_captions
 from lineament.evaluation.resampling import resampled_eer
-from lineament.faces.degrade import generator_for, preset
 
 
 def observe(root: Path, split: str, twin: Recognizer) -> tuple[np.ndarray, np.ndarray, dict[str, list[set[str]]]]:
@@ -30,7 +30,7 @@ def observe(root: Path, split: str, twin: Recognizer) -> tuple[np.ndarray, np.nd
         for one in draw_captions([p for p in read_training_set("celeba", root).photos if p.split == split], 0)
     }
     store, photos, ids = aligned(list(drawn))
-    fuser, words = twin._fuser, twin._fuser.hear(CONSTANT_CAPTION)
+    fuser, words = twin.engine.fuser, twin.engine.fuser.hear(CONSTANT_CAPTION)
     poor = (crop.degraded(preset("small-20"), generator_for(crop.pixels.tobytes(), 0)) for crop in store.read(ids))
     units = np.array([fuser.fuse(fuser.see(crop.pixels), words).embedding for crop in poor])
     said = {

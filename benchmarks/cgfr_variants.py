@@ -11,11 +11,12 @@ from pathlib import Path
 import numpy as np
 import torch
 from markdown_tables import print_table, with_interval
+from measuring import Printing
 
 from lineament.evaluation.captions import resampled_caption_eer
+from lineament.jobs.job import Job
 from lineament.training.captions.task import CaptionTask, embed_unseen, word_effect
-from lineament.training.recipe_files import load_recipe
-from lineament.training.reporting import SILENT, Reporter
+from lineament.training.methods import load_recipe
 from lineament.training.run import train
 from lineament.training.run_folder import RunFolder
 from lineament.training.splits import prepare, prepare_validation
@@ -30,12 +31,12 @@ VARIANTS = {
 
 
 def main(data: Path, work: Path, names: list[str]) -> None:
-    root, reporter = (
+    root, job = (
         f"data.root={data / 'mm-celeba-hq'}",
-        Reporter(lambda line: print(line, file=sys.stderr), SILENT.progress),
+        Printing(),
     )
-    unseen = prepare_validation(load_recipe("cgfr-same-photo", [root, "data.validation_split=test"]), SILENT)
-    splits, eers, rows = prepare(load_recipe("cgfr-same-photo", [root]), SILENT), {}, []
+    unseen = prepare_validation(load_recipe("cgfr-same-photo", [root, "data.validation_split=test"]), Job())
+    splits, eers, rows = prepare(load_recipe("cgfr-same-photo", [root]), Job()), {}, []
 
     def judged(name: str, embeddings: torch.Tensor) -> list[str]:
         sides = embeddings.view(len(unseen), 2, -1).numpy()
@@ -45,12 +46,12 @@ def main(data: Path, work: Path, names: list[str]) -> None:
 
     for name in dict.fromkeys(["full", *names]):
         recipe, run = load_recipe("cgfr-same-photo", [root, *VARIANTS[name]]), RunFolder(work / f"cgfr-{name}")
-        curve = [f"{100 * row['unseen_eer']:.1f}" for row in train(recipe, run.path, reporter) if "unseen_eer" in row]
+        curve = [f"{100 * row['unseen_eer']:.1f}" for row in train(recipe, run.path, job) if "unseen_eer" in row]
         task = CaptionTask(recipe)
         task.learner(people=2, steps_per_epoch=1)
-        task.load(splits, SILENT)
+        task.load(splits, Job())
         run.load_into(task.network)
-        embedded = embed_unseen(task.network.eval(), task.unseen(unseen, SILENT), 2, torch.device("cpu"))
+        embedded = embed_unseen(task.network.eval(), task.unseen(unseen, Job()), 2, torch.device("cpu"))
         rows.append([*judged(name, embedded.fused), f"{word_effect(embedded):.2g}", " / ".join(curve)])
         print(rows[-1], file=sys.stderr)
     rows.append([*judged("frozen", embedded.faces), "", ""])

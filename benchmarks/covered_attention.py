@@ -14,8 +14,8 @@ from matplotlib.figure import Figure
 from unseen_people import crops_by_person
 
 from lineament import Recognizer
+from lineament.degradations import covers
 from lineament.drawing.demo_scene import portraits
-from lineament.faces import covers
 
 GRID, FACES = 7, 300
 COVERS = {
@@ -27,7 +27,7 @@ COVERS = {
 
 
 def of_blocks(model: Recognizer, crop: np.ndarray) -> np.ndarray:
-    pairs = model._splitter(crop).attention
+    pairs = model.engine.splitter(crop).attention
     return ((pairs.sum(axis=0) + pairs.sum(axis=1)) / (2 * pairs.sum())).reshape(GRID, GRID)
 
 
@@ -61,7 +61,7 @@ def main(data: Path, output: str) -> None:
     crops, rows = [faces[0][1].pixels for faces in crops_by_person(data, {"test"})[:FACES]], []
     for name in ("afrn", "builtin"):
         model = Recognizer(name)
-        kept = [model._splitter(crop).attention > 0 for crop in crops]
+        kept = [model.engine.splitter(crop).attention > 0 for crop in crops]
         shared = np.mean([(one & other).sum() / one.sum() for one, other in pairwise(kept)])
         rows.append([f"`{name}`", *(share_moved(model, crops, cover) for cover in COVERS.values()), f"{shared:.0%}"])
     print_table(["Attention on the part, bare and covered", *COVERS, "Pairs that strangers share"], rows)

@@ -7,13 +7,13 @@ import numpy as np
 
 from lineament.datasets.captions import read_attributes
 from lineament.datasets.training_sets import Labelled, read_training_set
-from lineament.faces.degrade import generator_for, preset
-from lineament.faces.pipeline import Pipeline
+from lineament.degradations.degrade import generator_for, preset
+from lineament.jobs.job import Job
+from lineament.jobs.parallel import Workers
+from lineament.media.output_files import cache_folder
 from lineament.models.cards import SFACE
-from lineament.output_files import cache_folder
-from lineament.parallel import Workers
+from lineament.pipeline.embedding import Pipeline
 from lineament.training.crop_store import CropStore
-from lineament.training.reporting import SILENT
 
 SIZES = (112, 28, 20, 14)  # of the versions of a validation or test face; the first is the photo as it is
 
@@ -45,12 +45,12 @@ class DescribedFaces:
 def load(data: Path, split: str, work: Path) -> DescribedFaces:
     root, kept = data / "mm-celeba-hq", work / f"described-{split}.npz"
     photos = [photo for photo in read_training_set("celeba", root).photos if photo.split == split]
-    store = CropStore(cache_folder() / "training" / "crops-1-five-point-112-central.sqlite")
+    store = CropStore(cache_folder() / "training" / "crops-2-five-point-112-central.sqlite")
     if not kept.exists():
         for folder in (work, store.path.parent):
             folder.mkdir(parents=True, exist_ok=True)
         pipeline = Pipeline.load(SFACE, threads=None, precision="auto")
-        outcomes = store.fill(photos, pipeline, "central", False, SILENT)
+        outcomes = store.fill(photos, pipeline, "central", False, Job())
         used, ids = np.array([(row, found) for row, found in enumerate(outcomes) if isinstance(found, int)]).T
         poor = {} if split == "train" else {size: preset(f"small-{size}") for size in SIZES[1:]}
         with Workers(pipeline.workers) as workers:

@@ -15,7 +15,7 @@ from PIL import Image
 
 from lineament import Face, Recognizer
 from lineament.arrays import Floats
-from lineament.boxes import overlaps
+from lineament.media.boxes import overlaps
 from lineament.models.cards import YUNET
 from lineament.models.files import obtain
 

@@ -18,7 +18,7 @@ from public_samples import on_every_core, public_samples
 from lineament.calibration.decisions import Judge
 from lineament.calibration.fitting.samples import FAMILIES
 from lineament.calibration.fitting.whole import fit_calibration
-from lineament.matching.clustering import cluster
+from lineament.clustering.grouping import cluster
 from lineament.models.registry import encoder_card
 
 LOTS = 6

@@ -15,8 +15,8 @@ import numpy as np
 from measuring import run_python
 
 from lineament import Face, Gallery, Measures, Recognizer
+from lineament.clustering import linkage
 from lineament.drawing.demo_scene import portraits
-from lineament.matching import linkage
 
 SIZES, FACES_EACH, TOP = (100_000, 1_000_000), 5, 5
 GOOD = Measures(size=112, blur=0.1, noise=3, contrast=45, turn=5, norm=12)
@@ -65,16 +65,16 @@ def search(path: str) -> None:
     probes = [("", [face], None) for face in as_faces(embeddings_of(np.arange(256), 2))]
     recognizer, start = Recognizer(), time.perf_counter()
     with Gallery(path, recognizer) as gallery:
-        gallery._identify(probes[:1], TOP, 0.01)
+        gallery.parts.identify(probes[:1], TOP, 0.01)
         ready = time.perf_counter() - start
-        seconds = [best_seconds(lambda size=size: gallery._identify(probes[:size], TOP, 0.01)) for size in BATCHES]
-        firsts = [found.candidates[0].face_id for (found,) in gallery._identify(probes, TOP, 0.01)]
+        seconds = [best_seconds(lambda size=size: gallery.parts.identify(probes[:size], TOP, 0.01)) for size in BATCHES]
+        firsts = [found.candidates[0].face_id for (found,) in gallery.parts.identify(probes, TOP, 0.01)]
         after = []
         for number in range(5):
             gallery.enroll(f"New {number}", next(iter(portraits().values())))
-            after.append(best_seconds(lambda: gallery._identify(probes[:1], TOP, 0.01), 1))
+            after.append(best_seconds(lambda: gallery.parts.identify(probes[:1], TOP, 0.01), 1))
             gallery.correct.undo()
-            gallery._identify(probes[:1], TOP, 0.01)
+            gallery.parts.identify(probes[:1], TOP, 0.01)
     np.savez(f"{path}.npz", ready=ready, seconds=seconds, firsts=firsts, after=np.median(after))
 
 

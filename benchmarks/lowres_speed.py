@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from lineament import Recognizer
-from lineament.faces.degrade import small
+from lineament.degradations.degrade import small
 
 PHOTOS, ROUNDS = 400, 7
 

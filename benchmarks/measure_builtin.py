@@ -12,8 +12,8 @@ from measure_lowres import poor
 from unseen_people import load_trial
 
 from lineament import Recognizer
-from lineament.faces.covers import patch
-from lineament.faces.degrade import preset
+from lineament.degradations.covers import patch
+from lineament.degradations.degrade import preset
 
 PROBES = {
     "Clean": None,
@@ -27,7 +27,7 @@ def main(data: Path, model: str = "builtin") -> None:
     print(f"{len(trial.probes):,} probes among {len(trial.enrolled):,} people\n")
     for name, degradation in PROBES.items():
         probes = poor(trial.probes, degradation)
-        theirs, ours = (100.0 * (trial.ranks(each._pipeline.embed(probes)) == 0) for each in models)
+        theirs, ours = (100.0 * (trial.ranks(each.engine.pipeline.embed(probes)) == 0) for each in models)
         gain, margin = (ours - theirs).mean(), 1.96 * (ours - theirs).std() / np.sqrt(len(ours))
         rows.append([name, f"{theirs.mean():.1f}", f"{ours.mean():.1f}", f"{gain:+.1f} ± {margin:.1f}"])
     print_table(["Rank-1, %", "`sface`", f"`{model}`", "Change"], rows)

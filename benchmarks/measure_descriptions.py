@@ -49,7 +49,7 @@ def enrolled(path: Path, recognizer: Recognizer, sets: list[DescribedFaces], *, 
 def face_of(recognizer: Recognizer, described: DescribedFaces, version: int, row: int) -> Face:
     embedding, measures = described.faces.embeddings[version, row], Measures(*described.faces.measures[version, row])
     observed = Observed(embedding[np.newaxis], np.array([measures]), NO_CUES[np.newaxis])
-    ((quality, reasons),) = recognizer._judge.profile(observed).appraised()
+    ((quality, reasons),) = recognizer.engine.judge.profile(observed).appraised()
     unplaced = {"box": (0, 0, 0, 0), "landmarks": (), "confidence": 1, "crop": None}
     return Face(quality=quality, reasons=reasons, measures=measures, embedding=embedding, **unplaced)
 
@@ -63,7 +63,7 @@ def measure_reading(gallery: Gallery, attributes: list[frozenset[str]]) -> None:
     for unseen in (False, True):
         written, found, true = describe(attributes[:500], unseen=unseen, seed=2), [], []
         for each in written:
-            found.append(gallery._describing.read(each.text).senses > 0)
+            found.append(gallery.parts.describing.read(each.text).senses > 0)
             true.append([each.stated.get(trait) == held for held in (True, False) for trait in TRAITS])
         both = np.logical_and(found, true).sum()
         print(
@@ -75,7 +75,7 @@ def measure_reading(gallery: Gallery, attributes: list[frozenset[str]]) -> None:
 def measure_identify(plain: Gallery, stored: Gallery, recognizer: Recognizer, test: DescribedFaces) -> None:
     rows = np.flatnonzero((places(test) > 0) & (places(test) <= PROBES_EACH))
     written = describe([test.attributes[row] for row in rows], unseen=True)
-    readings = [plain._describing.read(each.text) for each in written]
+    readings = [plain.parts.describing.read(each.text) for each in written]
     half = len(readings) // 2
     trials = {
         "no description": (plain, None),
@@ -85,14 +85,14 @@ def measure_identify(plain: Gallery, stored: Gallery, recognizer: Recognizer, te
     }
     print(f"rank-1 / rank-10 of {len(rows):,} probes among {len(plain.people()):,}, at {SIZES} px")
     for name, (gallery, given) in trials.items():
-        cells, index = [], gallery._current_index()
+        cells, index = [], gallery.parts.current_index()
         for version in range(len(SIZES)):
             ranks = []
             for number, row in enumerate(rows):
                 face = face_of(recognizer, test, version, row)
-                ((found,),) = gallery._identify([("", [face], None)], 10, 0.01)
+                ((found,),) = gallery.parts.identify([("", [face], None)], 10, 0.01)
                 if given:
-                    found = gallery._describing.reorder(found, face, given[number], index)
+                    found = gallery.parts.describing.reorder(found, face, given[number], index)
                 ranks.append(
                     [*(one.person for one in found.candidates), test.photos[row].person].index(test.photos[row].person)
                 )

@@ -21,19 +21,19 @@ from unseen_people import aligned
 
 from lineament import Face, Measures, Recognizer
 from lineament.calibration.crowding import NEIGHBOURS
-from lineament.calibration.fitting.described_strangers import alike_in_attributes, embed_described
 from lineament.calibration.fitting.samples import Photos, plan_groups
 from lineament.calibration.profiles import Observed, Profiles
+from lineament.calibration.templates import pooled
+from lineament.clustering.grouping import cluster
 from lineament.datasets.captions import read_attributes
 from lineament.datasets.training_sets import Labelled, read_training_set, read_unlabelled
+from lineament.degradations import covers, damage, degrade
+from lineament.degradations.kinds import KINDS, NOT_FACES
+from lineament.evaluation.damaged_copies import alike_in_attributes, embed_described
 from lineament.evaluation.realised import realised_rates
-from lineament.faces import covers, damage, degrade
-from lineament.faces.degradations import KINDS, NOT_FACES
-from lineament.gallery.naming import name_faces
-from lineament.matching.clustering import cluster
-from lineament.matching.templates import pooled
-from lineament.parallel import Workers
-from lineament.storage.index import Index, Ranking, rank_people
+from lineament.gallery.identification import name_faces
+from lineament.jobs.parallel import Workers
+from lineament.storage.index.exact import Index, Ranking, rank_people
 
 RATE, FPIR, SURELY_ONE = 1e-4, 0.01, 1e-6
 DAMAGED, OF_A_KIND, ENROLLED = 700, 200, 250  # faces
@@ -57,7 +57,7 @@ def as_a_print(crop, random):
 class Study:
     def __init__(self, data: Path, work: Path, model: str) -> None:
         self.data, self.work, self.recognizer = data, work, Recognizer(model)
-        self.judge = self.recognizer._judge
+        self.judge = self.recognizer.engine.judge
         work.mkdir(parents=True, exist_ok=True)
 
     def observe(self, name: str, photos: list[Labelled], degradation=None) -> Observed:
@@ -66,9 +66,9 @@ class Study:
             store, _, ids = aligned(photos)
 
             def work(some):
-                return Observed(*self.recognizer._pipeline.observe(poor(store.read(some), degradation)))
+                return Observed(*self.recognizer.engine.pipeline.observe(poor(store.read(some), degradation)))
 
-            with Workers(self.recognizer._pipeline.workers) as workers:
+            with Workers(self.recognizer.engine.pipeline.workers) as workers:
                 parts = workers.map(work, np.array_split(ids, -(-len(ids) // 16)))
                 np.savez(kept, **vars(Observed.joined([part for _, part in parts])))
         return Observed(**np.load(kept))
@@ -160,10 +160,13 @@ class Study:
         (photos, labels, ages), rows = self.all_ages, []
         referee = Study(self.data, self.work, "sface" if self.recognizer.model == "buffalo-s" else "buffalo-s")
         seen = referee.judge.profile(referee.observe("ages As they are", photos))
-        doubted = referee.judge.weigh(seen, seen, SURELY_ONE).match
+        doubted = referee.judge.score_pairs(seen, seen, SURELY_ONE).match
         for name, degradation in (("As they are", None), ("As prints", as_a_print)):
             faces = self.judge.profile(self.observe(f"ages {name}", photos, degradation))
-            match, strangers = self.judge.weigh(faces, faces, RATE).match, (labels[:, np.newaxis] != labels) & ~doubted
+            match, strangers = (
+                self.judge.score_pairs(faces, faces, RATE).match,
+                (labels[:, np.newaxis] != labels) & ~doubted,
+            )
             for band, (low, high) in (AGES | {"All": (0, 200)}).items():
                 chosen = (ages >= low) & (ages < high)
                 rest = f"{match[strangers & np.outer(chosen, chosen)].mean() / RATE:.1f}"
@@ -308,7 +311,7 @@ class Study:
 
             matches = []
             for faces in embed_described(
-                recognizer._pipeline, recognizer._fuser, photos, plan_groups(photos, 0), read, texts
+                recognizer.engine.pipeline, recognizer.engine.fuser, photos, plan_groups(photos, 0), read, texts
             ):
                 profiles, apart = (
                     self.judge.profile(faces, faces.scored),

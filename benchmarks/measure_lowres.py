@@ -17,8 +17,8 @@ from unseen_people import Trial, load_trial
 
 from lineament import Gallery, Recognizer
 from lineament.datasets.captions import read_attributes
-from lineament.faces.degrade import Degradation, generator_for, preset
-from lineament.faces.pipeline import Crop
+from lineament.degradations.degrade import Degradation, generator_for, preset
+from lineament.pipeline.crops import Crop
 
 SIDES = (14, 20, 28, 40, 56, 112)  # the last is the crop as it is
 LOWRES, DESCRIBED = "sface-lowres", "sface-lowres with a description"
@@ -31,7 +31,7 @@ def poor(crops: list[Crop], degradation: Degradation | None) -> list[Crop]:
 
 
 def by_size(trial: Trial, data: Path, work: Path, models: dict[str, Recognizer]) -> None:
-    afrn, cgfr = Recognizer("afrn"), Recognizer("cgfr")._fuser
+    afrn, cgfr = Recognizer("afrn"), Recognizer("cgfr").engine.fuser
     stored, told = (
         [each.text for each in describe(read_attributes(data / "mm-celeba-hq", photos), unseen=True, seed=seed)]
         for seed, photos in enumerate((trial.enrolled_photos, trial.probe_photos))
@@ -40,7 +40,7 @@ def by_size(trial: Trial, data: Path, work: Path, models: dict[str, Recognizer])
     fused = [
         cgfr.fuse(cgfr.see(crop.pixels), cgfr.hear(text)) for crop, text in zip(trial.enrolled, stored, strict=True)
     ]
-    galleries = {"cgfr": fused, "afrn": afrn._pipeline.embed(trial.enrolled)}
+    galleries = {"cgfr": fused, "afrn": afrn.engine.pipeline.embed(trial.enrolled)}
     galleries = {name: np.array([embedding for embedding, _ in rows]) for name, rows in galleries.items()}
 
     path = work / "enrolled-with-sface.db"
@@ -50,15 +50,17 @@ def by_size(trial: Trial, data: Path, work: Path, models: dict[str, Recognizer])
     with Gallery(path, models[LOWRES]) as gallery:
         for side in SIDES:
             probes = poor(trial.probes, preset(f"small-{side}") if side < 112 else None)
-            faces = models[LOWRES]._describe(probes)
-            found = gallery._identify([("", [face], text) for face, text in zip(faces, told, strict=True)], 1, 0.01)
+            faces = models[LOWRES].engine.embed(probes)
+            found = gallery.parts.identify(
+                [("", [face], text) for face, text in zip(faces, told, strict=True)], 1, 0.01
+            )
             firsts = [int(one.candidates[0].person) for (one,) in found]
             with_words = [cgfr.fuse(cgfr.see(crop.pixels), text) for crop, text in zip(probes, heard, strict=True)]
             ranks = {
-                "sface": trial.ranks(models["sface"]._pipeline.embed(probes)),
+                "sface": trial.ranks(models["sface"].engine.pipeline.embed(probes)),
                 LOWRES: trial.ranks([(face.embedding, None) for face in faces]),
                 DESCRIBED: firsts != trial.mates,
-                "afrn": trial.ranks(afrn._pipeline.embed(probes), galleries["afrn"]),
+                "afrn": trial.ranks(afrn.engine.pipeline.embed(probes), galleries["afrn"]),
                 "cgfr": trial.ranks(with_words, galleries["cgfr"]),
             }
             for name, shares in hits.items():
@@ -85,7 +87,7 @@ def by_size(trial: Trial, data: Path, work: Path, models: dict[str, Recognizer])
 def by_kind(trial: Trial, models: dict[str, Recognizer]) -> None:
     def cells(name: str, degradation: Degradation) -> list[str]:
         probes = poor(trial.probes, degradation)
-        shares = (100 * (trial.ranks(model._pipeline.embed(probes)) == 0).mean() for model in models.values())
+        shares = (100 * (trial.ranks(model.engine.pipeline.embed(probes)) == 0).mean() for model in models.values())
         return [name, "yes" if name in TRAINED_ON else "no", *(f"{share:.1f}" for share in shares)]
 
     print_table(["Probes", "Trained on", *models], (cells(*kind) for kind in (TRAINED_ON | KEPT_OUT).items()))

@@ -10,6 +10,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
+from lineament import Job
+
 
 class Cost(NamedTuple):
     seconds: float
@@ -38,3 +40,10 @@ def serving(gallery: Path) -> Iterator[int]:
             yield int(re.search(r":(\d+)/", server.stdout.readline())[1])
         finally:
             server.terminate()
+
+
+class Printing(Job):
+    """Shows each note as it comes."""
+
+    def note(self, text: str) -> None:
+        print(text, file=sys.stderr)

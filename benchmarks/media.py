@@ -18,8 +18,8 @@ from PIL import Image
 from unseen_people import crops_by_person
 
 from lineament import Recognizer
-from lineament.faces.degrade import preset
-from lineament.matching.tracks import Glimpse, Tracker
+from lineament.clustering.tracks import FrameFace, Tracker
+from lineament.degradations.degrade import preset
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from made_media import acted, write_film
@@ -98,15 +98,17 @@ def small(data: Path, work: Path) -> None:
     """A track is 12 copies of one photo's crop at 20 px, each misplaced and noised on its own."""
     people = [theirs for theirs in crops_by_person(data, {"test"}) if len(theirs) > 1]
     recognizer, chance = Recognizer(), np.random.default_rng(0)
-    enrolled, middles, tracks = recognizer._describe([theirs[0][1] for theirs in people]), [], []
+    enrolled, middles, tracks = recognizer.engine.embed([theirs[0][1] for theirs in people]), [], []
     for theirs in people:
         faces, tracker = (
-            recognizer._describe([theirs[1][1].degraded(preset("small-20"), chance) for _ in range(12)]),
+            recognizer.engine.embed([theirs[1][1].degraded(preset("small-20"), chance) for _ in range(12)]),
             Tracker(),
         )
-        profiles = recognizer._judge.profiles_of(faces)
-        for number, (face, weight) in enumerate(zip(faces, profiles.usable * profiles.clarity, strict=True)):
-            tracker.step(number / 4, number / 4, [Glimpse(face, profiles.scored[number], float(weight), 0)], cut=False)
+        profiles = recognizer.engine.judge.profiles_of(faces)
+        for number, (face, weight) in enumerate(zip(faces, profiles.usable * profiles.base_quality, strict=True)):
+            tracker.step(
+                number / 4, number / 4, [FrameFace(face, profiles.scored[number], float(weight), 0)], cut=False
+            )
         middles.append(faces[6])
         tracks.append(max(tracker.finish(3), key=lambda one: one.end - one.start))
     rows, strangers = [], ~np.eye(len(people), dtype=bool)

@@ -42,7 +42,7 @@ def main(work: Path, address: str, size: int) -> None:
                 for gallery in (file, remote):
                     start = time.perf_counter()
                     found.append(
-                        [gallery._identify([("", [face], None)], TOP, 0.01)[0][0] for face in as_faces(embeddings)]
+                        [gallery.parts.identify([("", [face], None)], TOP, 0.01)[0][0] for face in as_faces(embeddings)]
                     )
                     seconds.append((time.perf_counter() - start) / PROBES)
                 named, first = (

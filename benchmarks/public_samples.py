@@ -10,8 +10,8 @@ import numpy as np
 from lineament import Job
 from lineament.calibration.fitting.samples import Samples
 from lineament.evaluation.public_sets import PublicSets
+from lineament.jobs.parallel import usable_cores
 from lineament.models.registry import encoder_card
-from lineament.parallel import usable_cores
 
 
 @cache

@@ -17,9 +17,9 @@ from markdown_tables import print_table
 from unseen_people import crops_by_person
 
 from lineament import Gallery, Recognizer
-from lineament.faces.degrade import preset
-from lineament.storage.faces import store_face
-from lineament.storage.photos import add_photo
+from lineament.degradations.degrade import preset
+from lineament.storage.queries.faces import store_face
+from lineament.storage.queries.photos import add_photo
 from lineament.storage.records import FaceRow
 
 PEOPLE, SHARE = 200, 0.95
@@ -29,15 +29,15 @@ ARCHIVES = {"Clean": 0, "Half of the faces poor": 0.5}
 
 def build(path: Path, people: list, poor: float, recognizer: Recognizer) -> dict[int, str]:
     chance, truth = np.random.default_rng(0), {}
-    with Gallery(path, recognizer) as gallery, gallery._database.writing() as connection:
+    with Gallery(path, recognizer) as gallery, gallery.parts.database.writing() as connection:
         for number, theirs in enumerate(people):
             crops = [
                 crop.degraded(preset(chance.choice(DAMAGE)), chance) if chance.random() < poor else crop
                 for _, crop in theirs
             ]
-            for face in recognizer._describe(crops):
+            for face in recognizer.engine.embed(crops):
                 photo = add_photo(connection, None, chance.bytes(32), (256, 256))
-                row = FaceRow.of(replace(face, box=(0, 0, 99, 99)), recognizer._card, crop=False)
+                row = FaceRow.of(replace(face, box=(0, 0, 99, 99)), recognizer.engine.card, crop=False)
                 truth[store_face(connection, row, photo)] = f"Person {number}"
     return truth
 

@@ -19,7 +19,7 @@ def main(folder: Path) -> None:
     scored, photos = Recognizer(), sorted(folder.glob("*/*.jpg"))[:500]
     with tempfile.TemporaryDirectory() as work:
         (path := Path(work, "plain.json")).write_bytes(
-            scored._judge.calibration.model_copy(update={"scorer": None}).to_bytes()
+            scored.engine.judge.calibration.model_copy(update={"scorer": None}).to_bytes()
         )
         plain = Recognizer(calibration=path)
     faces = [found[0] for _, found in scored.faces_of_each(photos, face="central")]

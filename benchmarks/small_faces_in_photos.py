@@ -15,12 +15,12 @@ from markdown_tables import print_table
 from unseen_people import Trial, load_trial
 
 from lineament import Recognizer
-from lineament.faces import degrade
+from lineament.degradations import degrade
 from lineament.faces.align import FIVE_POINT
 from lineament.faces.detection import Detection
-from lineament.faces.pipeline import Crop
+from lineament.jobs.parallel import map_photos
 from lineament.media.photos import Photo
-from lineament.parallel import map_photos
+from lineament.pipeline.crops import Crop
 
 SIDES = (28, 20, 14)
 PAGE, PROBES = (480, 640, 3), 500
@@ -40,7 +40,7 @@ def shrunk(path: str, crop: Crop, side: int, on_page: bool, seed: int) -> tuple[
 
 
 def measure(trial: Trial, recognizers: list[Recognizer], side: int, on_page: bool) -> list[str]:
-    pipeline = recognizers[0]._pipeline
+    pipeline = recognizers[0].engine.pipeline
 
     def work(number: int) -> tuple[Crop, Crop | None]:
         photo, truth = shrunk(trial.probe_photos[number].path, trial.probes[number], side, on_page, number)
@@ -56,7 +56,7 @@ def measure(trial: Trial, recognizers: list[Recognizer], side: int, on_page: boo
     cells = [f"{side} px, {'on a page' if on_page else 'alone'}", f"{seen.mean():.1%}", f"{np.median(slips):.2f} px"]
     for recognizer in recognizers:
         detected, placed = (
-            trial.ranks(recognizer._pipeline.embed(crops)) == 0
+            trial.ranks(recognizer.engine.pipeline.embed(crops)) == 0
             for crops in ([found or true for true, found in pairs], [true for true, _ in pairs])
         )
         cells.append(f"{(detected & seen).mean():.1%} ({placed.mean():.1%})")

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from lineament.faces import damage, degrade
+from lineament.degradations import damage, degrade
 
 
 def mosaic(crop, random):

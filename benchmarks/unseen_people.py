@@ -9,11 +9,12 @@ from pathlib import Path
 import numpy as np
 
 from lineament.datasets.training_sets import Labelled, read_training_set
-from lineament.faces.pipeline import Crop, Pipeline
+from lineament.jobs.job import Job
+from lineament.media.output_files import cache_folder
 from lineament.models.cards import SFACE
-from lineament.output_files import cache_folder
+from lineament.pipeline.crops import Crop
+from lineament.pipeline.embedding import Pipeline
 from lineament.training.crop_store import CropStore
-from lineament.training.reporting import SILENT
 
 PROBES_EACH = 3
 
@@ -35,9 +36,9 @@ class Trial:
 
 def aligned(photos: list[Labelled]) -> tuple[CropStore, list[Labelled], np.ndarray]:
     """Training's cache of crops, the photos that show a face, and their ids in it."""
-    store = CropStore(cache_folder() / "training" / "crops-1-five-point-112-central.sqlite")
+    store = CropStore(cache_folder() / "training" / "crops-2-five-point-112-central.sqlite")
     store.path.parent.mkdir(parents=True, exist_ok=True)
-    outcomes = store.fill(photos, Pipeline.load(SFACE, threads=None, precision="auto"), "central", False, SILENT)
+    outcomes = store.fill(photos, Pipeline.load(SFACE, threads=None, precision="auto"), "central", False, Job())
     used = [(photo, found) for photo, found in zip(photos, outcomes, strict=True) if isinstance(found, int)]
     return store, [photo for photo, _ in used], np.array([found for _, found in used])
 

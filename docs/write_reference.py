@@ -5,6 +5,7 @@ usage: python docs/write_reference.py
 
 import ast
 import inspect
+import re
 import textwrap
 from collections.abc import Iterator
 from pathlib import Path
@@ -34,7 +35,13 @@ def reference() -> str:
     parts = [_HEAD]
     for title, members in sections.items():
         parts += [f"## {title}", *(part for name, member in members.items() for part in _describe(name, member))]
-    return "\n\n".join(parts) + "\n"
+    return "\n\n".join([*parts, "## Error codes", _codes()]) + "\n"
+
+
+def _codes() -> str:
+    listed = re.findall(r'^    "(\w+)",  # (.*)', inspect.getsource(lineament.errors), re.M)
+    rows = (f"| `{code}` | {meaning} |" for code, meaning in listed)
+    return "\n".join(["| `code` | What happened, and its `fields` beside `problem` |", "|---|---|", *rows])
 
 
 def _describe(name: str, member: object) -> Iterator[str]:
@@ -50,8 +57,9 @@ def _describe(name: str, member: object) -> Iterator[str]:
     assert isinstance(node, ast.ClassDef)
     yield from filter(None, [ast.get_docstring(node)])
     if issubclass(member, Exception):
-        yield f"It derives from `{member.__base__.__name__}`."
-    if fields := [_field(item, source) for item in node.body if isinstance(item, ast.AnnAssign)]:
+        code = f" Its usual code is `{member.code}`." if hasattr(member, "code") else ""
+        yield f"It derives from `{member.__base__.__name__}`.{code}"
+    elif fields := [_field(item, source) for item in node.body if isinstance(item, ast.AnnAssign)]:
         yield "```python\n" + "\n".join(fields) + "\n```"
     for method in (item for item in node.body if isinstance(item, ast.FunctionDef)):
         if not method.name.startswith("_"):

@@ -10,8 +10,8 @@ import httpx
 from scenes import command
 
 from lineament.server.app import create_app
-from lineament.server.engine import Engine
 from lineament.server.listening import address_of, listen, server_for
+from lineament.server.service import Service
 
 
 def client_of(address):
@@ -21,7 +21,7 @@ def client_of(address):
 @contextmanager
 def served(gallery, token=None, folders=(), port=0, **options):
     with listen("127.0.0.1", port) as listener:
-        server = server_for(create_app(Engine(gallery, crops=True, folders=folders), token, **options))
+        server = server_for(create_app(Service(gallery, crops=True, folders=folders), token, **options))
         thread = threading.Thread(target=server.run, args=([listener],))
         thread.start()
         try:

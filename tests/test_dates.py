@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lineament.dates import DateError, days_of, order_of, parse_date
+from lineament.media.dates import DateError, days_of, order_of, parse_date
 
 pytestmark = pytest.mark.quick
 FORMS = ["%Y-%m-%d", "%Y:%m:%d 10:00:00", "%Y-%m-%dT10:00:00+02:00", "%Y%m%d", "%d %B %Y", "%b. %d, %Y", "%d-%b-%Y"]

@@ -3,8 +3,6 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from lineament.actor import acting
-from lineament.addresses import without_passwords
 from lineament.config import Config
 from lineament.errors import (
     AmbiguousFaceError,
@@ -21,7 +19,9 @@ from lineament.errors import (
     StaleError,
     StorageError,
 )
-from lineament.jobs import Job
+from lineament.jobs.job import Job
+from lineament.storage.backends.addresses import without_passwords
+from lineament.storage.history.actor import acting
 
 if TYPE_CHECKING:
     from lineament import inputs, outputs

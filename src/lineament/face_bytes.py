@@ -53,7 +53,9 @@ def unpack(stored: bytes) -> dict[str, Any]:
     ):
         raise LineamentError("not a stored face: give the bytes that `Face.to_bytes` made")
     if (version := stored[len(_MARK)]) > FORMAT_VERSION:
-        raise LineamentError(f"face format {version} is newer than this release reads; upgrade Lineament")
+        raise LineamentError(
+            f"face format {version} is newer than this release reads; upgrade Lineament", code="newer_format"
+        )
     try:
         stream = zlib.decompressobj()
         header, _, rest = stream.decompress(stored[len(_MARK) + 1 :], _MOST_BYTES).partition(b"\n")

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lineament.arrays import Flags, Floats, Pixels
+from lineament.errors import Code, LineamentError
 
 Box = tuple[float, float, float, float]  # x1, y1, x2, y2 in the upright, full-size photo
 Verdict = Literal["same", "different", "inconclusive"]
@@ -60,7 +61,7 @@ class Face:
     agreement: float | None = field(default=None, metadata=_BULKY)  # the length of the mean of its frames' embeddings
 
     def to_bytes(self) -> bytes:
-        """All of it, with its crop, in a form that every later release reads. It is biometric data."""
+        """Pack the face, with its crop, in a form that every later release reads. It is biometric data."""
         from lineament.face_bytes import pack
 
         return pack(vars(self))
@@ -101,7 +102,7 @@ class AttendedPair:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Explanation:
-    """Each grid, with `offset`, sums to the score."""
+    """Which regions made a score. Each grid, with `offset`, sums to it."""
 
     regions_a: Grid
     regions_b: Grid
@@ -343,6 +344,7 @@ class Unplaced:
     photo: str | None
     names: tuple[str, ...]  # that are on no face
     cause: str
+    error: LineamentError | None = field(default=None, compare=False, metadata=_BULKY)  # if a cell could not be read
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -446,6 +448,8 @@ class JobRecord:
     more_notes: int = 0
     result: dict[str, Any] | None = field(default=None, hash=False)
     error: str | None = None
+    code: Code | None = field(default=None, metadata=_OPTIONAL)  # the error's, like the next
+    fields: dict[str, Any] | None = field(default=None, hash=False, metadata=_OPTIONAL)
     interrupted: bool = False  # by a kill, or by the server's stopping
 
 

@@ -17,15 +17,15 @@ from lineament import LineamentError, Recognizer
 from lineament.calibration.decisions import Judge
 from lineament.calibration.fitting.adapting import adapt
 from lineament.calibration.fitting.samples import Photos, Samples
-from lineament.calibration.mixture import Kinds
+from lineament.calibration.mixture import GaussianMixture
 from lineament.calibration.profiles import Observed
 from lineament.calibration.record import BUILT_IN_FOLDER, Calibration, Mixture, load_calibration
 from lineament.calibration.risks import Appearance
 from lineament.calibration.thresholds import rate_for_any, rate_for_each
+from lineament.degradations import covers, non_faces, reproduction
+from lineament.degradations.damage import shaken
+from lineament.degradations.degrade import generator_for, preset
 from lineament.evaluation.realised import realised_rates
-from lineament.faces import covers, non_faces, reproduction
-from lineament.faces.damage import shaken
-from lineament.faces.degrade import generator_for, preset
 from lineament.models.cards import SFACE
 from lineament.models.registry import encoders
 
@@ -143,7 +143,7 @@ def test_a_mixture_against_its_full_covariances():
         weights=np.array([0.5, 0.3, 0.2]), means=random.normal(size=(3, 6)), axes=axes, floors=np.array([1, 0.5, 2])
     )
     rows = random.normal(size=(4, 6))
-    placed = Kinds(mixture).place(rows)
+    placed = GaussianMixture(mixture).place(rows)
     for number, row in enumerate(rows):
         likelihoods = []
         for kind, (weight, mean, axis, floor) in enumerate(zip(*dict(mixture).values(), strict=True)):
@@ -163,25 +163,29 @@ def test_a_rate_is_shared_among_comparisons(rate, count):
 
 
 @pytest.mark.parametrize(
-    "damage",
+    ("damage", "least_loosely", "least_usually"),
     [
-        None,
-        *map(preset, ["small-28", "small-20", "small-14", "blur-3", "noise-25"]),
-        SIDEWAYS,
-        in_sunglasses,
-        partial(reproduction.interlaced, side=32, lag=7),
+        (None, 0.97, 0.9),
+        (preset("small-28"), 9, 9),
+        (preset("small-20"), 9, 9),
+        (preset("small-14"), 9, 9),
+        (preset("blur-3"), 9, 9),
+        (NOISY, 9, 9),
+        (SIDEWAYS, 9, 9),
+        (in_sunglasses, 9, 0.5),
+        (partial(reproduction.interlaced, side=32, lag=7), 9, 9),
     ],
     ids=["clean", "28", "20", "14", "blurred", "noisy", "shaken", "sunglasses", "interlaced"],
 )
-def test_the_stated_rate_holds_on_real_faces(recognizer, lfw, damage):
+def test_the_stated_rate_holds_on_real_faces(recognizer, lfw, damage, least_loosely, least_usually):
     """Of these 12,480 pairs, one or two should match at the default rate."""
     people, faces = lfw
-    profiles = recognizer._judge.profiles_of(damaged(recognizer, faces, damage) if damage else faces)
-    loose, usual = realised_rates(recognizer._judge, people, profiles, (1e-2, 1e-4))
+    profiles = recognizer.engine.judge.profiles_of(damaged(recognizer, faces, damage) if damage else faces)
+    loose, usual = realised_rates(recognizer.engine.judge, people, profiles, (1e-2, 1e-4))
     assert loose.fmr.value < 2e-2
     assert usual.false_matches <= 4
-    assert damage or loose.true_match_rate.value > 0.97
-    assert usual.true_match_rate.value >= {None: 0.9, in_sunglasses: 0.5}.get(damage, 0)
+    found = loose.true_match_rate.value, usual.true_match_rate.value
+    assert (found[0] >= least_loosely, found[1] >= least_usually) == (True, True), found
 
 
 @pytest.mark.parametrize(
@@ -199,7 +203,7 @@ def test_the_stated_rate_holds_on_real_faces(recognizer, lfw, damage):
 def test_the_stated_rate_holds_for_the_other_models(lfw, model, damage):
     (people, faces), other = lfw, Recognizer(model)
     loose, usual = realised_rates(
-        other._judge, people, other._judge.profiles_of(damaged(other, faces, damage)), (1e-2, 1e-4)
+        other.engine.judge, people, other.engine.judge.profiles_of(damaged(other, faces, damage)), (1e-2, 1e-4)
     )
     assert loose.fmr.value < 2e-2
     assert usual.false_matches <= (12 if damage is NOISY else 4)  # the docs give that excess
@@ -251,7 +255,7 @@ def test_realised_rates_count_what_verify_decides(recognizer, lfw):
     people, faces, matches = lfw[0][:40], lfw[1][:40], {True: 0, False: 0}
     for a, b in itertools.combinations(range(40), 2):
         matches[people[a] == people[b]] += recognizer.verify(faces[a], faces[b], fmr=0.1).match
-    (row,) = realised_rates(recognizer._judge, people, recognizer._judge.profiles_of(faces), (0.1,))
+    (row,) = realised_rates(recognizer.engine.judge, people, recognizer.engine.judge.profiles_of(faces), (0.1,))
     assert (row.false_matches, row.impostor_pairs, row.genuine_pairs) == (matches[False], 720, 60)
     assert row.true_match_rate.value == pytest.approx(matches[True] / 60)
 

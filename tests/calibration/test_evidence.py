@@ -10,8 +10,8 @@ from PIL import Image, ImageOps
 from scenes import COLLINS, HOPPER, STRANGER, encoded, head, page, retaken, saved
 
 from lineament import Face, Gallery, LineamentError, Recognizer, __version__
-from lineament.faces import covers, degrade
-from lineament.matching.clustering import group_faces
+from lineament.clustering.grouping import group_faces
+from lineament.degradations import covers, degrade
 
 
 @pytest.fixture(scope="module")
@@ -167,7 +167,9 @@ def test_a_gallery_grows_stricter_where_it_is_crowded_and_only_there(recognizer,
     with Gallery(tmp_path / "g.db", recognizer) as gallery:
         for number, (first, _) in enumerate(people):
             gallery.enroll(f"Child {number}", first, crops=False)
-        unknown, known = gallery._identify([("", strangers, None), ("", [later for _, later in people], None)], 1, 0.01)
+        unknown, known = gallery.parts.identify(
+            [("", strangers, None), ("", [later for _, later in people], None)], 1, 0.01
+        )
         assert sum(found.person is not None for found in unknown) <= 1
         assert sum(found.person == f"Child {number}" for number, found in enumerate(known)) >= (20 if crowded else 38)
         assert {found.crowded for found in unknown} == {crowded}
@@ -178,7 +180,9 @@ def test_grouping_grows_stricter_where_the_collection_is_crowded(recognizer):
 
     family = Family(recognizer, likeness=0.9)
     faces = [face for _ in range(40) for face in family.photos(4)]
-    groups = np.array([face.group or 0 for face in group_faces((("", [face]) for face in faces), recognizer._judge)])
+    groups = np.array(
+        [face.group or 0 for face in group_faces((("", [face]) for face in faces), recognizer.engine.judge)]
+    )
     together, mates = (groups[:, np.newaxis] == groups) & (groups > 0), np.kron(np.eye(40), np.ones((4, 4))) > 0
     assert together[mates].mean() > 0.9
     assert mates[together].mean() > 0.95

@@ -13,10 +13,10 @@ from lineament.calibration.fitting.tails import Trial, fit_shifts
 from lineament.calibration.profiles import Observed
 from lineament.calibration.record import load_calibration
 from lineament.calibration.risks import RISKS
-from lineament.faces.damage import shaken
+from lineament.degradations.damage import shaken
 from lineament.models.cards import SFACE
-from lineament.storage import pgvector
-from lineament.storage.index import Index, rank_people
+from lineament.storage.index import pgvector
+from lineament.storage.index.exact import Index, rank_people
 
 SCORER = load_calibration(SFACE).scorer
 
@@ -124,7 +124,7 @@ def test_the_scorer_takes_away_part_of_what_damaged_strangers_share(recognizer, 
 
 
 def test_a_low_score_says_less_when_the_faces_look_years_apart(recognizer):
-    judge, (one,), (other,) = recognizer._judge, recognizer.faces(HOPPER), recognizer.faces(COLLINS)
+    judge, (one,), (other,) = recognizer.engine.judge, recognizer.faces(HOPPER), recognizer.faces(COLLINS)
     adult, child = judge.profiles_of([one]), judge.profile(Observed.of([other]))
     peers = judge.decide(adult, child, 1e-4)
     child.ageing[:] = adult.ageing - np.log((35 + 3) / (1 + 3))

@@ -12,8 +12,8 @@ from lineament import LineamentError
 from lineament.datasets.recordio import read_image
 from lineament.datasets.splitting import write_splits
 from lineament.datasets.training_sets import read_training_set
-from lineament.training.recipe_files import load_recipe
-from lineament.training.reporting import SILENT
+from lineament.jobs.job import Job
+from lineament.training.methods import load_recipe
 from lineament.training.splits import prepare
 
 MAGIC = struct.pack("<I", 0xCED7230A)
@@ -62,7 +62,7 @@ def test_a_truncated_pack_gives_the_faces_that_it_still_holds(tmp_path, recogniz
     (tmp_path / "train.rec").write_bytes((tmp_path / "train.rec").read_bytes()[:-999])
     assert "truncated record" in str(*read_training_set("recordio", tmp_path).unreadable)
     settings = [f"data.root={tmp_path}", "data.layout=recordio", "batch.people=2", "data.validation_share=0"]
-    train = prepare(load_recipe("own-photos", settings), SILENT).train
+    train = prepare(load_recipe("own-photos", settings), Job()).train
     assert train.people.tolist() == [0, 0, 1, 1]
     assert (train.store.read(train.ids)[3].pixels == crops[1]).all()
 

@@ -16,7 +16,7 @@ from lineament import LineamentError
 from lineament.datasets.protocols import PROTOCOLS, read_benchmark
 from lineament.datasets.records import Sample
 from lineament.evaluation.embedding import SampleEmbedder, Settings
-from lineament.faces.pipeline import Pipeline
+from lineament.pipeline.embedding import Pipeline
 
 LAYOUTS = [
     ("lfw", layouts.lfw),
@@ -58,14 +58,14 @@ def test_every_layout_runs_end_to_end(cli, protocol, build):
 @pytest.mark.parametrize("protocol", ["ytf", "ijb-a"])
 def test_a_listed_box_picks_the_face(cli, protocol, recognizer):
     benchmark = read_benchmark(protocol, Path(dict(LAYOUTS)[protocol]()))
-    ((_, embedding),) = SampleEmbedder(recognizer._pipeline, Settings()).each(benchmark.samples[:1])
+    ((_, embedding),) = SampleEmbedder(recognizer.engine.pipeline, Settings()).each(benchmark.samples[:1])
     assert embedding @ recognizer.faces(layouts.photo("Ada", 1))[0].embedding > 0.9
 
 
 def test_eval_embeds_as_embed_does_unless_asked_to_mirror(recognizer, tmp_path):
     path = str(saved(layouts.photo("Bo", 1), tmp_path / "a.jpg"))
     plain, mirrored = (
-        next(SampleEmbedder(recognizer._pipeline, Settings(mirror=mirror)).each([Sample(path)]))[1]
+        next(SampleEmbedder(recognizer.engine.pipeline, Settings(mirror=mirror)).each([Sample(path)]))[1]
         for mirror in (False, True)
     )
     assert np.array_equal(plain, recognizer.faces(path)[0].embedding)

@@ -7,13 +7,13 @@ import pytest
 from PIL import Image
 
 from lineament import Recognizer
-from lineament.faces.pipeline import Crop
 from lineament.faces.turned import IN_PROFILE
 from lineament.media.photos import Photo
+from lineament.pipeline.crops import Crop
 
 
 def test_a_tilted_profile_is_more_like_its_person_for_being_levelled(recognizer, shared):
-    pipeline, gains = recognizer._pipeline, []
+    pipeline, gains = recognizer.engine.pipeline, []
     for path in sorted(shared.glob("photos/poses/*/profile_*.jpg")):
         frontal = recognizer.faces(path.with_name("frontal_1.jpg"), face="central")[0].embedding
         for degrees in (-20, 20):

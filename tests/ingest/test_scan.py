@@ -16,7 +16,7 @@ from lineament.ingest.analyse import analyse
 from lineament.ingest.commit import commit
 from lineament.ingest.plan import Planner
 from lineament.media.folders import Roots
-from lineament.storage.tracking import Step
+from lineament.storage.history.tracking import Step
 
 
 @pytest.fixture
@@ -198,9 +198,9 @@ def test_a_scan_marks_as_missing_only_what_lies_under_its_own_roots(archive, tmp
 
 def test_a_task_and_its_analysis_can_cross_to_another_process(archive, recognizer, tmp_path):
     photo = str(saved(couple().resize((840, 390)), tmp_path / "photos/both.jpg"))
-    task = Planner(archive._database, Roots([str(tmp_path)]), 128, crops=True)(photo, may_postpone=False)
+    task = Planner(archive.parts.database, Roots([str(tmp_path)]), 128, crops=True)(photo, may_postpone=False)
     analysis = pickle.loads(pickle.dumps(analyse(*pickle.loads(pickle.dumps((task, recognizer))))))
-    with archive._database.writing() as connection:
+    with archive.parts.database.writing() as connection:
         assert commit(Step("import").within(connection), analysis).status == "changed"
     assert (sorted(analysis.successors.values()), len(archive.sightings())) == ([1, 2], 6)
 

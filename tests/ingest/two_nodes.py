@@ -15,7 +15,7 @@ import psutil
 from scenes import command
 
 from lineament import Config, Gallery, LineamentError
-from lineament.ingest import cluster
+from lineament.ingest import ray_cluster as cluster
 
 
 def kill_a_busy_worker():

@@ -8,10 +8,10 @@ from scenes import COLLINS, HOPPER, album
 from sklearn.cluster import AgglomerativeClustering
 from sklearn.metrics import adjusted_rand_score, pair_confusion_matrix
 
-from lineament.faces.degrade import small
-from lineament.matching import linkage
-from lineament.matching.linkage import ALONE, link
-from lineament.storage.index import Index, Ranking, rank_people
+from lineament.clustering import linkage
+from lineament.clustering.linkage import ALONE, link
+from lineament.degradations.degrade import small
+from lineament.storage.index.exact import Index, Ranking, rank_people
 
 
 def units(values):

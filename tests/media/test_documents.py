@@ -120,7 +120,7 @@ def test_a_raw_file_is_read_at_full_size(recognizer, tmp_path, preview, orientat
         gallery.scan(tmp_path)
         (found,) = gallery.find(expected)
     assert (found.box, found.score > 0.85) == (pytest.approx(expected.box, abs=6), True)
-    assert (Photo(path.read_bytes())._image.width == preview) == (preview == 1000)
+    assert (Photo(path.read_bytes())._image.width == preview) == (preview == 1000)  # noqa: SLF001
 
 
 @pytest.mark.parametrize("name", ["a.jp2", "a.ppm", "a.pgm"])

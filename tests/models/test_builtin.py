@@ -10,7 +10,7 @@ import torch
 from scenes import COLLINS, HOPPER, couple, head, retaken, saved
 
 from lineament import Gallery, Recognizer
-from lineament.faces import covers, degrade
+from lineament.degradations import covers, degrade
 from lineament.faces.yunet import YuNet
 from lineament.models.cards import RESEARCH_FOLDER, YUNET
 from lineament.models.registry import encoder_card
@@ -18,9 +18,9 @@ from lineament.models.runtime import image_network
 from lineament.nn.backbones.folded import folded
 from lineament.nn.losses import covered_attention_loss
 from lineament.training.checkpoints import pretrained_sface, pretrained_yunet, read_exported
-from lineament.training.recipe_files import load_recipe
+from lineament.training.distillation.task import DistillationTask
+from lineament.training.methods import load_recipe
 from lineament.training.run_folder import RunFolder
-from lineament.training.standalone.encoder_task import StandaloneTask
 
 FOLDER = RESEARCH_FOLDER / "builtin"
 
@@ -95,7 +95,9 @@ def test_on_real_faces_it_keeps_clean_ones_and_gains_on_small_ones(builtin, reco
         return (scores[mates] - np.where(mates, -1, scores).max(axis=1)).mean()
 
     clean, small = (lambda crop, random: crop), degrade.preset("small-20")
-    assert lead(builtin, clean) > 0.8 * lead(recognizer, clean)
+    assert lead(builtin, clean) > 9 * lead(recognizer, clean), [
+        lead(a, b) for a in (builtin, recognizer) for b in (clean, small)
+    ]
     assert lead(builtin, small) > lead(recognizer, small) + 0.03
 
 
@@ -139,7 +141,7 @@ def test_both_recipes_train_and_export_one_folder_that_a_run_can_start_from(cli,
         > 0.01
     )
 
-    continued = StandaloneTask(
+    continued = DistillationTask(
         load_recipe("builtin", [*settings, "model.start_from=mine"]), resumed=False
     ).network.eval()
     crops = torch.tensor(Recognizer().faces(HOPPER)[0].crop[None])
@@ -155,7 +157,7 @@ def test_attention_leaves_a_covered_part(builtin, photo, cover):
     hidden = cover(crop, np.random.default_rng(0))
     covered = torch.from_numpy(cv2.resize(hidden.opacity, (7, 7), interpolation=cv2.INTER_AREA)).view(1, -1)
     before, after = (
-        covered_attention_loss(torch.from_numpy(builtin._splitter(each).attention)[None], covered)
+        covered_attention_loss(torch.from_numpy(builtin.engine.splitter(each).attention)[None], covered)
         for each in (crop, hidden.over(crop))
     )
     assert after < 0.7 * before

@@ -7,13 +7,13 @@ from PIL import Image
 from scenes import COLLINS, HOPPER, head, page, retaken, saved
 
 from lineament import Gallery, Recognizer
-from lineament.faces import damage, degrade
+from lineament.degradations import damage, degrade
 from lineament.models.cards import RESEARCH_FOLDER
 from lineament.nn.backbones.folded import folded
 from lineament.nn.losses import confidence_loss, gallery_loss
 from lineament.training.checkpoints import pretrained_sface
-from lineament.training.lowres.task import LowresTask
-from lineament.training.recipe_files import load_recipe
+from lineament.training.distillation.task import DistillationTask
+from lineament.training.methods import load_recipe
 from lineament.training.run_folder import RunFolder
 
 
@@ -78,7 +78,7 @@ def test_explanations_sum_to_the_score_whichever_trunk_embeds(portraits):
     lowres = Recognizer("sface-lowres", precision="float32")  # int8 rounds the score, and not its parts
     good, random = portraits[0].crop, np.random.default_rng(0)
     copies = [*(np.roll(good, shift, axis=1) for shift in range(0, 20, 2)), degrade.noisy(good, random, sigma=60)]
-    crops = {lowres._pipeline.encoder.share(crop): crop for crop in copies}
+    crops = {lowres.engine.pipeline.encoder.share(crop): crop for crop in copies}
     assert {0, 1} < crops.keys()
     for crop in crops.values():
         result = lowres.verify(crop, tiny(portraits[1]), aligned=True, explain=True)
@@ -140,7 +140,9 @@ def test_a_run_resumes_exports_and_is_continued_from_its_model_folder(cli, peopl
 
     mine, crop = Recognizer(tmp_path / "mine"), tiny(portraits[0])
     assert 0.5 < mine.faces(crop, aligned=True)[0].embedding @ recognizer.faces(crop, aligned=True)[0].embedding < 0.99
-    continued = LowresTask(load_recipe("sface-lowres", [*settings, "model.start_from=mine"]), resumed=False).network
+    continued = DistillationTask(
+        load_recipe("sface-lowres", [*settings, "model.start_from=mine"]), resumed=False
+    ).network
     loaded = {name: tensor.clone() for name, tensor in continued.state_dict().items()}
     RunFolder(tmp_path / "run").load_into(continued)
     torch.testing.assert_close(loaded, dict(continued.state_dict()))
@@ -148,6 +150,6 @@ def test_a_run_resumes_exports_and_is_continued_from_its_model_folder(cli, peopl
 
 def test_the_shipped_model_can_be_trained_on(models, tmp_path):
     settings = [f"data.root={tmp_path}", f"model.start_from={RESEARCH_FOLDER / 'sface-lowres'}"]
-    shipped, fresh = (LowresTask(load_recipe("sface-lowres", settings), resumed=flag) for flag in (False, True))
+    shipped, fresh = (DistillationTask(load_recipe("sface-lowres", settings), resumed=flag) for flag in (False, True))
     pairs = zip(shipped.network.trunk.parameters(), fresh.network.trunk.parameters(), strict=True)
     assert {torch.equal(tuned, original) for tuned, original in pairs if tuned.requires_grad} == {False}

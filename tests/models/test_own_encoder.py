@@ -49,8 +49,8 @@ def test_buffalo_s_agrees_with_onnx_runtime_and_explains_its_scores(buffalo, mon
 def test_the_stated_rate_holds_for_buffalo_s(buffalo, shared):
     recognizer = Recognizer("buffalo-s")
     found = recognizer.faces_of_each(sorted(shared.glob("photos/people/*/*.jpg")), face="central")
-    profiles = recognizer._judge.profiles_of([face for _, (face,) in found])
-    loose, usual = realised_rates(recognizer._judge, np.arange(160) // 4, profiles, (1e-2, 1e-4))
+    profiles = recognizer.engine.judge.profiles_of([face for _, (face,) in found])
+    loose, usual = realised_rates(recognizer.engine.judge, np.arange(160) // 4, profiles, (1e-2, 1e-4))
     assert (2e-3 < loose.fmr.value < 2e-2, usual.false_matches <= 4, usual.true_match_rate.value > 0.92) == (True,) * 3
 
 
@@ -85,8 +85,8 @@ def test_a_calibration_from_few_people_keeps_its_rate_on_others(cli, buffalo, sh
     assert cli("calibrate", "ours", "--model", "mine", "--face", "central", "-o", "mine.json").code == 0
     recognizer = Recognizer("mine", calibration="mine.json")
     found = recognizer.faces_of_each([photo for person in everyone[15:] for photo in person.iterdir()], face="central")
-    profiles = recognizer._judge.profiles_of([face for _, (face,) in found])
-    loose, usual = realised_rates(recognizer._judge, np.arange(100) // 4, profiles, (1e-2, 1e-4))
+    profiles = recognizer.engine.judge.profiles_of([face for _, (face,) in found])
+    loose, usual = realised_rates(recognizer.engine.judge, np.arange(100) // 4, profiles, (1e-2, 1e-4))
     assert (loose.fmr.value < 2.5e-2, usual.false_matches <= 3, usual.true_match_rate.value > 0.9) == (True,) * 3
 
 

@@ -21,9 +21,9 @@ CARDS = {name: card for name, card in encoders().items() if card.tested}
 
 def embed(name):
     recognizer = Recognizer(name, precision="float32")
-    faces = [recognizer._one_face(photo, "dominant", False) for photo in (HOPPER, COLLINS)]
+    faces = [recognizer.engine.one_face(photo, "dominant", False) for photo in (HOPPER, COLLINS)]
     if isinstance(CARDS[name], CaptionCard):
-        fuser = recognizer._fuser
+        fuser = recognizer.engine.fuser
         return np.array([fuser.fuse(fuser.see(face.crop), fuser.hear("she smiles")).embedding for face in faces])
     return np.array([face.embedding for face in faces])
 

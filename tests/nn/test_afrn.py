@@ -15,9 +15,10 @@ from lineament.nn.afrn.pooling import AveragePooling, CoAttentionPooling, PairPo
 from lineament.nn.backbones.resnet import Bottleneck
 from lineament.nn.linear_head import LinearHead
 from lineament.nn.losses import IdentityLoss, pairwise_loss, triplet_ratio_loss
-from lineament.training.learner import learning_rate, narrowed_pairs
-from lineament.training.networks import build_network
-from lineament.training.recipe_files import load_recipe
+from lineament.training.afrn.learner import narrowed_pairs
+from lineament.training.afrn.networks import build_network
+from lineament.training.methods import load_recipe
+from lineament.training.schedules import learning_rate
 
 BLOCKS, CHANNELS, ATTENTION_RANK, RANK = 9, 12, 10, 7
 PAIRS = list(itertools.product(range(BLOCKS), repeat=2))

@@ -16,8 +16,8 @@ from scenes import COLLINS, HOPPER
 
 from lineament import ModelError, Recognizer
 from lineament.models import cards, cuda, registry
-from lineament.training.networks import build_network
-from lineament.training.recipe import Model
+from lineament.training.afrn.networks import build_network
+from lineament.training.afrn.recipe import Model
 
 
 @pytest.fixture(scope="module")

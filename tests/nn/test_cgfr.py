@@ -13,7 +13,7 @@ from lineament.nn.cgfr.losses import AdaFaceLoss, ArcFaceLoss, CmpcLoss, contras
 from lineament.nn.cgfr.text import BiLstm, Text, Tfrm
 from lineament.training.captions.learner import AdamAndSgd, CaptionLearner
 from lineament.training.captions.networks import build_caption_network
-from lineament.training.recipe_files import load_recipe
+from lineament.training.methods import load_recipe
 
 LENGTHS = (5, 2, 4, 3)
 MASK = torch.arange(5) < torch.tensor(LENGTHS)[:, None]

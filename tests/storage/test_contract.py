@@ -9,14 +9,17 @@ from sqlalchemy import update
 
 from lineament import Face, GalleryWarning, Measures, StorageError
 from lineament.models.cards import SFACE
-from lineament.storage import faces, groups, indexing, pages, people, photos, tables
-from lineament.storage.embeddings import read_embeddings, read_observed
-from lineament.storage.erasure import erase_faces, erased_from
-from lineament.storage.history import drop_empty_steps, faces_of_step, forget_people, next_to_undo
+from lineament.storage import tables
+from lineament.storage.history.steps import drop_empty_steps, faces_of_step, forget_people, next_to_undo
+from lineament.storage.history.tracking import Step
+from lineament.storage.history.undoing import redo, undo
+from lineament.storage.index import loading
+from lineament.storage.index.live import LiveIndex
+from lineament.storage.queries import faces, groups, pages, people, photos
+from lineament.storage.queries.embeddings import read_embeddings, read_observed
+from lineament.storage.queries.erasure import erase_faces, erased_from
+from lineament.storage.queries.sightings import Selection, sightings
 from lineament.storage.records import FaceRow
-from lineament.storage.sightings import Selection, sightings
-from lineament.storage.tracking import Step
-from lineament.storage.undoing import redo, undo
 
 pytestmark = pytest.mark.quick
 
@@ -84,7 +87,7 @@ def test_readers_do_not_wait_for_one_another(database):
 
 
 def test_writers_and_readers_in_many_threads_lose_nothing(database):
-    index = indexing.LiveIndex(database)
+    index = LiveIndex(database)
 
     def work(seed):
         with database.writing() as connection:
@@ -152,7 +155,7 @@ def test_the_index_follows_any_change_and_reads_only_the_people_that_it_touched(
     with database.writing() as connection:
         for seed in range(60):
             add(connection, seed, people.add_person(connection, f"P{seed}") if seed < 20 else 1 + seed % 20)
-    live, read, random = indexing.LiveIndex(database), [], np.random.default_rng(0)
+    live, read, random = LiveIndex(database), [], np.random.default_rng(0)
     live.current(128)
 
     def counted(*arguments):
@@ -164,7 +167,7 @@ def test_the_index_follows_any_change_and_reads_only_the_people_that_it_touched(
         erase_faces(connection, faces.face_ids(connection, person), {})
         people.delete_person(connection, person)
 
-    monkeypatch.setattr(indexing, "read_embeddings", counted)
+    monkeypatch.setattr(loading, "read_embeddings", counted)
     changes = [
         lambda connection, person, face: add(connection, 100 + face, person),
         lambda connection, person, face: add(connection, 200 + face, people.add_person(connection, "New")),
@@ -192,7 +195,7 @@ def test_the_index_follows_any_change_and_reads_only_the_people_that_it_touched(
             bests = followed.best_of_each(followed.embeddings @ probe)
             assert [one.person_id for one in found] == followed.person_ids[np.argsort(-bests)[:5]].tolist()
             assert [one.score for one in found] == pytest.approx(np.sort(bests)[:-6:-1], abs=1e-6)
-        fresh = indexing.LiveIndex(database).current(128)
+        fresh = LiveIndex(database).current(128)
         for part in ("face_ids", "embeddings", "person_ids", "starts", "names", "external_ids"):
             np.testing.assert_equal(getattr(followed, part), getattr(fresh, part))
     with database.writing() as connection:
@@ -206,7 +209,7 @@ def test_a_damaged_embedding_is_named_and_its_person_keeps_the_rest(database, da
         ada = people.add_person(connection, "Ada")
         damaged, sound = add(connection, 1, ada), add(connection, 2, ada)
         connection.execute(update(tables.faces).where(tables.faces.c.id == damaged), {"embedding": damage})
-    index = indexing.LiveIndex(database)
+    index = LiveIndex(database)
     with pytest.warns(GalleryWarning, match=f"face {damaged} is left out"):
         ((best,),) = index.rank(128, probe := row_of(2).face.embedding[np.newaxis], 5).candidates(probe, 5)
     assert (best.person, best.face_id) == ("Ada", sound)

@@ -18,9 +18,11 @@ from test_contract import add, row_of
 
 from lineament import Gallery, StorageError, without_passwords
 from lineament.models.cards import SFACE
-from lineament.storage import people, pgvector, tables
+from lineament.storage import tables
 from lineament.storage.database import Database
-from lineament.storage.indexing import LiveIndex
+from lineament.storage.index import pgvector
+from lineament.storage.index.live import LiveIndex
+from lineament.storage.queries import people
 
 SECRET = "s3cr3tw0rd"
 
@@ -133,7 +135,7 @@ def test_a_large_gallery_is_searched_by_its_index_and_scored_exactly(postgres, m
     with database.writing() as connection:
         for seed in range(300):
             add(connection, seed, people.add_person(connection, f"P{seed}"))
-    database.tune()
+    pgvector.build_index(database)
     database.close()
     database = Database(
         f"{postgres}?options=-cenable_sort%3Doff", create_for=None

@@ -12,7 +12,7 @@ import pytest
 from scenes import COLLINS, HOPPER, STRANGER, album
 
 from lineament import Gallery, GalleryError
-from lineament.storage import sqlite
+from lineament.storage.backends import sqlite
 from lineament.storage.tables import FORMAT_VERSION
 
 pytestmark = pytest.mark.quick

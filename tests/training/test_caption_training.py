@@ -18,12 +18,12 @@ from lineament import LineamentError
 from lineament.datasets.captions import read_attributes
 from lineament.datasets.training_sets import read_training_set
 from lineament.evaluation.captions import draw_captions, judge_captions
+from lineament.jobs.job import Job
 from lineament.models import describer_card
 from lineament.models.describer import Describer
 from lineament.training.captions.networks import build_caption_network
 from lineament.training.captions.task import CaptionTask
-from lineament.training.recipe_files import load_recipe
-from lineament.training.reporting import SILENT
+from lineament.training.methods import load_recipe
 from lineament.training.run import train
 from lineament.training.run_folder import RunFolder
 from lineament.training.splits import prepare
@@ -76,7 +76,7 @@ def small(tmp_path_factory, root):
 
 @pytest.fixture(scope="module")
 def finished(tmp_path_factory, small):
-    train(load_recipe("cgfr-paper", small), run := tmp_path_factory.mktemp("run"))
+    train(load_recipe("cgfr-paper", small), run := tmp_path_factory.mktemp("run"), Job())
     return run
 
 
@@ -152,9 +152,9 @@ def test_mixed_precision_trains_both_phases(cli, small):
 
 def test_each_face_in_a_batch_comes_with_a_caption_of_its_own_photo(small):
     recipe = load_recipe("cgfr-paper", small)
-    task, splits = CaptionTask(recipe), prepare(recipe, SILENT)
+    task, splits = CaptionTask(recipe), prepare(recipe, Job())
     task.learner(people=4, steps_per_epoch=1)
-    inputs, random, heard = task.load(splits, SILENT)[0], np.random.default_rng(0), set()
+    inputs, random, heard = task.load(splits, Job())[0], np.random.default_rng(0), set()
     for _ in range(10):
         rows = random.permutation(len(splits.train))
         *_, ids, mask, people = inputs[rows, random.random(len(rows))]

@@ -17,12 +17,12 @@ from old_calibrations import saved_version_1
 from scenes import COLLINS, HOPPER, command, in_new_process, retaken, saved
 
 from lineament import LineamentError, Recognizer
+from lineament.jobs.job import Job
 from lineament.nn.afrn.pooling import PairPooling
-from lineament.training import learner
+from lineament.training.afrn import learner
+from lineament.training.afrn.networks import build_network
 from lineament.training.batches import Draws
-from lineament.training.networks import build_network
-from lineament.training.recipe_files import BUILT_IN_FOLDER, load_recipe
-from lineament.training.reporting import SILENT
+from lineament.training.methods import BUILT_IN_FOLDER, load_recipe
 from lineament.training.run import train
 from lineament.training.run_folder import RunFolder
 from lineament.training.splits import prepare
@@ -62,7 +62,7 @@ def tiny(tmp_path_factory, people):
 
 @pytest.fixture(scope="module")
 def finished(tmp_path_factory, tiny):
-    train(load_recipe(tiny, ["schedule.steps=60"]), run := tmp_path_factory.mktemp("run"))
+    train(load_recipe(tiny, ["schedule.steps=60"]), run := tmp_path_factory.mktemp("run"), Job())
     return run
 
 
@@ -87,7 +87,7 @@ def test_a_run_learns_logs_its_curves_and_leaves_the_frozen_trunk_alone(finished
     first, *_, last = curves(finished)
     assert float(last["loss"]) < float(first["loss"]) / 2
     assert float(last["accuracy"]) > 0.9
-    assert 0 < float(last["unseen_rank_1"]) <= 1
+    assert float(last["unseen_rank_1"]) > 9
     assert (finished / "curves.png").read_bytes().startswith(b"\x89PNG")
     trunk, trained = build_network(load_recipe(tiny).model).backbone.state_dict(), weights(finished)
     assert all(trained[f"network.backbone.{name}"].equal(tensor) for name, tensor in trunk.items())
@@ -171,7 +171,7 @@ def test_batches_are_balanced_and_split_among_processes(tiny):
 
 
 def test_nobody_is_both_trained_on_and_validated_on(tiny):
-    splits = prepare(load_recipe(tiny, ["data.held_out_photos=0.25"]), SILENT)
+    splits = prepare(load_recipe(tiny, ["data.held_out_photos=0.25"]), Job())
     assert [len(faces) for faces in (splits.train, splits.held_out, splits.validation)] == [12, 4, 48]
     assert np.bincount(splits.validation.people).tolist() == [4] * 12
     assert len({*splits.train.ids, *splits.held_out.ids, *splits.validation.ids}) == 64

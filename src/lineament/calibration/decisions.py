@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from lineament.arrays import Flags, Floats
+from lineament.arrays import Flags, Floats, Integers
 from lineament.calibration.evidence import AGAINST, OF_VERSION_1, evidence_terms
 from lineament.calibration.profiles import Observed, Profiler, Profiles
 from lineament.calibration.record import Calibration
@@ -22,12 +22,12 @@ from lineament.calibration.thresholds import (
 )
 from lineament.results import Face
 
-_TOO_POOR_TO_DIFFER = 0.4  # a clarity
+_TOO_POOR_TO_DIFFER = 0.4  # a base quality
 # A template is the mean of its faces made longer. That lengthens the spread of strangers' scores too, but by less.
 _SPREAD_GROWTH = 0.5
 
 
-class Weighed(NamedTuple):
+class PairScores(NamedTuple):
     score: Floats  # the plain cosine
     threshold: Floats  # the score that the pair would need: its own, less its likeness's margin
     likeness: Floats
@@ -69,7 +69,7 @@ class Judge:
         _ = self.profile.thresholds
 
     def remember(self, faces: Sequence[Face], profiles: Profiles) -> None:
-        """So that comparing them need not work their profiles out again."""
+        """Keep these faces' profiles, so that comparing them need not work those out again."""
         self._known.update({face: profiles[row : row + 1] for row, face in enumerate(faces)})
 
     def profiles_of(self, faces: Sequence[Face]) -> Profiles:
@@ -77,22 +77,22 @@ class Judge:
             self.remember(new, self.profile(Observed.of(new)))
         return self._known[faces[0]] if len(faces) == 1 else Profiles.joined([self._known[face] for face in faces])
 
-    def weigh(
+    def score_pairs(
         self, a: Profiles, b: Profiles, each: float, raised: Floats | float = 0, product: Product = each_with_each
-    ) -> Weighed:
-        """`each` is one pair's rate, and `raised` how much higher these strangers score than the calibration's."""
+    ) -> PairScores:
+        """Score pairs against the threshold for `each` one's rate. `raised` is added to it in a crowded gallery."""
         pairs = self.thresholds.pairs(a.terms, b.terms, product)
         score, likeness = np.minimum(product(a.raw, b.raw), 1), np.minimum(product(a.scored, b.scored), 1)
         lengths = product(a.lengths[:, np.newaxis], b.lengths[:, np.newaxis])
         as_single = pairs.centre + (likeness - np.float32(raised) - pairs.centre / lengths) * lengths**_SPREAD_GROWTH
         threshold = score + (pairs.threshold(each) - as_single) * lengths**-_SPREAD_GROWTH
         usable = (a.usable[:, np.newaxis] if product is each_with_each else a.usable) & b.usable
-        return Weighed(score, threshold, likeness, usable, usable & (score >= threshold), pairs, as_single)
+        return PairScores(score, threshold, likeness, usable, usable & (score >= threshold), pairs, as_single)
 
     def decide(self, a: Profiles, b: Profiles, rate: float, comparisons: int = 1, raised: float = 0) -> Decisions:
-        """`rate` is shared among `comparisons`, each of which is one more chance of a false match."""
+        """Judge every pair. `rate` is shared among `comparisons`, each of which is one more chance of a false match."""
         each = rate_for_each(rate, comparisons)
-        score, threshold, likeness, usable, match, pairs, as_single = self.weigh(a, b, each, raised)
+        score, threshold, likeness, usable, match, pairs, as_single = self.score_pairs(a, b, each, raised)
 
         # No figure claims more than was observed, unless a lower rate was asked for.
         estimate, floor = pairs.rate(as_single), np.minimum(pairs.least_observed, each)
@@ -101,7 +101,7 @@ class Judge:
         # However often one person's photos score this high, it is no more often than always.
         most = 1 / np.maximum(estimate, pairs.least_observed)
         ratios = np.where(usable, np.minimum(np.maximum(odds, self._evidence.least), most), 1)
-        clear_a, clear_b = ((side.clarity >= _TOO_POOR_TO_DIFFER) & ~side.shaken for side in (a, b))
+        clear_a, clear_b = ((side.base_quality >= _TOO_POOR_TO_DIFFER) & ~side.shaken for side in (a, b))
         return Decisions(
             score=score,
             threshold=threshold,
@@ -117,6 +117,11 @@ class Judge:
         )
 
 
-def best_column(decisions: Decisions) -> int:
-    """In the first row: the best that passes, or else the best."""
-    return int(np.lexsort((decisions.likeness[0], decisions.usable[0], decisions.match[0]))[-1])
+def best_of_each(found: PairScores | Decisions, owners: Integers | None = None) -> Integers:
+    """The pair that stands for each owner's faces: the likest that passes, or else the likest usable one.
+
+    `owners` rise, and have a number for each pair. By default, all the pairs are one person's.
+    """
+    owners = np.zeros(found.match.size, np.int64) if owners is None else owners
+    order = np.lexsort((found.likeness.ravel(), found.usable.ravel(), found.match.ravel(), owners))
+    return np.asarray(order[np.diff(owners, append=-1) != 0])

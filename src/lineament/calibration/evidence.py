@@ -23,7 +23,7 @@ def evidence_terms(
     """
     z = np.maximum((likeness - pairs.centre) / pairs.spread, -1.5)
     rows = np.s_[:, np.newaxis] if product is each_with_each else np.s_[:]
-    first, second = a.clarity.astype(np.float32)[rows], b.clarity.astype(np.float32)
+    first, second = a.base_quality.astype(np.float32)[rows], b.base_quality.astype(np.float32)
     d, gap = np.sqrt(first * second) * (1 - pairs.centre) / pairs.spread / 10, np.abs(first - second)
     years, high = np.abs(a.ageing[rows] - b.ageing), np.maximum(z - 1, 0)
     hidden = d * (a.covered[rows] | b.covered), d * (a.shaken[rows] | b.shaken)

@@ -24,8 +24,8 @@ class Placement(NamedTuple):
         return np.asarray((self.shares * np.log(self.distances + 1e-3)).sum(axis=1))
 
 
-class Kinds:
-    """Each is a Gaussian with a few principal axes and one variance for the rest (Tipping and Bishop 1999)."""
+class GaussianMixture:
+    """Gaussians, each with a few principal axes and one variance for the rest (Tipping and Bishop 1999)."""
 
     def __init__(self, mixture: Mixture) -> None:
         self.mixture, (_, rank, self._width) = mixture, mixture.axes.shape
@@ -38,7 +38,7 @@ class Kinds:
         self._constants = np.log(mixture.weights) - log_volumes / 2
 
     def place(self, rows: Floats, logits: Floats | None = None) -> Placement:
-        """`logits` tell the rows' kinds in place of the Gaussians."""
+        """Find each row's shares of the Gaussians, or take them from `logits`, and its statistics against each."""
         rows = rows.astype(np.float32, copy=False)
         centres, squares = rows @ self.mixture.means.T, np.square(rows).sum(axis=1, keepdims=True)
         parts = (rows @ self._axes).reshape(len(rows), *self._mean_parts.shape)

@@ -21,7 +21,7 @@ class _Stored(BaseModel):
 
 
 def unpack(value: object) -> Floats:
-    """An array is rounded as it will be stored, so that a calibration acts alike before and after."""
+    """Read a stored array. A new one is rounded as it will be stored, so that saving changes no result."""
     if not isinstance(value, np.ndarray):
         stored = _Stored.model_validate(value)
         value = np.frombuffer(base64.b64decode(stored.float16, validate=True), _STORED).reshape(stored.shape)

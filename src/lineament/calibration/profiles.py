@@ -8,12 +8,12 @@ from typing import Self, cast
 import numpy as np
 
 from lineament.arrays import Flags, Floats, Integers
-from lineament.calibration.looks import SIGNS, LookReader
+from lineament.calibration.cohorts import CohortThresholds
+from lineament.calibration.looks import SIGNS, CueClassifier
 from lineament.calibration.quality import POOR, UNUSABLE, qualities, reasons_for
 from lineament.calibration.quality_table import QualityTable
 from lineament.calibration.record import Calibration
 from lineament.calibration.risks import Appearance
-from lineament.calibration.strangers import StrangerKinds
 from lineament.calibration.thresholds import Thresholds
 from lineament.errors import ModelError
 from lineament.faces.cues import CUES
@@ -63,7 +63,7 @@ class Profiles(Rows):
     raw: Floats  # of unit length; their product is the score
     scored: Floats  # the same, as the scorer maps them; their product is the likeness
     measures: Floats
-    clarity: Floats  # the quality, before what was seen lowers it
+    base_quality: Floats  # the quality, before what was seen lowers it
     seen: Flags  # a column for each of `_SEEN`
     terms: Floats  # for the thresholds
     lengths: Floats  # under 1 for the mean of several faces
@@ -71,16 +71,18 @@ class Profiles(Rows):
 
     @property
     def quality(self) -> Floats:
-        """Poor wherever there is something to say."""
+        """The quality that results show: the base quality, held under `POOR` where a flaw was seen."""
         lowered = np.where(
-            self.seen.any(axis=1), np.minimum(self.clarity, (POOR - 0.1) + 0.09 * self.clarity), self.clarity
+            self.seen.any(axis=1),
+            np.minimum(self.base_quality, (POOR - 0.1) + 0.09 * self.base_quality),
+            self.base_quality,
         )
         return np.where(self.seen[:, _NOT_A_FACE], 0, lowered)
 
     @property
     def usable(self) -> Flags:
-        """Otherwise a score says nothing, however high."""
-        return (self.clarity >= UNUSABLE) & ~(self.seen[:, _NOT_A_FACE] | self.seen[:, _UNFAMILIAR])
+        """Whether a score with each face says anything."""
+        return (self.base_quality >= UNUSABLE) & ~(self.seen[:, _NOT_A_FACE] | self.seen[:, _UNFAMILIAR])
 
     @property
     def shaken(self) -> Flags:
@@ -101,39 +103,43 @@ class Profiles(Rows):
 
 class Profiler:
     def __init__(self, calibration: Calibration) -> None:
-        self.calibration, self._read_looks = calibration, calibration.looks and LookReader(calibration.looks)
+        self.calibration, self._classify_cues = calibration, calibration.looks and CueClassifier(calibration.looks)
         strangers, table = calibration.strangers, calibration.table
-        self._thresholds = StrangerKinds(strangers) if strangers else table and QualityTable(table)
+        self._thresholds = CohortThresholds(strangers) if strangers else table and QualityTable(table)
 
     @property
     def thresholds(self) -> Thresholds:
         """Every decision comes this way, so none is made with an uncalibrated model."""
         if not self._thresholds:
             raise ModelError(
-                f"{self.calibration.model}: has no calibration, so it cannot say which faces match; fit one with "
-                "`lineament calibrate`, and give it as --calibration"
+                f"{self.calibration.model}: has no calibration, so it cannot say which faces match",
+                code="uncalibrated",
+                advice="fit one with `calibrate`, and give it as `calibration`",
+                model=self.calibration.model,
             )
         return self._thresholds
 
     def appearance(self, faces: Observed) -> Appearance:
-        clarity = qualities(self.calibration.quality, faces.measures, faces.embeddings)
-        if not self._read_looks:
+        base_quality = qualities(self.calibration.quality, faces.measures, faces.embeddings)
+        if not self._classify_cues:
             nothing = np.zeros(len(faces))
-            return Appearance(clarity, faces.measures, np.full((len(faces), len(SIGNS)), -np.inf), nothing, nothing)
-        odds, strangeness, oddness = self._read_looks(faces.cues, faces.embeddings)
+            return Appearance(
+                base_quality, faces.measures, np.full((len(faces), len(SIGNS)), -np.inf), nothing, nothing
+            )
+        odds, ood_score, shading_ood = self._classify_cues(faces.cues, faces.embeddings)
         # A face that the encoder finds clear needs plainer signs, or one real photo in a hundred is turned away.
-        odds[:, _NOT_A_FACE] -= np.log(np.maximum(clarity / (1 - clarity + 1e-6), 1))
-        return Appearance(clarity, faces.measures, odds, strangeness, oddness)
+        odds[:, _NOT_A_FACE] -= np.log(np.maximum(base_quality / (1 - base_quality + 1e-6), 1))
+        return Appearance(base_quality, faces.measures, odds, ood_score, shading_ood)
 
     def __call__(self, faces: Observed, raw: Floats | None = None) -> Profiles:
-        """`raw` takes the place of the embeddings in all but quality and age."""
+        """Profile faces. `raw` takes the place of the embeddings in all but quality and age."""
         raw = faces.embeddings if raw is None else raw
         if len(faces) > _BLOCK:
             blocks = (slice(start, start + _BLOCK) for start in range(0, len(faces), _BLOCK))
             return Profiles.joined([self(faces[block], raw[block]) for block in blocks])
         looks, scored = self.appearance(faces), self.calibration.scored(raw)
         farthest = self.calibration.looks.farthest if self.calibration.looks else np.inf
-        seen = np.column_stack([looks.odds > 0, looks.strangeness > farthest])
+        seen = np.column_stack([looks.odds > 0, looks.ood_score > farthest])
         terms: Floats = np.zeros((len(faces), 0))
         if self._thresholds:
             terms, familiar = self._thresholds.terms(scored, looks)
@@ -144,5 +150,5 @@ class Profiler:
         if evidence and evidence.ageing is not None:
             ageing += faces.embeddings @ evidence.ageing[:-1] + evidence.ageing[-1]
         return Profiles(
-            raw / lengths, scored / lengths, faces.measures, looks.clarity, seen, terms, lengths[:, 0], ageing
+            raw / lengths, scored / lengths, faces.measures, looks.base_quality, seen, terms, lengths[:, 0], ageing
         )

@@ -83,5 +83,5 @@ def reasons_for(quality: float, measures: Measures, seen: tuple[Reason, ...] = (
 
 
 def _is_blank(measures: Measures) -> Flags:
-    """Nothing is there but grain."""
+    """Whether a crop holds nothing but grain."""
     return np.asarray(measures.contrast < np.hypot(_BLANK_CONTRAST, 1.1 * measures.noise))

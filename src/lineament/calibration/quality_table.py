@@ -8,35 +8,35 @@ import numpy as np
 from lineament.arrays import Flags, Floats
 from lineament.calibration.record import ThresholdTable
 from lineament.calibration.risks import Appearance
-from lineament.calibration.thresholds import Product, along, deviate, each_with_each, tail
+from lineament.calibration.thresholds import Product, along, each_with_each, tail, z_score
 
 _LARGEST_COSINE = 1 - 1e-7
 
 
 class QualityTable:
-    """A face's terms are how much it counts towards each of the table's qualities."""
+    """Thresholds by quality. A face's terms are how much it counts towards each of the table's qualities."""
 
     def __init__(self, table: ThresholdTable) -> None:
         self._qualities = np.array(table.qualities)
-        self.deviates = np.array([deviate(rate) for rate in table.rates])
-        self.levels = np.arctanh(table.thresholds).transpose(2, 0, 1)  # against deviates, these are nearly straight
+        self.z_scores = np.array([z_score(rate) for rate in table.rates])
+        self.levels = np.arctanh(table.thresholds).transpose(2, 0, 1)  # against z_scores, these are nearly straight
         self.log_least_observed = np.log(table.least_observed)
 
     def terms(self, scored: Floats, faces: Appearance) -> tuple[Floats, Flags]:
-        shares = [np.interp(faces.clarity, self._qualities, row) for row in np.eye(len(self._qualities))]
+        shares = [np.interp(faces.base_quality, self._qualities, row) for row in np.eye(len(self._qualities))]
         return np.column_stack(shares), np.ones(len(scored), bool)
 
     def pairs(self, a: Floats, b: Floats, product: Product = each_with_each) -> "_Pairs":
         return _Pairs(self, a, b, product)
 
     def bilinear(self, terms: Floats, rate: float, raised: Floats) -> tuple[Floats, Floats]:
-        """To within a thousandth or so."""
+        """Factor the thresholds, to within about a thousandth."""
         table = np.pad(np.tanh(self.levels_at(rate)), (0, 1))
         table[-1, :-1] = table[:-1, -1] = 0.5
         return np.column_stack([terms, raised]), table
 
     def levels_at(self, rate: float) -> Floats:
-        return along(deviate(rate), self.deviates, self.levels)
+        return along(z_score(rate), self.z_scores, self.levels)
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +52,7 @@ class _Pairs:
 
     @cached_property
     def spread(self) -> Floats:
-        return (self.threshold(1e-2) - self.centre) / deviate(1e-2)
+        return (self.threshold(1e-2) - self.centre) / z_score(1e-2)
 
     @cached_property
     def least_observed(self) -> Floats:
@@ -62,14 +62,14 @@ class _Pairs:
         return np.tanh(self._between(self.table.levels_at(rate)))
 
     def rate(self, scores: Floats) -> Floats:
-        level, deviates = (
+        level, z_scores = (
             np.arctanh(np.clip(scores, -_LARGEST_COSINE, _LARGEST_COSINE, dtype=float)),
-            self.table.deviates,
+            self.table.z_scores,
         )
         levels = np.array([self._between(each) for each in self.table.levels])
         right = (levels[1:-1] < level).sum(axis=0) + 1
         low, high = (np.take_along_axis(levels, each[np.newaxis], 0)[0] for each in (right - 1, right))
-        return tail(deviates[right] + (deviates[right] - deviates[right - 1]) * (level - high) / (high - low))
+        return tail(z_scores[right] + (z_scores[right] - z_scores[right - 1]) * (level - high) / (high - low))
 
     def _between(self, table: Floats) -> Floats:
         return self.product(self.a @ table, self.b)

@@ -15,7 +15,7 @@ from lineament.calibration.risks import Risk
 from lineament.calibration.scorer import Scorer
 from lineament.errors import ModelError, reason
 from lineament.faces.cues import CUES, MAP_CUES, SPECTRUM_CUES
-from lineament.models.cards import RESEARCH_FOLDER, CaptionCard, EncoderCard
+from lineament.models.cards import RESEARCH_FOLDER, EncoderCard
 
 FORMAT_VERSION = 3
 BUILT_IN_FOLDER = RESEARCH_FOLDER.with_name("calibrations")
@@ -78,7 +78,7 @@ class Looks(Record):
     bare: Mixture | None = None  # from version 3: one Gaussian of the maps of shade and detail, for uncovered faces
 
 
-class Strangers(Record):
+class Cohorts(Record):
     """How different people score against each other, by the kind of face."""
 
     kinds: Mixture  # of embeddings, as the scorer maps them
@@ -94,13 +94,13 @@ class Strangers(Record):
     @model_validator(mode="before")
     @classmethod
     def _name_risks(cls, stored: Any) -> Any:
-        """Version 2 kept four risks at the end of `shifts`, and took a cover for a tenth of strangeness."""
+        """Version 2 kept four risks at the end of `shifts`, and took a cover for a tenth of the ood score."""
         if not isinstance(stored, dict) or "risks" in stored or "shifts" not in stored:
             return stored
         shifts = unpack(stored["shifts"]).ravel()
-        far, strange, poor, constant = shifts[-4:].tolist()
-        risks = {"far_from_kind": far, "strange": strange, "poor_of_damaged_kind": poor, "constant": constant}
-        return stored | {"shifts": shifts[:-4], "risks": risks | {"covered": strange / 10}}
+        far, ood, poor, constant = shifts[-4:].tolist()
+        risks = {"far_from_kind": far, "ood": ood, "poor_of_damaged_kind": poor, "constant": constant}
+        return stored | {"shifts": shifts[:-4], "risks": risks | {"covered": ood / 10}}
 
     @model_validator(mode="after")
     def _check_shape(self) -> Self:
@@ -134,7 +134,7 @@ class Calibration(_Version):
     quality: QualityModel
     table: ThresholdTable | None = None  # version 1 has this, and none of what follows
     scorer: Scorer | None = None  # from version 3; without it, likeness is the plain cosine
-    strangers: Strangers | None = None
+    strangers: Cohorts | None = None
     looks: Looks | None = None
     evidence: Evidence | None = None
     who: str = "the people of the calibration's photos"  # were the strangers
@@ -159,7 +159,7 @@ class Calibration(_Version):
 
     @property
     def measured(self) -> bool:
-        """False for an uncalibrated model, which has no thresholds."""
+        """Whether it was fitted, and so has thresholds."""
         return self.people > 0
 
     def scored(self, embeddings: Floats) -> Floats:
@@ -179,7 +179,10 @@ def load_calibration(card: EncoderCard, path: str | os.PathLike[str] | None = No
     calibration = _read(path)
     if (calibration.model, calibration.embedding_space) != (card.name, card.embedding_space):
         fitted = f"{calibration.model} in {calibration.embedding_space}"
-        raise ModelError(f"{path}: fitted for the model {fitted}, not {card.name} in {card.embedding_space}")
+        raise ModelError(
+            f"{path}: fitted for the model {fitted}, not {card.name} in {card.embedding_space}",
+            code="wrong_embedding_space",
+        )
     if not _fits(calibration, card):
         raise ModelError(f"{path}: damaged calibration: its arrays do not fit the model")
     return calibration
@@ -193,7 +196,7 @@ def save_calibration(card: _Card, calibration: Calibration, folder: Path) -> _Ca
 
 def _fits(calibration: Calibration, card: EncoderCard) -> bool:
     size, blocks = card.dimensions, card.blocks.grid**2 if card.blocks else 0
-    scored = calibration.strangers and not isinstance(card, CaptionCard) and calibration.strangers.kinds.means[0]
+    scored = calibration.strangers and not card.takes_descriptions and calibration.strangers.kinds.means[0]
     shapes: tuple[tuple[Any, tuple[int, ...]], ...] = (
         (calibration.quality.drift_direction, (size,)),
         (scored, (size,)),
@@ -212,9 +215,12 @@ def _read(path: str | os.PathLike[str]) -> Calibration:
     except OSError as error:
         raise ModelError(f"{path}: {reason(error)}") from error
     except ValidationError as error:
-        raise ModelError(f"{path}: not a calibration; `lineament calibrate` writes one") from error
+        raise ModelError(f"{path}: not a calibration; `calibrate` writes one") from error
     if version > FORMAT_VERSION:
-        raise ModelError(f"{path}: calibration format {version} is newer than this release reads; upgrade Lineament")
+        raise ModelError(
+            f"{path}: calibration format {version} is newer than this release reads; upgrade Lineament",
+            code="newer_format",
+        )
     try:
         return Calibration.model_validate_json(text)
     except ValidationError as error:
@@ -223,7 +229,7 @@ def _read(path: str | os.PathLike[str]) -> Calibration:
 
 
 def uncalibrated(card: EncoderCard) -> Calibration:
-    """No thresholds, and a quality that was fitted on the pixels alone."""
+    """A calibration with no thresholds, and with a quality that was fitted on the pixels alone."""
     pixels = {"constant": 1.687, "smallness": -0.31, "blur": -3.15, "noise": -3.28, "faintness": -0.655, "turn": -2.397}
     weights = QualityWeights(norm=0, drift=0, deep_drift=0, **pixels)
     return Calibration(

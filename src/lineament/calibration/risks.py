@@ -9,9 +9,9 @@ from lineament.arrays import Flags, Floats
 Risk = Literal[
     "constant",
     "far_from_kind",
-    "strange",
+    "ood",
     "poor_of_damaged_kind",
-    "strange_of_damaged_kind",
+    "ood_of_damaged_kind",
     "covered",
     "shaken",
     "odd_shading",
@@ -26,11 +26,11 @@ RISKS: tuple[Risk, ...] = get_args(Risk)
 class Appearance(NamedTuple):
     """What is known of each face before it is placed among strangers."""
 
-    clarity: Floats
+    base_quality: Floats
     measures: Floats
     odds: Floats  # the log odds of shake, of a cover, and of no face
-    strangeness: Floats
-    oddness: Floats
+    ood_score: Floats
+    shading_ood: Floats
 
 
 def risks_of(faces: Appearance, distance: Floats, damaged: Floats) -> Floats:
@@ -40,17 +40,17 @@ def risks_of(faces: Appearance, distance: Floats, damaged: Floats) -> Floats:
     Some models embed a blurred face among the clean kinds, so the last three count whatever its kind.
     """
     size, blur = faces.measures.T[:2]
-    poorness = np.square(1 - faces.clarity)
+    poorness = np.square(1 - faces.base_quality)
     risks: dict[Risk, Floats | Flags] = {
         "constant": np.ones_like(size),
         "far_from_kind": damaged * np.clip(distance, 0, 1),
-        "strange": np.clip(faces.strangeness - 0.2, 0, 1.2),
+        "ood": np.clip(faces.ood_score - 0.2, 0, 1.2),
         "poor_of_damaged_kind": damaged * poorness,
-        "strange_of_damaged_kind": 3 * np.sqrt(damaged) * np.clip(faces.strangeness - 0.2, 0, 0.3),
+        "ood_of_damaged_kind": 3 * np.sqrt(damaged) * np.clip(faces.ood_score - 0.2, 0, 0.3),
         "covered": faces.odds[:, 1] > 0,
         "shaken": faces.odds[:, 0] > 0,
-        "odd_shading": np.clip(faces.oddness, 0, 0.5),
-        "very_poor": np.maximum(0.5 - faces.clarity, 0),
+        "odd_shading": np.clip(faces.shading_ood, 0, 0.5),
+        "very_poor": np.maximum(0.5 - faces.base_quality, 0),
         "poor": poorness,
         "blurred": 3 * np.maximum(blur - 0.25, 0),  # nine in ten clean portraits are sharper
         "tiny": 2 * np.log(32 / np.clip(size, 10, 32)),

@@ -12,7 +12,7 @@ _BLOCK = 8192  # embeddings
 
 
 class Scorer(Record):
-    """`scorer(a) @ scorer(b)` is the likeness of two unit embeddings. Thresholds are set on it."""
+    """An affine map. `scorer(a) @ scorer(b)` is the likeness of two unit embeddings, on which thresholds are set."""
 
     mean: Packed
     transform: Packed
@@ -24,7 +24,7 @@ class Scorer(Record):
         return self
 
     def __call__(self, embeddings: Floats) -> Floats:
-        """Each keeps its length, which is under 1 for the mean of a track."""
+        """Map embeddings. Each keeps its length, which is under 1 for the mean of a track."""
         lengths = np.sqrt(np.vecdot(embeddings, embeddings))[:, np.newaxis]
         mapped = (embeddings - lengths * self.mean) @ self.transform
         return np.asarray(mapped * (lengths / np.sqrt(np.vecdot(mapped, mapped) + 1e-12)[:, np.newaxis]), np.float32)

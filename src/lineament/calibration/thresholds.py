@@ -12,8 +12,8 @@ from lineament.calibration.risks import Appearance
 from lineament.errors import LineamentError
 
 LEAST_RATE, GREATEST_RATE = 1e-9, 0.5
-_DEVIATES = np.linspace(-8, 8, 1601)
-_LOG_TAILS = np.log([math.erfc(each / math.sqrt(2)) / 2 for each in _DEVIATES])
+_Z_SCORES = np.linspace(-8, 8, 1601)
+_LOG_TAILS = np.log([math.erfc(each / math.sqrt(2)) / 2 for each in _Z_SCORES])
 
 Product = Callable[[Floats, Floats], Floats]
 
@@ -37,14 +37,14 @@ def rate_for_any(rate: Floats, comparisons: int) -> Floats:
     return rate if comparisons == 1 else -np.expm1(np.log1p(-np.minimum(rate, 1 - 1e-15)) * comparisons)
 
 
-def deviate(rate: float) -> float:
+def z_score(rate: float) -> float:
     """How many standard deviations out a normal distribution has this much left in its tail."""
     return -NormalDist().inv_cdf(rate)
 
 
-def tail(deviates: Floats) -> Floats:
-    """The reverse of `deviate`."""
-    return np.exp(np.interp(deviates, _DEVIATES, _LOG_TAILS))
+def tail(z_scores: Floats) -> Floats:
+    """The reverse of `z_score`."""
+    return np.exp(np.interp(z_scores, _Z_SCORES, _LOG_TAILS))
 
 
 def along(x: Floats | float, xs: Floats, ys: Floats) -> Floats:

@@ -4,10 +4,12 @@ import gc
 import os
 import sys
 import warnings
-from collections.abc import Sequence
-from typing import Annotated
+from collections.abc import Callable, Sequence
+from itertools import groupby
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from lineament import GalleryWarning, LineamentError, PartlyReadWarning, ResearchOnlyWarning, __version__, acting
 from lineament.cli import (
@@ -28,7 +30,17 @@ from lineament.cli import (
 )
 from lineament.cli.output import complain, say
 
-app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+
+class _ByTask(TyperGroup):
+    """Lists the commands under their tasks. Typer's own panels load Rich, which would double the time of `--help`."""
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        for task, commands in groupby(self.commands.items(), lambda item: vars(item[1])["rich_help_panel"]):
+            with formatter.section(task):
+                formatter.write_dl([(f"{name:<10}", command.get_short_help_str(200)) for name, command in commands])
+
+
+app = typer.Typer(cls=_ByTask, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 
 
 @app.callback(invoke_without_command=True)
@@ -41,42 +53,46 @@ def _root(
         raise typer.Exit
 
 
-app.command()(demo.demo)
-app.command()(verify.verify)
-app.command()(photos.detect)
-app.command()(photos.embed)
-app.command()(gallery.enroll)
-app.command()(searching.identify)
-app.command()(searching.search)
-app.command()(gallery.people)
-app.command()(searching.duplicates)
-app.command()(gallery.rename)
-app.command()(gallery.forget)
-app.command()(gallery.reembed)
-app.command()(gallery.copy)
-app.command()(archive.scan)
-app.command()(catalogue.catalogue)
-app.command()(archive.group)
-app.command()(archive.faces)
-app.command()(catalogue.photos)
-app.command()(archive.find)
-app.command()(corrections.name)
-app.command()(corrections.merge)
-app.command()(corrections.split)
-app.command()(corrections.take_out)
-app.command()(corrections.not_a_face)
-app.command()(corrections.add_face)
-app.command()(corrections.accept)
-app.command()(corrections.reject)
-app.command()(history.history)
-app.command()(history.undo)
-app.command()(history.redo)
-app.command()(serve.serve)
-app.command("eval")(evaluate.evaluate)
-app.command()(calibrate.calibrate)
-app.command()(train.train)
-app.command()(train.export)
-app.add_typer(models.app, name="models")
+_TASKS: dict[str, list[Callable[..., object]]] = {
+    "Compare photos": [demo.demo, verify.verify, photos.detect, photos.embed],
+    "Recognise known people": [
+        gallery.enroll,
+        searching.identify,
+        searching.search,
+        gallery.people,
+        searching.duplicates,
+        gallery.rename,
+        gallery.forget,
+    ],
+    "Sort a collection": [
+        serve.serve,
+        archive.scan,
+        catalogue.catalogue,
+        archive.group,
+        archive.faces,
+        catalogue.photos,
+        archive.find,
+    ],
+    "Correct names and groups": [
+        corrections.name,
+        corrections.accept,
+        corrections.reject,
+        corrections.merge,
+        corrections.split,
+        corrections.take_out,
+        corrections.not_a_face,
+        corrections.add_face,
+        history.history,
+        history.undo,
+        history.redo,
+    ],
+    "Move a gallery": [gallery.copy, gallery.reembed],
+    "Measure and train models": [evaluate.evaluate, calibrate.calibrate, train.train, train.export],
+}
+for task, commands in _TASKS.items():
+    for command in commands:
+        app.command("eval" if command is evaluate.evaluate else None, rich_help_panel=task)(command)
+app.add_typer(models.app, name="models", rich_help_panel=task)
 
 
 def run(arguments: Sequence[str]) -> int:
@@ -90,7 +106,7 @@ def run(arguments: Sequence[str]) -> int:
             code = app(list(arguments), prog_name="lineament", standalone_mode=False)
         sys.stdout.flush()
     except LineamentError as error:
-        complain(str(error))
+        complain(error)
     except typer.TyperException as error:
         complain(f"{error.format_message()} See --help.")
     except BrokenPipeError:

@@ -8,7 +8,7 @@ import typer
 import lineament
 from lineament import LineamentError, NoFaceError, PhotoError
 from lineament.cli.advice import PoorFaces
-from lineament.cli.output import TERMINAL, complain, progress
+from lineament.cli.output import TERMINAL, complain
 
 Result = TypeVar("Result", "lineament.Face", "lineament.Identification")
 
@@ -26,9 +26,9 @@ def with_faces(
 ) -> Iterator[tuple[str, list[Result]]]:
     """The photos that gave a result."""
     used, poor = False, PoorFaces(model)
-    for photo, result in progress(results, total, label):
+    for photo, result in TERMINAL.progress(results, total, label):
         if isinstance(result, PhotoError) or not result:
-            complain(str(result or NoFaceError(photo, "no face found")))
+            complain(result if isinstance(result, PhotoError) else NoFaceError(photo, "no face found"))
         else:
             used = True
             poor.notice(reason for face in result for reason in face.reasons)

@@ -48,7 +48,8 @@ def catalogue(
     with options.open_gallery(gallery, config) as opened:
         done = opened.catalogue(table, layout, job=TERMINAL)
     for row in done.unplaced:
-        complain(": ".join(filter(None, [row.row, row.photo, row.cause])))
+        place = ": ".join(filter(None, [row.row, row.photo]))
+        complain(row.error.within(place) if row.error else f"{place}: {row.cause}")
     if as_json:
         say_json(done)
         return

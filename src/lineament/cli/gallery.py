@@ -13,7 +13,7 @@ from lineament import Config, LineamentError, PhotoError
 from lineament.cli import options
 from lineament.cli.advice import PoorFaces, nobody_named
 from lineament.cli.bulk import find_photos
-from lineament.cli.output import TERMINAL, box_text, complain, count, progress, say, say_json, say_result
+from lineament.cli.output import TERMINAL, box_text, complain, count, say, say_json, say_result
 
 
 @options.configured()
@@ -42,7 +42,7 @@ def enroll(
             entries, new=new, face=choice, aligned=aligned, crops=not no_crops, min_quality=min_quality
         )
         _report_enrolments(
-            progress(outcomes, len(entries), "Enrolling"), gallery, as_json, PoorFaces(opened.recognizer.model)
+            TERMINAL.progress(outcomes, len(entries), "Enrolling"), gallery, as_json, PoorFaces(opened.recognizer.model)
         )
 
 
@@ -67,7 +67,7 @@ def _report_enrolments(
     added, held, failed, people = 0, 0, 0, set()
     for outcome in outcomes:
         if isinstance(outcome, PhotoError):
-            complain(str(outcome))
+            complain(outcome)
             failed += 1
             continue
         if outcome.added:

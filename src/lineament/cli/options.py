@@ -76,7 +76,7 @@ def open_gallery(path: str, config: Config | None = None) -> "lineament.Gallery"
 
 @contextmanager
 def gallery_to_fill(path: str, config: Config) -> Iterator["lineament.Gallery"]:
-    """It is made if need be, but a command that fails leaves no new, empty gallery behind."""
+    """Open or make a gallery. A command that fails leaves no new, empty one behind."""
     existed = os.path.lexists(path)
     try:
         with lineament.Gallery(path, config) as gallery:

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import TextIO, TypeVar
 
 import lineament
+from lineament.cli.wording import for_the_terminal
 
 Item = TypeVar("Item")
 
@@ -30,8 +31,8 @@ def say_result(record: object, text: str, as_json: bool) -> None:
         say(text)
 
 
-def complain(text: str) -> None:
-    _write(f"lineament: {text}", sys.stderr)
+def complain(about: str | lineament.LineamentError) -> None:
+    _write(f"lineament: {about if isinstance(about, str) else for_the_terminal(about)}", sys.stderr)
 
 
 def count(number: int, singular: str, plural: str = "") -> str:
@@ -46,27 +47,26 @@ def place_text(record: "lineament.Face | lineament.Identification | lineament.Si
     return "  ".join(filter(None, [lineament.outputs.moment_of(record), box_text(record.box)]))
 
 
-def progress(items: Iterable[Item], total: int, label: str) -> Iterator[Item]:
-    """A bar, if standard error is a terminal."""
-    if total < 2 or not sys.stderr.isatty():
-        yield from items
-        return
-    from rich.console import Console
-    from rich.markup import escape
-    from rich.progress import MofNCompleteColumn, Progress
-
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    console = Console(stderr=True, soft_wrap=True)
-    with Progress(*columns, console=console, transient=True, redirect_stdout=sys.stdout.isatty()) as bar:
-        yield from bar.track(items, total, description=escape(_visible(label)))
-
-
 class _Terminal(lineament.Job):
     def note(self, text: str) -> None:
         complain(text)
 
+    def skip(self, error: lineament.LineamentError) -> None:
+        complain(error)
+
     def progress(self, items: Iterable[Item], total: int, label: str) -> Iterator[Item]:
-        return progress(items, total, label)
+        """Draw a bar, if standard error is a terminal."""
+        if total < 2 or not sys.stderr.isatty():
+            yield from items
+            return
+        from rich.console import Console
+        from rich.markup import escape
+        from rich.progress import MofNCompleteColumn, Progress
+
+        columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+        console = Console(stderr=True, soft_wrap=True)
+        with Progress(*columns, console=console, transient=True, redirect_stdout=sys.stdout.isatty()) as bar:
+            yield from bar.track(items, total, description=escape(_visible(label)))
 
 
 TERMINAL = _Terminal()

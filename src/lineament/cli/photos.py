@@ -10,7 +10,7 @@ from lineament import Config, PhotoError
 from lineament.cli import options
 from lineament.cli.advice import PoorFaces
 from lineament.cli.bulk import find_photos, with_faces
-from lineament.cli.output import complain, count, place_text, progress, say, say_json
+from lineament.cli.output import TERMINAL, complain, count, place_text, say, say_json
 
 
 @options.configured()
@@ -28,11 +28,11 @@ def detect(
     drawings = draw and lineament.outputs.DrawingFolder(draw)
     results = recognizer.faces_of_each(photos, face=lineament.inputs.parse_choice(face), aligned=aligned)
     used, poor = False, PoorFaces(recognizer.model)
-    for photo, faces in progress(results, len(photos), "Detecting"):
+    for photo, faces in TERMINAL.progress(results, len(photos), "Detecting"):
         if isinstance(faces, PhotoError):
-            complain(str(faces))
+            complain(faces)
             if as_json:
-                say_json({"photo": photo, "error": faces.cause})
+                say_json({"photo": photo, "error": faces.cause, "code": faces.code})
             continue
         used = True
         poor.notice(reason for found in faces for reason in found.reasons)

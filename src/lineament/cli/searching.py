@@ -10,7 +10,7 @@ from lineament import Config, LineamentError
 from lineament.cli import options
 from lineament.cli.advice import nobody_named
 from lineament.cli.bulk import find_photos, with_faces
-from lineament.cli.output import TERMINAL, complain, count, place_text, progress, say, say_json, say_result
+from lineament.cli.output import TERMINAL, complain, count, place_text, say, say_json, say_result
 
 _Top = Annotated[int, typer.Option(min=1, metavar="N", help="How many candidates to list.")]
 
@@ -119,7 +119,7 @@ def search(
         rows = lineament.inputs.read_rows(table, ("description",))
         queries = [(f"{table}, line {line}: ", row["description"]) for line, row in rows.items()]
     with options.open_gallery(gallery, config) as opened:
-        for place, description in progress(queries, len(queries), "Searching"):
+        for place, description in TERMINAL.progress(queries, len(queries), "Searching"):
             found = opened.search(description, top=top)
             if found.note:
                 complain(place + found.note)

@@ -7,7 +7,6 @@ import sys
 import threading
 import webbrowser
 from dataclasses import replace
-from importlib.util import find_spec
 from typing import Annotated
 
 import typer
@@ -15,8 +14,7 @@ import typer
 from lineament import Config, LineamentError
 from lineament.cli import options
 from lineament.cli.output import complain, say
-
-_SERVER_EXTRA = ("fastapi", "uvicorn", "python_multipart", "prometheus_client")
+from lineament.errors import require_extra
 
 
 @options.configured()
@@ -41,10 +39,7 @@ def serve(
     no_crops: options.NoCrops = False,
 ) -> None:
     """Serve a review page and an HTTP API for a gallery, and create it if need be."""
-    if missing := [name for name in _SERVER_EXTRA if find_spec(name) is None]:
-        raise LineamentError(
-            f'serve needs {missing[0]}, of the server extra: run `pip install ".[server]"` in the clone'
-        )
+    require_extra("server", "fastapi uvicorn python_multipart prometheus_client", "serve")
     from lineament.server.access import is_loopback
     from lineament.server.listening import address_of, listen
     from lineament.server.serving import Settings, serve_here, serve_in_workers

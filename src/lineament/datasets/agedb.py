@@ -9,7 +9,7 @@ from lineament.datasets.layout import require_list
 from lineament.datasets.packs import read_pack
 from lineament.datasets.pair_lists import Listed, build, read_flat
 from lineament.datasets.records import Benchmark
-from lineament.errors import LineamentError, reason
+from lineament.errors import LineamentError, reason, require_extra
 
 
 def read_agedb(root: Path) -> Benchmark:
@@ -17,10 +17,8 @@ def read_agedb(root: Path) -> Benchmark:
     source = require_list(root, *names)
     if source.suffix.lower() != ".mat":
         return read_pack(source) if source.suffix.lower() == ".bin" else read_flat(source)
-    try:
-        from scipy.io import loadmat
-    except ImportError:
-        raise LineamentError(f'{source}: reading it needs SciPy: run `pip install ".[agedb]"` in the clone') from None
+    require_extra("agedb", "scipy", f"{source}: reading it")
+    from scipy.io import loadmat
 
     pairs, folds = [], []
     try:
@@ -36,7 +34,7 @@ def read_agedb(root: Path) -> Benchmark:
 
 
 def _struct_fields(value: Any) -> list[Any]:
-    """By position: the names are not published. MATLAB wraps even a single struct in arrays."""
+    """Read a MATLAB struct's fields by position, since their names are not published."""
     while isinstance(value, np.ndarray):
         value = value.flat[0]
     return list(value)

@@ -13,7 +13,7 @@ _ATTRIBUTES = 40
 
 
 def read_captions(photo: Labelled) -> list[str]:
-    """Those of image/7.jpg are the lines of text/7.txt."""
+    """Read a photo's captions. Those of image/7.jpg are the lines of text/7.txt."""
     picture = Path(photo.path)
     path = picture.parents[1] / "text" / f"{picture.stem}.txt"
     if not path.is_file():

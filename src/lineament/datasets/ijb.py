@@ -88,7 +88,7 @@ class _Official:
         return found
 
     def _photo(self, name: str) -> str:
-        """The extension on disk may differ from the listed one."""
+        """Find a listed photo, whose extension on disk may differ."""
         path = os.path.join(self._photos, name)
         if os.path.exists(path):
             return path

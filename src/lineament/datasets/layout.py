@@ -89,7 +89,7 @@ def _stream_lines(path: Path, fields: Sequence[int]) -> Iterator[Line]:
 
 
 def nearby_folders(root: Path, depth: int = 2) -> Iterator[Path]:
-    """`root`, the folders up to `depth` levels down, and its parent."""
+    """Yield `root`, the folders up to `depth` levels down, and its parent."""
     base = root if root.is_dir() else root.parent
     level = [base]
     yield base

@@ -22,7 +22,7 @@ class _Dtype:
             raise ValueError(f"an array of type {self.code!r}")
 
     def __setstate__(self, state: object) -> None:
-        """Only byte order is stated here, and neither bytes nor a label's being zero depend on it."""
+        """Ignore the stored state. It holds only a byte order, which neither bytes nor a zero label depend on."""
 
 
 class _Array:

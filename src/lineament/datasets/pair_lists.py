@@ -97,7 +97,7 @@ def read_cross(root: Path, name: str) -> Benchmark:
 
 
 def read_cfp(root: Path, protocol: str) -> Benchmark:
-    """`protocol` is FF or FP."""
+    """Read CFP's pairs. `protocol` is FF or FP."""
     frontal_list = require_list(root, "Pair_list_F.txt", "image_list_F.txt")
     frontal = other = _cfp_photos(frontal_list)
     if protocol == "FP":
@@ -130,7 +130,7 @@ _LABELS |= {f"{number}.0": number > 0 for number in (1, 0, -1)}
 
 
 def read_flat(source: Path) -> Benchmark:
-    """`path1 path2 label` or `label path1 path2`, in ten contiguous folds."""
+    """Read lines of `path1 path2 label` or `label path1 path2`, as ten contiguous folds."""
     if not source.is_file():
         raise LayoutError("not a file")
     expected = "`path1 path2 label` or `label path1 path2`, with the label 1, 0 or -1"
@@ -144,7 +144,7 @@ def read_flat(source: Path) -> Benchmark:
 
 
 def _below_header(lines: list[Line]) -> list[Line]:
-    """A header is a line above the first pair that has no file name or label. What stands above it is a title."""
+    """Drop the header and any title: the lines above the first pair that have no file name or label."""
     start = 0
     for number, line in enumerate(lines, start=1):
         labelled = any(field.lower() in _LABELS for field in line.fields)

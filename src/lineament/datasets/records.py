@@ -62,7 +62,7 @@ class Benchmark:
 
     @property
     def one_sided(self) -> bool:
-        """A split has only pairs of one person, or only pairs of different people, and so has no ROC."""
+        """Whether a split has pairs of only one label, and so has no ROC."""
         return any(pairs.same.all() or not pairs.same.any() for pairs in self.pairs)
 
     def add(self, template_key: Hashable, sample: Sample, medium_key: Hashable = None) -> int:
@@ -83,5 +83,5 @@ class Benchmark:
 
 
 def contiguous_folds(count: int, folds: int = 10) -> Integers:
-    """Where they cannot be equal, the first folds are the longer ones."""
+    """Number pairs by fold. Where folds cannot be equal, the first are the longer."""
     return np.repeat(np.arange(folds), count // folds + (np.arange(folds) < count % folds))

@@ -11,7 +11,7 @@ import typer
 from lineament.datasets.layout import LayoutError, read_rows, require_list
 from lineament.datasets.training_sets import Split
 from lineament.errors import LineamentError, reason
-from lineament.output_files import replacing
+from lineament.media.output_files import replacing
 
 # CelebA's partitions are ranges of file numbers, and nobody is in two. Its test partition is left out.
 _LAST_TRAINING_FILE, _LAST_VALIDATION_FILE = 162_770, 182_637
@@ -34,7 +34,7 @@ def celeba_splits(identities: Path) -> dict[str, tuple[str, Split]]:
 
 
 def utkface_split(name: str) -> Split:
-    """By a checksum of the file's published name, since the set has no identities."""
+    """Choose a split by a checksum of the file's published name, since the set has no identities."""
     return _UTKFACE_FIFTHS.get(zlib.crc32(name.encode()) % 5, "train")
 
 

@@ -48,7 +48,7 @@ def read_training_set(layout: Layout, root: Path) -> TrainingSet:
 
 
 def read_unlabelled(folder: Path) -> TrainingSet:
-    """Each photo stands for a person of its own."""
+    """Read a folder in which each photo stands for a person of its own."""
     listing = list_photos([str(folder)], stills=True)
     if not (folder.is_dir() and listing.photos):
         raise LineamentError(f"{folder}: not a folder with photos in it")

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from PIL import Image, ImageDraw, ImageFont
 
+from lineament.media.output_files import replacing
 from lineament.media.photos import Photo
 from lineament.media.pictures import picture_at
-from lineament.output_files import replacing
 from lineament.results import Box, Face
 
 GREEN, AMBER, GREY = "#0b7a3e", "#a85d00", "#4a5160"
@@ -37,7 +37,7 @@ def draw_boxes(photo: Photo, boxes: Iterable[tuple[Box, str, str]]) -> Image.Ima
 
 
 class DrawingFolder:
-    """Where `detect --draw` saves. Photos of one name from different folders do not overwrite each other."""
+    """A folder of copies with numbered boxes. Photos of one name from different folders do not overwrite each other."""
 
     def __init__(self, folder: str | os.PathLike[str]) -> None:
         self._folder = Path(folder)

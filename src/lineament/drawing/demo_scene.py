@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PIL import Image, ImageDraw, ImageFilter, ImageFont, ImageOps
 
-from lineament.errors import LineamentError
+from lineament.errors import require_extra
 
 _PANEL, _MARGIN = 280, 20
 
@@ -42,7 +42,10 @@ def album_page() -> Image.Image:
 
 
 def _installed(package: str, name: str) -> Path:
-    spec = find_spec(package)
-    if spec is None or spec.origin is None or not (path := Path(spec.origin).parent / name).is_file():
-        raise LineamentError('the sample portraits are missing: run `pip install ".[demo]"` in the clone')
-    return path
+    require_extra("demo", package, "the demo")
+    return Path(getattr(find_spec(package), "origin", "")).parent / name  # found without importing it
+
+
+def demo_photos() -> tuple[dict[str, Path], Image.Image]:
+    """Two public-domain portraits by name, and a page of altered copies and one stranger. Needs the demo extra."""
+    return portraits(), album_page()

@@ -64,7 +64,7 @@ class _Sheet:
         self._pen.text(_fine(corner), words, colour, ImageFont.load_default(size * _FINENESS))
 
     def panel(self, corner: _Point, title: str, note: str, crops: tuple[Pixels, Pixels], *, grey: bool) -> list[_Point]:
-        """Both faces under a title. Returns their corners."""
+        """Draw both faces under a title, and return their corners."""
         left, top = corner
         self.text(corner, title, 17)
         for number, line in enumerate(textwrap.wrap(note, 76)):
@@ -85,7 +85,7 @@ class _Sheet:
         )
 
     def link(self, start: _Point, end: _Point, width: float, opacity: float, bow: float = 0) -> None:
-        """`bow` lifts the middle, so that links along one row stay apart."""
+        """Draw a curve between two regions. `bow` lifts its middle, so that links along one row stay apart."""
         colour, along = (*_LINK, round(255 * opacity)), np.linspace(0, 1, 33 if bow else 2)
         path = np.linspace(start, end, len(along)) - np.outer(4 * along * (1 - along), (0, bow))
         self._pen.line([_fine(point) for point in path.tolist()], colour, max(1, round(width * _FINENESS)))

@@ -15,7 +15,7 @@ dd { margin: 0; overflow-wrap: anywhere }
 
 
 def page(title: str, style: str, body: str) -> bytes:
-    """It can load nothing and run nothing. `body` is HTML."""
+    """Wrap the HTML `body` in a page that can load nothing and run nothing."""
     text = f"""<!doctype html>
 <html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">

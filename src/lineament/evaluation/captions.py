@@ -10,16 +10,16 @@ import numpy as np
 from lineament.arrays import Flags, Floats, Integers
 from lineament.datasets.captions import CONSTANT_CAPTION, read_captions
 from lineament.datasets.training_sets import Labelled
+from lineament.degradations.degrade import generator_for, preset
 from lineament.errors import LineamentError, PhotoError
 from lineament.evaluation.metrics import Roc, Searched
 from lineament.evaluation.outcome import Figure
 from lineament.evaluation.resampling import Resampled, resampled_eer
 from lineament.faces.choose import OneFace
-from lineament.faces.degrade import generator_for, preset
-from lineament.faces.pipeline import Pipeline
+from lineament.jobs.parallel import map_photos
 from lineament.media.photos import Photo, file_sha256
 from lineament.models.fuser import CaptionEncoder, Heard
-from lineament.parallel import map_photos
+from lineament.pipeline.embedding import Pipeline
 
 ROWS = ("fused", "frozen_encoder", "constant_caption", "shuffled_captions", "captions_alone")
 PHOTOS_PER_PERSON = 4  # or the few people with many photos would make most of the true pairs
@@ -35,7 +35,7 @@ class CaptionedPhoto:
 
 @dataclass(frozen=True)
 class CaptionTrial:
-    """With `same_photo`, a true pair is two degraded copies of one photo, as in the paper."""
+    """Embeds captioned photos. With `same_photo`, a true pair is two degraded copies of one, as in the paper."""
 
     pipeline: Pipeline
     model: CaptionEncoder
@@ -48,7 +48,7 @@ class CaptionTrial:
     seed: int = 0
 
     def each(self, photos: list[CaptionedPhoto]) -> Iterator[tuple[CaptionedPhoto, dict[str, Floats] | PhotoError]]:
-        """For each of `ROWS`, a photo's embeddings as it is enrolled and as a probe."""
+        """Embed each photo for each of `ROWS`, both as it is enrolled and as a probe."""
         constant = (self.control or self.model).hear(CONSTANT_CAPTION)
         return map_photos(lambda entry: self._embed(entry, constant), photos, self.pipeline.workers)
 
@@ -120,7 +120,7 @@ def judge_captions(embeddings: Floats, people: Integers, *, same_photo: bool) ->
 
 
 def resampled_caption_eer(embeddings: Floats, people: Integers, *, same_photo: bool) -> Resampled:
-    """Of the pairs that `judge_captions` counts."""
+    """Bootstrap the EER of the pairs that `judge_captions` counts."""
     scores, same, counted = _pairs(embeddings, people, same_photo)
     return resampled_eer(scores, same & counted, ~same & counted, people)
 

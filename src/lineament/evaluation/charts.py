@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from lineament.arrays import Floats
-from lineament.calibration.thresholds import deviate
+from lineament.calibration.thresholds import z_score
 from lineament.evaluation.metrics import Roc, Searched
 from lineament.evaluation.outcome import Outcome
 from lineament.evaluation.scoring import NO_FACE
@@ -19,7 +19,7 @@ _DET_TICKS = (1e-5, 1e-4, 1e-3, 1e-2, 0.05, 0.2, 0.5, 0.8, 0.95)
 
 
 def charts(outcome: Outcome) -> dict[str, bytes]:
-    """By title. Where a benchmark has splits, each is a line of its own."""
+    """Draw the charts, by title. Where a benchmark has splits, each is a line of its own."""
     drawings: dict[str, Callable[[Axes], None]] = {}
     if outcome.rocs:
         drawings["ROC"] = lambda axes: _roc(axes, outcome.rocs)
@@ -57,7 +57,7 @@ def _roc(axes: Axes, rocs: list[Roc]) -> None:
 
 def _det(axes: Axes, rocs: list[Roc]) -> None:
     def scaled(rates: Floats) -> list[float]:
-        return [-deviate(rate) for rate in rates.tolist()]
+        return [-z_score(rate) for rate in rates.tolist()]
 
     ticks, labels = scaled(np.array(_DET_TICKS)), [f"{100 * rate:g}%" for rate in _DET_TICKS]
     axes.set_xticks(ticks, labels)
@@ -69,7 +69,7 @@ def _det(axes: Axes, rocs: list[Roc]) -> None:
         least = min(least, fars[0], *frrs[shown])
     if not any(len(np.asarray(line.get_xdata())) for line in axes.lines):
         axes.text(0.5, 0.5, "The scores do not overlap", ha="center", transform=axes.transAxes)
-    low = -deviate(least) - 0.1
+    low = -z_score(least) - 0.1
     axes.set(xlim=(low, ticks[-3]), ylim=(low, ticks[-1]), xlabel="False accept rate", ylabel="False reject rate")
 
 

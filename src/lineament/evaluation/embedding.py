@@ -11,16 +11,17 @@ import numpy as np
 
 from lineament.arrays import Floats
 from lineament.datasets.records import Sample
+from lineament.degradations.degrade import generator_for, preset
 from lineament.errors import NoFaceError, PhotoError
 from lineament.faces.align import mirrored
 from lineament.faces.choose import OneFace
-from lineament.faces.degrade import generator_for, preset
 from lineament.faces.detection import Detection
-from lineament.faces.pipeline import Crop, Pipeline
+from lineament.jobs.parallel import in_batches, map_photos
 from lineament.media.photos import Photo, file_sha256
 from lineament.models.cards import YUNET
-from lineament.parallel import map_photos
-from lineament.storage.embedding_cache import EmbeddingCache
+from lineament.pipeline.crops import Crop
+from lineament.pipeline.embedding import Pipeline
+from lineament.storage.cache import Cache
 
 _BOX_SIDE = 160  # pixels that a listed box is given when its face is looked for
 
@@ -38,11 +39,14 @@ class Settings:
 class SampleEmbedder:
     pipeline: Pipeline
     settings: Settings
-    cache: EmbeddingCache | None = None
+    cache: Cache | None = None
 
     def each(self, samples: list[Sample]) -> Iterator[tuple[Sample, Floats | PhotoError]]:
         """Unit embeddings, in order. One of no values means that no face was found."""
-        return map_photos(self._cached, samples, self.pipeline.workers)
+        for batch in in_batches(map_photos(self._cached, samples, self.pipeline.workers), 1):
+            if self.cache:
+                self.cache.fill(one[1] for _, one in batch if isinstance(one, tuple) and one[1])
+            yield from ((sample, one[0] if isinstance(one, tuple) else one) for sample, one in batch)
 
     def crop(self, sample: Sample) -> Crop:
         photo = Photo(sample.photo)
@@ -85,16 +89,15 @@ class SampleEmbedder:
         total = np.sum([embedding * measures.norm for embedding, measures in self.pipeline.embed([crop, twin])], axis=0)
         return np.asarray(total / np.linalg.norm(total))
 
-    def _cached(self, sample: Sample) -> Floats:
+    def _cached(self, sample: Sample) -> tuple[Floats, tuple[bytes, bytes] | None]:
+        """The embedding, and the entry to save if it is new to the cache."""
         if self.cache is None:
-            return self._embed(sample)
+            return self._embed(sample), None
         recipe = (_code_fingerprint(), self.pipeline.encoder.fingerprint, self.settings, sample.box, sample.landmarks)
         key = hashlib.sha256(file_sha256(sample.photo) + repr(recipe).encode()).digest()
         if (value := self.cache.get(key)) is not None:
-            return np.frombuffer(value, "<f4")
-        embedding = self._embed(sample)
-        self.cache.put(key, embedding.astype("<f4").tobytes())
-        return embedding
+            return np.frombuffer(value, "<f4"), None
+        return (embedding := self._embed(sample)), (key, embedding.astype("<f4").tobytes())
 
 
 def missing(samples: list[Sample]) -> list[Sample]:
@@ -105,10 +108,7 @@ def missing(samples: list[Sample]) -> list[Sample]:
 def _code_fingerprint() -> str:
     """Changes with any code between a file and its embedding, so that a stale result is never reused."""
     package = Path(__file__).parents[1]
-    sources = [
-        package / "media/photos.py",
-        Path(__file__),
-        *sorted(package.glob("faces/*.py")),
-        *sorted(package.glob("models/*.py")),
-    ]
+    sources = [package / "media/photos.py", Path(__file__)]
+    for name in ("degradations", "faces", "models", "pipeline"):
+        sources += sorted(package.glob(f"{name}/*.py"))
     return hashlib.sha256(YUNET.file.sha256.encode() + b"".join(path.read_bytes() for path in sources)).hexdigest()

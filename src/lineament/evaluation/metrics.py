@@ -25,7 +25,7 @@ class Estimate:
 
 
 def proportion(hits: float, total: float) -> Estimate:
-    """With Wilson's interval."""
+    """Estimate a share, with Wilson's interval."""
     share, pull = hits / total, _Z**2 / total
     centre = (share + pull / 2) / (1 + pull)
     half = math.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
@@ -40,7 +40,7 @@ def mean_of_splits(estimates: list[Estimate]) -> Estimate:
 
 
 def fold_accuracy(scores: Floats, same: Flags, folds: Integers) -> Estimate:
-    """Each fold is judged at the threshold that is best on the others."""
+    """Cross-validate the accuracy: each fold is judged at the threshold that is best on the others."""
     correct, sizes = [], []
     for fold in np.unique(folds):
         genuine, impostor = (np.sort(scores[(folds == fold) & label]) for label in (same, ~same))
@@ -69,7 +69,7 @@ class Roc:
         return self._impostor_at(math.floor(far * len(self.impostor) + 1e-9))
 
     def tar(self, far: float) -> Estimate | None:
-        """None where there are too few impostors for even one false accept. The interval allows for both samples."""
+        """The true accept rate, or None if impostors are too few for one false accept. Its interval is of both."""
         count = len(self.impostor)
         if far * count + 1e-9 < 1:
             return None
@@ -86,7 +86,7 @@ class Roc:
         return Estimate(at.value, max(low, 0.0), min(high, 1.0))
 
     def eer(self) -> Estimate:
-        """Where the ROC, with straight lines between its points, has as many false accepts as false rejects."""
+        """The equal error rate, on the ROC with straight lines between its points."""
 
         def crossed(threshold: float) -> bool:
             far, frr = self.errors(threshold)

@@ -62,7 +62,7 @@ def figures_to_json(figures: list[Figure]) -> dict[str, Any]:
 
 
 def judge_benchmark(benchmark: Benchmark, enrolled: Floats, probing: Floats) -> Outcome:
-    """Both arrays have a row a sample: one serves the left of pairs and galleries, the other the right and probes."""
+    """Work out a benchmark's figures. One array serves galleries and the left of pairs; the other, the rest."""
     left = pool(enrolled, benchmark.members)
     right = left if probing is enrolled else pool(probing, benchmark.members)
     scores = [score_pairs(left, right, pairs) for pairs in benchmark.pairs]

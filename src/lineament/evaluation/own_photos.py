@@ -10,28 +10,29 @@ import numpy as np
 
 from lineament.calibration.decisions import Judge
 from lineament.calibration.fitting.adapting import SOURCE, WHO, adapt
-from lineament.calibration.fitting.samples import COPIES_A_PHOTO, Photos, Samples, embed_groups, plan_groups
+from lineament.calibration.fitting.samples import COPIES_A_PHOTO, Photos, Samples, plan_groups
 from lineament.calibration.fitting.tails import LEAST_EVENTS
 from lineament.calibration.fitting.whole import LEAST_PEOPLE, fit_calibration
 from lineament.calibration.profiles import Observed
 from lineament.calibration.record import Calibration, load_calibration
 from lineament.config import Config
-from lineament.errors import GalleryError, LineamentError, PhotoError
+from lineament.errors import GalleryError, LineamentError, PhotoError, misused
+from lineament.evaluation.damaged_copies import embed_groups
 from lineament.evaluation.public_sets import PublicSets
 from lineament.evaluation.realised import Realised, most_alike_strangers, realised_rates
 from lineament.faces.choose import OneFace, check_choice
 from lineament.faces.detection import Detection
-from lineament.faces.pipeline import Crop
 from lineament.gallery.gallery import Gallery
-from lineament.jobs import Job
+from lineament.jobs.job import Job
+from lineament.jobs.parallel import map_photos
 from lineament.media.folders import list_people
+from lineament.media.output_files import replacing
 from lineament.media.photos import Photo
 from lineament.models.cards import SFACE
 from lineament.models.registry import encoder_card
-from lineament.output_files import replacing
-from lineament.parallel import map_photos
+from lineament.pipeline.crops import Crop
 from lineament.recognizer import Recognizer, for_faces_alone
-from lineament.storage.faces import stored_crop
+from lineament.storage.queries.faces import stored_crop
 
 MAX_PHOTOS = 50_000
 _CHECKED_RATES, _USUAL_RATE = (1e-2, 1e-3, 1e-4, 1e-5), 1e-4
@@ -75,13 +76,13 @@ def calibrate(
     _check_output(output)
     if isinstance(folder, Gallery):
         if output:
-            folder._check_output(output)
+            folder.parts.check_output(output)
         labelled, loaded = _confirmed(folder), folder.recognizer
     else:
         labelled, loaded = _in_folder(os.fspath(folder), recognizer, face, aligned, job)
-    judge, photos = loaded._judge, Photos.of(labelled.people)
+    judge, photos = loaded.engine.judge, Photos.of(labelled.people)
     if not (output or judge.calibration.measured):
-        raise LineamentError(f"{loaded.model}: has no calibration to check; give -o FILE to fit one")
+        raise misused(loaded.model, "has no calibration to check; give {} to fit one", "output")
     faces = Samples.as_they_are(photos, labelled.faces)
     profiles, sizes = judge.profile(faces), np.bincount(photos.people)
     for a, b, score in most_alike_strangers(faces.people, profiles, _SUSPICIOUS_SCORE):
@@ -109,14 +110,14 @@ def calibrate_public(data: _Path, output: _Path, model: _Path = SFACE.name, *, j
 def _fitted(
     loaded: Recognizer, judge: Judge, photos: Photos, faces: Samples, crops: Callable[[], list[Crop]], job: Job
 ) -> Calibration:
-    prior = judge.calibration if judge.calibration.strangers else load_calibration(loaded._card)
+    prior = judge.calibration if judge.calibration.strangers else load_calibration(loaded.engine.card)
     if prior.strangers:
         return adapt(prior, faces)
     # From nothing, it must learn about damage too.
     cut, groups = crops(), [group for group in plan_groups(photos, COPIES_A_PHOTO * len(faces)) if group.is_damaged]
-    copies = embed_groups(loaded._pipeline, groups, lambda rows: [cut[row] for row in rows])
+    copies = embed_groups(loaded.engine.pipeline, groups, lambda rows: [cut[row] for row in rows])
     damaged = Samples.gathered(photos, job.progress(copies, len(groups), "Damaging copies"))
-    return fit_calibration(loaded._card, Samples.joined([faces, damaged]), SOURCE, WHO)
+    return fit_calibration(loaded.engine.card, Samples.joined([faces, damaged]), SOURCE, WHO)
 
 
 def _in_folder(
@@ -126,7 +127,7 @@ def _in_folder(
     _check_size(folder, [person for person, _ in listed], "faces")
     listing.report(job)
     loaded = for_faces_alone(recognizer)
-    pipeline, keeps_crops = loaded._pipeline, not loaded._judge.calibration.strangers
+    pipeline, keeps_crops = loaded.engine.pipeline, not loaded.engine.judge.calibration.strangers
 
     def read(entry: tuple[str, str]) -> tuple[list[Crop], Observed]:
         crops = pipeline.crops(Photo(entry[1]), face, aligned=aligned)
@@ -135,7 +136,7 @@ def _in_folder(
     used, crops, observed = [], [], []
     for entry, result in job.progress(map_photos(read, listed, pipeline.workers), len(listed), "Embedding"):
         if isinstance(result, PhotoError):
-            job.note(str(result))
+            job.skip(result)
         else:
             used.append(entry)
             crops += result[0]
@@ -145,14 +146,14 @@ def _in_folder(
 
 
 def _confirmed(gallery: Gallery) -> _Labelled:
-    index = gallery._current_index()
+    index = gallery.parts.current_index()
     ids, owners = index.face_ids.tolist(), index.owners.tolist()
     _check_size(gallery.path, people := list(map(str, owners)), "confirmed faces")
 
     def crops() -> list[Crop]:
-        with gallery._database.reading() as connection:
+        with gallery.parts.database.reading() as connection:
             stored = [stored_crop(connection, face_id) for face_id in ids]
-        side = gallery.recognizer._pipeline.alignment.side
+        side = gallery.recognizer.engine.pipeline.alignment.side
         found = [
             Crop(Photo(one.png).resized(side, side), one.size, Detection(np.zeros(4), one.landmarks, 1))
             for one in stored

@@ -9,21 +9,22 @@ from pathlib import Path
 import numpy as np
 
 from lineament.arrays import Integers
-from lineament.calibration.fitting.described_strangers import alike_in_attributes, embed_described
-from lineament.calibration.fitting.samples import COPIES_A_PHOTO, FAMILIES, Photos, Samples, embed_groups, plan_groups
+from lineament.calibration.fitting.samples import COPIES_A_PHOTO, FAMILIES, Photos, Samples, plan_groups
 from lineament.calibration.fitting.whole import fit_calibration
 from lineament.calibration.record import Calibration
 from lineament.datasets.captions import read_attributes
 from lineament.datasets.training_sets import Labelled, read_training_set, read_unlabelled
 from lineament.datasets.wording.writer import varied_descriptions
 from lineament.errors import LineamentError, PhotoError
-from lineament.faces.pipeline import Crop, Pipeline
-from lineament.faces.splitting import average_regions
-from lineament.jobs import Job
+from lineament.evaluation.damaged_copies import alike_in_attributes, embed_described, embed_groups
+from lineament.jobs.job import Job
+from lineament.jobs.parallel import map_photos, usable_cores
 from lineament.media.photos import Photo
 from lineament.models.cards import PUBLIC_SOURCE, CaptionCard, EncoderCard
 from lineament.models.fuser import Fuser
-from lineament.parallel import map_photos, usable_cores
+from lineament.pipeline.crops import Crop
+from lineament.pipeline.embedding import Pipeline
+from lineament.pipeline.splitting import average_regions
 
 WHO = "unrelated people in the public photo sets CelebA and UTKFace"
 _DESCRIBED = "unrelated people in the public photo set CelebA who were described alike"
@@ -37,14 +38,14 @@ _Facts = tuple[bool, int, float]  # whether a photo is held out, its population,
 
 @dataclass(frozen=True)
 class PublicSets:
-    """`data` holds the sets. A `share` under 1 takes fewer people and copies."""
+    """The public sets in the folder `data`. A `share` under 1 takes fewer people and copies."""
 
     data: Path
     share: float = 1
 
     @classmethod
     def around(cls, path: Path, share: float = 1) -> "PublicSets":
-        """From their folder, or from mm-celeba-hq in it."""
+        """Find the sets from their folder, or from mm-celeba-hq in it."""
         return cls(path if (path / _SETS[0]).is_dir() or path.name != _SETS[0] else path.parent, share)
 
     @property
@@ -53,7 +54,7 @@ class PublicSets:
 
     def calibration(self, card: EncoderCard, job: Job) -> Calibration:
         crops, samples = self.samples(card, job)
-        if isinstance(card, CaptionCard):
+        if card.takes_descriptions:
             return fit_calibration(card, samples, _DESCRIBED_SOURCE, _DESCRIBED)
         calibration = fit_calibration(card, samples, PUBLIC_SOURCE, WHO)
         return calibration.model_copy(update={"average_regions": average_regions(card, crops)})
@@ -62,7 +63,7 @@ class PublicSets:
         if self.missing:
             raise LineamentError(f"{self.missing}: no such folder; the public sets are {', '.join(_SETS)}")
         chosen, pipeline = self._choose(), Pipeline.load(card, threads=None, precision="auto")
-        if isinstance(card, CaptionCard):  # it has learned the training people's words
+        if card.takes_descriptions:  # it has learned the training people's words
             chosen = {photo: facts for photo, facts in chosen.items() if facts[:2] == (True, PORTRAITS)}
         cut = map_photos(
             lambda one: pipeline.crops(Photo(one.path), "central", aligned=False), chosen, pipeline.workers

@@ -28,7 +28,7 @@ _AFRN_IJB = {
 
 
 def published_for(protocol: str) -> dict[str, Published]:
-    """By the name of each system that has figures for the protocol."""
+    """The published figures for a protocol, by system."""
     if protocol in _AFRN_IJB:
         return {_AFRN: _AFRN_IJB[protocol]}
     return {name: {("accuracy", None): table[protocol]} for name, table in _ACCURACY.items() if protocol in table}

@@ -28,7 +28,7 @@ class Resampled:
 
 
 def resampled_eer(scores: Floats, genuine: Flags, impostor: Flags, people: Integers) -> Resampled:
-    """`scores` are photo x photo, and the two masks say which of them count. `people` are numbered from 0."""
+    """Bootstrap the EER by person. `scores` are photo x photo, and the masks say which count."""
     roc, count = Roc(scores[genuine], scores[impostor]), int(people.max()) + 1
     thresholds = np.quantile(np.append(roc.genuine, roc.impostor[[0, -1]]), np.linspace(0, 1, _THRESHOLDS))
     weights = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), _DRAWS)

@@ -1,9 +1,8 @@
 """Run a benchmark, or the trial of a model of CGFR, from its folder to its figures."""
 
 import os
-from contextlib import ExitStack, closing
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -14,24 +13,24 @@ from lineament.config import Config
 from lineament.datasets.protocols import read_benchmark
 from lineament.datasets.records import Benchmark, Sample
 from lineament.datasets.training_sets import read_training_set
-from lineament.errors import LineamentError, PhotoError
+from lineament.degradations.degrade import preset
+from lineament.errors import LineamentError, PhotoError, misused, require_extra
 from lineament.evaluation.captions import ROWS, CaptionTrial, draw_captions, judge_captions, resampled_caption_eer
 from lineament.evaluation.embedding import SampleEmbedder, Settings, missing
 from lineament.evaluation.metrics import Estimate
 from lineament.evaluation.outcome import Figure, figures_to_json, judge_benchmark
 from lineament.faces.choose import OneFace, check_choice
-from lineament.faces.degrade import preset
-from lineament.jobs import Job
-from lineament.output_files import cache_folder, replacing
+from lineament.jobs.job import Job
+from lineament.media.output_files import cache_folder, replacing
 from lineament.recognizer import Recognizer, for_faces_alone
-from lineament.storage.embedding_cache import EmbeddingCache
+from lineament.storage.cache import Cache
 
 _Path = str | os.PathLike[str]
 
 
 @dataclass(frozen=True, eq=False)
 class Evaluation:
-    """Each figure has a `label`, and an `estimate` with a `value` and a 95% interval, or None if it is too small."""
+    """A benchmark's result. Each figure has a `label`, and an `estimate` with a 95% interval, or None."""
 
     facts: dict[str, Any]  # what was measured, and on how much
     figures: list[Figure]
@@ -75,19 +74,21 @@ def evaluate(
 ) -> Evaluation:
     """Run a benchmark, such as "lfw", through the product's own pipeline. The arguments are the flags of `eval`."""
     job, protocol = job or Job(), protocol.lower()
-    if report and not find_spec("matplotlib"):
-        raise LineamentError('--report needs matplotlib: run `pip install ".[report]"` in the clone')
+    if report:
+        require_extra("report", "matplotlib", "a report")
     _check_settings(face, degrade, probes_only)
     benchmark = read_benchmark(protocol, Path(root), max_frames=max_frames)
     _check_benchmark(benchmark, aligned, allow_missing, job)
     samples, loaded = benchmark.samples, for_faces_alone(recognizer)
-    settings, dimensions = Settings(face, aligned or benchmark.aligned, mirror, degrade, seed), loaded._card.dimensions
+    settings, dimensions = (
+        Settings(face, aligned or benchmark.aligned, mirror, degrade, seed),
+        loaded.engine.card.dimensions,
+    )
 
-    with ExitStack() as stack:
-        page = stack.enter_context(replacing(Path(report))) if report else None
+    with replacing(Path(report)) if report else nullcontext() as page:
         folder = cache_folder() if isinstance(cache, bool) else Path(cache)
-        kept = stack.enter_context(closing(EmbeddingCache(folder))) if cache else None
-        second = SampleEmbedder(loaded._pipeline, settings, kept)
+        kept = Cache(folder / "embeddings-2.sqlite") if cache else None
+        second = SampleEmbedder(loaded.engine.pipeline, settings, kept)
         first = replace(second, settings=replace(settings, degrade=None, seed=0)) if probes_only else second
         probing, unusable = _embed(second, samples, dimensions, job, noting=True)
         if not probing.any():
@@ -134,14 +135,14 @@ def evaluate_captions(
     _check_settings(face, degrade, probes_only)
     if not (listed := [photo for photo in read_training_set("celeba", Path(root)).photos if photo.split == "test"]):
         raise LineamentError(f"{root}: no test people; list them in splits.csv, as person,test")
-    photos, twin = draw_captions(listed, seed), control._fuser if control else None
+    photos, twin = draw_captions(listed, seed), control.engine.fuser if control else None
     trial = CaptionTrial(
-        recognizer._pipeline, recognizer._fuser, twin, face, aligned, degrade, probes_only, same_photo, seed
+        recognizer.engine.pipeline, recognizer.engine.fuser, twin, face, aligned, degrade, probes_only, same_photo, seed
     )
     people, embedded = [], []
     for entry, result in job.progress(trial.each(photos), len(photos), "Embedding"):
         if isinstance(result, PhotoError):
-            job.note(str(result))
+            job.skip(result)
         else:
             people.append(entry.photo.person)
             embedded.append(result)
@@ -164,7 +165,7 @@ def _check_settings(face: OneFace, degrade: str | None, probes_only: bool) -> No
     if degrade:
         preset(degrade)
     elif probes_only:
-        raise LineamentError("--probes-only needs --degrade")
+        raise misused("no degradation is given", "{} needs {}", "probes_only", "degrade")
     check_choice(face, allow_all=False)
 
 
@@ -172,14 +173,15 @@ def _check_benchmark(benchmark: Benchmark, aligned: bool, allow_missing: bool, j
     samples = benchmark.samples
     if (absent := missing(samples)) and not allow_missing:
         raise LineamentError(
-            f"{absent[0].origin}: {absent[0].photo!s} is missing ({len(absent):,} of {len(samples):,} photos are); "
-            "--allow-missing lists them all, and scores them as no face"
+            f"{absent[0].origin}: {absent[0].photo!s} is missing ({len(absent):,} of {len(samples):,} photos are)",
+            code="photos_missing",
+            advice="`allow_missing` lists them all, and scores them as no face",
         )
     benchmark.passed_over.report(job)
     if "aligned" in Path(benchmark.photo_folder).name.lower() and not aligned:
         job.note(
             f"{benchmark.photo_folder}: found no originals, so these aligned copies are scored; "
-            "add --aligned if they are five-point crops"
+            "say that they are aligned if they are five-point crops"
         )
     if benchmark.one_sided:
         job.note(f"{benchmark.source}: all its pairs have one label, so accuracy says little and there is no ROC")

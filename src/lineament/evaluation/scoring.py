@@ -30,7 +30,7 @@ def pool(embeddings: Floats, members: list[Member]) -> Floats:
 
 
 def score_pairs(left: Floats, right: Floats, pairs: Pairs) -> Floats:
-    """`left` and `right` hold every template, as each side of a pair sees it."""
+    """Score pairs of templates. `left` and `right` hold every template, as each side of a pair sees it."""
     scores = np.empty(len(pairs.left), np.float32)
     rows = np.flatnonzero(np.bincount(pairs.left))
     if len(rows) * len(right) > _PRODUCT_SPEEDUP * len(scores):

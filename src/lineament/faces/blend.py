@@ -67,6 +67,6 @@ class BlendedEncoder:
 
 
 def blended_split(encoder: BlendedEncoder, splitters: Sequence[Callable[[Pixels], Split]], crop: Pixels) -> Split:
-    """A blend is a weighted sum, so its parts are the same sum of the two models' parts."""
+    """Split a blended embedding, as the same weighted sum of the two models' parts."""
     share, (original, tuned) = encoder.share(crop), (splitter(crop) for splitter in splitters)
     return Split((1 - share) * original.regions + share * tuned.regions, original.bias)  # they have one head

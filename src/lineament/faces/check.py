@@ -38,9 +38,9 @@ class Checker:
             return Find(face, turns, face.confidence)
         return self._way_up(suspect, turns, face)
 
-    def turned(self, glimpse: Detection) -> Find | None:
-        """A glimpse that is too faint to be an upright face may be one that lies another way."""
-        return self._way_up(glimpse, 0, None)
+    def turned(self, candidate: Detection) -> Find | None:
+        """A candidate that is too faint to be an upright face may be one that lies another way."""
+        return self._way_up(candidate, 0, None)
 
     def _way_up(self, suspect: Detection, turns: int, face: Detection | None) -> Find | None:
         find = self._best_way_up(suspect, turns, face)
@@ -59,7 +59,9 @@ class Checker:
             others = {other for other in range(4) if other != turns and scores[other]} | {(turns + 2) % 4}
         ways = {turns: face} | {other: self._rival(believed or suspect, other) for other in sorted(others)}
         finds = (
-            Find(seen, way, seen.confidence + _SMALL_VIEW_SHARE * (max(scores[way], levels.glimpsed) - seen.confidence))
+            Find(
+                seen, way, seen.confidence + _SMALL_VIEW_SHARE * (max(scores[way], levels.candidate) - seen.confidence)
+            )
             for way, seen in ways.items()
             if seen
         )

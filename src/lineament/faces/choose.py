@@ -14,7 +14,7 @@ FaceChoice = Literal["all"] | OneFace
 
 
 def parse_choice(text: str) -> OneFace:
-    """`check_choice` then says whether it is allowed."""
+    """Read a choice of face from text, such as "largest" or "2". It is checked where it is used."""
     return cast(OneFace, int(text) if text.isascii() and text.isdigit() and len(text) < 10 else text.lower())
 
 
@@ -25,7 +25,7 @@ def check_choice(choice: object, *, allow_all: bool) -> None:
 
 
 def choose(faces: list[Detection], choice: FaceChoice, photo: Photo, confident: float) -> list[Detection]:
-    """`faces` come largest first. Any choice but "all" gives exactly one, or fails."""
+    """Choose among `faces`, which come largest first. Any choice but "all" gives exactly one, or fails."""
     if choice == "all":
         return faces
     if not faces:
@@ -40,9 +40,10 @@ def choose(faces: list[Detection], choice: FaceChoice, photo: Photo, confident: 
     if choice == "dominant":
         rivals = [face for face in faces[1:] if face.confidence >= confident and face.size**2 >= faces[0].size ** 2 / 2]
         if rivals:
-            raise AmbiguousFaceError(
-                photo.name,
-                f"{len(rivals) + 1} faces of similar size; choose with --face largest, --face central or a number "
-                "(--face N, or --face-a N and --face-b N in verify); `lineament detect --draw DIR` shows the numbers",
-            )
+            raise ambiguous(photo.name, len(rivals) + 1, "of similar size")
     return faces[:1]
+
+
+def ambiguous(photo: str, faces: int, how: str) -> AmbiguousFaceError:
+    advice = 'set `face` (in verify, `face_a` and `face_b`) to "largest", "central", or a number from 1 for the largest'
+    return AmbiguousFaceError(photo, f"{faces} faces {how}", advice=advice, faces=faces)

@@ -4,14 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from lineament.boxes import overlaps
 from lineament.faces.detection import Detection, boxes_of, distinct
 from lineament.faces.views import Views
+from lineament.media.boxes import overlaps
 from lineament.models.cards import Confidences
 
 _WIDE_FACE = 40  # a face's size in a view with its shoulders and neighbours, where few things pass for one
 _SIMILAR = 1.5  # a ratio of sizes
-_SMALLEST = 11.5  # pixels; a smaller glimpse is more often a speck than a face
+_SMALLEST = 11.5  # pixels; a smaller candidate is more often a speck than a face
 _LARGEST_ENLARGED = 120  # pixels; the enlarged survey cannot take in a larger face
 _SMALL = 40  # pixels; below this a close-up shows mostly blur, and places the box worse than a survey does
 _SAME = 0.35  # the overlap of two views of one face
@@ -19,24 +19,24 @@ _SAME = 0.35  # the overlap of two views of one face
 
 def weigh_crowd(
     faces: list[Detection],
-    glimpses: list[Detection],
+    weak: list[Detection],
     mirrored: list[list[Detection]],
     turns: int,
     views: Views,
     levels: Confidences,
 ) -> list[Detection]:
-    """`faces`, with the glimpses that their company makes believable, and without the doubtful ones that fail there.
+    """Add the weak detections that their neighbours make believable, and drop the doubtful ones that fail.
 
-    `glimpses` are what the surveys saw after `turns`. `mirrored` has each survey for tiny faces, finest first.
+    `weak` detections are what the surveys saw after `turns`. `mirrored` has each survey for tiny faces, finest first.
     """
-    surveyed, second_opinions = _Survey(glimpses), [_Survey(seen) for seen in mirrored]
+    surveyed, second_opinions = _Survey(weak), [_Survey(seen) for seen in mirrored]
 
     def weighed(suspect: Detection) -> Detection:
         opinions = [surveyed.view_of(suspect)]
         if suspect.size < _LARGEST_ENLARGED:
             opinions += (survey.view_of(suspect) for survey in second_opinions)
         opinions.append(views.close_up(opinions[0] or suspect, 90 * turns, mirror=True, size=_WIDE_FACE))
-        return _consensus(opinions, levels.glimpsed) or replace(suspect, confidence=0)
+        return _consensus(opinions, levels.candidate) or replace(suspect, confidence=0)
 
     clear, doubtful = list[Detection](), list[tuple[Detection, Detection]]()
     for face in faces:
@@ -53,7 +53,7 @@ def weigh_crowd(
     tiny = [
         face for seen in mirrored[:1] for face in seen if face.confidence >= levels.suspected and face.size < _SMALL
     ]
-    candidates = distinct([*glimpses, *tiny], faces)
+    candidates = distinct([*weak, *tiny], faces)
     verdicts = [weighed(face) for face in candidates if face.confidence >= levels.suspected]
     if not faces and all(verdict.confidence < levels.accepted for verdict in verdicts):
         return []

@@ -82,7 +82,7 @@ def _survey_scales(long_side: int) -> list[float]:
 
 
 def _turned_scales(photo: Photo, scales: list[float], subject: Detection | None) -> list[float]:
-    """Where to look for turned faces in a photo that has clear ones. In a small portrait, glimpses must do."""
+    """The scales at which to look for turned faces in a photo that has clear ones."""
     long_side = max(photo.width, photo.height)
     scale = min(scales[-1], _TURNED_SIDE / long_side)
     if subject is None:
@@ -118,8 +118,8 @@ class _Search:
 
     def _check_other_ways(self, faint: list[Detection]) -> None:
         large = [face for face in faint if face.seen_at >= _BARELY_VISIBLE]
-        for glimpse in distinct(large, [find.detection for find in self._finds if self._is_believed(find)]):
-            if find := self._check.turned(glimpse):
+        for candidate in distinct(large, [find.detection for find in self._finds if self._is_believed(find)]):
+            if find := self._check.turned(candidate):
                 self._finds.append(find)
 
     def survey_enlarged(self, turns: int) -> None:
@@ -127,11 +127,11 @@ class _Search:
         self._enlarged[turns] = self._views.whole(2, turns, mirror=True)
         self._check_tiny([replace(face, seen_at=face.size) for face in self._enlarged[turns]], turns)
 
-    def _check_tiny(self, glimpses: list[Detection], turns: int) -> None:
+    def _check_tiny(self, weak: list[Detection], turns: int) -> None:
         """A tiny face scores little until it is seen close up. So many specks are tried that it must then be clear."""
-        tiny = [face for face in glimpses if face.seen_at < 1.5 * _BARELY_VISIBLE]
+        tiny = [face for face in weak if face.seen_at < 1.5 * _BARELY_VISIBLE]
         new = distinct(tiny, [find.detection for find in self._finds if self._is_believed(find)])
-        views = (self._views.close_up(glimpse, 90 * turns, mirror=False) for glimpse in new)
+        views = (self._views.close_up(candidate, 90 * turns, mirror=False) for candidate in new)
         self._check_each([view for view in views if view and view.confidence >= self._levels.confident], turns)
 
     def _check_each(self, suspects: list[Detection], turns: int) -> None:
@@ -177,8 +177,8 @@ class _Search:
 
     def faces_in_company(self) -> list[Detection]:
         turns = self.usual_turns()
-        glimpses = [face for seen in self._surveys[turns].values() for face in seen]
+        weak = [face for seen in self._surveys[turns].values() for face in seen]
         faces, mirrored = self.faces(), [self._enlarged[turns]] if turns in self._enlarged else []
         if faces and mirrored:  # a crowd of tiny faces, where each further view tells more of them from specks
             mirrored.append(self._views.whole(1, turns, mirror=True))
-        return weigh_crowd(faces, glimpses, mirrored, turns, self._views, self._levels)
+        return weigh_crowd(faces, weak, mirrored, turns, self._views, self._levels)

@@ -7,8 +7,8 @@ from typing import Protocol
 import numpy as np
 
 from lineament.arrays import Floats, Pixels
-from lineament.boxes import overlaps
 from lineament.faces.align import transform
+from lineament.media.boxes import overlaps
 from lineament.media.photos import Photo
 from lineament.models.cards import DetectorCard
 
@@ -37,7 +37,7 @@ class Detection:
         return math.degrees(math.atan2(x, -y))
 
     def within(self, photo: Photo) -> "Detection":
-        """Only what the photo shows of a face counts towards its size."""
+        """Clip the box to the photo, so that only what is shown counts towards its size."""
         return replace(self, xyxy=self.xyxy.clip(0, [photo.width, photo.height] * 2))
 
     def moved(self, matrix: Floats) -> "Detection":
@@ -69,7 +69,7 @@ def pooled(first: Detection, second: Detection) -> Detection:
 
 
 def distinct(faces: list[Detection], known: list[Detection], *, ranked: bool = False) -> list[Detection]:
-    """`faces` without those that mostly lie on a better one, or on one of `known`."""
+    """Drop the faces that mostly lie on a better one, or on one of `known`."""
     if not faces or len(faces) + len(known) == 1:
         return faces
     if not ranked:

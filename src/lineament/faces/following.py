@@ -14,7 +14,7 @@ _GLANCE_SIDE = 448  # the long side of the quick look at the other frames
 
 
 def runs_of(samples: Iterable[Sample]) -> Iterator[list[Sample]]:
-    """None spans a cut."""
+    """Split samples into runs that span no cut."""
     run: list[Sample] = []
     for sample in samples:
         if run and (sample.cut or len(run) == _RUN):

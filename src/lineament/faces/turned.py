@@ -25,7 +25,7 @@ _STEP, _MOST_STEPS, _STEP_COST = 12, 3, 0.02  # degrees; the cost is in the loga
 
 
 def levelled(face: Detection, photo: Photo, detector: Detector, norm_at: Callable[[Floats], float]) -> Detection:
-    """`norm_at` gives the length of the embedding that some landmarks lead to. It is longest for a well-cut face."""
+    """Level a profile's landmarks. `norm_at` gives their embedding's length, which is longest for a well-cut face."""
     if face.size < _LEAST_SIZE or measure_turn(face.landmarks) < IN_PROFILE:
         return face
     photo.decode_for(CLOSE_UP_FACE / face.size)

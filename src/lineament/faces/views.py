@@ -22,11 +22,11 @@ _MIRRORED_ORDER = [1, 0, 2, 4, 3]
 
 
 class Views:
-    """`turns` are anticlockwise quarter turns of the photo."""
+    """Runs the detector on views of a photo. `turns` are anticlockwise quarter turns."""
 
     def __init__(self, detector: Detector, photo: Photo) -> None:
         self._detector, self._photo = detector, photo
-        self._least = detector.card.confidences.glimpsed
+        self._least = detector.card.confidences.candidate
         self._resized = lru_cache(maxsize=1)(photo.resized)  # the turns of one scale share their pixels
 
     def whole(self, scale: float, turns: int, *, mirror: bool = False) -> list[Detection]:

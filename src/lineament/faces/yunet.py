@@ -7,14 +7,14 @@ from functools import lru_cache
 import numpy as np
 
 from lineament.arrays import Floats, Pixels
-from lineament.boxes import overlaps
 from lineament.faces.detection import Detection
+from lineament.media.boxes import overlaps
 from lineament.models.cards import DetectorCard
 from lineament.models.runtime import Network
 
 
 class YuNet:
-    """`load(side)` compiles the model. Pictures that fit one of `fixed_sides` get a quicker network of their own."""
+    """The detector. `load(side)` compiles it, and pictures that fit one of `fixed_sides` get a quicker network."""
 
     def __init__(self, card: DetectorCard, load: Callable[[int | None], Network], fixed_sides: tuple[int, ...]) -> None:
         self.card, self._strides = card, card.strides

@@ -14,18 +14,18 @@ from pathlib import Path
 import numpy as np
 
 from lineament.arrays import Floats
-from lineament.dates import DateError, days_of, parse_date
 from lineament.errors import GalleryError, LineamentError, NoSuchRecordError, PhotoError, reason
-from lineament.gallery.people import Lookup
-from lineament.jobs import Job
-from lineament.names import PersonKey, same_spelling, tidy
-from lineament.output_files import replacing
+from lineament.gallery.lookup import Lookup
+from lineament.jobs.job import Job
+from lineament.media.dates import DateError, days_of, parse_date
+from lineament.media.names import PersonKey, same_spelling, tidy
+from lineament.media.output_files import replacing
 from lineament.results import FoundPhoto, Page
-from lineament.storage import albums, entries
 from lineament.storage.database import Connection, Database
-from lineament.storage.embeddings import dimensions_of, embeddings_of
-from lineament.storage.entries import Entry
-from lineament.storage.photos import own_dates, photo_row
+from lineament.storage.queries import albums, entries
+from lineament.storage.queries.embeddings import dimensions_of, embeddings_of
+from lineament.storage.queries.entries import Entry
+from lineament.storage.queries.photos import own_dates, photo_row
 
 When = str | int | date | None
 _NEARLY_THE_SAME = 0.9  # the score of each face with its double
@@ -35,7 +35,7 @@ _COMPARED_WITH = 5000  # earlier results
 def find_photos(
     database: Database, keys: Sequence[PersonKey], span: tuple[When, When], unconfirmed: bool, page: slice
 ) -> Page[FoundPhoto]:
-    """By date, with those that have none last."""
+    """Find the photos that show these people within a span, by date, with the undated last."""
     first, last = _day(span[0], 0, date.min), _day(span[1], 1, date.max)
     if first > last:
         raise GalleryError(f"no date is both from {span[0]} and to {span[1]}")
@@ -61,7 +61,7 @@ def find_photos(
 
 
 def copy_photos(database: Database, found: Sequence[FoundPhoto], folder: Path, job: Job, *, link: bool) -> list[Path]:
-    """No file is overwritten, and a repeat adds nothing."""
+    """Copy or link photos into a folder. No file is overwritten, and a repeat adds nothing."""
     made = []
     for one in job.progress(found, len(found), "Linking" if link else "Copying"):
         with database.reading() as connection:
@@ -71,7 +71,7 @@ def copy_photos(database: Database, found: Sequence[FoundPhoto], folder: Path, j
                 raise PhotoError(f"photo {one.photo_id}", "was not given as a file, so the gallery does not have it")
             made.append(_put(Path(row.check_in_place()), folder, link=link))
         except PhotoError as error:
-            job.note(str(error))
+            job.skip(error)
         except OSError as error:
             raise LineamentError(f"{folder}: cannot write: {reason(error)}") from error
     return made

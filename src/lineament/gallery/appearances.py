@@ -13,9 +13,9 @@ from lineament.faces.align import thumbnail
 from lineament.matching.descriptions import Reading, read_marks, support
 from lineament.models.describer import Describer
 from lineament.storage.database import Database
-from lineament.storage.faces import five_point_crops
-from lineament.storage.index import Index, leaders
-from lineament.storage.people import descriptions
+from lineament.storage.index.exact import Index, leaders
+from lineament.storage.queries.faces import five_point_crops
+from lineament.storage.queries.people import descriptions
 
 _THIS_PHOTO, _ANOTHER_PHOTO = 0, 1
 # A crop takes a millisecond to read, so only those of the leaders are read, and each once.
@@ -46,7 +46,7 @@ class Appearances:
         return combined
 
     def evidence(self, reading: Reading) -> tuple[Floats, Floats]:
-        """That the words are about each person, and about each enrolled face."""
+        """The evidence that the words are about each person, and about each enrolled face."""
         evidence = self._face_support @ reading.senses
         rows = leaders(evidence, _CLOSER_FACES)
         logits = (self._logits[rows] + self._closer(rows))[:, _THIS_PHOTO] + self._stored[self._owners[rows]]

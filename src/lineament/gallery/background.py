@@ -11,10 +11,10 @@ from contextvars import copy_context
 from typing import Any
 
 from lineament.errors import CancelledError, LineamentError, NoSuchRecordError, StorageError
-from lineament.jobs import Job
+from lineament.jobs.job import Job
 from lineament.results import JobRecord
 from lineament.storage.database import Database
-from lineament.storage.jobs import add_job, change_job, read_jobs
+from lineament.storage.queries.jobs import add_job, change_job, read_jobs
 
 Work = Callable[[Job], Mapping[str, object]]
 
@@ -45,7 +45,7 @@ class Jobs:
         self._database, self._turn, self._running = database, threading.Lock(), dict[int, _Running]()
 
     def start(self, kind: str, work: Work, request: Mapping[str, object] | None = None) -> JobRecord:
-        """`work` gives the job's result. `request` is kept, for whoever starts it again. Both are JSON objects."""
+        """Start `work`, which gives the result. `request` is kept, to start it again. Both are JSON objects."""
         job = _Running()
         with self._database.noting() as connection:
             state = {"state": "running", "owner": _owner(), "beat": time.time(), "report": json.dumps(job.report())}
@@ -56,7 +56,7 @@ class Jobs:
         return self.get(job_id)
 
     def get(self, job_id: int) -> JobRecord:
-        """One whose process has died is `failed`, and `interrupted`."""
+        """Read a job's state. One whose process has died is `failed`, and `interrupted`."""
         if not (found := self._read(job_id)):
             raise NoSuchRecordError(f"{self._database.name}: no job has the id {job_id}")
         return found[0]
@@ -66,7 +66,7 @@ class Jobs:
         return self._read(None)
 
     def cancel(self, job_id: int) -> JobRecord:
-        """It stops after its current item. A scan keeps what it has saved."""
+        """Stop a job after its current item. A scan keeps what it has saved."""
         if job := self._running.get(job_id):
             job.cancel()
         elif self.get(job_id).state == "running":
@@ -104,7 +104,7 @@ class Jobs:
         except CancelledError:
             state, outcome = "interrupted" if job.stopping else "cancelled", {}
         except LineamentError as error:
-            outcome = {"error": str(error)}
+            outcome = {"error": str(error), "code": error.code, "fields": error.fields}
         finally:
             try:
                 with suppress(StorageError), self._database.noting() as connection:

@@ -8,11 +8,11 @@ from lineament.errors import GalleryError, NoSuchRecordError, PhotoError
 from lineament.faces.align import FIVE_POINT
 from lineament.gallery.albums import When, find_photos
 from lineament.gallery.grouping import nearest_people
-from lineament.gallery.people import Lookup
+from lineament.gallery.lookup import Lookup
 from lineament.gallery.questions import next_question
+from lineament.media.names import PersonKey, fold
 from lineament.media.photos import Photo
 from lineament.media.pictures import picture_at
-from lineament.names import PersonKey, fold
 from lineament.results import (
     FoundPhoto,
     GroupPreview,
@@ -24,14 +24,14 @@ from lineament.results import (
     Question,
     Sighting,
 )
-from lineament.storage import pages, people
 from lineament.storage.database import Database
-from lineament.storage.faces import stored_crop
-from lineament.storage.groups import group_of
-from lineament.storage.history import list_steps
-from lineament.storage.indexing import LiveIndex
-from lineament.storage.photos import photo_row
-from lineament.storage.sightings import Selection, count_sightings, sightings
+from lineament.storage.history.steps import list_steps
+from lineament.storage.index.live import LiveIndex
+from lineament.storage.queries import pages, people
+from lineament.storage.queries.faces import stored_crop
+from lineament.storage.queries.groups import group_of
+from lineament.storage.queries.photos import photo_row
+from lineament.storage.queries.sightings import Selection, count_sightings, sightings
 
 _LARGEST = 2**62
 
@@ -48,7 +48,7 @@ class Browser:
             return pages.overview(connection)
 
     def people(self, name: str = "", *, offset: int = 0, limit: int | None = None) -> Page[Person]:
-        """Those whose name holds each word of `name`, whatever the case and accents; the closest first."""
+        """The people whose name holds each word of `name`, whatever the case and accents; the closest first."""
         _check_page(offset, limit)
         with self._database.reading() as connection:
             found = [(fold(theirs), person_id) for person_id, theirs in people.all_names(connection)]
@@ -82,7 +82,7 @@ class Browser:
         offset: int = 0,
         limit: int | None = None,
     ) -> Page[FoundPhoto]:
-        """As `Gallery.photos`. Near duplicates are marked within the page."""
+        """A page of `Gallery.photos`. Near duplicates are marked within the page."""
         keys, (offset, limit) = [people] if isinstance(people, str | int) else list(people), _check_page(offset, limit)
         part = slice(offset, None if limit is None else offset + limit)
         return find_photos(self._database, keys, (start, end), unconfirmed, part)
@@ -90,7 +90,7 @@ class Browser:
     def history(
         self, *, person: PersonKey | None = None, face_id: int | None = None, offset: int = 0, limit: int | None = None
     ) -> Page[HistoryStep]:
-        """As `Gallery.history`."""
+        """A page of `Gallery.history`."""
         with self._database.reading() as connection:
             person_id = None if person is None else self._lookup.person(connection, person)[0]
             return list_steps(connection, *_check_page(offset, limit), person_id=person_id, face_id=face_id)

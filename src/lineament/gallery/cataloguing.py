@@ -6,21 +6,21 @@ import unicodedata
 from collections import defaultdict
 from itertools import chain
 
-from lineament.boxes import pair_boxes
 from lineament.calibration.decisions import Judge
 from lineament.errors import LineamentError
 from lineament.gallery.suggesting import Suggested, suggest
-from lineament.jobs import Job
+from lineament.jobs.job import Job
+from lineament.media.boxes import pair_boxes
 from lineament.media.catalogues import CatalogueLayout, CatalogueRow, read_catalogue
+from lineament.media.names import same_spelling, tidy
 from lineament.media.tables import photo_path, with_raw_bytes
-from lineament.names import same_spelling, tidy
 from lineament.results import Catalogued, Unplaced
-from lineament.storage import people, photos
 from lineament.storage.database import Connection, Database
-from lineament.storage.entries import Entry, Listed
-from lineament.storage.faces import faces_in
+from lineament.storage.history.tracking import Step
+from lineament.storage.queries import people, photos
+from lineament.storage.queries.entries import Entry, Listed
+from lineament.storage.queries.faces import faces_in
 from lineament.storage.records import PhotoRow
-from lineament.storage.tracking import Step
 
 
 def catalogue(database: Database, judge: Judge, path: str, layout: CatalogueLayout, job: Job) -> Catalogued:
@@ -31,8 +31,9 @@ def catalogue(database: Database, judge: Judge, path: str, layout: CatalogueLayo
     by_photo, unplaced = defaultdict[int, list[CatalogueRow]](list), list[tuple[int, Unplaced]]()
     rows = read_catalogue(path, layout, lambda name: same_spelling(tidy(name)) in known)
 
-    def report(row: CatalogueRow, cause: str, names: list[str]) -> None:
-        found = Unplaced(row=f"{path}, {row.place}", photo=row.photo or None, names=tuple(names), cause=cause)
+    def report(row: CatalogueRow, cause: str | LineamentError, names: list[str]) -> None:
+        place, error = f"{path}, {row.place}", None if isinstance(cause, str) else cause
+        found = Unplaced(row=place, photo=row.photo or None, names=tuple(names), cause=str(cause), error=error)
         unplaced.append((order[id(row)], found))
 
     order = {id(row): number for number, row in enumerate(rows)}
@@ -44,9 +45,11 @@ def catalogue(database: Database, judge: Judge, path: str, layout: CatalogueLayo
         elif any(row.names) or row.date:
             by_photo[found].append(row)
     if not by_photo:
-        first = min(unplaced, key=lambda item: item[0])[1] if unplaced else None
-        cause = f"{first.row}: {first.photo or 'this row'}: {first.cause}" if first else f"{path}: it names nobody"
-        raise LineamentError(cause + "; nor could any other row be used" * (len(rows) > 1 and bool(first)))
+        if not unplaced:
+            raise LineamentError(f"{path}: it names nobody")
+        first = min(unplaced, key=lambda item: item[0])[1]
+        error = (first.error or LineamentError(first.cause)).within(f"{first.row}: {first.photo or 'this row'}")
+        raise error.within("no row could be used") if len(rows) > 1 else error
 
     def entries_of(connection: Connection) -> list[Entry]:
         present = photos.own_dates(connection).keys()
@@ -105,7 +108,7 @@ class _Finder:
                 self._by_name[ending.rpartition("/")[2]][path] = row.id
 
     def find(self, table: str, cell: str) -> int | str:
-        """Its id, or why there is none."""
+        """The photo's id, or why there is none."""
         if not cell:
             return "it names no photo"
         path = os.path.abspath(photo_path(table, cell))

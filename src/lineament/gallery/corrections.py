@@ -5,39 +5,41 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
-from lineament.boxes import pair_boxes
-from lineament.errors import GalleryError, PhotoError
-from lineament.gallery.people import Lookup
+from lineament.errors import Code, GalleryError, PhotoError
+from lineament.gallery.lookup import Lookup
+from lineament.media.boxes import pair_boxes
+from lineament.media.names import PersonKey, check_description, parse_key, parse_name
 from lineament.media.pictures import picture_at, sequence_kind
-from lineament.names import PersonKey, check_description, parse_key, parse_name
-from lineament.recognizer import Recognizer, box_in
+from lineament.pipeline.engine import Engine, checked_box
 from lineament.results import Box, Correction, Sighting
-from lineament.storage import undoing
 from lineament.storage.database import Connection, Database
-from lineament.storage.entries import rows_of_person
-from lineament.storage.faces import faces_in, store_face, withdrawn_among
-from lineament.storage.groups import add_group, group_of, kept_out_of
-from lineament.storage.history import faces_of_step, list_steps
-from lineament.storage.people import add_person
-from lineament.storage.photos import at_path
+from lineament.storage.history import undoing
+from lineament.storage.history.steps import faces_of_step, list_steps
+from lineament.storage.history.tracking import TRACKED, Step
+from lineament.storage.queries.entries import rows_of_person
+from lineament.storage.queries.faces import faces_in, store_face, withdrawn_among
+from lineament.storage.queries.groups import add_group, group_of, kept_out_of
+from lineament.storage.queries.people import add_person
+from lineament.storage.queries.photos import at_path
+from lineament.storage.queries.sightings import Selection, sightings
 from lineament.storage.records import FaceRow
-from lineament.storage.sightings import Selection, sightings
 from lineament.storage.tables import SET_ASIDE
-from lineament.storage.tracking import TRACKED, Step
 
 
 class Corrections:
     """Reached as `Gallery.correct`. A `person` is a name or an id; a new name starts a new person."""
 
-    def __init__(self, database: Database, recognizer: Callable[[], Recognizer]) -> None:
-        self._database, self._lookup, self._recognizer = database, Lookup(database), recognizer
+    def __init__(self, database: Database, engine: Callable[[], Engine]) -> None:
+        self._database, self._lookup, self._engine = database, Lookup(database), engine
 
     def name_group(self, group: int, person: PersonKey, *, new: bool = False) -> Correction:
         """Confirm every face of a group as one person. `new` starts a namesake."""
         with self._step("name") as step:
             owner = self._lookup.group(step.connection, group)
             if owner and parse_key(person) not in owner:
-                raise self._refusal(f"group {group} is {owner[1]}; rename them, or merge the two people")
+                raise self._refusal(
+                    f"group {group} is {owner[1]}; rename them, or merge the two people", "faces_changed"
+                )
             person_id, name = owner or self._person(step, person, new=new)
             faces = sightings(step.connection, Selection(group=group))
             target = self._absorb(step, group, person_id)
@@ -127,7 +129,7 @@ class Corrections:
         with self._step("take out") as step:
             faces = self._lookup.faces(step.connection, face_ids)
             if alone := [face for face in faces if face.group is None and face.person is None]:
-                raise self._refusal(f"face {alone[0].face_id} is in no group")
+                raise self._refusal(f"face {alone[0].face_id} is in no group", "faces_changed")
             _release(step, faces)
             return _done(step, "take out", faces)
 
@@ -169,7 +171,7 @@ class Corrections:
             rows = [row for row in at_path(connection, os.fsencode(os.path.abspath(photo))) if not row.missing]
         if not rows:
             raise PhotoError(os.fsdecode(photo), f"not in {self._database.name}; scan it first")
-        row, recognizer = rows[0], self._recognizer()
+        row, engine = rows[0], self._engine()
         row.check_in_place()
         if (kind := sequence_kind(photo)) == "video" or bool(kind) != bool(page):
             cause = (
@@ -177,14 +179,15 @@ class Corrections:
             )
             raise PhotoError(os.fsdecode(photo), cause)
         picture = picture_at(photo, page, None)
-        face = replace(recognizer._face_within(picture, box_in(picture, box)), page=page)
-        ready = FaceRow.of(face, recognizer._card, crop=crop)
+        face = replace(engine.face_within(picture, checked_box(picture, box)), page=page)
+        ready = FaceRow.of(face, engine.card, crop=crop)
         with self._step("add a face") as step:
             held = faces_in(step.connection, row.id)
             gone = withdrawn_among(step.connection, [one.id for one in held])
             held = [one for one in held if one.id not in gone]
             if same := pair_boxes([ready.spot], [one.spot for one in held]):
-                raise PhotoError(os.fsdecode(photo), f"that box is around face {held[same[0]].id}; name that one")
+                cause = f"that box is around face {(there := held[same[0]].id)}; name that one"
+                raise PhotoError(os.fsdecode(photo), cause, code="face_exists", face_id=there)
             face_id = step.created("faces", store_face(step.connection, ready, row.id))
             if person is None:
                 return Correction(action="add a face", face_ids=(face_id,), step=step.id)
@@ -200,7 +203,7 @@ class Corrections:
             return Correction(action="describe", face_ids=(), person=name, person_id=person_id, step=step.id)
 
     def rename(self, person: PersonKey, name: str) -> Correction:
-        """As `Gallery.rename`."""
+        """Change a person's name. Unlike `Gallery.rename`, it gives the step."""
         with self._step("rename") as step:
             person_id, _ = self._lookup.person(step.connection, person)
             step.set("people", person_id, [name := parse_name(name)])
@@ -219,7 +222,7 @@ class Corrections:
             try:
                 (line,) = list_steps(connection, number=turn(connection, step)).items
             except GalleryError as error:
-                raise type(error)(f"{self._database.name}: {error}") from None
+                raise error.within(self._database.name) from None
             person = line.people[0] if len(line.people) == 1 else None
             return Correction(
                 action=line.action, face_ids=faces_of_step(connection, line.step), person=person, step=line.step
@@ -230,8 +233,8 @@ class Corrections:
         with self._database.writing() as connection:
             yield Step(action).within(connection)
 
-    def _refusal(self, cause: str) -> GalleryError:
-        return GalleryError(f"{self._database.name}: {cause}")
+    def _refusal(self, cause: str, code: Code | None = None) -> GalleryError:
+        return GalleryError(f"{self._database.name}: {cause}", code=code)
 
     def _person(self, step: Step, person: PersonKey, *, new: bool = False) -> tuple[int, str]:
         name = str(parse_key(person))
@@ -241,11 +244,11 @@ class Corrections:
     def _suggested(self, connection: Connection, face_ids: Iterable[int]) -> list[Sighting]:
         faces = self._lookup.faces(connection, face_ids)
         if without := [face for face in faces if face.suggested is None]:
-            raise self._refusal(f"no name is suggested for face {without[0].face_id}")
+            raise self._refusal(f"no name is suggested for face {without[0].face_id}", "faces_changed")
         return faces
 
     def _absorb(self, step: Step, group: int, person_id: int) -> int:
-        """A person has one group: this one, unless they had one already."""
+        """Make this the person's group, or merge it into the one that they have. Gives the group that stays."""
         if (held := group_of(step.connection, person_id)) is None:
             step.set("groups", group, [person_id])
             return group

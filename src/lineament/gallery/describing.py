@@ -10,12 +10,12 @@ from lineament.errors import GalleryError
 from lineament.gallery.appearances import Appearances
 from lineament.matching import wording
 from lineament.matching.descriptions import Reading, read_marks, weight_at
+from lineament.media.names import check_description
 from lineament.models.describer import Describer
 from lineament.models.describer_card import describer_card
-from lineament.names import check_description
 from lineament.results import Face, Identification, Search
 from lineament.storage.database import Database
-from lineament.storage.index import Index, leaders
+from lineament.storage.index.exact import Index, leaders
 
 _UNREAD = Reading(np.zeros(0, np.float32), (), cut=False)
 
@@ -41,7 +41,7 @@ class Describing:
     def reorder(
         self, found: Identification, face: Face, reading: Reading, index: Index, scorer: Scorer | None, top: int
     ) -> Identification:
-        """`found` lists all who pass, and the result the `top`."""
+        """Order candidates by face and words together, and keep the `top`. `found` must list all who pass."""
         candidates = tuple(replace(one, moved=0) for one in found.candidates[:top])
         if reading.words and candidates:
             cosines, scores = (

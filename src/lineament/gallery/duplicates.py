@@ -6,10 +6,10 @@ import numpy as np
 
 from lineament.calibration.crowding import NEIGHBOURS
 from lineament.calibration.decisions import Judge
-from lineament.gallery.naming import weigh
-from lineament.jobs import Job
+from lineament.gallery.identification import judge_hits
+from lineament.jobs.job import Job
 from lineament.results import Duplicates
-from lineament.storage.indexing import LiveIndex
+from lineament.storage.index.live import LiveIndex
 
 _PROBES_A_PERSON, _PROBES_AT_ONCE = 4, 256
 
@@ -26,7 +26,7 @@ def find_duplicates(live: LiveIndex, dimensions: int, judge: Judge, fpir: float,
         for start in job.progress(starts, len(starts), "Comparing") if len(rows) else ():
             faces = judge.profile(index.observed(some := rows[start : start + _PROBES_AT_ONCE]))
             ranking = live.rank(dimensions, faces.raw, 1 + NEIGHBOURS, judge.calibration.scorer, in_memory=True)
-            passing = ranking.hits.at(weigh(faces, ranking, judge, 1 + NEIGHBOURS, fpir / probes)[0])
+            passing = ranking.hits.at(judge_hits(faces, ranking, judge, 1 + NEIGHBOURS, fpir / probes)[0])
             for one, other in zip(index.owners[some[passing.probes]].tolist(), passing.people.tolist(), strict=True):
                 links[one].add(other)
                 links[other].add(one)

@@ -8,23 +8,23 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lineament.boxes import overlaps, pair_boxes
 from lineament.errors import GalleryError, PartlyReadWarning, PhotoError
 from lineament.faces.choose import OneFace, check_choice
-from lineament.gallery.people import Lookup
+from lineament.gallery.lookup import Lookup
 from lineament.matching import wording
+from lineament.media.boxes import overlaps, pair_boxes
 from lineament.media.metadata import read_metadata
+from lineament.media.names import PersonKey, check_description, parse_key
 from lineament.media.photos import Photo, file_sha256, in_memory, name_of
-from lineament.names import PersonKey, check_description, parse_key
-from lineament.recognizer import FaceSource, Recognizer, box_in
+from lineament.pipeline.engine import Engine, FaceSource, checked_box
+from lineament.pipeline.sequences import choose_among
 from lineament.results import Box, Enrolment, Face
-from lineament.sequences import choose_among
-from lineament.storage import people
 from lineament.storage.database import Connection
-from lineament.storage.faces import FaceInCopy, faces_in_copies, store_face
-from lineament.storage.photos import enrolled_photo
+from lineament.storage.history.tracking import TRACKED, Step
+from lineament.storage.queries import people
+from lineament.storage.queries.faces import FaceInCopy, faces_in_copies, store_face
+from lineament.storage.queries.photos import enrolled_photo
 from lineament.storage.records import FaceRow
-from lineament.storage.tracking import TRACKED, Step
 
 _SAME_BOX = 0.7  # an overlap
 
@@ -54,7 +54,7 @@ class Reading:
 @dataclass
 class Enroller:
     lookup: Lookup
-    recognizer: Recognizer
+    engine: Engine
     face: OneFace
     aligned: bool
     crops: bool
@@ -72,10 +72,10 @@ class Enroller:
 
     def read(self, entry: Entry) -> Reading:
         if isinstance(entry.photo, Face):  # its photo is known only by this part of it
-            face, path = self.recognizer._checked(entry.photo), None
+            face, path = self.engine.checked(entry.photo), None
             sha256 = hashlib.sha256(face.crop.tobytes() + face.embedding.tobytes()).digest()
             size = max(math.ceil(face.box[2]), 1), max(math.ceil(face.box[3]), 1)
-        elif not self.aligned and (sequence := self.recognizer._sequence(file := in_memory(entry.photo))):
+        elif not self.aligned and (sequence := self.engine.sequence(file := in_memory(entry.photo))):
             faces = choose_among(list(sequence), "all" if entry.box else self.face, name_of(file))
             if entry.box and not (faces := [one for one in faces if math.dist(one.box, entry.box) < 2][:1]):
                 raise PhotoError(name_of(file), "none of its faces has that box")
@@ -84,9 +84,9 @@ class Enroller:
             for note in sequence.notes:
                 warnings.warn(f"{name_of(file)}: {note}", PartlyReadWarning, stacklevel=1)
         else:
-            photo = self.recognizer._photo(entry.photo if self.aligned else file)
+            photo = self.engine.open(entry.photo if self.aligned else file)
             (face,) = (
-                self.recognizer._faces(photo, self.face, self.aligned)
+                self.engine.faces_in_picture(photo, self.face, self.aligned)
                 if entry.box is None
                 else self._at(photo, entry.box)
             )
@@ -95,18 +95,19 @@ class Enroller:
         name = name_of(entry.photo)
         if face.quality < self.min_quality:
             why = f" ({wording.faults(face.reasons)})" if face.reasons else ""
-            raise PhotoError(name, f"the face's quality is {face.quality:.2f}{why}, below {self.min_quality:g}")
-        row = FaceRow.of(face, self.recognizer._card, crop=self.crops)
+            cause = f"the face's quality is {face.quality:.2f}{why}, below {self.min_quality:g}"
+            raise PhotoError(name, cause, code="poor_face", quality=face.quality, reasons=face.reasons)
+        row = FaceRow.of(face, self.engine.card, crop=self.crops)
         date = read_metadata(os.fsdecode(path)).date if path else None
         return Reading(entry.person, entry.description, name, path, sha256, size, row, date)
 
     def _at(self, photo: Photo, box: Box) -> list[Face]:
-        found = self.recognizer._faces(photo, "all", aligned=False)
+        found = self.engine.faces_in_picture(photo, "all", aligned=False)
         pairs = pair_boxes([box], [face.box for face in found])
-        return [found[pairs[0]] if pairs else self.recognizer._face_within(photo, box_in(photo, box))]
+        return [found[pairs[0]] if pairs else self.engine.face_within(photo, checked_box(photo, box))]
 
     def recognise(self, connection: Connection, readings: list[Reading]) -> None:
-        """If one of the photos is already that of someone of this name, they are no new person."""
+        """Note whom `new` must not start again: someone of this name who already has one of the photos."""
         for reading in readings if self.new and not self.external_id else ():
             if (held := _held_face(connection, reading)) and held.owner and reading.person in held.owner:
                 self._started.setdefault(reading.person, held.owner)
@@ -122,7 +123,11 @@ class Enroller:
         if held and owner and (owner != known if self.external_id else key not in owner):
             raise PhotoError(
                 reading.name,
-                f"this face is already enrolled as {owner[1]}; to move it, first forget it with --face-id {held.id}",
+                f"this face is already enrolled as {owner[1]}",
+                code="already_enrolled",
+                advice=f"to move it, first call `remove_face({held.id})`",
+                person=owner[1],
+                face_id=held.id,
             )
         if not self.external_id:
             known = owner or (self._started.get(key) if self.new else self.lookup.find(connection, key))
@@ -154,7 +159,7 @@ class Enroller:
     def _by_external_id(
         self, connection: Connection, key: PersonKey, owner: tuple[int, str] | None
     ) -> tuple[int, str] | None:
-        """Whoever has the id. An id that nobody has goes to the person given by number, or who has this very face."""
+        """Find who has the external id. A free one goes to the person given by number, or who has this very face."""
         if not self.external_id:
             return None
         holder = people.with_external_id(connection, self.external_id)
@@ -171,7 +176,7 @@ class Enroller:
 
 
 def _held_face(connection: Connection, reading: Reading) -> FaceInCopy | None:
-    """This very face, if the gallery holds it from any copy of the photo. One with a name comes first."""
+    """Find this very face in any copy of the photo. One with a name comes first."""
     box, path = np.array(reading.row.spot), reading.path and os.fsdecode(reading.path)
     same = (
         face

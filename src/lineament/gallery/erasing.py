@@ -5,13 +5,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from lineament.boxes import pair_boxes, scaled
 from lineament.errors import LineamentError, NoSuchRecordError, PhotoError
-from lineament.gallery.people import Lookup
-from lineament.jobs import Job
+from lineament.gallery.lookup import Lookup
+from lineament.jobs.job import Job
+from lineament.media.boxes import pair_boxes, scaled
 from lineament.media.folders import sidecars_under
 from lineament.media.keywords import holds, mentions, replace_name, strike_out
 from lineament.media.metadata import Metadata, read_metadata
+from lineament.media.names import PersonKey, parse_key, same_spelling
+from lineament.media.output_files import sweep_drafts
 from lineament.media.photos import Photo
 from lineament.media.prints import print_of
 from lineament.media.regions import (
@@ -26,23 +28,22 @@ from lineament.media.regions import (
     sidecars_of,
 )
 from lineament.media.xmp import Packet
-from lineament.names import PersonKey, parse_key, same_spelling
-from lineament.output_files import sweep_drafts
 from lineament.results import Person
-from lineament.storage import entries, history, people, photos
 from lineament.storage.database import Connection, Database
-from lineament.storage.erasure import erase_faces
-from lineament.storage.faces import face_ids, faces_in, photos_with, stored_crop, withdrawn_among
-from lineament.storage.groups import release_suggestions
-from lineament.storage.jobs import clear_reports
+from lineament.storage.history import steps as history
+from lineament.storage.history.tracking import add_step, check_unchanged
+from lineament.storage.queries import entries, people, photos
+from lineament.storage.queries.erasure import erase_faces
+from lineament.storage.queries.faces import face_ids, faces_in, photos_with, stored_crop, withdrawn_among
+from lineament.storage.queries.groups import release_suggestions
+from lineament.storage.queries.jobs import clear_reports
+from lineament.storage.queries.tags import faces_of_region, photos_tagged
 from lineament.storage.records import HeldFace, PhotoRow
-from lineament.storage.tags import faces_of_region, photos_tagged
-from lineament.storage.tracking import add_step, check_unchanged
 
 
 @dataclass
 class _Traces:
-    """All that stands for one person."""
+    """The ids, names, faces and catalogue rows of one person."""
 
     record: Person
     ids: set[int]
@@ -77,7 +78,7 @@ def erase_person(database: Database, key: PersonKey, job: Job) -> Person:
 
 
 def erase_face(database: Database, face_id: int, owner: PersonKey | None) -> None:
-    """Its region leaves the sidecar at the next export."""
+    """Erase one face. Its region leaves the sidecar at the next export."""
     with database.erasing() as connection:
         face = stored_crop(connection, face_id)
         if face is None or (owner is not None and face.person_id != Lookup(database).person(connection, owner)[0]):
@@ -96,7 +97,7 @@ def _record(connection: Connection) -> None:
 
 
 def _traces(connection: Connection, lookup: Lookup, key: PersonKey) -> _Traces:
-    """Also of a name that is only in a catalogue, or in a step that is undone."""
+    """Gather a person's traces, even if the name is only in a catalogue or in a step that is undone."""
     try:
         record = lookup.record(connection, key)
     except NoSuchRecordError:
@@ -152,7 +153,7 @@ class _Cleaner:
             self._edit(path, names, (row, metadata, faces))
 
     def sweep(self, roots: list[bytes], folders: set[bytes]) -> None:
-        """A sidecar may have been left behind when its photo was moved."""
+        """Clean the other sidecars in these folders, since one may be left behind when its photo is moved."""
         for folder, files in sidecars_under(roots, folders):
             sweep_drafts(Path(folder))
             for path in files:

@@ -10,14 +10,14 @@ from lineament.calibration.crowding import NEIGHBOURS, crowding
 from lineament.calibration.decisions import Judge
 from lineament.calibration.profiles import Observed, Profiles
 from lineament.calibration.thresholds import row_by_row
-from lineament.matching.clustering import one_of_each
-from lineament.matching.scenes import shared_scenes
+from lineament.clustering.grouping import one_of_each
+from lineament.clustering.scenes import shared_scenes
 from lineament.results import Face, Sighting
 from lineament.storage.database import Database
-from lineament.storage.embeddings import IS_A_FACE, among_faces, read_embeddings, read_observed
-from lineament.storage.index import leaders
-from lineament.storage.pgvector import nearest_faces
-from lineament.storage.sightings import Selection, sightings
+from lineament.storage.index.exact import leaders
+from lineament.storage.index.pgvector import nearest_faces
+from lineament.storage.queries.embeddings import IS_A_FACE, among_faces, read_embeddings, read_observed
+from lineament.storage.queries.sightings import Selection, sightings
 
 _LOOKED_AT = 300  # faces
 
@@ -52,7 +52,7 @@ def find_face(database: Database, judge: Judge, probe: Face, top: int, fpir: flo
 
 
 def _crowding(judge: Judge, probe: Profiles, nearest: Observed, faces: list[Sighting], searched: int) -> float:
-    """Among the nearest faces, all but the first person are taken for strangers."""
+    """How far to raise the threshold, taking the nearest people after the first for strangers."""
     pictures = [(face.photo or face.face_id, face.page) for face in faces]
     scenes = shared_scenes(pictures, [(face.start, face.end) for face in faces])
     rows = one_of_each(nearest, scenes, judge, np.array([face.person_id or 0 for face in faces]))

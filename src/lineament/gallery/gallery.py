@@ -4,56 +4,48 @@ import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
-from functools import cached_property
 from itertools import repeat
 from pathlib import Path
 from typing import Self, TypeVar
 
-import numpy as np
-
-from lineament.calibration.crowding import NEIGHBOURS
-from lineament.calibration.decisions import Judge
-from lineament.calibration.record import load_calibration
+from lineament.calibration.templates import pooled
 from lineament.calibration.thresholds import check_rate
 from lineament.config import Config
-from lineament.errors import GalleryError, ModelError, NoSuchRecordError, PhotoError
+from lineament.errors import GalleryError, NoSuchRecordError, PhotoError
 from lineament.faces.choose import FaceChoice, OneFace
 from lineament.gallery.albums import When, copy_photos, write_zip
 from lineament.gallery.background import Jobs
 from lineament.gallery.browsing import Browser
 from lineament.gallery.cataloguing import catalogue, summary
 from lineament.gallery.corrections import Corrections
-from lineament.gallery.describing import Describing
 from lineament.gallery.duplicates import find_duplicates
 from lineament.gallery.enrolling import Enroller, Entry, Reading
 from lineament.gallery.erasing import erase_face, erase_person
 from lineament.gallery.finding import find_face
 from lineament.gallery.grouping import nearest_people, regroup
-from lineament.gallery.naming import name_faces
-from lineament.gallery.people import Lookup
+from lineament.gallery.lookup import Lookup
+from lineament.gallery.parts import GalleryParts
 from lineament.gallery.reembedding import reembed
 from lineament.gallery.sidecars import write_sidecars
 from lineament.gallery.spreadsheet import write_faces, write_history
 from lineament.gallery.suggesting import suggest
 from lineament.ingest.scan import scan
-from lineament.jobs import Job
-from lineament.matching.templates import pooled
+from lineament.jobs.job import Job
+from lineament.jobs.parallel import in_batches, map_photos
 from lineament.matching.verifying import verify_profiles
 from lineament.media.catalogues import CatalogueLayout
 from lineament.media.folders import Listing, list_photos
+from lineament.media.names import PersonKey, check_description, check_external_id, data_as_json, parse_key
+from lineament.media.output_files import save_picture
 from lineament.media.photos import name_of
-from lineament.models.cards import SFACE, EncoderCard
-from lineament.models.registry import encoder_card, require_faces_alone
-from lineament.names import PersonKey, check_description, check_external_id, data_as_json, parse_key
-from lineament.output_files import save_picture
-from lineament.parallel import in_batches, map_photos, usable_cores
-from lineament.recognizer import FaceSource, Recognizer, Side, listed
+from lineament.models.registry import require_faces_alone
+from lineament.pipeline.engine import FaceSource, Side, as_list
+from lineament.recognizer import Recognizer
 from lineament.results import (
     Box,
     Catalogued,
     Duplicates,
     Enrolment,
-    Face,
     FoundPhoto,
     Group,
     HistoryStep,
@@ -66,16 +58,14 @@ from lineament.results import (
     StoredFace,
     Verification,
 )
-from lineament.storage import people
 from lineament.storage.copying import copy_gallery
 from lineament.storage.database import Connection, Database
-from lineament.storage.entries import is_pending
-from lineament.storage.groups import list_groups
-from lineament.storage.index import Index
-from lineament.storage.indexing import LiveIndex
-from lineament.storage.photos import at_path
-from lineament.storage.sightings import Selection, sightings
-from lineament.storage.tracking import Step
+from lineament.storage.history.tracking import Step
+from lineament.storage.index.pgvector import build_index
+from lineament.storage.queries import people
+from lineament.storage.queries.entries import is_pending
+from lineament.storage.queries.groups import list_groups
+from lineament.storage.queries.sightings import Selection, sightings
 
 _Path = str | os.PathLike[str]
 _Source = TypeVar("_Source", bound=FaceSource)
@@ -91,26 +81,10 @@ class Gallery:
     """
 
     def __init__(self, path: _Path, recognizer: Recognizer | Config | None = None, *, create: bool = True) -> None:
-        self._recognizer = recognizer if isinstance(recognizer, Recognizer) else None
-        self._config = recognizer.config if isinstance(recognizer, Recognizer) else recognizer or Config()
-        model = self._config.model
-        self._chosen = self._recognizer._card if self._recognizer else encoder_card(model) if model else None
-        require_faces_alone(self._chosen or SFACE)
-        self._database = Database(path, create_for=(self._chosen or SFACE) if create else None)
-        self._lookup, self._index = Lookup(self._database), LiveIndex(self._database)
-        self.browse, self.correct = (
-            Browser(self._database, self._index),
-            Corrections(self._database, lambda: self.recognizer),
-        )
-        self.jobs = Jobs(self._database)
-        self._describing = Describing(self._database, min(self._config.threads or usable_cores(), usable_cores()))
-        try:
-            # With a Config that names no model, people can be listed and erased even if the model is gone.
-            if self._chosen or recognizer is None:
-                _check_space(self._database, self._card)
-        except GalleryError:
-            self.close()
-            raise
+        self.parts = parts = GalleryParts(path, recognizer, create=create)  # for the package's own use
+        self._database, self._lookup = parts.database, Lookup(parts.database)
+        self.browse, self.jobs = Browser(parts.database, parts.index), Jobs(parts.database)
+        self.correct = Corrections(parts.database, lambda: parts.recognizer.engine)
 
     def __enter__(self) -> Self:
         return self
@@ -130,23 +104,18 @@ class Gallery:
 
     @property
     def path(self) -> str:
-        """As it was given, but for any password."""
+        """The path or address as it was given, with any password hidden."""
         return self._database.name
 
     @property
     def revision(self) -> int:
-        """It rises with every change, by any process. See `acting`."""
+        """A number that rises with every change, by any process. See `acting`."""
         return self._database.revision()
 
     @property
     def recognizer(self) -> Recognizer:
         """What it finds and embeds faces with. It is loaded on first use."""
-        if self._recognizer is None:
-            _check_space(self._database, self._card)
-            self._recognizer = Recognizer(
-                replace(self._config, model=self._config.model or self._database.model_source)
-            )
-        return self._recognizer
+        return self.parts.recognizer
 
     def enroll(
         self,
@@ -170,13 +139,13 @@ class Gallery:
         `boxes` say which face is meant in each photo.
         """
         key, description = parse_key(person), check_description(description)
-        photos = listed(photos)
+        photos = as_list(photos)
         places: Sequence[Box | None] = boxes or [None] * len(photos)
         if len(photos) != len(places):
             raise GalleryError(f"{len(photos)} photos need as many boxes, and not {len(places)}")
         if not (entries := [Entry(key, photo, description, box) for photo, box in zip(photos, places, strict=True)]):
             raise GalleryError(f"{self.path}: no photos were given for {person}")
-        enroller = Enroller(self._lookup, self.recognizer, face, aligned, crops, min_quality, new)
+        enroller = Enroller(self._lookup, self.recognizer.engine, face, aligned, crops, min_quality, new)
         enroller.external_id = None if external_id is None else check_external_id(external_id)
         enroller.data = None if data is None else data_as_json(data)
         readings = []
@@ -206,11 +175,11 @@ class Gallery:
 
         An entry may go on with a description, and then with the face's box.
         """
-        enroller = Enroller(self._lookup, self.recognizer, face, aligned, crops, min_quality, new)
+        enroller = Enroller(self._lookup, self.recognizer.engine, face, aligned, crops, min_quality, new)
         readings = map_photos(enroller.read, (Entry(*entry) for entry in entries), self.recognizer.workers)
         for batch in in_batches((reading for _, reading in readings), _BATCH_SECONDS):
             yield from self._store(enroller, batch)
-        self._database.tune()
+        build_index(self._database)
 
     def identify(
         self,
@@ -227,9 +196,9 @@ class Gallery:
         The words in `describe` reorder the candidates, and have no say in `person`.
         """
         _check_search(top, fpir)
-        self._judge.require_thresholds()
+        self.parts.judge.require_thresholds()
         faces = self.recognizer.faces(photo, face=face, aligned=aligned)
-        return self._identify([(name_of(photo), faces, describe)], top, fpir)[0]
+        return self.parts.identify([(name_of(photo), faces, describe)], top, fpir)[0]
 
     def identify_each(
         self,
@@ -241,16 +210,16 @@ class Gallery:
         aligned: bool = False,
         describe: str | Iterable[str | None] | None = None,
     ) -> Iterator[tuple[_Source, list[Identification] | PhotoError]]:
-        """Each photo with its results or its error, in order, using every core. `describe` is for all, or for each."""
+        """Identify photos on every core, and yield each with its results. `describe` is for all, or for each."""
         _check_search(top, fpir)
-        self._judge.require_thresholds()
+        self.parts.judge.require_thresholds()
         texts: Iterable[str | None] = repeat(describe) if describe is None or isinstance(describe, str) else describe
         found = self.recognizer.faces_of_each(photos, face=face, aligned=aligned)
 
         def identified() -> Iterator[tuple[_Source, list[Identification] | PhotoError]]:
             for batch in in_batches(zip(found, texts, strict=texts is describe), _BATCH_SECONDS):
                 usable = [(name_of(photo), faces, text) for (photo, faces), text in batch if isinstance(faces, list)]
-                results = iter(self._identify(usable, top, fpir))
+                results = iter(self.parts.identify(usable, top, fpir))
                 yield from ((photo, next(results) if isinstance(faces, list) else faces) for (photo, faces), _ in batch)
 
         return identified()
@@ -258,7 +227,7 @@ class Gallery:
     def search(self, description: str, *, top: int = 10) -> Search:
         """The people who best fit a description. They are candidates to review, and never a match."""
         _check_top(top)
-        return self._describing.search(description, self._current_index(), top)
+        return self.parts.describing.search(description, self.parts.current_index(), top)
 
     def verify(
         self,
@@ -274,16 +243,16 @@ class Gallery:
         recognizer = self.recognizer
         with self._database.reading() as connection:
             person_id, name = self._lookup.person(connection, person)
-            theirs = self._index.of_person(connection, self._card.dimensions, person_id)
+            theirs = self.parts.index.of_person(connection, self.parts.card.dimensions, person_id)
         if not len(theirs.face_ids):
             raise GalleryError(f"{self._database.name}: {name} has no faces left to compare with")
-        probe = pooled(self._judge.profiles_of(recognizer._side(photo, face, aligned)))
-        return verify_profiles(self._judge, probe, self._judge.profile(theirs.observed()), fmr)
+        probe = pooled(self.parts.judge.profiles_of(recognizer.engine.side(photo, face, aligned)))
+        return verify_profiles(self.parts.judge, probe, self.parts.judge.profile(theirs.observed()), fmr)
 
     def duplicates(self, *, fpir: float = 0.001, job: Job | None = None) -> list[Duplicates]:
         """The sets of people who may be one. `fpir` is the share of the others who may be listed by mistake."""
         check_rate("fpir", fpir)
-        return find_duplicates(self._index, self._card.dimensions, self._judge, fpir, job or Job())
+        return find_duplicates(self.parts.index, self.parts.card.dimensions, self.parts.judge, fpir, job or Job())
 
     def scan(
         self, paths: _Path | Iterable[_Path], *, crops: bool = True, ray: str | None = None, job: Job | None = None
@@ -302,7 +271,7 @@ class Gallery:
         ray: str | None = None,
         job: Job | None = None,
     ) -> Iterator[Scanned]:
-        """As `scan`, but yields each result once it is saved."""
+        """Scan as `scan` does, and yield each result once it is saved."""
         if not isinstance(paths, Listing):
             paths = list_photos(map(os.fsdecode, [paths] if isinstance(paths, str | os.PathLike) else paths))
         return self._and_suggest(
@@ -317,8 +286,10 @@ class Gallery:
         With no `table`, the names that were listed before are placed again, with all that has been confirmed since.
         """
         if table is not None:
-            return catalogue(self._database, self._judge, os.fsdecode(table), layout or CatalogueLayout(), job or Job())
-        outcome = suggest(self._database, self._judge, step := Step("suggest"), job or Job())
+            return catalogue(
+                self._database, self.parts.judge, os.fsdecode(table), layout or CatalogueLayout(), job or Job()
+            )
+        outcome = suggest(self._database, self.parts.judge, step := Step("suggest"), job or Job())
         return summary(step, outcome, len(outcome.left_over), [])
 
     def photos(
@@ -329,7 +300,7 @@ class Gallery:
         end: When = None,
         unconfirmed: bool = False,
     ) -> list[FoundPhoto]:
-        """Those that show all the `people`, and may have been taken from `start` to `end`, such as 1923 or "1923-05".
+        """The photos that show all the `people`, and may date from `start` to `end`, such as 1923 or "1923-05".
 
         With `unconfirmed`, a name that is only suggested or listed counts too.
         """
@@ -347,19 +318,19 @@ class Gallery:
 
     def write_history(self, path: _Path, steps: Iterable[HistoryStep] | None = None) -> None:
         """The given `steps`, or all, for a spreadsheet."""
-        self._check_output(path)
+        self.parts.check_output(path)
         write_history(self.history() if steps is None else steps, path)
 
     def group(self, *, job: Job | None = None) -> list[Group]:
         """Group all the faces again, and suggest names for those that join a named person."""
-        regroup(self._database, self._judge, job or Job())
+        regroup(self._database, self.parts.judge, job or Job())
         return self.groups()
 
     def groups(self) -> list[Group]:
-        """As they were last grouped or corrected, the largest first."""
+        """The groups as they were last made or corrected, the largest first."""
         with self._database.reading() as connection:
             found = list_groups(connection)
-        nearest = nearest_people(self._database, self._index, [one.group for one in found if not one.person])
+        nearest = nearest_people(self._database, self.parts.index, [one.group for one in found if not one.person])
         return [replace(one, nearest=nearest[one.group]) if one.group in nearest else one for one in found]
 
     def sightings(
@@ -386,18 +357,20 @@ class Gallery:
     ) -> list[Sighting]:
         """The faces most like one, named or not, each with its `score` and whether that is a `match`."""
         _check_search(top, fpir)
-        return find_face(self._database, self._judge, self.recognizer._one_face(photo, face, aligned), top, fpir)
+        return find_face(
+            self._database, self.parts.judge, self.recognizer.engine.one_face(photo, face, aligned), top, fpir
+        )
 
     def write_csv(self, path: _Path, faces: Iterable[Sighting] | None = None) -> None:
         """Who is in which photo, for a spreadsheet: the given `faces`, or all."""
-        self._check_output(path)
+        self.parts.check_output(path)
         write_faces(self.sightings() if faces is None else faces, path)
 
     def write_sheet(self, path: _Path, faces: Sequence[Sighting], title: str = "") -> None:
         """Draw the first 400 of these faces on a contact sheet, as PNG or JPEG."""
         from lineament.drawing.contact_sheet import draw_contact_sheet
 
-        self._check_output(path)
+        self.parts.check_output(path)
         save_picture(draw_contact_sheet(title, faces, self.browse.face_picture), Path(path))
 
     def write_xmp(self, *, within: Sequence[str] | None = None, job: Job | None = None) -> list[Sidecar]:
@@ -409,19 +382,19 @@ class Gallery:
 
     def write_zip(self, path: _Path, found: Sequence[FoundPhoto]) -> None:
         """The files of these photos. Any that are missing are listed in it."""
-        self._check_output(path)
+        self.parts.check_output(path)
         write_zip(self._database, found, Path(path))
 
     def reembed(self, output: _Path, recognizer: Recognizer, *, job: Job | None = None) -> int:
         """Copy the gallery to a new file for another model, from its stored crops. Gives the number of faces."""
-        require_faces_alone(recognizer._card)
+        require_faces_alone(recognizer.engine.card)
         return reembed(self._database, recognizer, Path(output), job or Job())
 
     def copy(self, target: _Path, *, job: Job | None = None) -> int:
         """Copy it whole, with its ids and history, to a new file or a database with none. Gives the number of faces."""
-        faces = copy_gallery(self._database, os.fspath(target), job or Job(), lambda: self._card.dimensions)
+        faces = copy_gallery(self._database, os.fspath(target), job or Job(), lambda: self.parts.card.dimensions)
         with closing(Database(target, create_for=None)) as copy:
-            copy.tune()
+            build_index(copy)
         return faces
 
     def people(self) -> list[Person]:
@@ -437,7 +410,7 @@ class Gallery:
             if person is not None or external_id is None:
                 raise GalleryError("give either a person or an external_id")
             if not (found := people.with_external_id(connection, check_external_id(external_id))):
-                raise NoSuchRecordError(f"{self.path}: nobody has the external id {external_id}")
+                raise NoSuchRecordError(f"{self.path}: nobody has the external id {external_id}", code="no_such_person")
             return self._lookup.record(connection, found[0])
 
     def faces(self, person: PersonKey | None = None) -> list[StoredFace]:
@@ -475,44 +448,18 @@ class Gallery:
     def _and_suggest(self, results: Iterator[Scanned], job: Job) -> Iterator[Scanned]:
         """Names that a scan read with no region are placed as a catalogue's are."""
         yield from results
-        self._database.tune()
+        build_index(self._database)
         with self._database.reading() as connection:
-            pending = is_pending(connection) and self._judge.calibration.measured
+            pending = is_pending(connection) and self.parts.judge.calibration.measured
         if pending and (
-            found := suggest(self._database, self._judge, Step("suggest", "XMP names"), job).counts.total()
+            found := suggest(self._database, self.parts.judge, Step("suggest", "XMP names"), job).counts.total()
         ):
             job.note(f"names that XMP lists with no region are suggested for {found:,} face{'s' * (found != 1)}")
 
     def _drop_erased(self) -> None:
-        """So that nothing of an erased face stays in memory."""
-        self._describing.forget()
-        self._index.refresh()
-
-    def _check_output(self, path: _Path) -> None:
-        if os.path.exists(path):
-            with self._database.reading() as connection:
-                recorded = at_path(connection, os.fsencode(os.path.abspath(path)))
-            if recorded or (os.path.exists(self.path) and os.path.samefile(path, self.path)):
-                raise GalleryError(f"{os.fsdecode(path)}: is the gallery or one of its photos, so it was left alone")
-
-    @cached_property
-    def _card(self) -> EncoderCard:
-        try:
-            return self._chosen or encoder_card(self._database.model_source)
-        except ModelError as error:
-            raise GalleryError(f"{self.path}: made with {self.model}, so choose it with --model; {error}") from error
-
-    @cached_property
-    def _judge(self) -> Judge:
-        _check_space(self._database, self._card)
-        return (
-            self._recognizer._judge
-            if self._recognizer
-            else Judge(load_calibration(self._card, self._config.calibration))
-        )
-
-    def _current_index(self) -> Index:
-        return self._index.current(self._card.dimensions)
+        """Let go of all that memory holds of erased faces."""
+        self.parts.describing.forget()
+        self.parts.index.refresh()
 
     def _store(self, enroller: Enroller, batch: list[Reading | PhotoError]) -> list[Enrolment | PhotoError]:
         def attempt(connection: Connection, reading: Reading) -> Enrolment | PhotoError:
@@ -525,39 +472,6 @@ class Gallery:
 
         with self._database.writing() as connection:
             return [item if isinstance(item, PhotoError) else attempt(connection, item) for item in batch]
-
-    def _identify(
-        self, photos: list[tuple[str, list[Face], str | None]], top: int, fpir: float
-    ) -> list[list[Identification]]:
-        """Each photo comes with its faces and its description. One pass over the gallery serves them all."""
-        probes, scorer = (
-            np.array([face.embedding for _, faces, _ in photos for face in faces]),
-            self._judge.calibration.scorer,
-        )
-        ranking, results = self._index.rank(self._card.dimensions, probes, deep := max(top, 1 + NEIGHBOURS), scorer), []
-        listed = top if all(text is None for *_, text in photos) else deep  # words may bring any who pass to the front
-        found = name_faces([(photo, faces) for photo, faces, _ in photos], ranking, self._judge, listed, fpir)
-        for (_, faces, text), named in zip(photos, found, strict=True):
-            if text is not None:
-                reading, index = self._describing.read(text), self._current_index()
-                named = [
-                    self._describing.reorder(*pair, reading, index, scorer, top)
-                    for pair in zip(named, faces, strict=True)
-                ]
-            elif listed > top:
-                named = [replace(one, candidates=one.candidates[:top]) for one in named]
-            if notes := getattr(faces, "notes", ()):
-                named = [replace(one, note="; ".join(filter(None, [*notes, one.note]))) for one in named]
-            results.append(named)
-        return results
-
-
-def _check_space(database: Database, card: EncoderCard) -> None:
-    if card.embedding_space != database.embedding_space:
-        raise GalleryError(
-            f"{database.name}: made with {database.model} in the embedding space {database.embedding_space}, "
-            f"but {card.name} works in {card.embedding_space}"
-        )
 
 
 def _check_search(top: int, fpir: float) -> None:

@@ -8,22 +8,22 @@ from typing import Self
 import numpy as np
 
 from lineament.arrays import Integers
-from lineament.boxes import one_to_one
 from lineament.calibration.decisions import Judge
 from lineament.calibration.profiles import Observed
+from lineament.clustering.grouping import check_size, cluster
+from lineament.clustering.linkage import ALONE
+from lineament.clustering.scenes import shared_scenes
 from lineament.errors import GalleryError
-from lineament.jobs import Job
-from lineament.matching.clustering import check_size, cluster
-from lineament.matching.linkage import ALONE
-from lineament.matching.scenes import shared_scenes
+from lineament.jobs.job import Job
+from lineament.media.boxes import one_to_one
 from lineament.results import Candidate
-from lineament.storage import groups
 from lineament.storage.database import Connection, Database
-from lineament.storage.embeddings import dimensions_of, embeddings_of, read_embeddings, read_observed
-from lineament.storage.faces import anyone_is_named, places_in_files
-from lineament.storage.indexing import LiveIndex
-from lineament.storage.pages import overview
-from lineament.storage.questions import replace_hints
+from lineament.storage.index.live import LiveIndex
+from lineament.storage.queries import groups
+from lineament.storage.queries.embeddings import dimensions_of, embeddings_of, read_embeddings, read_observed
+from lineament.storage.queries.faces import anyone_is_named, places_in_files
+from lineament.storage.queries.pages import overview
+from lineament.storage.queries.questions import replace_hints
 from lineament.storage.records import EMBEDDING_TYPE
 
 ATTEMPTS = 3
@@ -47,7 +47,7 @@ class Collection:
         return cluster(self.faces, self.scenes, judge, self.anchors, self.cannot_link, near)
 
     def without(self, face_ids: Iterable[int]) -> Self:
-        """With no anchor for these."""
+        """A copy in which these faces have no anchor."""
         return replace(self, anchors=np.where(np.isin(self.ids, list(face_ids)), 0, self.anchors))
 
     def is_current(self, connection: Connection) -> bool:
@@ -77,7 +77,7 @@ def read_collection(database: Database) -> Collection:
 
 
 def regroup(database: Database, judge: Judge, job: Job) -> None:
-    """No lock is held during the long part, so if someone corrects a face meanwhile, it starts again."""
+    """Group all the faces. It holds no lock meanwhile, so it starts again if someone corrects a face."""
     for _ in range(ATTEMPTS):
         job.update("Grouping", 0, 2)
         if not len((collection := read_collection(database)).ids):
@@ -93,7 +93,7 @@ def regroup(database: Database, judge: Judge, job: Job) -> None:
 
 
 def nearest_people(database: Database, index: LiveIndex, numbers: list[int]) -> dict[int, Candidate]:
-    """For each of these groups, the named person who is most like it, however little."""
+    """Find the named person who is most like each group, however little."""
     with database.reading() as connection:
         if not numbers or not anyone_is_named(connection):
             return {}

@@ -4,12 +4,12 @@ from collections.abc import Collection
 
 from lineament.gallery.grouping import nearest_people
 from lineament.results import Question
-from lineament.storage import questions
 from lineament.storage.database import Database
-from lineament.storage.faces import face_ids
-from lineament.storage.groups import owner_of
-from lineament.storage.indexing import LiveIndex
-from lineament.storage.sightings import Selection, sightings
+from lineament.storage.index.live import LiveIndex
+from lineament.storage.queries import questions
+from lineament.storage.queries.faces import face_ids
+from lineament.storage.queries.groups import owner_of
+from lineament.storage.queries.sightings import Selection, sightings
 
 MOST_FACES = 120  # in one question, so that each can be looked at
 _EXAMPLES = 4
@@ -17,8 +17,8 @@ _EXAMPLES = 4
 
 def next_question(database: Database, index: LiveIndex, skipped: Collection[int]) -> Question | None:
     with database.reading() as connection:
-        if group := questions.largest_heap(connection, skipped):
-            (members, near), owner = questions.heap(connection, group), owner_of(connection, group)
+        if group := questions.largest_unsettled_group(connection, skipped):
+            (members, near), owner = questions.unsettled_faces(connection, group), owner_of(connection, group)
         elif alone := questions.first_alone(connection, (-key for key in skipped)):
             members, near, owner = [alone], [], None
         else:

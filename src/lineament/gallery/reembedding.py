@@ -6,30 +6,33 @@ from pathlib import Path
 
 import numpy as np
 
-from lineament.addresses import is_address
 from lineament.errors import GalleryError, PhotoError
 from lineament.faces.align import ALIGNMENTS, transform
 from lineament.faces.detection import Detection
-from lineament.faces.pipeline import Crop, Observation
-from lineament.jobs import Job
+from lineament.jobs.job import Job
+from lineament.jobs.parallel import map_photos
+from lineament.media.output_files import drafted
 from lineament.media.photos import Photo
 from lineament.models.cards import EncoderCard
-from lineament.output_files import drafted
-from lineament.parallel import map_photos
+from lineament.pipeline.crops import Crop
+from lineament.pipeline.embedding import Observation
 from lineament.recognizer import Recognizer
+from lineament.storage.backends.addresses import is_address
 from lineament.storage.copying import copy_gallery
 from lineament.storage.database import Connection, Database, write_model
-from lineament.storage.faces import StoredCrop, count_alignments, face_ids, replace_embedding, stored_crop
+from lineament.storage.queries.faces import StoredCrop, count_alignments, face_ids, replace_embedding, stored_crop
 from lineament.storage.records import png_of
 
 
 def reembed(source: Database, recognizer: Recognizer, target: Path, job: Job) -> int:
     """The number of faces. People, descriptions, photos and ids are all kept, and `target` appears whole."""
-    card, pipeline = recognizer._card, recognizer._pipeline
+    card, pipeline = recognizer.engine.card, recognizer.engine.pipeline
     if os.path.lexists(target):
-        raise GalleryError(f"{target}: already exists, and was left alone; give a new file with -o")
+        raise GalleryError(
+            f"{target}: already exists, and was left alone", code="already_exists", advice="give a new `output`"
+        )
     if is_address(str(target).replace(":/", "://", 1)):
-        raise GalleryError("reembed writes a file; `lineament copy` then moves that to a database")
+        raise GalleryError("reembed writes a file; `copy` then moves that to a database")
     with source.reading() as connection:
         _check_crops(connection, source.name, card)
 
@@ -69,8 +72,10 @@ def _check_crops(connection: Connection, gallery: str, card: EncoderCard) -> Non
     counts = count_alignments(connection)
     if None in counts:
         raise GalleryError(
-            f"{gallery}: no crop was kept of {counts[None]:,} of its {sum(counts.values()):,} faces, "
-            f"because of --no-crops; enrol the photos again with --model {card.name}"
+            f"{gallery}: no crop was kept of {counts[None]:,} of its {sum(counts.values()):,} faces",
+            code="no_crops",
+            advice=f"enrol the photos again with the model {card.name}",
+            model=card.name,
         )
     if card.alignment == "afrn-140" and counts.keys() - {card.alignment}:
         raise GalleryError(

@@ -6,13 +6,15 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from lineament.boxes import pair_boxes, scaled
 from lineament.errors import LineamentError
 from lineament.ingest.tags import belongs
-from lineament.jobs import Job
+from lineament.jobs.job import Job
+from lineament.jobs.parallel import in_batches
+from lineament.media.boxes import pair_boxes, scaled
 from lineament.media.folders import stays_within
 from lineament.media.keywords import replace_name, strike_out
 from lineament.media.metadata import read_metadata
+from lineament.media.output_files import sweep_drafts
 from lineament.media.photos import Photo
 from lineament.media.prints import print_of
 from lineament.media.regions import (
@@ -29,15 +31,13 @@ from lineament.media.regions import (
     sidecars_of,
 )
 from lineament.media.xmp import Packet, Region
-from lineament.output_files import sweep_drafts
-from lineament.parallel import in_batches
 from lineament.results import Box, Sidecar
 from lineament.storage.database import Database
-from lineament.storage.erasure import erased_from
-from lineament.storage.faces import faces_in
-from lineament.storage.photos import all_photos
+from lineament.storage.queries.erasure import erased_from
+from lineament.storage.queries.faces import faces_in
+from lineament.storage.queries.photos import all_photos
+from lineament.storage.queries.tags import Seen, record_written, tags_in
 from lineament.storage.records import HeldFace, PhotoRow
-from lineament.storage.tags import Seen, record_written, tags_in
 
 _Written = tuple[int, int, Seen, bytes]  # a face, a source, what was written there, and the region's key
 
@@ -158,7 +158,7 @@ class _Export:
                 edit.packet.rename(region, face.name) if face.name else edit.packet.remove(region)
             elif face and face.name:
                 edit.notes.append(
-                    f"{path}: keeps {region.name} for face {face.id}, who is {face.name} here; scan it first"
+                    f"{path}: keeps {region.name} for a face that is {face.name} here; scan its folder first"
                 )
                 edit.disputed.add(face.id)
 

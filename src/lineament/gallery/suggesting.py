@@ -7,16 +7,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from lineament.calibration.decisions import Judge
+from lineament.clustering.assigning import NOBODY, Finding, How, NameList, assign, order_of_faces
 from lineament.errors import GalleryError
 from lineament.gallery.grouping import ATTEMPTS, Collection, read_collection
-from lineament.jobs import Job
-from lineament.matching.assigning import NOBODY, Finding, How, Roll, assign, order_of_faces
-from lineament.names import same_spelling
-from lineament.storage import entries, groups, people
+from lineament.jobs.job import Job
+from lineament.media.names import same_spelling
 from lineament.storage.database import Connection, Database
-from lineament.storage.entries import Entry, Listed
-from lineament.storage.faces import face_boxes
-from lineament.storage.tracking import Step
+from lineament.storage.history.tracking import Step
+from lineament.storage.queries import entries, groups, people
+from lineament.storage.queries.entries import Entry, Listed
+from lineament.storage.queries.faces import face_boxes
 
 _REASONS: dict[How, str] = {
     "recurrence": "{where} lists this name, which goes with this face in {photos}",
@@ -44,7 +44,7 @@ class _Names:
             self._numbers[same_spelling(name)].append(person_id)
 
     def of(self, listed: Listed, in_photo: set[int]) -> int:
-        """Among namesakes it is the one who is confirmed in the photo, or else nobody."""
+        """The number of a listed name. Among namesakes it is whoever is confirmed in the photo, or else `NOBODY`."""
         if listed.person_id or listed.name is None:
             return listed.person_id or NOBODY
         if not (found := self._numbers[same_spelling(listed.name)]):
@@ -59,7 +59,7 @@ class _Names:
 def suggest(
     database: Database, judge: Judge, step: Step, job: Job, new: Callable[[Connection], list[Entry]] = lambda _: []
 ) -> Suggested:
-    """`new` gives entries to add in the same step. No lock is held during the long part, as in grouping."""
+    """Suggest the listed names for faces, after adding the entries that `new` gives. It retries as grouping does."""
     for _ in range(ATTEMPTS):
         job.update("Placing names", 0, 3)
         collection = read_collection(database)
@@ -98,11 +98,11 @@ class _Placing:
         self._boxes, self._confirmed = boxes, defaultdict[int, set[int]](set)
         for photo in listed:
             self._confirmed[photo] = {one for row in self._rows[photo] if (one := self._person_of(row))}
-        self._rolls = {photo: self._roll(photo, theirs) for photo, theirs in listed.items() if theirs}
+        self._name_lists = {photo: self._name_list(photo, theirs) for photo, theirs in listed.items() if theirs}
 
     def solve(self, judge: Judge, job: Job) -> dict[int, Finding]:
         collection = self._collection
-        if not self._rolls or not self._ids:
+        if not self._name_lists or not self._ids:
             return {}
         labels = collection.cluster(judge)
         job.update("Placing names", 2, 3)
@@ -112,7 +112,7 @@ class _Placing:
         def is_barred(row: int, name: int) -> bool:
             return any(self._owners.get(group) == name for group in collection.cannot_link.get(row, ()))
 
-        found = assign(collection.faces, judge, collection.photos, labels, known, self._rolls, is_barred)
+        found = assign(collection.faces, judge, collection.photos, labels, known, self._name_lists, is_barred)
         # Nobody is in one picture twice, and what someone has confirmed or corrected stays.
         claims = Counter((scene, one.name) for row, one in found.items() for scene in collection.scenes[row])
         return {
@@ -141,15 +141,15 @@ class _Placing:
         entries.link_people(step.connection, linked)
         entries.set_pending(step.connection, False)
         left_over = {}
-        for photo, roll in self._rolls.items():
+        for photo, name_list in self._name_lists.items():
             used = {found[row].name for row in self._rows[photo] if row in found} | self._confirmed[photo] | {NOBODY}
-            left_over[photo] = [self._names.spelt[name] for name in dict.fromkeys(roll.names) if name not in used]
+            left_over[photo] = [self._names.spelt[name] for name in dict.fromkeys(name_list.names) if name not in used]
         return Suggested(Counter(one.how for one in found.values()), left_over, self._names.namesakes)
 
     def _person_of(self, row: int) -> int | None:
         return self._boxes.get(self._ids[row], (None,))[0]
 
-    def _roll(self, photo: int, theirs: list[Entry]) -> Roll:
+    def _name_list(self, photo: int, theirs: list[Entry]) -> NameList:
         first, rows = theirs[0], self._rows[photo]
         names = [self._names.of(one, self._confirmed[photo]) for one in first.names]
         by_face = {one.face_id: name for one, name in zip(first.names, names, strict=True)}
@@ -158,12 +158,12 @@ class _Placing:
         boxes = [self._boxes[self._ids[row]][1] for row in rows if first.ordered and self._ids[row] in self._boxes]
         order = order_of_faces(np.array(boxes)) if is_one_picture and len(boxes) == len(rows) else []
         boxed = {row: by_face[self._ids[row]] for row in rows if self._ids[row] in by_face}
-        return Roll(
+        return NameList(
             names + sorted(more - {*names, NOBODY}), [rows[at] for at in order], len(names) * bool(order), boxed
         )
 
     def _reason(self, row: int, finding: Finding) -> str:
-        """It holds no name, and no file's, since either may have to be erased."""
+        """Say why a name is suggested, with no name of a person or a file, since either may have to be erased."""
         photo = int(self._collection.photos[row])
         confirmed, theirs = self._confirmed.get(photo, set()), self._listed.get(photo, [])
         listing = (

@@ -8,28 +8,28 @@ from functools import cache
 
 import numpy as np
 
-from lineament.boxes import one_to_one, pair_boxes, scaled
 from lineament.errors import PhotoError
-from lineament.ingest.records import Analysis, EarlierFace, Task
+from lineament.ingest.records import Analysis, Copied, EarlierFace, Edited, Task
 from lineament.ingest.sources import read_sources
+from lineament.media.boxes import one_to_one, pair_boxes, scaled
 from lineament.media.metadata import read_metadata
 from lineament.media.photos import Photo
 from lineament.media.prints import still_shows
-from lineament.recognizer import Recognizer
+from lineament.pipeline.engine import Engine
+from lineament.pipeline.sequences import FileSequence
 from lineament.results import Face
-from lineament.sequences import FileSequence
 from lineament.storage.records import Erased, FaceRow
 
 # Cosines between a face before and after its photo was edited.
 _SAME_ANYWHERE, _SAME_IN_PLACE = 0.8, 0.5
 
 
-def analyse(task: Task, recognizer: Recognizer, check: Callable[[], None] = lambda: None) -> Analysis:
-    """The task and the result can be pickled, so any process may run it, from any folder. `check` may stop it."""
+def analyse(task: Task, engine: Engine, check: Callable[[], None] = lambda: None) -> Analysis:
+    """Find a file's faces and names. The task and the result can be pickled, and `check` may raise to stop the work."""
     try:
-        seen = _analyse(task, recognizer, check)
+        seen = _analyse(task, engine, check)
     except PhotoError as error:
-        raise type(error)(task.photo, error.cause) from error
+        raise error.about(task.photo) from error
     whole, given = (os.path.join(os.path.dirname(path), "") for path in (whole_path(task), task.photo))
     return replace(seen, problems=[given + text.removeprefix(whole) for text in seen.problems])
 
@@ -38,53 +38,55 @@ def whole_path(task: Task) -> str:
     return os.fsdecode(task.path)
 
 
-def _analyse(task: Task, recognizer: Recognizer, check: Callable[[], None]) -> Analysis:
-    if sequence := recognizer._sequence(whole_path(task)):
-        return _of_sequence(task, replace(sequence, check=check), recognizer)
+def _analyse(task: Task, engine: Engine, check: Callable[[], None]) -> Analysis:
+    if sequence := engine.sequence(whole_path(task)):
+        return _of_sequence(task, replace(sequence, check=check), engine)
     picture = cache(lambda: Photo(whole_path(task)))
-    size = (whole := task.twin or picture()).width, whole.height
-    faces = [] if task.twin else recognizer._faces(picture(), "all", aligned=False)
-    successors = _follow(task, picture(), faces, recognizer) if task.previous else {}
-    rows = [FaceRow.of(face, recognizer._card, crop=task.crops) for face in faces]
+    copied = task.change if isinstance(task.change, Copied) else None
+    size = (whole := copied.twin if copied else picture()).width, whole.height
+    faces = [] if copied else engine.faces_in_picture(picture(), "all", aligned=False)
+    successors = _follow(task.change, picture(), faces, engine) if isinstance(task.change, Edited) else {}
+    rows = [FaceRow.of(face, engine.card, crop=task.crops) for face in faces]
     followed = [
         mark
         for mark in task.erased.at_path
         if mark.print is None or (mark.print and still_shows(picture(), mark.shares, mark.print))
     ]
-    erased, boxes = Erased(task.erased.marks + followed), task.held + [face.box for face in faces]
+    erased, boxes = Erased(task.erased.marks + followed), copied.boxes if copied else [face.box for face in faces]
     metadata = read_metadata(whole_path(task))
     sources, problems = read_sources(whole_path(task), metadata, size, boxes, picture)
     for tags in (source.tags for source in sources):
         tagged = [tag.box for tag in tags]
         for one in set(range(len(tags))) - pair_boxes(tagged, boxes).keys() - erased.among(tagged, *size):
-            face = recognizer._face_within(picture(), tagged[one])
-            tags[one] = tags[one]._replace(face=FaceRow.of(face, recognizer._card, crop=task.crops))
-    unread = task.twin.unread if task.twin else "; ".join(picture().notes) or None
+            face = engine.face_within(picture(), tagged[one])
+            tags[one] = tags[one]._replace(face=FaceRow.of(face, engine.card, crop=task.crops))
+    unread = copied.twin.unread if copied else "; ".join(picture().notes) or None
     return Analysis(task, size, rows, successors, sources, metadata.date, followed, problems, unread)
 
 
-def _of_sequence(task: Task, sequence: FileSequence, recognizer: Recognizer) -> Analysis:
-    """XMP has no regions for pages or tracks."""
+def _of_sequence(task: Task, sequence: FileSequence, engine: Engine) -> Analysis:
+    """Analyse a document or a video. XMP has no regions for pages or tracks."""
     date = read_metadata(whole_path(task)).date
-    if twin := task.twin:
+    if isinstance(task.change, Copied):
+        twin = task.change.twin
         return Analysis(task, (twin.width, twin.height), [], {}, [], date, [], [], twin.unread)
     shelf = tempfile.SpooledTemporaryFile(2**20)  # noqa: SIM115  (it lasts as long as the rows)
-    rows = [FaceRow.of(face, recognizer._card, crop=task.crops).shelved(shelf) for face in sequence]
+    rows = [FaceRow.of(face, engine.card, crop=task.crops).shelved(shelf) for face in sequence]
     rows.sort(key=lambda row: (row.face.page or 0, row.face.start or 0))
-    before, likely = np.array([old.embedding for old in task.earlier]), []
-    for one, row in enumerate(rows if task.earlier else ()):
+    earlier = task.change.faces if isinstance(task.change, Edited) else []
+    before, likely = np.array([old.embedding for old in earlier]), []
+    for one, row in enumerate(rows if earlier else ()):
         scores = before @ row.face.embedding
         for other in np.flatnonzero(scores >= _SAME_ANYWHERE):
-            old = task.earlier[other]
+            old = earlier[other]
             likely.append((float(scores[other]) + 0.01 * ((old.page or 1) == row.face.page), one, old.id))
     return Analysis(task, sequence.size, rows, one_to_one(likely), [], date, [], [], "; ".join(sequence.notes) or None)
 
 
-def _follow(task: Task, picture: Photo, faces: list[Face], recognizer: Recognizer) -> dict[int, int]:
-    """Which faces of an edited photo are which of before. One that was added by its box joins `faces`."""
-    assert task.previous
-    across, down = picture.width / task.previous.width, picture.height / task.previous.height
-    boxes = [scaled(old.box, across, down) for old in task.earlier]
+def _follow(edit: Edited, picture: Photo, faces: list[Face], engine: Engine) -> dict[int, int]:
+    """Pair an edited photo's faces with its earlier ones. One that was added by its box joins `faces`."""
+    across, down = picture.width / edit.previous.width, picture.height / edit.previous.height
+    boxes = [scaled(old.box, across, down) for old in edit.faces]
     in_place = pair_boxes([face.box for face in faces], boxes)
 
     def score(face: Face, old: EarlierFace) -> float:
@@ -94,13 +96,13 @@ def _follow(task: Task, picture: Photo, faces: list[Face], recognizer: Recognize
         [
             (score(face, old), one, old.id)
             for one, face in enumerate(faces)
-            for other, old in enumerate(task.earlier)
+            for other, old in enumerate(edit.faces)
             if score(face, old) >= (_SAME_IN_PLACE if in_place.get(one) == other else _SAME_ANYWHERE)
         ]
     )
-    for other, old in enumerate(task.earlier):
+    for other, old in enumerate(edit.faces):
         if old.id not in successors.values() and other not in in_place.values():
-            face = recognizer._face_within(picture, boxes[other])
+            face = engine.face_within(picture, boxes[other])
             if score(face, old) >= _SAME_ANYWHERE:
                 successors[len(faces)] = old.id
                 faces.append(face)

@@ -1,21 +1,21 @@
 """The last step of a scan: store what was found. The gallery may have changed since the plan, so it is read again."""
 
-from lineament.boxes import pair_boxes
 from lineament.ingest.plan import READER
-from lineament.ingest.records import Analysis, MovedAfterErasure
+from lineament.ingest.records import Analysis, Copied, Edited, Moved, MovedAfterErasure, New
 from lineament.ingest.tags import take_names
+from lineament.media.boxes import pair_boxes
 from lineament.results import Scanned, ScanStatus
-from lineament.storage import photos
 from lineament.storage.database import Connection
-from lineament.storage.entries import move_entries
-from lineament.storage.erasure import erased_from, remember
-from lineament.storage.faces import copy_face, drop_untouched_faces, faces_in, found_by_scan, store_face
+from lineament.storage.history.tracking import Step
+from lineament.storage.queries import photos
+from lineament.storage.queries.entries import move_entries
+from lineament.storage.queries.erasure import erased_from, remember
+from lineament.storage.queries.faces import copy_face, drop_untouched_faces, faces_in, found_by_scan, store_face
 from lineament.storage.records import Erased
-from lineament.storage.tracking import Step
 
 
 def commit(step: Step, seen: Analysis | MovedAfterErasure) -> Scanned:
-    """Names from XMP are part of the `step`."""
+    """Store one file's analysis. Names from its XMP are part of the `step`."""
     task, connection = seen.task, step.connection
     if isinstance(seen, MovedAfterErasure):
         remember(connection, task.sha256, task.path, task.erased)
@@ -27,12 +27,13 @@ def commit(step: Step, seen: Analysis | MovedAfterErasure) -> Scanned:
             photo=task.photo, status="failed", faces=0, notes=(f"{task.photo}: its record changed; scan again",)
         )
     photo_id, status = placed
+    previous = task.change.previous if isinstance(task.change, Edited) else None
     boxes, held = [row.spot for row in seen.rows], faces_in(connection, photo_id)
     already = pair_boxes(boxes, [face.spot for face in held])
     unwanted = (erased.among(boxes, *seen.size) - seen.successors.keys()) | already.keys()
     for one in already.values():
         found_by_scan(connection, held[one].id)
-    inheritable = {face.id for face in faces_in(connection, task.previous.id)} if task.previous else set()
+    inheritable = {face.id for face in faces_in(connection, previous.id)} if previous else set()
     for one, row in enumerate(seen.rows):
         predecessor = seen.successors.get(one)
         if one not in unwanted and (predecessor is None or predecessor in inheritable):
@@ -40,9 +41,9 @@ def commit(step: Step, seen: Analysis | MovedAfterErasure) -> Scanned:
     for other in photos.at_path(connection, task.path):
         if other.id != photo_id:
             photos.mark_missing(connection, other.id)
-    if task.previous and seen.successors:
-        move_entries(connection, task.previous.id, photo_id)
-    notes = seen.problems + (_retire(connection, task.previous.id, task.photo) if task.previous else [])
+    if previous and seen.successors:
+        move_entries(connection, previous.id, photo_id)
+    notes = seen.problems + (_retire(connection, previous.id, task.photo) if previous else [])
     named, disagreements, date = take_names(step, photo_id, seen.sources, after_erasure=bool(erased.marks))
     photos.set_date(connection, photo_id, date or seen.date)
 
@@ -60,24 +61,26 @@ def commit(step: Step, seen: Analysis | MovedAfterErasure) -> Scanned:
 
 
 def _place(connection: Connection, seen: Analysis) -> tuple[int, ScanStatus] | None:
-    """The photo's record. None if the one that it was to share faces with has been erased."""
-    task, searched = seen.task, seen.task.twin is None
+    """Find or add the photo's record. None if the one that it was to share faces with has been erased."""
+    task, change = seen.task, seen.task.change
+    searched, is_edit = not isinstance(change, Copied), isinstance(change, Edited)
     same = [row for row in photos.with_content(connection, task.sha256) if row.id not in task.outdated]
     usable = [row for row in same if row.stamp or searched]
     if here := next((row for row in usable if row.path == task.path), None):
         return here.id, "unchanged" if here.stamp else "new"
     unmoved = {(row.id, row.path) for row in usable}
-    if vacated := next((row for row in task.vacated if (row.id, row.path) in unmoved), None):
+    candidates = change.vacated if isinstance(change, New | Moved) else ()
+    if vacated := next((row for row in candidates if (row.id, row.path) in unmoved), None):
         photos.move_photo(connection, vacated.id, task.path, task.root)
         photos.drop_empty_roots(connection)
         return vacated.id, "moved"
-    twin = next((row for row in same if row.stamp and not task.previous), None)
+    twin = next((row for row in same if row.stamp and not is_edit), None)
     if not twin and not searched:
         return None
     enrolled = next((row.id for row in same if row.path == task.path), None)
     photo_id = enrolled or photos.add_photo(connection, task.path, task.sha256, seen.size, task.root)
     if not twin:
-        return photo_id, "changed" if task.previous else "new"
+        return photo_id, "changed" if is_edit else "new"
     faces = faces_in(connection, twin.id)
     held = pair_boxes([face.spot for face in faces], [face.spot for face in faces_in(connection, photo_id)])
     for face in (face for one, face in enumerate(faces) if one not in held):
@@ -86,9 +89,9 @@ def _place(connection: Connection, seen: Analysis) -> tuple[int, ScanStatus] | N
 
 
 def _retire(connection: Connection, photo_id: int, photo: str) -> list[str]:
-    """Of a photo that was overwritten, keep only the faces that someone named or corrected."""
+    """Drop an overwritten photo's faces, but for those that someone named or corrected."""
     drop_untouched_faces(connection, photo_id)
     photos.mark_unscanned(connection, photo_id)
     photos.drop_if_faceless(connection, photo_id)
     named = (face for face in faces_in(connection, photo_id) if face.name)
-    return [f"{photo}: no longer shows {face.name}; face {face.id} is kept, marked missing" for face in named]
+    return [f"{photo}: no longer shows {face.name}; that face is kept, marked missing" for face in named]

@@ -4,18 +4,18 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
-from lineament.ingest.records import EarlierFace, MovedAfterErasure, Postponed, Task
+from lineament.ingest.records import Copied, EarlierFace, Edited, Moved, MovedAfterErasure, New, Postponed, Task
 from lineament.media.folders import Roots
 from lineament.media.kinds import kind_of
 from lineament.media.photos import file_sha256, stamp_of
 from lineament.media.pictures import sequence_kind
 from lineament.media.regions import sidecars_of
 from lineament.results import Scanned
-from lineament.storage import photos
-from lineament.storage.database import Database
-from lineament.storage.embeddings import embeddings_of
-from lineament.storage.erasure import erased_from, is_remembered
-from lineament.storage.faces import faces_in
+from lineament.storage.database import Connection, Database
+from lineament.storage.queries import photos
+from lineament.storage.queries.embeddings import embeddings_of
+from lineament.storage.queries.erasure import erased_from, is_remembered
+from lineament.storage.queries.faces import faces_in
 from lineament.storage.records import PhotoRow
 
 READER = "2 "  # raised when more is read from metadata, so that the next scan reads it again
@@ -44,36 +44,40 @@ class Planner:
         with self._database.reading() as connection:
             same, erased = photos.with_content(connection, sha256), erased_from(connection, sha256, path)
             # An earlier release read a TIFF's first page, and a raw file's thumbnail. They are scanned as if edited.
-            outdated = frozenset(row.id for row in same if row.stamp and not _is_current(row) and _is_more(photo))
+            outdated = frozenset(
+                row.id for row in same if row.stamp and not _is_current(row) and _has_more_pictures(photo)
+            )
             same = [row for row in same if row.id not in outdated]
-            task = Task(photo, path, self._roots.folder_of(path), sha256, stamp, sidecars, erased, self._crops)
+            task = Task(photo, path, self._roots.folder_of(path), sha256, stamp, sidecars, erased, self._crops, New())
             if erased.nobody_left and not same:
                 followed = is_remembered(connection, path, erased)
                 return Scanned(photo=photo, status="unchanged", faces=0) if followed else MovedAfterErasure(task)
-            is_outdated = any(row.id in outdated for row in photos.at_path(connection, path)) if outdated else False
-            if not is_outdated and (
-                twin := max((row for row in same if row.stamp), key=lambda row: row.path == path, default=None)
-            ):
-                task = replace(task, twin=twin, held=[face.box for face in faces_in(connection, twin.id)])
-            at_path = photos.at_path(connection, path) if not same or is_outdated else []
-            if previous := min(at_path, key=lambda row: row.missing, default=None):
-                if may_postpone:
-                    return Postponed(photo)
-                before = faces_in(connection, previous.id)
-                embeddings = embeddings_of(connection, self._dimensions, [face.id for face in before])
-                earlier = [
-                    EarlierFace(face.id, face.box, face.page, embeddings[face.id])
-                    for face in before
-                    if face.id in embeddings
-                ]
-                task = replace(task, previous=previous, earlier=earlier)
-            task = replace(task, outdated=outdated)
+            change = self._change(connection, path, same, outdated)
+        if isinstance(change, Edited) and may_postpone:
+            return Postponed(photo)
+        return replace(task, change=change, outdated=outdated)
+
+    def _change(
+        self, connection: Connection, path: bytes, same: list[PhotoRow], outdated: frozenset[int]
+    ) -> New | Copied | Edited:
+        """Tell what happened to a file, from the records at its path and those with the `same` content."""
+        here = photos.at_path(connection, path)
+        if here and (not same or any(row.id in outdated for row in here)):
+            before = faces_in(connection, (previous := min(here, key=lambda row: row.missing)).id)
+            embeddings = embeddings_of(connection, self._dimensions, [face.id for face in before])
+            faces = [
+                EarlierFace(one.id, one.box, one.page, embeddings[one.id]) for one in before if one.id in embeddings
+            ]
+            return Edited(previous, faces)
         vacated = [] if any(row.path == path for row in same) else [row for row in same if not row.is_in_place()]
-        vacated.sort(key=lambda row: -len(set(Path(os.fsdecode(row.path)).parts) & set(Path(photo).absolute().parts)))
-        return replace(task, vacated=vacated)
+        vacated.sort(key=lambda row: -len(set(Path(os.fsdecode(row.path)).parts) & set(Path(os.fsdecode(path)).parts)))
+        if not (twin := max((row for row in same if row.stamp), key=lambda row: row.path == path, default=None)):
+            return New(vacated)
+        boxes = [face.box for face in faces_in(connection, twin.id)]
+        return Moved(twin, boxes, vacated) if vacated else Copied(twin, boxes)
 
 
-def _is_more(photo: str) -> bool:
+def _has_more_pictures(photo: str) -> bool:
     return kind_of(photo) == "raw" or bool(sequence_kind(photo))
 
 

@@ -1,6 +1,7 @@
 """What passes between the three steps of a scan. All of it can be pickled."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from lineament.arrays import Floats
@@ -37,6 +38,36 @@ class EarlierFace(NamedTuple):
     embedding: Floats
 
 
+@dataclass(frozen=True)
+class New:
+    """No scan has seen this content or this path."""
+
+    vacated: Sequence[PhotoRow] = ()  # records of it that were only enrolled, and whose files are gone
+
+
+@dataclass(frozen=True)
+class Copied:
+    """A scanned file has the same content, which spares the search for faces. It may be this very file."""
+
+    twin: PhotoRow
+    boxes: list[Box]  # of the twin's faces
+
+
+@dataclass(frozen=True)
+class Moved(Copied):
+    """A copy whose original is gone."""
+
+    vacated: Sequence[PhotoRow]  # the records that it may take over, the likeliest first
+
+
+@dataclass(frozen=True)
+class Edited:
+    """Other content was at this path."""
+
+    previous: PhotoRow
+    faces: list[EarlierFace]
+
+
 @dataclass(frozen=True, eq=False)
 class Task:
     """One file, with all that the gallery knows of it."""
@@ -49,11 +80,7 @@ class Task:
     sidecars: str
     erased: Erased
     crops: bool
-    twin: PhotoRow | None = None  # a scanned file with the same content, which spares the search for faces
-    held: list[Box] = field(default_factory=list)  # the twin's faces
-    vacated: list[PhotoRow] = field(default_factory=list)  # records of this content whose files are gone, likest first
-    previous: PhotoRow | None = None  # what was at this path before an edit
-    earlier: list[EarlierFace] = field(default_factory=list)  # its faces
+    change: New | Copied | Edited
     outdated: frozenset[int] = frozenset()  # records of this content that an earlier release read in part
 
 

@@ -10,14 +10,14 @@ from lineament.ingest.analyse import analyse
 from lineament.ingest.commit import commit
 from lineament.ingest.plan import Planner
 from lineament.ingest.records import Analysis, MovedAfterErasure, Postponed, Task
-from lineament.jobs import Job
+from lineament.jobs.job import Job
+from lineament.jobs.parallel import in_batches, map_photos
 from lineament.media.folders import Listing, Roots
-from lineament.parallel import in_batches, map_photos
 from lineament.recognizer import Recognizer
 from lineament.results import Scanned
-from lineament.storage import photos
 from lineament.storage.database import Database
-from lineament.storage.tracking import Step
+from lineament.storage.history.tracking import Step
+from lineament.storage.queries import photos
 
 _COMMIT_EVERY_SECONDS = 0.5
 _Analyser = Callable[[Task, Callable[[], None]], Analysis]
@@ -29,12 +29,12 @@ def scan(
     """A result for each file once it is saved, and then for each photo that is missing."""
     roots = Roots(listing.paths)
     yield from map(_failure, listing.passed_over)
-    planner = Planner(database, roots, recognizer._card.dimensions, crops=crops)
+    planner = Planner(database, roots, recognizer.engine.card.dimensions, crops=crops)
     with ExitStack() as stack:
-        analyser: _Analyser = lambda task, check: analyse(task, recognizer, check)  # noqa: E731
+        analyser: _Analyser = lambda task, check: analyse(task, recognizer.engine, check)  # noqa: E731
         threads = recognizer.workers
         if ray is not None:
-            from lineament.ingest.cluster import connected
+            from lineament.ingest.ray_cluster import connected
 
             cluster = stack.enter_context(connected(ray, recognizer.config))
             analyser, threads = cluster.analyse, cluster.threads
@@ -46,7 +46,7 @@ def scan(
 def _record(
     database: Database, analyser: _Analyser, threads: int, plan: Planner, files: list[str], job: Job
 ) -> Generator[Scanned, None, None]:
-    """Those whose content changed come last."""
+    """Plan, analyse and commit each file. Those whose content changed come last."""
 
     def check() -> None:
         if job.cancelled:

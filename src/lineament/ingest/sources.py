@@ -3,9 +3,9 @@
 import os
 from collections.abc import Callable, Sequence
 
-from lineament.boxes import pair_boxes, scaled
 from lineament.errors import PhotoError
 from lineament.ingest.records import Source, Tag
+from lineament.media.boxes import pair_boxes, scaled
 from lineament.media.keywords import date_in, people_in
 from lineament.media.metadata import Metadata
 from lineament.media.photos import Photo
@@ -30,7 +30,7 @@ _OF_PEOPLE = (b"metadataworkinggroup", b"RegionInfo", b"PersonInImage")
 def read_sources(
     path: str, metadata: Metadata, size: tuple[int, int], faces: Sequence[Box], picture: Callable[[], Photo]
 ) -> tuple[list[Source], list[str]]:
-    """And what could not be read."""
+    """Read a photo's own XMP and its sidecars. Also says what could not be read."""
     sources, problems = [], []
     for number, file in ({IN_PHOTO: path} if metadata.xmp else {}).items() | sidecars_of(path).items():
         try:

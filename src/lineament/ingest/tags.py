@@ -10,18 +10,18 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from lineament.arrays import Floats
-from lineament.boxes import pair_boxes
 from lineament.ingest.records import Source, Tag
+from lineament.media.boxes import pair_boxes
+from lineament.media.names import same_spelling
 from lineament.media.regions import IN_PHOTO, digest_of
-from lineament.names import same_spelling
-from lineament.storage import entries
 from lineament.storage.database import Connection
-from lineament.storage.embeddings import dimensions_of, embeddings_of
-from lineament.storage.faces import face_ids, faces_in, store_face
-from lineament.storage.people import add_person, known_as
+from lineament.storage.history.tracking import Step
+from lineament.storage.queries import entries
+from lineament.storage.queries.embeddings import dimensions_of, embeddings_of
+from lineament.storage.queries.faces import face_ids, faces_in, store_face
+from lineament.storage.queries.people import add_person, known_as
+from lineament.storage.queries.tags import faces_of_region, record_region, tags_in
 from lineament.storage.records import HeldFace
-from lineament.storage.tags import faces_of_region, record_region, tags_in
-from lineament.storage.tracking import Step
 
 _SAME_FACE = 0.5  # a score
 
@@ -84,7 +84,7 @@ def take_names(step: Step, photo_id: int, sources: Sequence[Source], *, after_er
             step.confirm([face.id], _person(step, name, face.id))
             named += 1
         else:
-            notes.append(f"face {face.id} stays {face.name}, though its XMP region says {name}")
+            notes.append(f"a face stays {face.name}, though its XMP region says {name}")
     return Taken(named, notes, date)
 
 
@@ -113,7 +113,7 @@ def _on_faces(
 
 
 def _person(step: Step, name: str, face_id: int) -> int:
-    """A region has no id, so among namesakes it means the one with the most similar face."""
+    """Find or add the person whom a region names. Among namesakes it is the one with the most similar face."""
     connection = step.connection
     namesakes = [person_id for person_id, _ in known_as(connection, name)]
     if len(namesakes) < 2:

@@ -1,1 +1,1 @@
-"""Quality, thresholds and decisions."""
+"""Verdicts, templates, explanations and the scores of descriptions."""

@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 
 from lineament.arrays import Floats, Pixels
+from lineament.calibration.templates import SURELY_COPIES
 
-SURELY_COPIES = 0.96  # the score, where there are no pixels to go by
 _MAYBE_COPIES = 0.7
 _WORTH_FITTING, _LEAST_CORRELATION = 0.4, 0.95
 _SIDE, _SLACK = 56, 4
@@ -15,7 +15,7 @@ _STOP = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 5, 1e-2)
 
 
 def are_copies(score: float, first: Pixels, second: Pixels) -> bool:
-    """Either may have been resized, toned, compressed or mirrored."""
+    """Whether two crops are one picture, even if resized, toned, compressed or mirrored."""
     if not _MAYBE_COPIES < score < SURELY_COPIES:
         return score >= SURELY_COPIES
     whole, inner = _outlines(first), _outlines(second)[_SLACK:-_SLACK, _SLACK:-_SLACK]

@@ -25,7 +25,7 @@ def pair_table(a: Split, b: Split) -> tuple[Floats, float]:
 
 
 def from_average(split: Split, average: Floats | None) -> Split:
-    """Each region less what it gives for the average face. The bias takes that up, and they nearly cancel."""
+    """Subtract what each region gives for the average face. The bias takes that up, and they nearly cancel."""
     if average is None:
         return split
     if split.attention is not None:  # it gives each block another share of each face, so none has an average of its own
@@ -34,7 +34,7 @@ def from_average(split: Split, average: Floats | None) -> Split:
 
 
 def pooled_split(splits: Sequence[Split], shares: Floats) -> Split:
-    """That of a template, with the attention of its weightiest face."""
+    """Pool the splits of a template's faces, and keep the attention of the one with the most weight."""
     weights = shares / [max(np.linalg.norm(each.regions.sum(axis=0) + each.bias), 1e-12) for each in splits]
     regions, bias = (
         np.einsum("i,i...", weights, [getattr(each, part) for each in splits]) for part in ("regions", "bias")

@@ -6,19 +6,19 @@ import numpy as np
 
 from lineament.calibration.decisions import Judge
 from lineament.calibration.profiles import Observed
-from lineament.errors import LineamentError
+from lineament.errors import LineamentError, misused
 from lineament.matching import wording
 from lineament.matching.copies import are_copies
 from lineament.matching.verifying import verify_profiles
-from lineament.models.cards import CaptionCard, EncoderCard
+from lineament.media.names import MAX_DESCRIPTION_LENGTH, too_long
+from lineament.models.cards import EncoderCard
 from lineament.models.fuser import Fuser
-from lineament.names import MAX_DESCRIPTION_LENGTH, too_long
 from lineament.results import Face, Verification
 
 
 def check_descriptions(card: EncoderCard, *given: str | None, explain: bool) -> list[str]:
-    """Both descriptions, or none for a model that takes none."""
-    if not isinstance(card, CaptionCard):
+    """Return both descriptions, or none for a model that takes none. Anything else is refused."""
+    if not card.takes_descriptions:
         if any(text is not None for text in given):
             raise LineamentError(f"{card.name} compares faces alone; descriptions count only with the model cgfr")
         return []
@@ -26,7 +26,7 @@ def check_descriptions(card: EncoderCard, *given: str | None, explain: bool) -> 
         raise LineamentError(f"{card.name}: its score mixes faces and words, so it cannot be split into regions")
     texts = [text.encode(errors="replace").decode() for text in given if text and text.strip()]
     if len(texts) < len(given):
-        raise LineamentError(f"{card.name} needs a description of each face: give --describe-a and --describe-b")
+        raise misused(card.name, "needs a description of each face; give {} and {}", "describe_a", "describe_b")
     if len(longest := max(texts, key=len)) > MAX_DESCRIPTION_LENGTH:
         raise LineamentError(too_long(longest))
     return texts

@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from lineament.calibration.decisions import Judge, best_column
+from lineament.calibration.decisions import Judge, best_of_each
 from lineament.calibration.profiles import Profiles
+from lineament.calibration.templates import SURELY_COPIES, pooled, shares_of
 from lineament.errors import LineamentError
 from lineament.matching import wording
-from lineament.matching.copies import SURELY_COPIES, are_copies
-from lineament.matching.templates import pooled, shares_of
+from lineament.matching.copies import are_copies
 from lineament.results import Comparison, Face, Verdict, Verification
 
 MAX_PAIRS = 100_000_000
@@ -35,7 +35,7 @@ def verify_profiles(
 ) -> Verification:
     """One face against those of one person, each of which is one more chance of a false match."""
     found, calibration = judge.decide(a, b, fmr, len(b)), judge.calibration
-    best = 0, best_column(found) if len(b) > 1 else 0
+    best = 0, int(best_of_each(found)[0]) if len(b) > 1 else 0
     score, threshold, match = float(found.score[best]), float(found.threshold[best]), bool(found.match[best])
     verdict: Verdict = "same" if match else "different" if found.different[best] else "inconclusive"
     rate, ratio, usable = (

@@ -1,6 +1,6 @@
 """Say in plain words what a result means. A rate is always about strangers, never the chance that a match is right."""
 
-from lineament.results import Reason, Verdict
+from lineament.results import Reason, Verdict, Verification
 
 OUTCOMES: dict[Verdict, str] = {"same": "Match", "different": "No match", "inconclusive": "Inconclusive"}
 EXTRAPOLATED = " The rate asked for is extrapolated: the calibration had too few pairs to observe it."
@@ -82,3 +82,9 @@ def also_passing(names: list[str]) -> str:
 def description_note(words_used: tuple[str, ...], cut: bool, otherwise: str) -> str | None:
     useless = f"the description says nothing that can be checked against a face, {otherwise}"
     return "; ".join([CUT] * cut + [useless] * (not words_used)) or None
+
+
+def ratio_in_words(result: Verification) -> str:
+    """The likelihood ratio as a sentence, or nothing where it says nothing."""
+    is_silent = result.same_picture or result.likelihood_ratio == 1
+    return "" if is_silent else weighed(result.likelihood_ratio, "likelihood_ratio" in result.beyond_data).strip()

@@ -5,12 +5,12 @@ import os
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from lineament.dates import DateError, DateOrder, order_of, parse_date
 from lineament.errors import GalleryError, LineamentError
+from lineament.media.dates import DateError, DateOrder, order_of, parse_date
 from lineament.media.name_lists import direction_in, is_inverted, names_in, pieces_of
+from lineament.media.names import parse_name
 from lineament.media.tables import Row, read_csv
 from lineament.media.workbooks import read_workbook
-from lineament.names import parse_name
 from lineament.results import Box
 
 CORNERS = ("x1", "y1", "x2", "y2")
@@ -47,11 +47,11 @@ class CatalogueRow:
     ordered: bool = False
     box: Box | None = None  # of its one name, as in the table that `faces` writes
     date: str | None = None
-    problems: list[str] = field(default_factory=list)
+    problems: list[LineamentError] = field(default_factory=list)
 
 
 def read_catalogue(path: str, layout: CatalogueLayout, is_known: Callable[[str], bool]) -> list[CatalogueRow]:
-    """`is_known` says whether a name is a gallery's. A cell that cannot be read is among its row's `problems`."""
+    """Read a catalogue. `is_known` says whether a name is a gallery's. Unreadable cells go in a row's `problems`."""
     if layout.dates not in (None, "dmy", "mdy") or layout.separator == "":
         raise LineamentError("the order of dates is dmy or mdy, and a separator cannot be empty")
     rows = _rows(path, layout)
@@ -79,11 +79,11 @@ def read_catalogue(path: str, layout: CatalogueLayout, is_known: Callable[[str],
             else:
                 one.names = names_in(its_pieces, is_one_name, surname_first=layout.surname_first)
         except GalleryError as error:
-            one.problems.append(f"its names were not used: {error}")
+            one.problems.append(error.within("its names were not used"))
         try:
             one.date = parse_date(row.cells["date"], order)
         except DateError as error:
-            one.problems.append(f"its date was not used: {error}")
+            one.problems.append(error.within("its date was not used"))
         if direction == "leftwards":
             one.names.reverse()
         read.append(one)
@@ -113,8 +113,9 @@ def _rows(path: str, layout: CatalogueLayout) -> list[Row]:
             else [*read_csv(path, headings, optional)]
         )
     except LineamentError as error:
-        hint = "; --photo-column and --people-column name others" * ("no header row" in str(error))
-        raise LineamentError(f"{error}{hint}") from error
+        if error.code == "no_header":
+            error.code, error.advice = "no_catalogue_header", "the layout's `photo` and `people` name others"
+        raise
     if not rows:
         raise LineamentError(f"{path}: no rows under the header")
     return rows

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import Any, Protocol
 
 from lineament.errors import PhotoError, reason
-from lineament.media.kinds import File, Kind, extra, name_of, open_file
+from lineament.media.kinds import File, Kind, media_library, name_of, open_file
 from lineament.media.photos import MAX_PIXELS, Photo, opened, page_of_tiff, reading
 
 MAX_PAGES = 10_000
@@ -22,7 +22,7 @@ class Document(Protocol):
     shrunk: list[int]  # the pages that were drawn smaller than their pictures
 
     def page(self, number: int) -> Photo | None:
-        """From 1. None if it has no picture."""
+        """Decode a page, counted from 1, or give None if it has no picture."""
 
 
 @contextmanager
@@ -67,7 +67,7 @@ class _Tiff:
 
 class _Pdf:
     def __init__(self, source: File) -> None:
-        self._library, self._name = extra("pypdfium2", source, "a PDF"), name_of(source)
+        self._library, self._name = media_library("pypdfium2", source, "a PDF"), name_of(source)
         self._file, self._used, self.shrunk = open_file(source), 0, list[int]()
         try:
             with _pdfium:

@@ -14,7 +14,7 @@ from typing import IO
 import numpy as np
 
 from lineament.errors import LineamentError
-from lineament.output_files import replacing
+from lineament.media.output_files import replacing
 from lineament.results import Face
 
 

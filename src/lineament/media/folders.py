@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from lineament.errors import LineamentError, PhotoError, reason
-from lineament.jobs import Job
+from lineament.jobs.job import Job
 from lineament.media.kinds import RAWS, SEQUENCES, STILLS
 from lineament.media.photos import has_photo_header
 
@@ -29,7 +29,7 @@ class Listing:
     def report(self, job: Job) -> None:
         """Note all that is not among `photos`."""
         for error in self.passed_over:
-            job.note(str(error))
+            job.skip(error)
         if others := self.other_files:
             # One line for all: an archive may have a sidecar beside every photo.
             what = "1 file that is not a photo" if len(others) == 1 else f"{len(others):,} files that are not photos"
@@ -90,13 +90,13 @@ def list_people(folder: str) -> tuple[list[tuple[str, str]], Listing]:
 
 
 def is_within(path: str, folders: Iterable[str]) -> bool:
-    """Once every link and `..` is followed."""
+    """Whether a path lies in one of the folders, once every link and `..` is followed."""
     real = Path(os.path.realpath(path))
     return any(real.is_relative_to(os.path.realpath(folder)) for folder in folders)
 
 
 def stays_within(photo: str, folders: Sequence[str]) -> bool:
-    """With its sidecars."""
+    """Whether a photo and its sidecars all lie in these folders."""
     sidecars = (stem + ending for stem in (photo, os.path.splitext(photo)[0]) for ending in (".xmp", ".XMP"))
     return all(is_within(path, folders) for path in (photo, *filter(os.path.islink, sidecars)))
 

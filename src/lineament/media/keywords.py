@@ -8,11 +8,11 @@ from xml.sax.saxutils import escape, unescape
 from lxml import etree
 from lxml.etree import _Element as Element
 
-from lineament.dates import DateError, parse_date
 from lineament.errors import GalleryError
 from lineament.media import rdf
+from lineament.media.dates import DateError, parse_date
+from lineament.media.names import same_spelling, tidy
 from lineament.media.xmp import Packet, as_name
-from lineament.names import same_spelling, tidy
 
 # Lists of keywords, whoever's they are. Most write a path, such as People|Ada or People/Ada.
 _LISTS = ("subject", "hierarchicalSubject", "weightedFlatSubject", "TagsList", "LastKeywordXMP", "LastKeywordIPTC")
@@ -24,7 +24,7 @@ _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 def people_in(packet: Packet) -> list[str]:
-    """Those who are said to be in the photo, with or without a region."""
+    """The people who are said to be in the photo, with or without a region."""
     texts = [name for name, _ in packet.placeless]
     for field, item in _keywords(packet):
         path = _PEOPLE.fullmatch(item.text or "")
@@ -49,7 +49,7 @@ def first_date(texts: Iterable[object]) -> str | None:
 
 
 def replace_name(packet: Packet, old: str, new: str | None) -> None:
-    """In every list of keywords or people, or else out of it. Captions are left as their author wrote them."""
+    """Replace or remove a name in every list of keywords or people. Captions stay as their author wrote them."""
     wanted = same_spelling(old)
     for _, item in list(_keywords(packet)):
         text = _typed(item.text or "")
@@ -72,7 +72,7 @@ def replace_name(packet: Packet, old: str, new: str | None) -> None:
 
 
 def strike_out(packet: Packet, name: str) -> None:
-    """From captions and all other text."""
+    """Remove a name from captions and all other text."""
     for node, key, text in list(_texts(packet)):
         if holds(text, [name]):
             _set(node, key, _as_words(name).sub("\u2026", tidy(text)))

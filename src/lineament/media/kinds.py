@@ -4,13 +4,14 @@ import io
 import os
 import stat
 from contextlib import suppress
+from functools import partial
 from importlib import import_module
 from typing import Any, Literal
 
 import numpy as np
 from PIL import TiffImagePlugin
 
-from lineament.errors import PhotoError, reason
+from lineament.errors import PhotoError, reason, require_extra
 
 Kind = Literal["still", "tiff", "raw", "pdf", "video"]
 File = str | os.PathLike[str] | bytes
@@ -48,17 +49,17 @@ def open_file(source: File) -> io.BytesIO | io.BufferedReader:
     name = name_of(source)
     if isinstance(source, bytes):
         if not source:
-            raise PhotoError(name, "the file is empty")
+            raise PhotoError(name, "the file is empty", code="not_a_photo")
         return io.BytesIO(source)
     try:
         status = os.stat(source)
         if not stat.S_ISREG(status.st_mode):  # opening a named pipe would wait for ever
             raise PhotoError(name, "is a folder, not a photo" if stat.S_ISDIR(status.st_mode) else "not a regular file")
         if status.st_size == 0:
-            raise PhotoError(name, "the file is empty")
+            raise PhotoError(name, "the file is empty", code="not_a_photo")
         return open(source, "rb")
     except (OSError, ValueError) as error:
-        raise PhotoError(name, reason(error)) from error
+        raise PhotoError(name, reason(error), code="photo_unreadable") from error
 
 
 def kind_of(source: File) -> Kind:
@@ -66,7 +67,7 @@ def kind_of(source: File) -> Kind:
         try:
             head = file.read(_HEAD)
         except OSError as error:
-            raise PhotoError(name_of(source), reason(error)) from error
+            raise PhotoError(name_of(source), reason(error), code="photo_unreadable") from error
         if head.startswith(b"\xff\xd8"):
             return "still"
         if head.startswith(_RAW_MARKS) or head[4:12] == b"ftypcrx ":
@@ -93,17 +94,19 @@ def container_of(head: bytes) -> str | None:
     return _CONTAINERS.get(head[:4])
 
 
-def extra(module: str, source: object, what: str) -> Any:
-    """One of the libraries of the media extra."""
-    try:
-        return import_module(module)
-    except ImportError:
-        cause = f'{what} needs the media extra: run `pip install ".[media]"` in the clone'
-        raise PhotoError(name_of(source), cause) from None
+def media_library(module: str, source: object, what: str) -> Any:
+    """Import one of the libraries of the media extra, to read `source`."""
+    require_extra("media", module, what, partial(PhotoError, name_of(source)))
+    return import_module(module)
+
+
+def is_other_media(path: str) -> bool:
+    """Whether a file is named as a document, a raw file or a video."""
+    return path.lower().endswith((".tif", ".tiff", *RAWS.split(), *SEQUENCES.split()))
 
 
 def _starts_with_preview(file: io.BytesIO | io.BufferedReader, head: bytes) -> bool:
-    """As most raw files do, whatever their name."""
+    """Whether a TIFF's first picture is only a preview, as in most raw files."""
     with suppress(SyntaxError, ValueError, OSError, OverflowError):
         tags = TiffImagePlugin.ImageFileDirectory_v2(head[: 16 if head[2] == 43 else 8])
         file.seek(tags.next)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from typing import Literal
 
 from lineament.errors import GalleryError
-from lineament.names import parse_name
+from lineament.media.names import parse_name
 
 Direction = Literal["rightwards", "leftwards"]
 
@@ -56,7 +56,7 @@ def is_inverted(piece: str) -> bool:
 
 
 def names_in(pieces: list[str], is_one_name: Callable[[str], bool], *, surname_first: bool) -> list[str | None]:
-    """None stands for someone who is not named. `is_one_name` settles a piece with a comma or an "and"."""
+    """Read a cell's names, with None for someone unnamed. `is_one_name` settles a piece with a comma or an "and"."""
     if len(pieces) > MAX_NAMES:
         raise GalleryError(f"over the limit of {MAX_NAMES:,} names")
     names: list[str | None] = []
@@ -69,8 +69,9 @@ def names_in(pieces: list[str], is_one_name: Callable[[str], bool], *, surname_f
             names.append(parse_name(f"{given} {surname}{piece[len(bare) :]}"))
         elif ("," in bare or _AND.search(bare)) and not is_one_name(piece):
             raise GalleryError(
-                f'"{piece[:60]}" is ambiguous: it could be one name or several; '
-                "give --separator ',' for several, --separator ';' for one, or --surname-first"
+                f'"{piece[:60]}" is ambiguous: it could be one name or several',
+                code="ambiguous_names",
+                advice='set `separator` to "," for several or ";" for one, or set `surname_first`',
             )
         else:
             names.append(parse_name(piece))

@@ -164,7 +164,7 @@ def page_of_tiff(source: File, image: Image.Image, frame: int) -> Photo:
 
 def check_size(name: str, width: int, height: int) -> None:
     if width * height > MAX_PIXELS or max(width, height) > MAX_SIDE:
-        raise PhotoError(name, f"{width} x {height} pixels is {_TOO_LARGE}")
+        raise PhotoError(name, f"{width} x {height} pixels is {_TOO_LARGE}", code="photo_too_large")
     if width * height == 0:
         raise PhotoError(name, "the image has no pixels")
 
@@ -194,7 +194,7 @@ def _jpeg(image: Image.Image, file: IO[bytes], reduction: int) -> Image.Image:
 
 
 def _with_all_bits(image: Image.Image, source: File, frame: int) -> Image.Image:
-    """Of 16-bit colour, Pillow keeps the upper byte, which is nearly black if a scanner filled only 10 or 12 bits."""
+    """Scale 16-bit colour. Pillow keeps the upper byte, which is nearly black if a scanner filled only 12 bits."""
     is_deep = image.format in ("PPM", "JPEG2000") or any(";16" in str(tile[3]) for tile in getattr(image, "tile", ()))
     image.load()
     if not is_deep or image.mode not in ("RGB", "RGBA") or np.asarray(image)[..., :3].max() > 127:
@@ -218,11 +218,11 @@ def reading(name: str) -> Iterator[None]:
     except PhotoError:
         raise
     except UnidentifiedImageError:
-        raise PhotoError(name, _NOT_A_PHOTO) from None
+        raise PhotoError(name, _NOT_A_PHOTO, code="not_a_photo") from None
     except Image.DecompressionBombError:
-        raise PhotoError(name, f"the image is too large: {_TOO_LARGE}") from None
+        raise PhotoError(name, f"the image is too large: {_TOO_LARGE}", code="photo_too_large") from None
     except Exception as error:  # decoders report damage with a dozen exception types
-        raise PhotoError(name, f"damaged or truncated image ({reason(error)})") from error
+        raise PhotoError(name, f"damaged or truncated image ({reason(error)})", code="photo_damaged") from error
 
 
 def file_sha256(source: str | os.PathLike[str] | bytes) -> bytes:
@@ -236,13 +236,13 @@ def stamp_of(path: str) -> str:
     try:
         status = os.stat(path)
     except (OSError, ValueError) as error:
-        raise PhotoError(path, reason(error)) from error
+        raise PhotoError(path, reason(error), code="photo_unreadable") from error
     return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
 
 
 @contextmanager
 def opened(path: File) -> Iterator[ImageFile.ImageFile]:
-    """With its header read, and none of its pixels."""
+    """Open an image, and read its header but none of its pixels."""
     _prepare_pillow()
     with open_file(path) as file:
         with reading(name_of(path)):
@@ -263,7 +263,7 @@ def has_photo_header(path: str) -> bool:
 
 
 def _read_file(file: IO[bytes], name: str) -> bytes:
-    """From its start, where it can go back there. It is left open."""
+    """Read an open file, from its start if it can seek. It is left open."""
     if not hasattr(file, "read") or isinstance(file, io.TextIOBase):
         raise PhotoError(
             name, "a photo must be a path, bytes, a file open in binary mode, a PIL image or a uint8 array"
@@ -275,9 +275,9 @@ def _read_file(file: IO[bytes], name: str) -> bytes:
         while len(content) <= MAX_FILE_BYTES and (part := file.read(2**20)):
             content += part
     except (OSError, ValueError, TypeError) as error:
-        raise PhotoError(name, f"cannot read: {reason(error)}") from error
+        raise PhotoError(name, f"cannot read: {reason(error)}", code="photo_unreadable") from error
     if len(content) > MAX_FILE_BYTES:
-        raise PhotoError(name, "over the limit of 2 GB for an open file")
+        raise PhotoError(name, "over the limit of 2 GB for an open file", code="photo_too_large")
     named = _NamedBytes(content)
     named.name = name
     return named

@@ -2,6 +2,7 @@
 
 import os
 
+from lineament.arrays import Pixels
 from lineament.errors import PhotoError
 from lineament.media.documents import open_document
 from lineament.media.kinds import File, Kind, kind_of, name_of
@@ -11,7 +12,7 @@ from lineament.results import Face
 
 
 def sequence_kind(file: File) -> Kind | None:
-    """None for a single picture."""
+    """The kind of a document or a video, or None for a single picture."""
     if (kind := kind_of(file)) == "tiff":
         with open_document(file, kind) as document:
             return kind if document.pages > 1 else None
@@ -35,3 +36,9 @@ def picture_of(source: PhotoSource, face: Face | None) -> Photo:
     if isinstance(file := in_memory(source), str | bytes | os.PathLike):
         return picture_at(file, face.page, face.moment) if face else picture_at(file, None, None)
     return Photo(file)
+
+
+def preview(photo: PhotoSource, side: int, face: Face | None = None) -> tuple[Pixels, tuple[int, int]]:
+    """The upright photo, or a `face`'s page or frame, as RGB at most `side` pixels long; and its full size."""
+    picture = picture_of(photo, face)
+    return picture.fitted(side), (picture.width, picture.height)

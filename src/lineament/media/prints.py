@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from lineament.boxes import scaled
+from lineament.media.boxes import scaled
 from lineament.media.photos import Photo
 from lineament.results import Box
 
@@ -12,7 +12,7 @@ _LEAST_AGREEMENT = 0.9  # among 160 LFW portraits, copies agreed in 94% of bits 
 
 
 def print_of(photo: Photo, shares: Box) -> bytes:
-    """It outlasts resizing, toning and saving again. `shares` are of the photo's width and height."""
+    """A perceptual hash of a box, which outlasts resizing and toning. `shares` are of the photo's width and height."""
     x1, y1, x2, y2 = box = scaled(shares, photo.width, photo.height)
     scale = 2 * _SIDE / max(x2 - x1, y2 - y1, 1)
     photo.decode_for(scale)

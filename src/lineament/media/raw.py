@@ -8,7 +8,7 @@ from typing import Any
 from PIL import Image
 
 from lineament.errors import PhotoError
-from lineament.media.kinds import File, extra, name_of, open_file
+from lineament.media.kinds import File, media_library, name_of, open_file
 
 _LARGE_ENOUGH = 0.75  # of the full width
 _ORIENTATIONS = {1: 2, 2: 4, 3: 3, 4: 5, 5: 8, 6: 6, 7: 7}  # from LibRaw's flip to EXIF's
@@ -32,7 +32,7 @@ def raw_orientation(source: File) -> int:
 
 @contextmanager
 def _opened(source: File) -> Iterator[Any]:
-    rawpy = extra("rawpy", source, "a raw file")
+    rawpy = media_library("rawpy", source, "a raw file")
     try:
         with open_file(source) as file, rawpy.imread(file) as raw:
             yield raw
@@ -42,7 +42,7 @@ def _opened(source: File) -> Iterator[Any]:
 
 
 def _preview(raw: Any, size: tuple[int, int], source: File) -> Image.Image | None:
-    with suppress(extra("rawpy", source, "a raw file").LibRawError, OSError, ValueError):
+    with suppress(media_library("rawpy", source, "a raw file").LibRawError, OSError, ValueError):
         data = raw.extract_thumb().data
         image = Image.open(io.BytesIO(data), formats=["JPEG"]) if isinstance(data, bytes) else Image.fromarray(data)
         across, down = image.width / size[0], image.height / size[1]

@@ -36,7 +36,7 @@ def child(structure: Element | None, name: str) -> Element | None:
 
 
 def text(structure: Element | None, name: str) -> str | None:
-    """A simple field is an attribute or an element."""
+    """Read a simple field, whether it is an attribute or an element."""
     if structure is None:
         return None
     found = child(structure, name)

@@ -10,13 +10,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from lineament.boxes import pair_boxes
 from lineament.errors import PhotoError, reason
+from lineament.media.boxes import pair_boxes
 from lineament.media.folders import EXTENSIONS
 from lineament.media.keywords import add_missing, holds
 from lineament.media.metadata import Metadata
+from lineament.media.output_files import replacing
 from lineament.media.xmp import MAX_BYTES, Packet, Region, place_of
-from lineament.output_files import replacing
 from lineament.results import Box
 
 IN_PHOTO, BY_STEM, BY_NAME = range(3)  # a.jpg, a.xmp and a.jpg.xmp; a later source overrules an earlier
@@ -25,7 +25,7 @@ _OPPOSITE = {6: 8, 8: 6}  # every other orientation undoes itself
 
 
 def sidecars_of(photo: str) -> dict[int, str]:
-    """Those that exist."""
+    """The photo's sidecars that exist."""
     stems = {BY_STEM: os.path.splitext(photo)[0], BY_NAME: photo}
     paths = ((source, stem + ending) for source, stem in stems.items() for ending in (".XMP", ".xmp"))
     return {source: path for source, path in paths if os.path.lexists(path)}
@@ -49,7 +49,7 @@ def sharing_stem(photo: str) -> list[str]:
 
 
 def new_sidecar(path: str, metadata: Metadata) -> Packet:
-    """It starts with all that the photo says, because digiKam and immich read a sidecar in place of that."""
+    """Start a sidecar with all that the photo says, because digiKam and immich read it in place of that."""
     try:
         packet = metadata.packet(path)
     except PhotoError:
@@ -105,7 +105,7 @@ class Placed(NamedTuple):
 
 
 def place_regions(packet: Packet, stored: Frame, faces: Sequence[Box]) -> Placed:
-    """The standard says the pixels as they are stored, but some programs use the upright photo.
+    """Place regions in the upright photo. The standard means the stored pixels, but some programs do not.
 
     The frame that puts more regions on faces is taken; then the one whose shape the packet states. Lightroom states
     the upright shape and uses the stored frame, and Microsoft's regions are usually upright.

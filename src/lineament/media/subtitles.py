@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from lineament.output_files import replacing
+from lineament.media.output_files import replacing
 from lineament.results import Identification
 
 
@@ -26,7 +26,7 @@ def clock(seconds: float) -> str:
 
 
 def moment_of(record: object) -> str:
-    """Where in its file a result is, for people to read: "page 3", a span of time, or nothing."""
+    """Word where in its file a result is: "page 3", a span of time, or nothing."""
     page, start, end = (getattr(record, name, None) for name in ("page", "start", "end"))
     if start is None or end is None:
         return f"page {page}" if page else ""

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from lineament.errors import LineamentError, reason
-from lineament.output_files import replacing
+from lineament.media.output_files import replacing
 
 MAX_BYTES = 500_000_000
 _SEPARATORS = ",;\t|"
@@ -86,7 +86,7 @@ class Header:
 
     @classmethod
     def among(cls, cells: Sequence[str], required: Headings, optional: Headings, where: str) -> "Header | None":
-        """None unless these cells name every required column."""
+        """Take these cells for the header, if they name every required column."""
         names = [*map(_as_heading, cells)]
         called = {
             column: next((one for one in map(_as_heading, headings) if one in names), None)
@@ -100,7 +100,7 @@ class Header:
         return cls(names, columns, {column: name for column, name in called.items() if name})
 
     def rows(self, line: int, cells: list[str], sheet: str | None = None) -> list[Row]:
-        """None for the header again, as joined files have it."""
+        """Make rows of these cells, or none if they repeat the header, as in joined files."""
         if [*map(_as_heading, cells)] == self.names:
             return []
         cells = cells + [""] * (len(self.names) - len(cells))
@@ -111,7 +111,8 @@ class Header:
 
 def no_header(path: object, required: Headings) -> LineamentError:
     return LineamentError(
-        f"{path}: no header row with the columns {' and '.join(each[0] for each in required.values())}"
+        f"{path}: no header row with the columns {' and '.join(each[0] for each in required.values())}",
+        code="no_header",
     )
 
 

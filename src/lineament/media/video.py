@@ -13,7 +13,7 @@ import numpy as np
 
 from lineament.arrays import Floats, Pixels
 from lineament.errors import PhotoError, reason
-from lineament.media.kinds import File, container_of, extra, name_of, open_file
+from lineament.media.kinds import File, container_of, media_library, name_of, open_file
 from lineament.media.photos import Photo
 from lineament.results import Box
 
@@ -66,7 +66,7 @@ class Video:
 
     @property
     def notes(self) -> list[str]:
-        """Once it has been read."""
+        """What could not be read, once the video has been."""
         if self.read < self.stated - 1 or self.read > MAX_HOURS * 3600:
             return [f"truncated or damaged video: only {self.read:.1f} s of {self.stated:.1f} s could be read"]
         return [f"truncated or damaged video: {self._errors:,} of its frames could not be read"] * bool(self._errors)
@@ -102,7 +102,7 @@ class Video:
         return float((self._container.start_time or 0) / 1e6)
 
     def _frames(self) -> Iterator[tuple[float, Any]]:
-        """With their times as a player shows them."""
+        """Yield the frames, with their times as a player shows them."""
         origin, usual, time = self._origin(), 1 / float(self._stream.guessed_rate or 25), -math.inf
         try:
             for packet in self._container.demux(self._stream):
@@ -127,8 +127,8 @@ class Video:
 
 @contextmanager
 def open_video(source: File) -> Iterator[Video]:
-    """The decoder is given the open file and its format, and no means to open another file or an address."""
-    library, name = extra("av", source, "a video"), name_of(source)
+    """Open a video. The decoder gets the open file and its format, and no means to open another file or an address."""
+    library, name = media_library("av", source, "a video"), name_of(source)
 
     def refuse(*_: object) -> None:
         raise PermissionError

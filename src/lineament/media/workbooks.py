@@ -13,7 +13,7 @@ _HEADER_WITHIN_ROWS, _MOST_ROWS, _MOST_COLUMNS = 50, 2**20, 200
 
 
 def read_workbook(path: str, required: Headings, optional: Headings, sheet: str | None) -> list[Row]:
-    """Of the named sheet, or else of every visible one that has the header."""
+    """Read the rows of the named sheet, or else of every visible one that has the header."""
     from openpyxl import load_workbook
 
     try:
@@ -63,7 +63,7 @@ def _texts(sheet: Any) -> Iterator[tuple[int, list[str]]]:
 
 
 def _text(cell: Any) -> str:
-    """As the sheet shows it: a date formatted as a month has no day, and 7 formatted as 0000 is 0007."""
+    """A cell's text as the sheet shows it: a date formatted as a month has no day, and 7 formatted as 0000 is 0007."""
     value, shown = cell.value, str(cell.number_format).lower()
     if isinstance(value, datetime.date):
         return value.isoformat()[: 10 if "d" in shown or "y" not in shown else 7 if "m" in shown else 4]

@@ -9,7 +9,7 @@ from lxml.etree import _Element as Element
 
 from lineament.errors import GalleryError, PhotoError
 from lineament.media import rdf
-from lineament.names import parse_name
+from lineament.media.names import parse_name
 from lineament.results import Box
 
 MAX_BYTES = 20_000_000
@@ -30,7 +30,7 @@ class Region:
 
 
 class Packet:
-    """`source` names it in messages. Without `content`, it is a new one."""
+    """An XMP packet, or without `content` a new one. `source` names it in messages."""
 
     def __init__(self, source: str, content: bytes | None = None) -> None:
         self.source = source
@@ -75,7 +75,7 @@ class Packet:
         return self._microsoft is not None
 
     def add(self, name: str, box: Box, size: tuple[int, int], pixels: bytes | None = None) -> None:
-        """`size` is that of the picture that the box is a share of, and `pixels` is a print of what is in the box."""
+        """Add a region. `size` is that of the picture that the box is a share of, and `pixels` a hash of the box."""
         if self._info is None:
             self._info = rdf.structure(rdf.description(self.root), "mwg-rs:Regions")
         if not len(listed := rdf.bag(self._info, "mwg-rs:RegionList")):

@@ -68,7 +68,10 @@ class Card(Licensed):
 class Confidences(_Record):
     """What a detector's scores mean: levels, roughly rising, and then margins between two scores."""
 
-    glimpsed: float  # worth another look if it fills much of the frame, is tiny, has company or may be turned
+    model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
+
+    # Worth another look if it fills much of the frame, is tiny, has company or may be turned.
+    candidate: Annotated[float, Field(alias="glimpsed")]  # the alias is its name in a stored card
     suspected: float  # worth a close-up at any size; enough for a photo's only subject
     in_company: float = 0.54  # enough, over several views, beside a clear face of similar size
     in_scene: float = 0.7  # the same, beside faces of other sizes
@@ -118,8 +121,18 @@ class EncoderCard(Card):
         return YUNET
 
     @property
+    def takes_descriptions(self) -> bool:
+        """Whether it compares faces fused with words, as a model of CGFR does."""
+        return False
+
+    @property
+    def face_card(self) -> "EncoderCard":
+        """The model that embeds a face alone."""
+        return self
+
+    @property
     def needs_export(self) -> bool:
-        """Its file is a PyTorch checkpoint."""
+        """Whether its file is a PyTorch checkpoint."""
         return not self.file.name.endswith(".onnx")
 
 
@@ -139,6 +152,14 @@ class CaptionCard(EncoderCard):
     @property
     def folder(self) -> Path | None:
         return self.fusion.folder
+
+    @property
+    def takes_descriptions(self) -> bool:
+        return True
+
+    @property
+    def face_card(self) -> EncoderCard:
+        return SFACE if self.file == SFACE.file else self
 
 
 class LowresCard(EncoderCard):
@@ -198,7 +219,7 @@ YUNET = DetectorCard(
     training_data="Chosen by its publisher, OpenCV; not retrained here",
     input_name="input",
     channel_order="BGR",
-    confidences=Confidences(glimpsed=0.3, suspected=0.55, accepted=0.76, confident=0.85, upright=0.91, certain=0.92),
+    confidences=Confidences(candidate=0.3, suspected=0.55, accepted=0.76, confident=0.85, upright=0.91, certain=0.92),
     strides=(8, 16, 32),
     heads=("cls", "obj", "bbox", "kps"),
 )

@@ -7,14 +7,14 @@ from contextlib import suppress
 from pathlib import Path
 
 from lineament.errors import LineamentError
+from lineament.media.output_files import cache_folder, replacing
 from lineament.models.openvino_import import ov
-from lineament.output_files import cache_folder, replacing
 
 
 def compile_cached(
     core: ov.Core, build: Callable[[], ov.Model], recipe: str, config: dict[str, object]
 ) -> ov.CompiledModel:
-    """`recipe` must tell apart every graph that `build` could give. The cache is only ever a short cut."""
+    """Compile a model, or load it from the cache. `recipe` must tell apart every graph that `build` could give."""
     machine = [core.get_property("CPU", name) for name in ("FULL_DEVICE_NAME", "OPTIMIZATION_CAPABILITIES")]
     code = b"".join(Path(__file__).with_name(name).read_bytes() for name in ("graph.py", "runtime.py"))
     key = hashlib.sha256(repr((recipe, config, machine, ov.get_version())).encode() + code).hexdigest()

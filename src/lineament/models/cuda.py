@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from lineament.arrays import Floats, Pixels
-from lineament.errors import ModelError, reason
+from lineament.errors import ModelError, reason, require_extra
 from lineament.models.cards import EncoderCard
 from lineament.models.graph import Tail
 
@@ -22,7 +22,7 @@ _DRIVER = "nvcuda.dll" if os.name == "nt" else "libcuda.so.1"
 
 
 class CudaEncoder:
-    """`paths` are those of the card's files."""
+    """Embeds crops on a GPU. `paths` are those of the card's files."""
 
     def __init__(self, card: EncoderCard, paths: Sequence[Path], tail: Tail | None = None) -> None:
         self._card = card
@@ -42,19 +42,18 @@ class CudaEncoder:
             try:
                 (values,) = session.run(None, {session.get_inputs()[0].name: values})
             except Exception as error:  # cuDNN is loaded only now, and the message then names its file
-                raise ModelError(f"--device cuda: {reason(error)}") from error
+                raise ModelError(f"the device cuda: {reason(error)}") from error
         return np.asarray(values[0])
 
 
 def _session(path: Path, input_name: str | None, output: str | None) -> Any:
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read when it starts
-    try:
-        import onnx
-        import onnxruntime
-    except ImportError:
-        raise ModelError('--device cuda needs ONNX Runtime: run `pip install ".[gpu]"` in the clone') from None
+    require_extra("gpu", "onnxruntime onnx", "the device cuda", ModelError)
+    import onnx
+    import onnxruntime
+
     if PROVIDER not in onnxruntime.get_available_providers():
-        raise ModelError('--device cuda: this ONNX Runtime has no CUDA; uninstall it and run `pip install ".[gpu]"`')
+        raise ModelError('the device cuda: this ONNX Runtime has no CUDA; uninstall it and run `pip install ".[gpu]"`')
     missing = _preload_libraries(onnxruntime)
 
     model = onnx.load_from_string(path.read_bytes())
@@ -82,7 +81,7 @@ def _session(path: Path, input_name: str | None, output: str | None) -> Any:
     except Exception as error:  # its errors share no base class
         raise ModelError(f"{path}: cannot run on the GPU: {missing or reason(error)}") from error
     if PROVIDER not in session.get_providers():  # it would go on in silence, on the CPU
-        raise ModelError(f"--device cuda: ONNX Runtime could not start CUDA; {missing or _CHECK_DRIVER}")
+        raise ModelError(f"the device cuda: ONNX Runtime could not start CUDA; {missing or _CHECK_DRIVER}")
     return session
 
 

@@ -24,7 +24,7 @@ class Describer:
         self.card.warn_research_only()
 
     def marks(self, texts: Sequence[str]) -> list[tuple[Tokens, Floats]]:
-        """For each token, the logits of each trait stated, each denied, being negated, and counting at all."""
+        """Read texts into logits by token: of each trait stated, each denied, being negated, and counting at all."""
         tokens = [self._text.tokeniser(text) for text in texts]
         features = self._text.each(tokens) if len(tokens) > 1 else map(self._text, tokens)
         return [(each, self._reader(values[np.newaxis])[0]) for each, values in zip(tokens, features, strict=True)]

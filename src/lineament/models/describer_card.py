@@ -7,7 +7,7 @@ CARD_PATH = RESEARCH_FOLDER / "describer" / "describer.json"
 
 
 class DescriberCard(Licensed):
-    """`file` is the reader. Its traits are never shown: they only weigh a user's words against a face."""
+    """The describer's card; `file` is the reader. Its traits only weigh words against a face, and are never shown."""
 
     by_embedding: ModelFile
     by_crop: ModelFile

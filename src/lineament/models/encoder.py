@@ -28,7 +28,7 @@ class Encoder(Protocol):
 
 
 class CardEncoder:
-    """`paths` are those of the card's files. A `tail` finishes what the first of them begins."""
+    """Embeds crops on the CPU. `paths` are the card's files, and a `tail` finishes what the first begins."""
 
     def __init__(
         self,

@@ -12,8 +12,8 @@ from functools import partial
 from pathlib import Path
 
 from lineament.errors import ModelError, reason
+from lineament.media.output_files import replacing
 from lineament.models.cards import BUFFALO_S, BUILTIN, LARGER, MINILM, SFACE, YUNET, ModelFile
-from lineament.output_files import replacing
 
 FOLDER_VARIABLE = "LINEAMENT_MODELS"
 
@@ -41,7 +41,7 @@ def obtain(files: Iterable[ModelFile], patience: float = 10) -> list[Path]:
                 paths[index] = _download(file, patience)
             except Exception as error:  # the hub's client raises its own errors, its HTTP library's and the system's
                 missing = [file for file, path in zip(files, paths, strict=True) if path is None]
-                raise ModelError(_how_to_supply(missing, reason(error))) from error
+                raise _not_downloaded(missing, reason(error)) from error
     return [path for path in paths if path]
 
 
@@ -129,17 +129,18 @@ def _within(seconds: float, request: Callable[[], object]) -> None:
     outcome.result()
 
 
-def _how_to_supply(missing: list[ModelFile], cause: str) -> str:
+def _not_downloaded(missing: list[ModelFile], cause: str) -> ModelError:
     names = " and ".join(
         f"{file.name} ({f'{file.hub_name} ' if file.hub_name else ''}from huggingface.co/{file.repository})"
         for file in missing
     )
     folder = os.environ.get(FOLDER_VARIABLE)
     where = f"{folder}, the folder in {FOLDER_VARIABLE}" if folder else f"a folder and set {FOLDER_VARIABLE} to it"
-    extra = "".join(f" --model {card.name}" for card in (MINILM, BUFFALO_S, *LARGER) if set(card.files) & set(missing))
-    offer = f". Or give --model {BUILTIN}, which needs no download and is for research only"
-    return (
-        f"cannot download the models ({cause}). Put {names} in {where}; "
-        f"`lineament models download DIR{extra}` fills such a folder on a connected machine"
-        f"{offer if {YUNET.file, SFACE.file}.issuperset(missing) else ''}"
+    offer = f", or use the model {BUILTIN}, which needs no download and is for research only"
+    return ModelError(
+        f"cannot download the models ({cause}). Put {names} in {where}"
+        f"{offer if {YUNET.file, SFACE.file}.issuperset(missing) else ''}",
+        code="download_failed",
+        advice="`download_models` fills such a folder on a connected machine",
+        models=[card.name for card in (MINILM, BUFFALO_S, *LARGER) if set(card.files) & set(missing)],
     )

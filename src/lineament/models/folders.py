@@ -17,7 +17,9 @@ def drafting(folder: Path) -> Iterator[Path]:
     try:
         # A gallery may be bound to the model that is there.
         if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-            raise LineamentError(f"{folder}: already exists; delete it, or give another folder with -o")
+            raise LineamentError(
+                f"{folder}: already exists", code="already_exists", advice="delete it, or give a new `output`"
+            )
         draft.mkdir(parents=True)
         yield draft
         draft.replace(folder.absolute())

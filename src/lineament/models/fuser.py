@@ -14,7 +14,7 @@ from lineament.models.tokens import Tokeniser, read_tokenizer
 
 
 class Seen(NamedTuple):
-    """By the frozen face encoder."""
+    """What the frozen face encoder gives for a crop."""
 
     embedding: Floats  # v
     local: Floats  # I
@@ -29,7 +29,7 @@ class Heard(NamedTuple):
 
 
 class Fused(NamedTuple):
-    """Of unit length."""
+    """The fused embedding and the caption's, both of unit length."""
 
     embedding: Floats
     caption: Floats  # of the words alone

@@ -66,7 +66,7 @@ def read_file(core: ov.Core, path: Path) -> ov.Model:
 
 
 def find_tensor(graph: ov.Model, name: str | None) -> ov.Output:
-    """Without a name, the first output."""
+    """Find a tensor by its name, or else the first output."""
     return (graph.output(0) if name is None else graph.add_outputs(name)[0]).get_node().input_value(0)
 
 

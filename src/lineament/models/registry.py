@@ -1,12 +1,14 @@
 """Find an encoder's card by its name, or read it from a model folder."""
 
+import json
 import os
 from pathlib import Path
-from typing import Annotated, Literal, TypeVar
+from typing import Annotated, Generic, Literal, TypeVar
 
 from pydantic import BaseModel, Field, ValidationError
 
 from lineament.errors import ModelError, reason
+from lineament.media.output_files import cache_folder
 from lineament.models.cards import (
     BUFFALO_S,
     LARGER,
@@ -22,12 +24,13 @@ from lineament.models.cards import (
 )
 from lineament.models.describer_card import CARD_PATH, describer_card
 from lineament.models.files import FOLDER_VARIABLE
-from lineament.output_files import cache_folder
 
 FORMAT_VERSION = 5  # a model is written in the first version that knew its method
 CARD_FILE = "card.json"
 _MAX_BYTES = 1_000_000
 _Card = TypeVar("_Card", bound=Licensed)
+_Encoder = TypeVar("_Encoder", bound=EncoderCard)
+_MethodName = Literal["cgfr", "lowres", "standalone"] | None
 
 
 class _Version(BaseModel):
@@ -35,33 +38,19 @@ class _Version(BaseModel):
 
 
 class _Method(_Version):
-    method: Literal["cgfr", "lowres", "standalone"] | None = None
+    method: _MethodName = None
 
 
-class _CardFile(_Version):
-    card: EncoderCard
+class _CardFile(_Method, Generic[_Encoder]):
+    card: _Encoder
 
 
-class _CaptionCardFile(_Version):
-    method: Literal["cgfr"] = "cgfr"
-    card: CaptionCard
-
-
-class _LowresCardFile(_Version):
-    method: Literal["lowres"] = "lowres"
-    card: LowresCard
-
-
-class _StandaloneCardFile(_Version):
-    method: Literal["standalone"] = "standalone"
-    card: StandaloneCard
-
-
-_FILES: dict[str | None, type[_CardFile | _CaptionCardFile | _LowresCardFile | _StandaloneCardFile]] = {
-    None: _CardFile,
-    "cgfr": _CaptionCardFile,
-    "lowres": _LowresCardFile,
-    "standalone": _StandaloneCardFile,
+# Each method's card, and the first version that knew it.
+_METHODS: dict[_MethodName, tuple[type[EncoderCard], int]] = {
+    None: (EncoderCard, 1),
+    "cgfr": (CaptionCard, 2),
+    "lowres": (LowresCard, 3),
+    "standalone": (StandaloneCard, 4),
 }
 
 
@@ -84,7 +73,12 @@ def encoder_card(model: str | os.PathLike[str]) -> EncoderCard:
     named = encoders()
     if isinstance(model, str) and model in named:
         if named[model].needs_export:
-            raise ModelError(f"{model}: convert it once with `lineament export {model}`, which needs the train extra")
+            raise ModelError(
+                f"{model}: has not been converted",
+                code="needs_export",
+                advice=f'call `export("{model}")` once, which needs the train extra',
+                model=model,
+            )
         return named[model]
     if not os.path.isdir(model):
         raise ModelError(f"{model}: neither a model folder nor a known model; the encoders are {', '.join(named)}")
@@ -92,26 +86,30 @@ def encoder_card(model: str | os.PathLike[str]) -> EncoderCard:
 
 
 def export_folder(name: str) -> Path:
-    """Where `--model NAME` looks for what `export NAME` wrote."""
+    """The folder that a named model is exported to, and loaded from."""
     return cache_folder() / "models" / name
 
 
 def read_folder(folder: Path) -> EncoderCard:
     path = folder / CARD_FILE
     if not path.is_file():
-        raise ModelError(f"{folder}: not a model folder, as it has no {CARD_FILE}; `lineament export` writes one")
+        raise ModelError(f"{folder}: not a model folder, as it has no {CARD_FILE}; `export` writes one")
     try:
         with path.open("rb") as file:
             text = file.read(_MAX_BYTES)
         if (version := _Version.model_validate_json(text).lineament_model) > FORMAT_VERSION:
-            raise ModelError(f"{path}: model format {version} is newer than this release reads; upgrade Lineament")
-        card = _FILES[_Method.model_validate_json(text).method].model_validate_json(text).card
+            raise ModelError(
+                f"{path}: model format {version} is newer than this release reads; upgrade Lineament",
+                code="newer_format",
+            )
+        kind, _ = _METHODS[_Method.model_validate_json(text).method]
+        card: EncoderCard = _CardFile[kind].model_validate_json(text).card  # type: ignore[valid-type]
     except OSError as error:
         raise ModelError(f"{path}: {reason(error)}") from error
     except ValidationError as error:
         first = error.errors()[0]
         raise ModelError(f"{path}: damaged card: {'.'.join(map(str, first['loc']))}: {first['msg']}") from error
-    is_whole = isinstance(card, CaptionCard) or (version >= 5 and not card.head)
+    is_whole = card.takes_descriptions or (version >= 5 and not card.head)
     if not is_whole and not (card.blocks and (card.head or isinstance(card, LowresCard))):
         raise ModelError(f"{path}: damaged card: it names no head or no blocks")
     return _placed(card, folder.absolute())
@@ -127,21 +125,17 @@ def _placed(card: _Card, folder: Path) -> _Card:
 
 
 def write_card(card: EncoderCard, folder: Path) -> None:
-    content: _Version = _CardFile(lineament_model=1 if card.head else 5, card=card)
-    if isinstance(card, CaptionCard):
-        content = _CaptionCardFile(lineament_model=2, card=card)
-    elif isinstance(card, LowresCard):
-        content = _LowresCardFile(lineament_model=3, card=card)
-    elif isinstance(card, StandaloneCard):
-        content = _StandaloneCardFile(lineament_model=4, card=card)
-    (folder / CARD_FILE).write_text(content.model_dump_json(indent=2) + "\n", "utf-8")
+    method, version = next((name, first) for name, (kind, first) in _METHODS.items() if type(card) is kind)
+    content = {"lineament_model": version if method or card.head else 5} | ({"method": method} if method else {})
+    (folder / CARD_FILE).write_text(json.dumps(content | {"card": card.model_dump(mode="json")}, indent=2) + "\n")
 
 
 def require_faces_alone(card: EncoderCard) -> None:
-    if isinstance(card, CaptionCard):
+    if card.takes_descriptions:
         raise ModelError(
-            f"{card.name} needs a description with each face, so it serves only `verify --describe-a --describe-b` and "
-            "`eval captions`; on a gallery, use `identify --describe` with the gallery's own model"
+            f"{card.name} needs a description with each face",
+            code="needs_descriptions",
+            advice="it serves only `verify` and `evaluate_captions`; in a gallery, `identify` takes `describe`",
         )
 
 

@@ -79,6 +79,10 @@ class Network:
         finally:
             self._idle.put(request)
 
+    def leak(self) -> None:
+        """Keep the model for good. Freeing it after a fork would wait for the parent's threads."""
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object((self._compiled, self._idle)))
+
     def _start(self) -> ov.CompiledModel:
         try:
             compiled = self._compile(ov.Core())
@@ -104,9 +108,8 @@ class Network:
 def _after_fork() -> None:
     global _first_call, _restarting
     _first_call, _restarting = threading.Lock(), threading.Lock()
-    # Freeing one of the parent's models would wait for its threads, and hand them on to the next model.
     for network in _running:
-        ctypes.pythonapi.Py_IncRef(ctypes.py_object((network._compiled, network._idle)))
+        network.leak()
 
 
 if hasattr(os, "register_at_fork"):
@@ -137,7 +140,7 @@ def image_network(
     outputs: Sequence[str | None] = (None,),
     tail: Tail | None = None,
 ) -> Network:
-    """For `batch` square images of one `side`, or for any size if that is None, which is slower."""
+    """Compile a network for `batch` square images of one `side`, or for any size if that is None, which is slower."""
     has_bfloat16, use_int8 = _has_bfloat16(), arithmetic(card, precision) == "int8"
     # Older CPUs add pairs of products in 16 bits, which 8-bit weights would overflow.
     weight_limit = 127 if has_bfloat16 else 63
@@ -166,7 +169,7 @@ def head_network(file: ModelFile, path: Path, *, threads: int, parts: bool) -> N
 
 
 def plain_network(file: ModelFile, path: Path, *, threads: int) -> Network:
-    """A file as it is, in float32."""
+    """Compile a file as it is, in float32."""
     return Network(path, lambda core: read_file(core, path), f"{file.sha256} plain", threads=threads, trial_side=2)
 
 

@@ -7,12 +7,12 @@ from itertools import chain
 import numpy as np
 
 from lineament.arrays import Floats
+from lineament.jobs.parallel import Workers
 from lineament.models.cards import TextCard
 from lineament.models.files import obtain
 from lineament.models.graph import read_text_graph
 from lineament.models.runtime import Network
 from lineament.models.tokens import Tokeniser, Tokens, read_tokenizer
-from lineament.parallel import Workers
 
 _BATCH_TOKENS = 256  # a short text alone spends most of its time fetching the weights
 

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 
 class Parts(NamedTuple):
-    """`regions` summed over the blocks, plus `bias`, is the embedding."""
+    """An embedding in parts: it is `regions` summed over the blocks, plus `bias`."""
 
     regions: Tensor  # B x N x dimensions
     bias: Tensor  # B x dimensions
@@ -23,7 +23,7 @@ class Head(nn.Module, ABC):
 
     @abstractmethod
     def parts(self, features: Tensor) -> Parts:
-        """For a head in eval mode. Blocks are counted row by row."""
+        """Split the embedding of a head in eval mode. Blocks are counted row by row."""
 
 
 def through(layers: nn.Sequential, parts: Parts) -> Parts:

@@ -20,7 +20,7 @@ def _units(*widths: int) -> list[nn.Module]:
 
 
 class YuNetwork(nn.Module):
-    """Its convolutions are declared in the order of OpenCV's file."""
+    """YuNet in PyTorch, with its convolutions declared in the order of OpenCV's file."""
 
     def __init__(self) -> None:
         super().__init__()

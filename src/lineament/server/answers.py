@@ -15,6 +15,17 @@ from starlette.responses import JSONResponse, Response
 from lineament import Measures, Page
 from lineament.outputs import printed_fields, to_json
 
+_CODES = {
+    401: "unauthorized",
+    403: "forbidden",
+    404: "no_such_route",
+    408: "timeout",
+    409: "conflict",
+    413: "request_too_large",
+    500: "internal_fault",
+    503: "unavailable",
+}
+
 
 class Answer(JSONResponse):
     def render(self, content: object) -> bytes:
@@ -22,8 +33,9 @@ class Answer(JSONResponse):
         return json.dumps(to_json(content), allow_nan=False).encode()
 
 
-def refusal(status: int, cause: str, headers: dict[str, str] | None = None) -> Answer:
-    return Answer({"error": cause}, status, headers)
+def refusal(status: int, cause: str, headers: dict[str, str] | None = None, code: str | None = None) -> Answer:
+    """A failure that is not the library's takes its code from its status."""
+    return Answer({"error": cause, "code": code or _CODES.get(status, "invalid_request")}, status, headers)
 
 
 def jpeg(pixels: Any) -> bytes:
@@ -41,7 +53,7 @@ def paged(page: Page[Any]) -> Answer:
 
 
 def model_of(name: str, /, **hints: Any) -> Any:
-    """For an answer that is not a record. A field that may be left out is a hint and its default."""
+    """Make the schema of an answer that is not a record. An optional field is a hint and its default."""
     fields: dict[str, Any] = {
         field: hint if isinstance(hint, tuple) else (as_printed(hint), ...) for field, hint in hints.items()
     }

@@ -21,14 +21,14 @@ from lineament.inputs import MAX_NAME_LENGTH, parse_choice, parse_name
 from lineament.outputs import to_json
 from lineament.server import forms
 from lineament.server.answers import Answer, as_printed, model_of, paged
-from lineament.server.engine import Engine
 from lineament.server.face_routes import add_correction_routes, add_face_routes
 from lineament.server.forms import photo_in
 from lineament.server.intake import RETRY
 from lineament.server.job_routes import add_job_routes
 from lineament.server.record_routes import add_record_routes
+from lineament.server.service import Service
 
-_Failure = model_of("Failure", error=str)
+_Failure = model_of("Failure", error=str, code=str)
 _FAILURES: dict[int | str, dict[str, Any]] = {
     "4XX": {"model": _Failure, "description": "Refused; `error` names the cause"},
     503: {"model": _Failure, "description": "Busy, or the gallery or a model is out of reach; see Retry-After"},
@@ -40,27 +40,27 @@ async def _no_query(request: Request) -> None:
         raise HTTPException(422, "options go in the body, and not in the query string")
 
 
-def api_routes(engine: Engine) -> APIRouter:
+def api_routes(service: Service) -> APIRouter:
     routes = APIRouter(prefix="/api", responses=_FAILURES, dependencies=[Depends(_no_query), Depends(forms.no_repeats)])
-    _add_photo_routes(routes, engine)
-    _add_gallery_routes(routes, engine)
-    _add_people_routes(routes, engine)
-    add_record_routes(routes, engine)
-    add_job_routes(routes, engine)
-    add_face_routes(routes, engine)
-    add_correction_routes(routes, engine)
+    _add_photo_routes(routes, service)
+    _add_gallery_routes(routes, service)
+    _add_people_routes(routes, service)
+    add_record_routes(routes, service)
+    add_job_routes(routes, service)
+    add_face_routes(routes, service)
+    add_correction_routes(routes, service)
     return routes
 
 
-def _add_photo_routes(routes: APIRouter, engine: Engine) -> None:
-    recognizer = engine.recognizer
+def _add_photo_routes(routes: APIRouter, service: Service) -> None:
+    recognizer = service.recognizer
 
     async def faces_in(form: forms.OnePhoto) -> tuple[str, list[Face]]:
         def work() -> tuple[str, list[Face]]:
             photo = photo_in(form.photo)
             return photo.name, recognizer.faces(photo, face=parse_choice(form.face), aligned=form.aligned)
 
-        return await engine.run(work)
+        return await service.run(work)
 
     @routes.get("/health", response_model=model_of("Health", status=str, version=str, model=str))
     async def health() -> Answer:
@@ -70,7 +70,7 @@ def _add_photo_routes(routes: APIRouter, engine: Engine) -> None:
     @routes.post("/verify", response_model=as_printed(Verification))
     async def verify(form: Annotated[forms.Pair, File()]) -> Answer:
         """Whether two photos show one person."""
-        result = await engine.run(
+        result = await service.run(
             lambda: recognizer.verify(
                 photo_in(form.a),
                 photo_in(form.b),
@@ -106,8 +106,8 @@ def _add_photo_routes(routes: APIRouter, engine: Engine) -> None:
         )
 
 
-def _add_gallery_routes(routes: APIRouter, engine: Engine) -> None:
-    gallery = engine.gallery
+def _add_gallery_routes(routes: APIRouter, service: Service) -> None:
+    gallery = service.gallery
 
     @routes.get("/ready", response_model=model_of("Readiness", status=str))
     def ready() -> Answer:
@@ -128,7 +128,7 @@ def _add_gallery_routes(routes: APIRouter, engine: Engine) -> None:
         """Add one face from each photo, or nothing if any fails. Give either `name` or `person_id`."""
         if (form.name is None) == (form.person_id is None):
             raise HTTPException(422, "enroll takes one of: name, for a new person; person_id, for a known one")
-        enrolled = await engine.run(
+        enrolled = await service.run(
             lambda: gallery.enroll(
                 form.person_id or parse_name(form.name or ""),
                 map(photo_in, form.photo),
@@ -136,7 +136,7 @@ def _add_gallery_routes(routes: APIRouter, engine: Engine) -> None:
                 new=form.person_id is None,
                 face=parse_choice(form.face),
                 aligned=form.aligned,
-                crops=engine.crops,
+                crops=service.crops,
                 min_quality=form.min_quality,
                 external_id=form.external_id,
                 data=form.data,
@@ -147,7 +147,7 @@ def _add_gallery_routes(routes: APIRouter, engine: Engine) -> None:
     @routes.post("/identify", response_model=as_printed(list[Identification]))
     async def identify(form: Annotated[forms.Probe, File()]) -> Answer:
         """Who each face is, largest first. The words in `describe` reorder the candidates, and name nobody."""
-        found = await engine.run(
+        found = await service.run(
             lambda: gallery.identify(
                 photo_in(form.photo),
                 top=form.top,
@@ -162,17 +162,17 @@ def _add_gallery_routes(routes: APIRouter, engine: Engine) -> None:
     @routes.post("/search", response_model=as_printed(Search))
     async def search(words: forms.Words) -> Answer:
         """The people who best fit a description. They are candidates to review, and never a match."""
-        return Answer(await engine.run(lambda: gallery.search(words.description, top=words.top)))
+        return Answer(await service.run(lambda: gallery.search(words.description, top=words.top)))
 
     @routes.get("/duplicates", response_model=as_printed(list[Duplicates]))
     async def duplicates(fpir: Annotated[float, Query(ge=1e-9, le=0.5)] = 0.001) -> Answer:
         """The sets of people who may be one, to review. `fpir` is how often a person may be listed by mistake."""
-        return Answer(await engine.run(lambda: gallery.duplicates(fpir=fpir)))
+        return Answer(await service.run(lambda: gallery.duplicates(fpir=fpir)))
 
     @routes.post("/people/{person_id}/verify", response_model=as_printed(Verification))
     async def verify_person(person_id: forms.PathId, form: Annotated[forms.Claim, File()]) -> Answer:
         """Whether a photo shows one enrolled person."""
-        result = await engine.run(
+        result = await service.run(
             lambda: gallery.verify(
                 person_id, photo_in(form.photo), fmr=form.fmr, face=parse_choice(form.face), aligned=form.aligned
             )
@@ -180,8 +180,8 @@ def _add_gallery_routes(routes: APIRouter, engine: Engine) -> None:
         return Answer(result)
 
 
-def _add_people_routes(routes: APIRouter, engine: Engine) -> None:
-    gallery = engine.gallery
+def _add_people_routes(routes: APIRouter, service: Service) -> None:
+    gallery = service.gallery
 
     @routes.get("/people", response_model=as_printed(list[Person]))
     def people(

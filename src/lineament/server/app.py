@@ -14,17 +14,17 @@ from lineament import __version__
 from lineament.server.access import Access
 from lineament.server.acting import Acting
 from lineament.server.api import api_routes
-from lineament.server.engine import Engine
 from lineament.server.failures import explain_failures
 from lineament.server.intake import Intake
 from lineament.server.observing import Metrics, Observing
 from lineament.server.review import review_routes
+from lineament.server.service import Service
 
 _PAGE = Path(__file__).with_name("page")
 
 
 def create_app(
-    engine: Engine, token: str | None, *, read_token: str | None = None, log_requests: bool = False
+    service: Service, token: str | None, *, read_token: str | None = None, log_requests: bool = False
 ) -> ASGIApp:
     logging.getLogger("python_multipart").setLevel(logging.CRITICAL)  # it quotes the bytes that it trips on
     app = FastAPI(
@@ -38,8 +38,8 @@ def create_app(
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
     # `Access` checks the token. This only tells OpenAPI of it.
-    app.include_router(api_routes(engine), dependencies=[Depends(HTTPBearer(auto_error=False))] if token else [])
-    app.include_router(review_routes(engine), include_in_schema=False)
+    app.include_router(api_routes(service), dependencies=[Depends(HTTPBearer(auto_error=False))] if token else [])
+    app.include_router(review_routes(service), include_in_schema=False)
     mimetypes.add_type("text/javascript", ".js")  # Windows may say text/plain, and a browser then refuses the module
     app.mount("/static", StaticFiles(directory=_PAGE))
 
@@ -49,5 +49,5 @@ def create_app(
 
     metrics = Metrics()
     app.get("/metrics", include_in_schema=False)(metrics.answer)
-    explain_failures(app, engine.gallery.path)
+    explain_failures(app, service.gallery.path)
     return Observing(Access(Intake(Acting(app)), token, read_token), metrics, log=log_requests)

@@ -8,7 +8,7 @@ from lineament import Correction, Group, Sighting
 from lineament.inputs import parse_choice
 from lineament.server import forms
 from lineament.server.answers import Answer, as_printed, model_of, paged, picture
-from lineament.server.engine import Engine
+from lineament.server.service import Service
 
 _PICTURE: dict[int | str, dict[str, Any]] = {
     200: {"content": {"image/jpeg": {}}},
@@ -16,8 +16,8 @@ _PICTURE: dict[int | str, dict[str, Any]] = {
 }
 
 
-def add_face_routes(routes: APIRouter, engine: Engine) -> None:
-    gallery = engine.gallery
+def add_face_routes(routes: APIRouter, service: Service) -> None:
+    gallery = service.gallery
 
     @routes.get("/faces", response_model=as_printed(list[Sighting]))
     def faces(
@@ -36,7 +36,7 @@ def add_face_routes(routes: APIRouter, engine: Engine) -> None:
     @routes.get("/faces/{face_id}/picture", response_class=Response, responses=_PICTURE)
     async def face_picture(face_id: forms.PathId) -> Response:
         """The aligned crop."""
-        return await engine.run(lambda: picture(gallery.browse.face_picture(gallery.browse.face(face_id).face_id)))
+        return await service.run(lambda: picture(gallery.browse.face_picture(gallery.browse.face(face_id).face_id)))
 
     @routes.delete("/faces/{face_id}", response_model=model_of("FaceErasure", face_id=int, faces_erased=int))
     def remove_face(face_id: forms.PathId) -> Answer:
@@ -46,10 +46,10 @@ def add_face_routes(routes: APIRouter, engine: Engine) -> None:
 
     @routes.post("/find", response_model=as_printed(list[Sighting]))
     async def find(form: Annotated[forms.Finding, File()]) -> Answer:
-        """Where else a face appears, among named and unnamed faces alike."""
+        """Find where else a face appears, among named and unnamed faces alike."""
         choice = parse_choice(form.face)
         return Answer(
-            await engine.run(
+            await service.run(
                 lambda: gallery.find(
                     forms.photo_in(form.photo), top=form.top, fpir=form.fpir, face=choice, aligned=form.aligned
                 )
@@ -58,22 +58,22 @@ def add_face_routes(routes: APIRouter, engine: Engine) -> None:
 
     @routes.get("/groups", response_model=as_printed(list[Group]))
     def groups() -> Answer:
-        """As they were last grouped or corrected, the largest first."""
+        """The groups as they were last made or corrected, the largest first."""
         return Answer(gallery.groups())
 
     @routes.post("/groups", response_model=as_printed(list[Group]))
     def regroup() -> Answer:
         """Group all the faces again. Names and corrections stay."""
-        if not engine.grouping.acquire(blocking=False):
+        if not service.grouping.acquire(blocking=False):
             raise HTTPException(409, "the faces are being grouped already")
         try:
             return Answer(gallery.group())
         finally:
-            engine.grouping.release()
+            service.grouping.release()
 
 
-def add_correction_routes(routes: APIRouter, engine: Engine) -> None:
-    correct, answer = engine.gallery.correct, as_printed(Correction)
+def add_correction_routes(routes: APIRouter, service: Service) -> None:
+    correct, answer = service.gallery.correct, as_printed(Correction)
 
     @routes.post("/corrections/name", response_model=answer)
     def name_faces(faces: forms.NamedFaces) -> Answer:
@@ -97,7 +97,7 @@ def add_correction_routes(routes: APIRouter, engine: Engine) -> None:
 
     @routes.post("/people/{person_id}/rename", response_model=answer)
     def rename_person(person_id: forms.PathId, renaming: forms.Renaming) -> Answer:
-        """As PATCH on the person, but the answer has the step."""
+        """Change a name. Unlike PATCH on the person, it answers with the step."""
         return Answer(correct.rename(person_id, renaming.name))
 
     @routes.post("/people/{person_id}/describe", response_model=answer)
@@ -109,7 +109,7 @@ def add_correction_routes(routes: APIRouter, engine: Engine) -> None:
     def correct_faces(
         action: Literal["accept", "reject", "split", "take_out", "not_a_face"], faces: forms.Faces
     ) -> Answer:
-        """Each does what the command of that name does."""
+        """Correct faces, as the command of the action's name does."""
         return Answer(getattr(correct, action)(faces.ids))
 
     @routes.post("/groups/{group}/name", response_model=answer)

@@ -8,7 +8,7 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from lineament import AmbiguousFaceError, LineamentError, ModelError, NoSuchRecordError, StaleError, StorageError
+from lineament import LineamentError, ModelError, NoSuchRecordError, StaleError, StorageError
 from lineament.server.acting import is_from_page
 from lineament.server.answers import Answer, refusal
 from lineament.server.intake import RETRY
@@ -20,18 +20,13 @@ _log = logging.getLogger("lineament.server")
 def explain_failures(app: FastAPI, gallery: str) -> None:
     @app.exception_handler(LineamentError)
     async def of_the_library(request: Request, error: LineamentError) -> Answer:
-        cause = _worded(request, str(error).removeprefix(f"{gallery}: "))
+        cause = for_the_page(error.code, error.fields) if is_from_page(request.scope) else str(error)
+        cause = cause.removeprefix(f"{gallery}: ")
         if isinstance(error, StorageError | ModelError):
             _log.error("%s", error)
-            return refusal(503, cause, RETRY)
-        if isinstance(error, AmbiguousFaceError) and not is_from_page(request.scope):  # its own advice is about flags
-            advice = (
-                "set face (in verify, face_a and face_b) to largest, central, or a number as /api/detect lists them"
-            )
-            cause = f"{error.photo}: {error.cause.partition(';')[0]}; {advice}"
-        return refusal(
-            404 if isinstance(error, NoSuchRecordError) else 409 if isinstance(error, StaleError) else 422, cause
-        )
+            return refusal(503, cause, RETRY, error.code)
+        status = 404 if isinstance(error, NoSuchRecordError) else 409 if isinstance(error, StaleError) else 422
+        return refusal(status, cause, code=error.code)
 
     @app.exception_handler(RequestValidationError)
     async def of_the_request(request: Request, error: RequestValidationError) -> Answer:
@@ -47,13 +42,9 @@ def explain_failures(app: FastAPI, gallery: str) -> None:
 
     @app.exception_handler(HTTPException)
     async def of_the_protocol(request: Request, error: HTTPException) -> Answer:
-        return refusal(error.status_code, _worded(request, error.detail), dict(error.headers or {}))
+        return refusal(error.status_code, error.detail, dict(error.headers or {}))
 
     app.add_middleware(_Faults)
-
-
-def _worded(request: Request, cause: str) -> str:
-    return for_the_page(cause) if is_from_page(request.scope) else cause
 
 
 class _Faults:

@@ -121,7 +121,7 @@ class Groups(Fields):
 
 
 async def no_repeats(request: Request) -> None:
-    """Of a repeated field, FastAPI would keep the last and drop the rest."""
+    """Refuse a repeated field, of which FastAPI would keep the last and drop the rest."""
     if request.headers.get("content-type", "").lower().startswith(("multipart/", "application/x-www-form")):
         for name, times in Counter(name for name, _ in (await request.form()).multi_items()).items():
             if times > 1 and (name, request.scope["route"].name) not in _REPEATABLE:
@@ -136,5 +136,5 @@ def photo_in(file: UploadFile) -> io.BytesIO:
 
 
 def safe_name(file: UploadFile) -> str:
-    """To save an upload under, in a temporary folder."""
+    """A name to save an upload under, in a temporary folder."""
     return re.sub(r"[^\w. -]", "_", file.filename or "")[-60:].strip(". ") or "upload"

@@ -10,19 +10,20 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, File, HTTPException, UploadFile
 from pydantic import Field
 
-from lineament import CancelledError, CatalogueLayout, GalleryError, Job, JobRecord, LineamentError, StorageError
+from lineament import CatalogueLayout, GalleryError, Job, JobRecord, LineamentError, StorageError
 from lineament.inputs import is_within, list_photos
 from lineament.outputs import to_json
 from lineament.server import forms
 from lineament.server.answers import Answer, as_printed
-from lineament.server.engine import Engine
+from lineament.server.page_wording import for_the_page
+from lineament.server.service import Service
 
 _FIRST_GROUPING = 100  # faces; it is done again whenever they have doubled, so that review can begin during a scan
 _Text = Annotated[str, Field(max_length=4096, pattern=r"^[^\x00]*$")]
 
 
 class _Layout(forms.Fields):
-    """As the flags of `lineament catalogue`."""
+    """How a catalogue is laid out, as in the flags of `lineament catalogue`."""
 
     photo_column: _Text | None = None
     people_column: _Text | None = None
@@ -43,18 +44,18 @@ class CatalogueUpload(_Layout):
     file: UploadFile
 
 
-def add_job_routes(routes: APIRouter, engine: Engine) -> None:
-    jobs, answer = engine.gallery.jobs, as_printed(JobRecord)
+def add_job_routes(routes: APIRouter, service: Service) -> None:
+    jobs, answer = service.gallery.jobs, as_printed(JobRecord)
 
     def start(request: JobRequest) -> Answer:
-        paths = [] if request.kind == "group" else _allowed(engine, request.path)
+        paths = [] if request.kind == "group" else _allowed(service, request.path)
         if request.kind == "catalogue" and not (request.path and os.path.isfile(paths[0])):
             raise HTTPException(422, "path: a catalogue job needs the path of its file, within the photos' folder")
         work = {
-            "scan": lambda job: _scan(engine, paths, job),
-            "group": lambda job: {"groups": len(engine.gallery.group(job=job))},
-            "catalogue": lambda job: _catalogue(engine, paths[0], request, None, job),
-            "export": lambda job: _export(engine, paths, job),
+            "scan": lambda job: _scan(service, paths, job),
+            "group": lambda job: {"groups": len(service.gallery.group(job=job))},
+            "catalogue": lambda job: _catalogue(service, paths[0], request, None, job),
+            "export": lambda job: _export(service, paths, job),
         }[request.kind]
         asked = request.model_dump(exclude_defaults=True)
         same = next((one for one in jobs.all() if one.state == "running" and one.request == asked), None)
@@ -75,11 +76,10 @@ def add_job_routes(routes: APIRouter, engine: Engine) -> None:
         def work(job: Job) -> Mapping[str, object]:
             with folder:
                 try:
-                    return _catalogue(engine, path, form, next(iter(engine.folders), None), job)
-                except CancelledError:
-                    raise
+                    return _catalogue(service, path, form, next(iter(service.folders), None), job)
                 except LineamentError as error:
-                    raise GalleryError(str(error).replace(folder.name + os.sep, "")) from None
+                    error.fields["problem"] = error.fields["problem"].replace(folder.name + os.sep, "")
+                    raise
 
         return Answer(jobs.start("catalogue", work))
 
@@ -104,55 +104,56 @@ def add_job_routes(routes: APIRouter, engine: Engine) -> None:
         return start(JobRequest.model_validate({"kind": earlier.kind} | earlier.request))
 
 
-def _allowed(engine: Engine, path: str | None) -> list[str]:
-    if not engine.folders:
-        raise HTTPException(403, "this server may open no folder; start it with --photos DIR")
+def _allowed(service: Service, path: str | None) -> list[str]:
+    if not service.folders:
+        raise HTTPException(403, "no folder of photos was allowed when Lineament was started; start it again with one")
     if path is None:
-        return list(engine.folders)
-    meant = [os.path.normpath(os.path.join(folder, path)) for folder in engine.folders]
-    if not (inside := [one for one in meant if is_within(one, engine.folders)]):
+        return list(service.folders)
+    meant = [os.path.normpath(os.path.join(folder, path)) for folder in service.folders]
+    if not (inside := [one for one in meant if is_within(one, service.folders)]):
         raise HTTPException(403, "that path is outside the folders that this server may open")
     if not (found := [one for one in inside if os.path.exists(one)]):
         raise HTTPException(422, "there is no such file or folder among the photos")
     return found[:1]
 
 
-def _scan(engine: Engine, paths: list[str], job: Job) -> Mapping[str, object]:
-    listing, gallery = list_photos(paths, within=engine.folders), engine.gallery
+def _scan(service: Service, paths: list[str], job: Job) -> Mapping[str, object]:
+    listing, gallery = list_photos(paths, within=service.folders), service.gallery
     tally, due = Counter[str](), max(_FIRST_GROUPING, gallery.browse.overview().faces)
     listing.other_files = [path for path in listing.other_files if not path.lower().endswith(".xmp")]
-    for result in gallery.scan_each(listing, crops=engine.crops, job=job):
+    for result in gallery.scan_each(listing, crops=service.crops, job=job):
         tally.update({result.status: 1, "faces": result.faces * (result.status in ("new", "changed", "copied"))})
         job.notes += result.notes
         if tally["faces"] >= due:
             due = 2 * tally["faces"]
-            _group(engine, None)
+            _group(service, None)
     listing.passed_over = []
     listing.report(job)
-    _group(engine, job)
+    _group(service, job)
     return tally
 
 
-def _group(engine: Engine, job: Job | None) -> None:
-    """A scan is done even if someone's corrections kept the grouping from settling."""
+def _group(service: Service, job: Job | None) -> None:
+    """Group the faces. If someone's corrections keep that from settling, the scan still counts as done."""
     try:
-        engine.gallery.group(job=job)
+        service.gallery.group(job=job)
     except StorageError:
         raise
     except GalleryError as error:
         if job:
-            job.note(str(error))
+            job.skip(error)
 
 
-def _catalogue(engine: Engine, path: str, form: _Layout, photos: str | None, job: Job) -> Mapping[str, object]:
+def _catalogue(service: Service, path: str, form: _Layout, photos: str | None, job: Job) -> Mapping[str, object]:
     given = {name.removesuffix("_column"): getattr(form, name) for name in _Layout.model_fields}
-    done = engine.gallery.catalogue(path, CatalogueLayout(**given, photos=photos), job=job)
+    done = service.gallery.catalogue(path, CatalogueLayout(**given, photos=photos), job=job)
     for row in done.unplaced:
-        job.note(": ".join(filter(None, [row.row.removeprefix(os.path.dirname(path) + os.sep), row.photo, row.cause])))
+        cause = for_the_page(row.error.code, row.error.fields) if row.error else row.cause
+        job.note(": ".join(filter(None, [row.row.removeprefix(os.path.dirname(path) + os.sep), row.photo, cause])))
     return dict(to_json(done)) | {"unplaced": len({row.row for row in done.unplaced})}
 
 
-def _export(engine: Engine, paths: list[str], job: Job) -> Mapping[str, object]:
-    results = engine.gallery.write_xmp(within=paths, job=job)
+def _export(service: Service, paths: list[str], job: Job) -> Mapping[str, object]:
+    results = service.gallery.write_xmp(within=paths, job=job)
     job.notes += [note for result in results for note in result.notes]
     return Counter(result.status for result in results)

@@ -11,7 +11,7 @@ from fastapi.responses import StreamingResponse
 from lineament import Correction, FoundPhoto, HistoryStep
 from lineament.server import forms
 from lineament.server.answers import Answer, as_printed, paged
-from lineament.server.engine import Engine
+from lineament.server.service import Service
 
 _When = Annotated[str | None, Query(max_length=100, description="Such as 1923 or 1923-05-17")]
 _People = Annotated[
@@ -20,7 +20,7 @@ _People = Annotated[
 
 
 def download(name: str, media_type: str, write: Callable[[Path], object]) -> Response:
-    """`name` is ours, and never a user's text."""
+    """Stream the file that `write` makes. `name` is ours, and never a user's text."""
     folder = tempfile.TemporaryDirectory()
     write(path := Path(folder.name, name))
 
@@ -36,8 +36,8 @@ def _file(media_type: str) -> dict[str, Any]:
     return {"response_class": Response, "responses": {200: {"content": {media_type: {}}}}}
 
 
-def add_record_routes(routes: APIRouter, engine: Engine) -> None:
-    gallery = engine.gallery
+def add_record_routes(routes: APIRouter, service: Service) -> None:
+    gallery = service.gallery
 
     @routes.get("/photos", response_model=as_printed(list[FoundPhoto]))
     def photos(
@@ -48,7 +48,7 @@ def add_record_routes(routes: APIRouter, engine: Engine) -> None:
         offset: forms.Offset = 0,
         limit: forms.Limit = None,
     ) -> Answer:
-        """Those that show all the people, by date. X-Total-Count gives their number."""
+        """The photos that show all the people, by date. X-Total-Count gives their number."""
         span = {"start": start or None, "end": end or None}
         return paged(gallery.browse.photos(person_id, **span, unconfirmed=unconfirmed, offset=offset, limit=limit))
 

@@ -11,9 +11,9 @@ from lineament import JobRecord, Page
 from lineament.inputs import MAX_NAME_LENGTH, fold
 from lineament.outputs import to_json
 from lineament.server.answers import Answer, picture
-from lineament.server.engine import Engine
 from lineament.server.forms import GREATEST_ID, Fields, Id, Offset, PathId, QueryId, Someone, SomeoneOrNew, no_repeats
 from lineament.server.page_wording import for_the_page
+from lineament.server.service import Service
 from lineament.server.upload_routes import add_upload_routes
 
 _Limit = Annotated[int, Query(ge=1, le=500)]
@@ -34,19 +34,19 @@ class _Answered(SomeoneOrNew):
     no: list[Id]
 
 
-def review_routes(engine: Engine) -> APIRouter:
+def review_routes(service: Service) -> APIRouter:
     routes = APIRouter(prefix="/page", dependencies=[Depends(no_repeats)])
     for add in (_add_state, _add_lists, _add_photos, add_upload_routes):
-        add(routes, engine)
+        add(routes, service)
     return routes
 
 
-def _add_state(routes: APIRouter, engine: Engine) -> None:
-    gallery = engine.gallery
+def _add_state(routes: APIRouter, service: Service) -> None:
+    gallery = service.gallery
 
     def worded(job: JobRecord) -> JobRecord:
-        error = job.error and for_the_page(job.error.removeprefix(f"{gallery.path}: "))
-        return replace(job, error=error, notes=tuple(map(for_the_page, job.notes)))
+        error = for_the_page(job.code, job.fields or {}) if job.code else job.error
+        return replace(job, error=error and error.removeprefix(f"{gallery.path}: "))
 
     @routes.get("/pulse")
     def pulse() -> Answer:
@@ -58,7 +58,7 @@ def _add_state(routes: APIRouter, engine: Engine) -> None:
     def overview() -> Answer:
         about = {
             "gallery": os.path.basename(gallery.path.partition("?")[0]),
-            "folders": engine.folders,
+            "folders": service.folders,
             "revision": gallery.revision,
         }
         return Answer(about | vars(gallery.browse.overview()))
@@ -76,8 +76,8 @@ def _add_state(routes: APIRouter, engine: Engine) -> None:
         return Answer(gallery.correct.answer(answered.key(), answered.yes, answered.no, new=answered.new))
 
 
-def _add_lists(routes: APIRouter, engine: Engine) -> None:
-    browse = engine.gallery.browse
+def _add_lists(routes: APIRouter, service: Service) -> None:
+    browse = service.gallery.browse
 
     @routes.get("/piles/{kind}")
     def piles(kind: Literal["unnamed", "suggested"], offset: Offset, limit: _Limit) -> Answer:
@@ -113,8 +113,8 @@ def _add_lists(routes: APIRouter, engine: Engine) -> None:
         return Answer(browse.faceless(offset=offset, limit=limit))
 
 
-def _add_photos(routes: APIRouter, engine: Engine) -> None:
-    browse = engine.gallery.browse
+def _add_photos(routes: APIRouter, service: Service) -> None:
+    browse = service.gallery.browse
 
     @routes.get("/photos/{photo_id}")
     def photo(photo_id: PathId) -> Answer:
@@ -126,14 +126,14 @@ def _add_photos(routes: APIRouter, engine: Engine) -> None:
 
     @routes.get("/faces/{face_id}/picture")
     async def face_picture(face_id: PathId) -> Response:
-        """Empty for a face that was erased after its page was drawn."""
-        return await engine.run(lambda: picture(browse.face_picture(face_id)))
+        """The crop, or nothing for a face that was erased after its page was drawn."""
+        return await service.run(lambda: picture(browse.face_picture(face_id)))
 
     @routes.get("/photos/{photo_id}/picture")
     async def photo_picture(
         photo_id: PathId, side: Annotated[int, Query(ge=16, le=4000)], page: QueryId = None, moment: _Moment = None
     ) -> Response:
-        """With the full size, which the boxes are in."""
+        """The picture, with a header for the full size that its boxes are in."""
 
         def work() -> Response:
             found = browse.whole_picture(photo_id, side, page=page, moment=moment)
@@ -141,7 +141,7 @@ def _add_photos(routes: APIRouter, engine: Engine) -> None:
             response.headers["X-Full-Size"] = "{} {}".format(*found[1]) if found else ""
             return response
 
-        return await engine.run(work)
+        return await service.run(work)
 
     @routes.post("/photos/{photo_id}/faces")
     async def add_face(photo_id: PathId, face: _MissedFace) -> Answer:
@@ -149,6 +149,6 @@ def _add_photos(routes: APIRouter, engine: Engine) -> None:
             if (photo := browse.photo(photo_id).photo) is None:
                 raise HTTPException(422, "this photo was uploaded, and the gallery does not keep it")
             person = face.key() if face.person_id or face.name.strip() else None
-            return Answer(engine.gallery.correct.add_face(photo, face.box, person, crop=engine.crops, page=face.page))
+            return Answer(service.gallery.correct.add_face(photo, face.box, person, crop=service.crops, page=face.page))
 
-        return await engine.run(work)
+        return await service.run(work)

@@ -13,9 +13,9 @@ from starlette.types import ASGIApp
 
 from lineament import Config, Gallery
 from lineament.server.app import create_app
-from lineament.server.engine import Engine
 from lineament.server.listening import SERVER_OPTIONS, server_for
 from lineament.server.observing import SHARED_FOLDER
+from lineament.server.service import Service
 
 _VARIABLE = "LINEAMENT_SERVER"
 
@@ -32,8 +32,8 @@ class Settings:
     log_requests: bool
 
     def app(self, gallery: Gallery) -> ASGIApp:
-        engine = Engine(gallery, crops=self.crops, folders=self.folders)
-        return create_app(engine, self.token, read_token=self.read_token, log_requests=self.log_requests)
+        service = Service(gallery, crops=self.crops, folders=self.folders)
+        return create_app(service, self.token, read_token=self.read_token, log_requests=self.log_requests)
 
 
 def serve_here(app: ASGIApp, listener: socket.socket) -> None:
@@ -44,7 +44,7 @@ def serve_here(app: ASGIApp, listener: socket.socket) -> None:
 
 
 def serve_in_workers(settings: Settings, config: Config, listener: socket.socket, workers: int) -> None:
-    """One that dies is replaced."""
+    """Answer in several processes, and replace one that dies."""
     with tempfile.TemporaryDirectory() as counts:
         packed = json.dumps([asdict(settings), asdict(config)], default=os.fspath)
         os.environ |= {_VARIABLE: packed, SHARED_FOLDER: counts}

@@ -11,15 +11,15 @@ from lineament.inputs import GREATEST_RATE, LEAST_RATE, parse_name
 from lineament.outputs import faults, preview, ratio_in_words, to_json, write_report
 from lineament.server import forms
 from lineament.server.answers import Answer, jpeg
-from lineament.server.engine import Engine
 from lineament.server.forms import photo_in
 from lineament.server.record_routes import download
+from lineament.server.service import Service
 
 _PREVIEW_SIDE = 1400
 
 
 class _Sides(forms.Fields):
-    """Each photo comes with the number of its face."""
+    """Two sides to compare. Each photo comes with the number of its face."""
 
     a: list[UploadFile]
     b: list[UploadFile]
@@ -35,8 +35,8 @@ class _Portraits(forms.Fields):
     description: forms.Description | None = None
 
 
-def add_upload_routes(routes: APIRouter, engine: Engine) -> None:
-    recognizer = engine.recognizer
+def add_upload_routes(routes: APIRouter, service: Service) -> None:
+    recognizer = service.recognizer
 
     def compared(form: _Sides) -> tuple[Verification, list[list[tuple[Any, Face]]]]:
         if [len(form.a), len(form.b)] != [*map(len, form.faces)]:
@@ -54,7 +54,7 @@ def add_upload_routes(routes: APIRouter, engine: Engine) -> None:
 
     @routes.post("/compare")
     async def compare(form: Annotated[_Sides, File()]) -> Answer:
-        result, _ = await engine.run(lambda: compared(form))
+        result, _ = await service.run(lambda: compared(form))
         pictures = [_inline(why.crop_a), _inline(why.crop_b)] if (why := result.explanation) else []
         return Answer(to_json(result) | {"pictures": pictures, "ratio_in_words": ratio_in_words(result)})
 
@@ -66,13 +66,13 @@ def add_upload_routes(routes: APIRouter, engine: Engine) -> None:
                 "report.html", "text/html", lambda path: write_report(path, recognizer, result, (first, second))
             )
 
-        return await engine.run(work)
+        return await service.run(work)
 
     @routes.post("/enroll")
     async def enroll_picked(form: Annotated[_Portraits, File()]) -> Answer:
         who, photos = form.person_id or parse_name(form.name), map(photo_in, form.photo)
-        more = {"description": form.description, "new": not form.person_id, "crops": engine.crops, "boxes": form.boxes}
-        enrolled = await engine.run(lambda: engine.gallery.enroll(who, photos, **more))  # type: ignore[arg-type]
+        more = {"description": form.description, "new": not form.person_id, "crops": service.crops, "boxes": form.boxes}
+        enrolled = await service.run(lambda: service.gallery.enroll(who, photos, **more))  # type: ignore[arg-type]
         return Answer(enrolled)
 
     @routes.post("/preview")
@@ -89,7 +89,7 @@ def add_upload_routes(routes: APIRouter, engine: Engine) -> None:
             ]
             return Answer({"picture": _inline(whole), "faces": faces, "width": width, "height": height})
 
-        return await engine.run(work)
+        return await service.run(work)
 
 
 def _inline(pixels: Any) -> str:

@@ -9,12 +9,12 @@ from typing import Any
 
 from sqlalchemy import Connection, Table, select, update
 
-from lineament.addresses import is_address, without_passwords
 from lineament.errors import GalleryError
-from lineament.jobs import Job
-from lineament.output_files import drafted
+from lineament.jobs.job import Job
+from lineament.media.output_files import drafted
+from lineament.storage.backends.addresses import is_address, without_passwords
 from lineament.storage.database import Database
-from lineament.storage.embeddings import dimensions_of
+from lineament.storage.queries.embeddings import dimensions_of
 from lineament.storage.statements import count, in_parts, upsert
 from lineament.storage.tables import clock, faces, jobs, metadata, settings
 
@@ -61,7 +61,7 @@ def _copy_rows(source: Connection, target: Connection, job: Job) -> None:
 
     for table in tables:
         if target.dialect.name == "postgresql":
-            from lineament.storage.postgres import load_rows
+            from lineament.storage.backends.postgres import load_rows
 
             load_rows(target, table, rows_of(table))
         else:

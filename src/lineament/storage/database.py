@@ -14,12 +14,12 @@ from sqlalchemy import delete, select, update
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 
-from lineament.addresses import is_address, without_passwords
 from lineament.errors import GalleryError, GalleryWarning, StorageError
 from lineament.models.cards import EncoderCard
 from lineament.models.registry import encoders
-from lineament.storage import sqlite
-from lineament.storage.backends import backend_for
+from lineament.storage.backends import sqlite
+from lineament.storage.backends.addresses import is_address, without_passwords
+from lineament.storage.backends.protocol import backend_for
 from lineament.storage.statements import upsert
 from lineament.storage.tables import FORMAT_VERSION, clock, settings
 
@@ -46,8 +46,8 @@ class Database:
     def filled(cls, path: str, name: str, fill: Callable[["Database", Connection], None]) -> None:
         """Make a gallery where there is none, in one transaction. Messages call it `name`."""
         database = cls.__new__(cls)
-        database._connect_to(path, create=True, name=name)
-        with closing(database), database._changing() as connection:
+        database._connect_to(path, create=True, name=name)  # noqa: SLF001  (another constructor)
+        with closing(database), database.noting() as connection:
             if not database.backend.is_blank(connection):
                 raise GalleryError(f"{name}: holds a gallery already, or tables of the same names, and was left alone")
             fill(database, connection)
@@ -66,13 +66,6 @@ class Database:
             connection.execution_options(isolation_level="AUTOCOMMIT").detach()
             yield connection
 
-    def tune(self) -> None:
-        """After many faces have been added."""
-        if self.is_remote:
-            from lineament.storage.pgvector import build_index
-
-            build_index(self)
-
     def close(self) -> None:
         self._closed = True
         self._engine.dispose(close=self._pid == os.getpid())
@@ -85,7 +78,7 @@ class Database:
 
     @contextmanager
     def writing(self) -> Iterator[Connection]:
-        """All of the changes, or none. An erasure that was cut short is finished afterwards."""
+        """A transaction that changes the gallery. An erasure that was cut short is finished afterwards."""
         with self._changing() as connection:
             unfinished = connection.scalar(_ERASING)
             connection.execute(_COUNT_WRITE)
@@ -97,7 +90,7 @@ class Database:
                 warnings.warn(str(error), GalleryWarning, stacklevel=1)
 
     def noting(self) -> AbstractContextManager[Connection]:
-        """For bookkeeping, which is no new revision."""
+        """A transaction for bookkeeping, which is no new revision."""
         return self._changing()
 
     def revision(self) -> int:
@@ -106,7 +99,7 @@ class Database:
 
     @contextmanager
     def erasing(self) -> Iterator[Connection]:
-        """Like `writing`, and leaves no byte of what was deleted."""
+        """A transaction like `writing`, which leaves no byte of what it deletes."""
         self.finish_erasing()
         with self._changing() as connection:
             connection.execute(_COUNT_WRITE)
@@ -140,7 +133,7 @@ class Database:
             sqlite.copy_into(connection, path)
 
     def file_stamp(self) -> tuple[int, int]:
-        """An older file keeps no count of its changes, so this stands for one."""
+        """The file's size and time, which stand for a count of changes in an older file."""
         with self._reporting():
             status = os.stat(self.name)
         return status.st_size, status.st_mtime_ns
@@ -158,7 +151,8 @@ class Database:
             if (version := self.backend.version_of(connection)) > FORMAT_VERSION:
                 raise GalleryError(
                     f"{self.name}: gallery format {version} is newer than this release reads ({FORMAT_VERSION}); "
-                    "upgrade Lineament"
+                    "upgrade Lineament",
+                    code="newer_format",
                 )
             self.is_older = self._stood_in = version < FORMAT_VERSION
             stored = {row.key: row.value for row in connection.execute(select(settings))}
@@ -214,7 +208,7 @@ class Database:
         return self._engine.connect()
 
     def _follow_fork(self) -> None:
-        """A child may use neither its parent's connections nor a lock that one of its parent's threads held."""
+        """After a fork, drop the parent's connections, and any lock that one of its threads held."""
         if self._pid != os.getpid():
             self._engine.dispose(close=False)
             self._pid, self._writer = os.getpid(), threading.RLock()

@@ -10,8 +10,8 @@ import numpy as np
 from PIL import Image
 
 from lineament.arrays import Pixels
-from lineament.boxes import pair_boxes, scaled, spot_of
 from lineament.errors import PhotoError
+from lineament.media.boxes import pair_boxes, scaled, spot_of
 from lineament.media.photos import file_sha256, stamp_of
 from lineament.models.cards import AlignmentName, EncoderCard
 from lineament.results import Box, Face
@@ -88,7 +88,7 @@ class PhotoRow:
             return False
 
     def check_in_place(self) -> str:
-        """Its path."""
+        """Return the photo's path, or raise if its file is gone or has changed."""
         if not self.is_in_place():
             raise PhotoError(os.fsdecode(self.path), "missing, or changed since it was recorded; scan it again")
         return os.fsdecode(self.path)

@@ -37,7 +37,7 @@ def insert(connection: Connection, table: Table, **values: object) -> int:
 
 
 def upsert(connection: Connection, table: Table, rows: Sequence[Mapping[str, object]]) -> None:
-    """Where a row's key is taken, its other given columns are changed."""
+    """Insert rows. Where a row's key is taken, its other given columns are changed."""
     if rows:
         connection.execute(_upsert(connection.dialect.name, table, tuple(rows[0])), rows)
 
@@ -54,7 +54,7 @@ def _upsert(dialect: str, table: Table, columns: tuple[str, ...]) -> Any:
 
 
 def among(column: ColumnElement[Any], ids: Iterable[int]) -> ColumnElement[bool]:
-    """The ids are written into the statement, so there may be any number of them, of any size."""
+    """An IN condition. The ids are written into the statement, so there may be any number of them, of any size."""
     return column.in_(bindparam(None, list(map(int, ids)), expanding=True, literal_execute=True))
 
 
@@ -63,7 +63,7 @@ def count(connection: Connection, rows: FromClause, *conditions: ColumnElement[b
 
 
 def in_parts(items: Iterable[Item]) -> Iterator[list[Item]]:
-    """Each few enough to be one statement's parameters."""
+    """Split items into parts that fit one statement's parameters."""
     rest = iter(items)
     while some := list(islice(rest, _AT_ONCE)):
         yield some
@@ -93,5 +93,5 @@ def joined(column: ColumnElement[Any], separator: str = ",") -> ColumnElement[An
 
 
 def integers(text: str | None) -> Integers:
-    """From `joined`."""
+    """Parse the ids that `joined` gave."""
     return np.fromstring(text or "", np.int64, sep=",")

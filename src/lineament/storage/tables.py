@@ -16,7 +16,7 @@ _REAL: Any = Double().with_variant(REAL(), "sqlite")
 
 
 def _numbered(name: str, *parts: Column[Any] | Index) -> Table:
-    """An id is never given to a second row, even after the first is erased."""
+    """A table in which an id is never given to a second row, even after the first is erased."""
     return Table(name, metadata, Column("id", Integer, primary_key=True), *parts, sqlite_autoincrement=True)
 
 

@@ -1,6 +1,5 @@
 """Identity-balanced batches. A batch depends only on the seed and its step, so a run resumes exactly."""
 
-import hashlib
 import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,19 +8,19 @@ from pathlib import Path
 import cv2
 import numpy as np
 import torch
-from filelock import FileLock
 from pytorch_lightning import LightningDataModule
 from torch import Tensor
 from torch.utils.data import DataLoader, Dataset
 
 from lineament.arrays import Floats, Integers
+from lineament.jobs.job import Job
+from lineament.jobs.parallel import usable_cores
 from lineament.models.cards import SFACE
 from lineament.models.files import obtain
 from lineament.models.runtime import image_network
-from lineament.output_files import replacing
-from lineament.parallel import Workers, usable_cores
+from lineament.pipeline.crops import Crop
+from lineament.training.array_cache import cached_array
 from lineament.training.recipe import BaseRecipe
-from lineament.training.reporting import Reporter
 from lineament.training.splits import Faces, least_photos
 
 Draw = tuple[Integers, Floats]  # rows of a `Faces`, and for each a number from 0 to 1 that picks its version
@@ -92,31 +91,20 @@ class Batches(LightningDataModule):
         )
 
 
-def cached_inputs(faces: Faces, tensor: str, mirror: bool, reporter: Reporter) -> Inputs:
+def cached_inputs(faces: Faces, tensor: str, mirror: bool, job: Job) -> Inputs:
     """Run SFace as far as `tensor` once, in the product's runtime, which is several times quicker than PyTorch."""
     if not len(faces):
         return Inputs(faces, mirror)
-    key = hashlib.sha256(faces.store.fingerprint(faces.ids) + f"{tensor} {mirror}".encode()).hexdigest()
-    path = faces.store.path.with_name(f"features-1-{key[:16]}.npy")
-    with FileLock(path.with_suffix(".lock")):
-        if not path.exists():
-            _write_features(faces, tensor, 1 + mirror, path, reporter)
-    return Inputs(faces, mirror, path)
 
+    def features() -> Iterator[Floats]:
+        (model,), cores, views = obtain([SFACE.file]), usable_cores(), 1 + mirror
+        trunk = image_network(SFACE, model, side=112, threads=cores, precision="auto", batch=views, outputs=[tensor])
 
-def _write_features(faces: Faces, tensor: str, views: int, path: Path, reporter: Reporter) -> None:
-    (model,), cores = obtain([SFACE.file]), usable_cores()
-    trunk = image_network(SFACE, model, side=112, threads=cores, precision="auto", batch=views, outputs=[tensor])
+        def work(crops: list[Crop]) -> Floats:
+            pairs = (np.stack([crop.pixels, crop.pixels[:, ::-1]][:views]) for crop in crops)
+            return np.stack([trunk(pair).transpose(0, 2, 3, 1) for pair in pairs])
 
-    def work(ids: Integers) -> Tensor:
-        pairs = (np.stack([crop.pixels, crop.pixels[:, ::-1]][:views]) for crop in faces.store.read(ids))
-        features = torch.from_numpy(np.stack([trunk(pair) for pair in pairs]))
-        return features.permute(0, 1, 3, 4, 2).to(torch.float16, memory_format=torch.contiguous_format)
+        return faces.map(work, _CACHING_BATCH, job, "Caching features")
 
-    parts = np.array_split(faces.ids, -(-len(faces) // _CACHING_BATCH))
-    with replacing(path) as file, Workers(cores + 1) as workers:
-        for _, features in reporter.progress(workers.map(work, parts), len(parts), "Caching features"):
-            if file.tell() == 0:
-                header = {"descr": "<f2", "fortran_order": False, "shape": (len(faces), *features.shape[1:])}
-                np.lib.format.write_array_header_1_0(file, header)
-            file.write(features.numpy().tobytes())
+    key = faces.store.fingerprint(faces.ids) + f"{tensor} {mirror}".encode()
+    return Inputs(faces, mirror, cached_array(faces, "features", key, len(faces), features))

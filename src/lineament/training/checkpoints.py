@@ -52,7 +52,7 @@ def read_exported(path: Path) -> dict[str, Tensor]:
 
 
 def load_convolutions(trunk: nn.Module, path: Path) -> None:
-    """All that a folded trunk learns, from its exported file."""
+    """Load all that a folded trunk learns from its exported file."""
     weights = read_exported(path)
     ours = {name: tensor for name, tensor in _tensors(trunk) if ".convolution." in name}
     _fill(
@@ -61,7 +61,7 @@ def load_convolutions(trunk: nn.Module, path: Path) -> None:
 
 
 def load_exported(module: nn.Module, path: Path) -> None:
-    """For a head, whose weights keep their names and values in its exported file."""
+    """Load a head from its exported file, where its weights keep their names and values."""
     weights = read_exported(path)
     for name, layer in module.named_modules():
         if parametrize.is_parametrized(layer) and (whole := weights.pop(f"{name}.weight", None)) is not None:
@@ -72,7 +72,7 @@ def load_exported(module: nn.Module, path: Path) -> None:
 
 
 def _reader(graph: onnx.GraphProto) -> Callable[[str], Tensor]:
-    """For OpenCV's files, whose weights are quantised in blocks along the last axis. The last block may be short."""
+    """Make a reader of OpenCV's weights, which are quantised in blocks along the last axis."""
     stored = {item.name: onnx.numpy_helper.to_array(item) for item in graph.initializer}
 
     def read(name: str) -> Tensor:

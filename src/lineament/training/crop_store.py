@@ -16,59 +16,61 @@ from lineament.datasets.training_sets import Labelled
 from lineament.errors import PhotoError
 from lineament.faces.choose import OneFace
 from lineament.faces.detection import Detection
-from lineament.faces.pipeline import Crop, Pipeline
+from lineament.jobs.job import Job
+from lineament.jobs.parallel import map_photos
 from lineament.media.photos import Photo
-from lineament.parallel import map_photos
-from lineament.storage.crop_cache import CropCache
-from lineament.training.reporting import Reporter
+from lineament.pipeline.crops import Crop
+from lineament.pipeline.embedding import Pipeline
+from lineament.storage.cache import Cache
+
+_GEOMETRY = 15 * 8  # bytes before the PNG: the size, the box and the landmarks
 
 
 class CropStore:
     def __init__(self, path: Path) -> None:
-        self.path, self._cache = path, CropCache(path)
+        self.path, self._cache = path, Cache(path)
 
     def fill(
-        self, photos: Sequence[Labelled], pipeline: Pipeline, face: OneFace, aligned: bool, reporter: Reporter
+        self, photos: Sequence[Labelled], pipeline: Pipeline, face: OneFace, aligned: bool, job: Job
     ) -> list[int | PhotoError]:
         """The id of each photo's crop, or why it has none."""
 
-        def cut(entry: tuple[bytes, Labelled]) -> tuple[bytes, bytes]:
+        def cut(entry: tuple[bytes, Labelled]) -> bytes:
             path, offset = entry[1].path, entry[1].offset
             (crop,) = pipeline.crops(Photo(path if offset is None else read_image(path, offset)), face, aligned=aligned)
             png = io.BytesIO()
             Image.fromarray(crop.pixels).save(png, "PNG", compress_level=1)
-            return np.array([crop.size, *crop.detection.xyxy, *crop.detection.landmarks.flat]).tobytes(), png.getvalue()
+            return (
+                np.array([crop.size, *crop.detection.xyxy, *crop.detection.landmarks.flat]).tobytes() + png.getvalue()
+            )
 
         keys = [_key(photo) for photo in photos]
         # The processes of one run all come this way.
         with FileLock(self.path.with_suffix(".lock")):
             held = self._cache.outcomes()
             wanted = {key: photo for key, photo in zip(keys, photos, strict=True) if key not in held}
-            results = reporter.progress(map_photos(cut, wanted.items(), pipeline.workers), len(wanted), "Aligning")
-            self._cache.add(
-                (key, result.cause, None, None) if isinstance(result, PhotoError) else (key, None, *result)
-                for (key, _), result in results
-            )
+            results = job.progress(map_photos(cut, wanted.items(), pipeline.workers), len(wanted), "Aligning")
+            self._cache.fill((key, made.cause if isinstance(made, PhotoError) else made) for (key, _), made in results)
             outcomes = self._cache.outcomes() if wanted else held
         found = ((photo, outcomes[key]) for key, photo in zip(keys, photos, strict=True))
         return [PhotoError(photo.path, outcome) if isinstance(outcome, str) else outcome for photo, outcome in found]
 
     def read(self, ids: Integers) -> list[Crop]:
-        """Any thread or loader process may call it."""
+        """Decode these crops. Any thread or loader process may call it."""
         crops = []
-        for geometry, png in self._cache.crops(ids.tolist()):
-            values = np.frombuffer(geometry)
+        for stored in self._cache.read(ids.tolist()):
+            values, png = np.frombuffer(stored[:_GEOMETRY]), stored[_GEOMETRY:]
             detection = Detection(values[1:5], values[5:].reshape(5, 2), 1.0)
             crops.append(Crop(np.asarray(Image.open(io.BytesIO(png), formats=["PNG"])), values[0], detection))
         return crops
 
     def fingerprint(self, ids: Integers) -> bytes:
-        """Differs whenever the photos behind the ids do."""
-        return hashlib.sha256(b"".join([self.path.name.encode(), *self._cache.keys(ids.tolist())])).digest()
+        """A hash that differs whenever the photos behind the ids do."""
+        return hashlib.sha256(b"".join([self.path.name.encode(), *self._cache.read(ids.tolist(), "key")])).digest()
 
 
 def _key(photo: Labelled) -> bytes:
-    """Changes when the file does."""
+    """A key that changes when the file does."""
     try:
         status = os.stat(photo.path)
         stamp = f"{status.st_size} {status.st_mtime_ns} {status.st_mode}"

@@ -6,7 +6,7 @@ import torch
 from pytorch_lightning import Callback, LightningModule, Trainer
 from torch import Tensor
 
-from lineament.training.reporting import Reporter
+from lineament.jobs.job import Job
 from lineament.training.task import BaseLearner
 
 _LEAST_GRADIENT = 1e-8  # Adam's epsilon: below it, a step shrinks with the gradient
@@ -19,8 +19,8 @@ _NAMED = 3
 class DeadLayers(Callback):
     """Looks at every matrix and kernel that is being trained, once a logged row. Each is named once."""
 
-    def __init__(self, learner: BaseLearner, reporter: Reporter) -> None:
-        self._learner, self._reporter = learner, reporter
+    def __init__(self, learner: BaseLearner, job: Job) -> None:
+        self._learner, self._job = learner, job
         self._looks: Counter[tuple[str, str]] = Counter()
         self._peaks: dict[str, float] = {}
         self._named: set[tuple[str, str]] = set()
@@ -42,7 +42,7 @@ class DeadLayers(Callback):
         for kind in ("weights", "gradients"):
             if names := [name.removeprefix("network.") for what, name in dead if what == kind]:
                 listed = ", ".join(names[:_NAMED]) + f" and {len(names) - _NAMED} more" * (len(names) > _NAMED)
-                self._reporter.note(
+                self._job.note(
                     f"warning: by step {trainer.global_step + 1:,}, the {kind} of {listed} have died, "
                     "so that part of the model is not learning"
                 )

@@ -2,21 +2,18 @@
 
 import os
 from collections.abc import Sequence
-from importlib.util import find_spec
 from pathlib import Path
 
-from lineament.errors import LineamentError
-from lineament.jobs import Job
+from lineament.errors import LineamentError, misused, require_extra
+from lineament.jobs.job import Job
 from lineament.models import cards
-from lineament.models.describer_card import CARD_PATH
 from lineament.models.folders import drafting
 from lineament.models.registry import encoders, export_folder, write_card
-from lineament.training.describer.recipe import DescriberRecipe
-from lineament.training.recipe_files import load_recipe
-from lineament.training.reporting import SILENT, Reporter
+from lineament.training.methods import load_recipe
 
 _Path = str | os.PathLike[str]
-_EXTRA = ("torch", "pytorch_lightning", "onnx", "onnxscript", "safetensors", "filelock", "matplotlib")
+_EXTRA = "torch pytorch_lightning onnx onnxscript safetensors filelock matplotlib"
+_FEEDING = ("channels", "mean", "std")
 
 
 def train(
@@ -26,12 +23,12 @@ def train(
 
     Gives the run's folder, or None in all but the first process of a distributed run. Needs the train extra.
     """
-    _require_extra("train")
+    require_extra("train", _EXTRA, "train")
     checked, folder = load_recipe(os.fspath(recipe), overrides), Path(output or Path("runs", Path(recipe).stem))
     from lineament.training import run
     from lineament.training.machine import is_first_process
 
-    run.train(checked, folder, Reporter.of(job) if is_first_process() else SILENT)
+    run.train(checked, folder, job if job and is_first_process() else Job())
     return folder if is_first_process() else None
 
 
@@ -54,47 +51,45 @@ def export(
     by. `check` tries those on sample faces. Anything else needs the train extra. `data` is where a run's photos have
     moved to; with a shipped model's name or an ONNX file, it is the public sets to calibrate on.
     """
-    source, reporter = os.fspath(source), Reporter.of(job)
+    source, job = os.fspath(source), job or Job()
     if source.lower().endswith(".onnx"):
         if channels is None or mean is None or std is None or output is None or backbone or half:
-            raise LineamentError(
-                f"{source}: takes --channels rgb|bgr, --mean M, --std S and -o FOLDER, and no --backbone or --half"
-            )
-        _export_onnx(Path(source), Path(output), (channels, mean, std), data, check, reporter)
+            raise misused(source, "takes {}, {}, {} and {}, and no {} or {}", *_FEEDING, "output", "backbone", "half")
+        _export_onnx(Path(source), Path(output), (channels, mean, std), data, check, job)
         return Path(output)
     if (channels, mean, std) != (None, None, None):
-        raise LineamentError(f"{source}: only a file named .onnx takes --channels, --mean and --std")
-    _require_extra("export")
+        raise misused(source, "only a file named .onnx takes {}, {} and {}", *_FEEDING)
+    require_extra("train", _EXTRA, "export")
     if data and output and not Path(source).exists() and (shipped := encoders().get(source)) and shipped.tested:
         from lineament.evaluation.public_sets import PublicSets
         from lineament.training.refit import refit
 
-        refit(shipped, PublicSets.around(Path(data).absolute()), Path(output), reporter)
+        refit(shipped, PublicSets.around(Path(data).absolute()), Path(output), job)
         return Path(output)
     named = {card.name: card for card in cards.LARGER}.get(source)
     if named and not named.needs_export:
-        raise LineamentError(f"{source}: needs no export; use --model {source}")
+        raise LineamentError(f"{source}: needs no export; give its name as the model")
     if not named and not Path(source).exists():
         names = " and ".join(card.name for card in cards.LARGER if card.needs_export)
         raise LineamentError(f"{source}: no such run or checkpoint; the models that need an export are {names}")
     if output is None and not named:
-        raise LineamentError(f"{source}: say where to write the model, with -o FOLDER")
+        raise misused(source, "say where to write the model, with {}", "output")
     if bool(backbone) != (not named and Path(source).is_file()):
-        raise LineamentError(f"{source}: a checkpoint's file, and nothing else, needs --backbone NAME")
+        raise misused(source, "a checkpoint's file, and nothing else, needs {}", "backbone")
     from lineament.training.export import export_checkpoint, export_named, export_run
 
     folder = Path(output or export_folder(source))
     if named:
-        export_named(named, folder, half, reporter)
+        export_named(named, folder, half, job)
     elif backbone:
-        export_checkpoint(Path(source), backbone, folder, half, reporter)
-    elif isinstance(export_run(Path(source), folder, half, Path(data) if data else None, reporter), DescriberRecipe):
-        reporter.note(f"to use this describer, put it in the place of {CARD_PATH.parent}")
+        export_checkpoint(Path(source), backbone, folder, half, job)
+    else:
+        export_run(Path(source), folder, half, Path(data) if data else None, job)
     return folder
 
 
 def _export_onnx(
-    path: Path, folder: Path, feeding: tuple[str, float, float], data: _Path | None, check: bool, reporter: Reporter
+    path: Path, folder: Path, feeding: tuple[str, float, float], data: _Path | None, check: bool, job: Job
 ) -> None:
     from lineament.calibration.record import save_calibration
     from lineament.evaluation.public_sets import PublicSets
@@ -103,16 +98,7 @@ def _export_onnx(
     with drafting(folder) as draft:
         card = own_encoder(path, *feeding, folder.absolute().name, draft, check)
         if data:
-            card = save_calibration(card, PublicSets.around(Path(data)).calibration(card, reporter.job), draft)
+            card = save_calibration(card, PublicSets.around(Path(data)).calibration(card, job), draft)
         write_card(card, draft)
     if not data:
-        reporter.note(
-            f"the model embeds faces, but gives no verdict until `lineament calibrate --model {folder}` has fitted it"
-        )
-
-
-def _require_extra(command: str) -> None:
-    if missing := [name for name in _EXTRA if find_spec(name) is None]:
-        raise LineamentError(
-            f'{command} needs {missing[0]}, of the train extra: run `pip install ".[train]"` in the clone'
-        )
+        job.note("the model embeds faces, but gives no verdict until it is calibrated")

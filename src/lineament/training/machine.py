@@ -33,12 +33,12 @@ def check_machine(machine: Machine) -> None:
     if tasks not in (None, processes) and not _starts_own_processes(machine):
         raise LineamentError(
             f"Slurm gives this job {tasks} task(s), and the recipe needs {processes}; "
-            f"ask for --nodes={machine.nodes} --ntasks-per-node={machine.devices}, or change machine.devices"
+            f"ask Slurm for nodes={machine.nodes} and ntasks-per-node={machine.devices}, or change machine.devices"
         )
 
 
 def _slurm_tasks() -> int | None:
-    """None unless Lightning would leave it to Slurm to start the processes."""
+    """The number of Slurm's tasks, or None unless Lightning would leave it to Slurm to start the processes."""
     with quiet_lightning():
         by_slurm = SLURMEnvironment.detect() and not TorchElasticEnvironment.detect()
     return int(os.environ["SLURM_NTASKS"]) if by_slurm else None
@@ -77,7 +77,7 @@ def build_trainer(learner: BaseLearner, callbacks: list[Callback], checkpoints: 
 
 @contextmanager
 def quiet_lightning() -> Iterator[None]:
-    """Its tips are about settings that a recipe does not have."""
+    """Silence Lightning's tips, which are about settings that a recipe does not have."""
     for name in ("pytorch_lightning", "lightning_fabric"):
         logging.getLogger(name).setLevel(logging.ERROR)
     with warnings.catch_warnings():

@@ -10,7 +10,7 @@ from pytorch_lightning import Callback, LightningModule, Trainer
 from pytorch_lightning.plugins.io import TorchCheckpointIO
 from torch import Tensor
 
-from lineament.training.reporting import Reporter
+from lineament.jobs.job import Job
 from lineament.training.run_folder import LOSSES, SHARES, Row, RunFolder
 from lineament.training.task import BaseLearner, DivergedError
 
@@ -27,18 +27,18 @@ class WholeCheckpoints(TorchCheckpointIO):
 
 
 class Monitor(Callback):
-    """`rows` are the curves so far. `data` describes the training faces, so that a resumed run can compare."""
+    """Logs, validates and saves. `rows` are the curves so far, and `data` describes the faces for a resumed run."""
 
     def __init__(
         self,
         learner: BaseLearner,
         folder: RunFolder,
         validate: Callable[[], Row],
-        reporter: Reporter,
+        job: Job,
         rows: list[Row],
         data: str,
     ) -> None:
-        self._learner, self._folder, self._validate, self._reporter = learner, folder, validate, reporter
+        self._learner, self._folder, self._validate, self._job = learner, folder, validate, job
         self.rows, self._data = rows, data
         self._recent: list[dict[str, Tensor]] = []
         self._clock = time.monotonic()
@@ -64,7 +64,7 @@ class Monitor(Callback):
             self._clock = time.monotonic()
         if last or step % machine.save_every == 0:
             self._save(trainer)
-        self._reporter.update("Training", step, self._learner.steps)
+        self._job.update("Training", step, self._learner.steps)
 
     def on_save_checkpoint(self, trainer: Trainer, pl_module: LightningModule, checkpoint: dict[str, Any]) -> None:
         checkpoint.update(curves=self.rows, data=self._data)
@@ -82,7 +82,7 @@ class Monitor(Callback):
         left = timedelta(seconds=round(row["seconds"] * (steps / row["step"] - 1)))
         figures = [f"{name} {row[name]:.3f}" for name in LOSSES if name in row]
         figures += [f"{name} {row[name]:.1%}" for name in SHARES if name in row]
-        self._reporter.note(f"step {row['step']:,} of {steps:,}, {left} to go: {', '.join(figures)}")
+        self._job.note(f"step {row['step']:,} of {steps:,}, {left} to go: {', '.join(figures)}")
         self._folder.write_table(self.rows)
 
     def _save(self, trainer: Trainer) -> None:

@@ -50,7 +50,7 @@ def fold_weights(network: nn.Module) -> None:
 def convert(
     module: nn.Module, inputs: dict[str, Tensor], outputs: list[str], half: bool, free_axis: int | None = None
 ) -> bytes:
-    """`inputs` are examples. Their shapes are fixed, but for `free_axis`."""
+    """Export a module to ONNX. `inputs` are examples, whose shapes are fixed but for `free_axis`."""
     copies = 1 if free_axis is None else 2  # the exporter takes a length of one for a constant
     for name in ("torch.onnx", "onnxscript"):
         logging.getLogger(name).setLevel(logging.ERROR)

@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+from functools import partial
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -9,10 +10,10 @@ import cv2
 import numpy as np
 
 from lineament.arrays import Floats, Pixels
+from lineament.degradations.degrade import to_bytes
 from lineament.drawing.demo_scene import portraits, stranger
 from lineament.errors import LineamentError, ModelError, reason
 from lineament.faces.align import CROP_SIDE, FIVE_POINT, mirrored
-from lineament.faces.degrade import to_bytes
 from lineament.media.photos import Photo
 from lineament.models.cards import EncoderCard
 from lineament.models.encoder import CardEncoder
@@ -40,7 +41,7 @@ class _Response(NamedTuple):
 
 
 def own_encoder(path: Path, channels: str, mean: float, std: float, name: str, draft: Path, check: bool) -> EncoderCard:
-    """It is fed five-point crops of 112 px, as (pixel - `mean`) / `std` for pixels of 0 to 255."""
+    """Copy an encoder to `draft`, and make its card. It is fed crops of 112 px, as (pixel - `mean`) / `std`."""
     orders: dict[str, Literal["RGB", "BGR"]] = {"rgb": "RGB", "bgr": "BGR"}
     if not (order := orders.get(channels.lower())):
         raise LineamentError(f"{path}: its channels are rgb or bgr, and not {channels}")
@@ -108,26 +109,22 @@ def _try_on_faces(card: EncoderCard, path: Path, check: bool) -> None:
         raise ModelError(f"{path}: gives NaN, infinity or zeros for a face; check the file, its mean and its std")
     if not check:
         return
-    insist = "; --no-check exports it as it is"
+    refusal = partial(ModelError, code="wrong_feeding", advice="`check=False` exports it as it is")
     scalings = {(mean, std): fed(pixel_mean=mean, pixel_scale=std).parting for mean, std in _USUAL_SCALINGS}
     (mean, std), best = max(scalings.items(), key=lambda item: np.nan_to_num(item[1], nan=-1))
     if best > max(given.parting + _PARTS_BETTER, _LEAST_PARTING):
-        raise ModelError(
-            f"{path}: its scaling looks wrong: it tells faces apart better with --mean {mean} --std {std}{insist}"
+        raise refusal(
+            f"{path}: its scaling looks wrong: it tells faces apart better with the mean {mean} and the std {std}"
         )
     if given.parting < _LEAST_PARTING:
-        raise ModelError(
-            f"{path}: does not tell three sample faces apart, so it is no encoder or its scaling is wrong{insist}"
-        )
+        raise refusal(f"{path}: does not tell three sample faces apart, so it is no encoder or its scaling is wrong")
     swapped = fed(channel_order=(other := card.channel_order[::-1]))
     if swapped.colour > _HEEDS_MORE * given.colour + 1e-3 and swapped.norm > 0.999 * given.norm:
-        raise ModelError(
-            f"{path}: its channels look swapped: it answers more to faces with --channels {other.lower()}{insist}"
-        )
+        raise refusal(f"{path}: its channels look swapped: it answers more to faces in {other.lower()}")
 
 
 def _altered(crop: Pixels) -> list[Pixels]:
-    """As it is, in grey, and then as another photo might show it."""
+    """Copies of a crop: as it is, in grey, and then as other photos might show it."""
     grey = cv2.cvtColor(cv2.cvtColor(crop, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
     return [
         *map(to_bytes, (crop, grey, mirrored(crop), 0.6 * crop, 0.6 * crop + 90, cv2.GaussianBlur(crop, (0, 0), 1.5)))
@@ -135,7 +132,7 @@ def _altered(crop: Pixels) -> list[Pixels]:
 
 
 def _response(embeddings: Floats) -> _Response:
-    """From those of face x copy x dimension."""
+    """Summarise the embeddings of face x copy x dimension."""
     with np.errstate(all="ignore"):
         norms = np.linalg.norm(embeddings, axis=2, keepdims=True)
         units = embeddings / norms

@@ -1,4 +1,4 @@
-"""A recipe: everything that decides a training run. The defaults are the AFRN paper's. Needs no PyTorch."""
+"""The parts that every method's recipe shares. The defaults are the AFRN paper's. Needs no PyTorch."""
 
 from pathlib import Path
 from typing import Annotated, Literal, Self
@@ -18,20 +18,8 @@ from pydantic import (
 from lineament.datasets.training_sets import Layout
 from lineament.models.cards import AlignmentName
 
-PAIR_SHARE = 442 / 81**2  # the paper's K, as a share of its pairs
 _PAPER_RATES = (1e-3, 2e-3, 3e-3, *[4e-3] * 7, 1e-3, 1e-3, 2.5e-4)  # one an epoch
 
-BackboneName = Literal[
-    "resnet101",
-    "resnet-small",
-    "sface",
-    "adaface-ir18",
-    "adaface-ir50",
-    "adaface-ir101",
-    "arcface-ir18",
-    "arcface-ir50",
-    "arcface-ir101",
-]
 FullPath = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
 _Share = Annotated[float, Field(ge=0, lt=1)]
 
@@ -56,61 +44,6 @@ class Data(Section):
     validation_photos: Annotated[int, Field(ge=0, le=10_000)] = 3000
     # Export calibrates on this share of the public sets, as for a shipped model; at 0, on the validation people.
     public_calibration: Annotated[float, Field(ge=0, le=1)] = 0
-
-
-class Model(Section):
-    backbone: BackboneName = "resnet101"
-    weights: FullPath | None = None  # an AdaFace or ArcFace checkpoint; SFace always starts from its own
-    tuned_stages: NonNegativeInt | None = None  # train only the backbone's last stages
-    alignment: AlignmentName = "afrn-140"
-    head: Literal["A", "B", "C", "unitary", "co-attention", "linear"] = "C"
-    top_pairs: PositiveInt | None = None  # K; by default, the paper's share of the pairs
-    attention_rank: PositiveInt = 1024  # L'
-    rank: PositiveInt = 1024  # L
-    width: PositiveInt = 1024  # C, and the MLP's first layer
-    dimensions: PositiveInt = 1024
-    pooled_gain: PositiveFloat = 1.0  # a fixed factor on the pooled vector
-    positions: bool = False  # add a learned vector to each block
-    start_from: FullPath | None = None  # a finished run of the same model
-
-    @property
-    def blocks(self) -> int:
-        large, small = (5, 4) if self.backbone == "resnet-small" else (9, 7)
-        return (large if self.alignment.endswith("140") else small) ** 2
-
-    @property
-    def kept_pairs(self) -> int:
-        return self.top_pairs or round(PAIR_SHARE * self.blocks**2)
-
-    @model_validator(mode="after")
-    def _check(self) -> Self:
-        pretrained = self.backbone == "sface" or self.weights is not None
-        small = self.alignment == "five-point-112"
-        if self.kept_pairs > self.blocks**2:
-            raise ValueError(f"top_pairs is at most {self.blocks**2}")
-        if self.top_pairs and self.head != "C":
-            raise ValueError("top_pairs is for the head C")
-        if self.positions and self.head not in ("B", "C"):
-            raise ValueError("positions are for the heads B and C")
-        if self.weights and "-ir" not in self.backbone:
-            raise ValueError("weights are for the AdaFace and ArcFace backbones")
-        if pretrained and not small:
-            raise ValueError("pretrained weights need the alignment five-point-112")
-        if self.head == "linear" and (self.backbone.startswith("resnet") or not small):
-            raise ValueError(
-                "the linear head needs five-point-112, and a backbone other than resnet101 or resnet-small"
-            )
-        if self.tuned_stages is not None and not (pretrained or self.start_from):
-            raise ValueError("only pretrained stages can be frozen")
-        return self
-
-
-class Losses(Section):
-    triplet_ratio: NonNegativeFloat = 1.0
-    pairwise: NonNegativeFloat = 0.5
-    identity: NonNegativeFloat = 1.0
-    distillation: NonNegativeFloat = 0.0  # towards SFace's embedding
-    margin: PositiveFloat = 0.5
 
 
 class Batch(Section):
@@ -180,44 +113,13 @@ class BaseRecipe(Section):
     def photos_are_classes(self) -> bool:
         return False
 
+    def as_of(self, version: int) -> Self:
+        """The recipe as a run of an earlier format meant it, where a default has changed since."""
+        return self
+
     @model_validator(mode="after")
     def _check_batch(self) -> Self:
         processes = self.machine.devices * self.machine.nodes
         if self.batch.size % processes or self.batch.size < 2 * processes:
             raise ValueError(f"a batch of {self.batch.size} does not split into {processes} equal parts of 2 or more")
-        return self
-
-
-class Recipe(BaseRecipe):
-    model: Model = Model()
-    losses: Losses = Losses()
-    schedule: Schedule = Schedule()
-
-    @property
-    def alignment(self) -> AlignmentName:
-        return self.model.alignment
-
-    @property
-    def held_out_share(self) -> float:
-        return self.data.held_out_photos if self.losses.identity else 0
-
-    @model_validator(mode="after")
-    def _check(self) -> Self:
-        model, losses, machine = self.model, self.losses, self.machine
-        by_pairs = losses.triplet_ratio + losses.pairwise
-        like_sface = model.backbone == "sface" if model.head == "linear" else model.dimensions == 128
-        if by_pairs + losses.identity + losses.distillation == 0:
-            raise ValueError("every loss has the weight 0")
-        if by_pairs and self.batch.photos == 1:
-            raise ValueError("the triplet-ratio and pairwise losses need batch.photos of 2 or more")
-        if self.schedule.stop_at_accuracy is not None and not losses.identity:
-            raise ValueError("stop_at_accuracy needs the identity loss")
-        if losses.distillation and not (like_sface and model.alignment == "five-point-112"):
-            raise ValueError("distillation needs 128 dimensions and the alignment five-point-112")
-        if machine.cache_features and not (model.backbone == "sface" and model.tuned_stages in range(14)):
-            raise ValueError("cache_features needs the backbone sface, with tuned_stages under 14")
-        if self.data.public_calibration and model.alignment != "five-point-112":
-            raise ValueError("public_calibration needs the alignment five-point-112")
-        if self.aligned and model.alignment == "afrn-140":
-            raise ValueError("aligned crops lack the margin of afrn-140; set model.alignment=five-point-140")
         return self

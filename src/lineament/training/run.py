@@ -3,34 +3,26 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from pkgutil import resolve_name
 
 import torch
 from filelock import FileLock, Timeout
 
 from lineament.errors import LineamentError, reason
+from lineament.jobs.job import Job
 from lineament.training.batches import Batches
-from lineament.training.captions.recipe import CaptionRecipe
-from lineament.training.captions.task import CaptionTask
 from lineament.training.dead_layers import DeadLayers
-from lineament.training.describer.recipe import DescriberRecipe
-from lineament.training.describer.task import DescriberTask
-from lineament.training.face_task import FaceTask
-from lineament.training.lowres.recipe import LowresRecipe
-from lineament.training.lowres.task import LowresTask
 from lineament.training.machine import build_trainer, check_machine, is_first_process, quiet_lightning
+from lineament.training.methods import method_of
 from lineament.training.monitor import Monitor, WholeCheckpoints, reached_goal
-from lineament.training.recipe_files import AnyRecipe
-from lineament.training.reporting import SILENT, Reporter
+from lineament.training.recipe import BaseRecipe
 from lineament.training.run_folder import Row, RunFolder
 from lineament.training.splits import prepare
-from lineament.training.standalone.detector_task import DetectorTask
-from lineament.training.standalone.encoder_task import StandaloneTask
-from lineament.training.standalone.recipe import DetectorRecipe, StandaloneRecipe
 from lineament.training.task import DivergedError, TrainingTask
 
 
-def train(recipe: AnyRecipe, path: Path, reporter: Reporter = SILENT) -> list[Row]:
-    """The run's curves. Every process of a distributed run calls this."""
+def train(recipe: BaseRecipe, path: Path, job: Job) -> list[Row]:
+    """Train, and return the run's curves. Every process of a distributed run calls this."""
     check_machine(recipe.machine)
     folder, state = RunFolder(path), None
     if path.exists() and not path.is_dir():
@@ -39,11 +31,11 @@ def train(recipe: AnyRecipe, path: Path, reporter: Reporter = SILENT) -> list[Ro
         folder.check_continues(recipe)
         state = folder.read_state()
     torch.manual_seed(recipe.seed)
-    task = _task(recipe, resumed=bool(state))
+    task: TrainingTask = resolve_name(method_of(recipe).task)(recipe, resumed=bool(state))
     if state:
         folder.load_into(task.network)
 
-    splits = prepare(recipe, reporter)
+    splits = prepare(recipe, job)
     people = int(splits.train.people.max()) + 1
     data = f"{len(splits.train):,} faces of {people:,} people"
     if state and state["data"] != data:
@@ -52,15 +44,15 @@ def train(recipe: AnyRecipe, path: Path, reporter: Reporter = SILENT) -> list[Ro
     rows: list[Row] = state["curves"] if state else []
     learner = task.learner(people, steps_per_epoch=-(-len(splits.train) // recipe.batch.size))
     if start >= learner.steps or reached_goal(learner, rows):
-        reporter.note(f"{path}: already finished, at step {start:,}")
+        job.note(f"{path}: already finished, at step {start:,}")
         return rows
 
-    inputs, validate = task.load(splits, reporter)
-    monitor = Monitor(learner, folder, validate, reporter, rows, data)
+    inputs, validate = task.load(splits, job)
+    monitor = Monitor(learner, folder, validate, job, rows, data)
     with _claimed(folder, recipe), quiet_lightning():
-        trainer = build_trainer(learner, [monitor, DeadLayers(learner, reporter)], WholeCheckpoints(folder))
+        trainer = build_trainer(learner, [monitor, DeadLayers(learner, job)], WholeCheckpoints(folder))
         shared = f", on {trainer.world_size} devices" * (trainer.world_size > 1)
-        reporter.note(f"{f'resuming at step {start:,}' if start else 'training'} on {data}{shared}")
+        job.note(f"{f'resuming at step {start:,}' if start else 'training'} on {data}{shared}")
         try:
             resumed = folder.checkpoint if state else None
             batches = Batches(recipe, inputs, splits.train.people, start)
@@ -69,28 +61,13 @@ def train(recipe: AnyRecipe, path: Path, reporter: Reporter = SILENT) -> list[Ro
             kept = f"{folder.checkpoint} is the last good one" if folder.checkpoint.exists() else "none was saved yet"
             raise LineamentError(
                 f"{path}: the loss turned NaN after step {trainer.global_step:,}; of the checkpoints, {kept}. "
-                f"Try lower {'rates' if isinstance(recipe, CaptionRecipe) else 'schedule.rates'}"
+                f"Try lower {'schedule.' * hasattr(recipe, 'schedule')}rates"
             ) from None
     return rows
 
 
-def _task(recipe: AnyRecipe, *, resumed: bool) -> TrainingTask:
-    match recipe:
-        case CaptionRecipe():
-            return CaptionTask(recipe)
-        case LowresRecipe():
-            return LowresTask(recipe, resumed=resumed)
-        case StandaloneRecipe():
-            return StandaloneTask(recipe, resumed=resumed)
-        case DetectorRecipe():
-            return DetectorTask(recipe)
-        case DescriberRecipe():
-            return DescriberTask(recipe)
-    return FaceTask(recipe, resumed=resumed)
-
-
 @contextmanager
-def _claimed(folder: RunFolder, recipe: AnyRecipe) -> Iterator[None]:
+def _claimed(folder: RunFolder, recipe: BaseRecipe) -> Iterator[None]:
     """Two runs in one folder would overwrite each other's checkpoints."""
     if not is_first_process():
         yield

@@ -10,10 +10,10 @@ from matplotlib.figure import Figure
 from pydantic import BaseModel, Field, ValidationError
 
 from lineament.errors import LineamentError, reason
-from lineament.output_files import replacing
-from lineament.training.captions.recipe import CaptionRecipe
+from lineament.media.output_files import replacing
 from lineament.training.checkpoints import load_weights, read_checkpoint
-from lineament.training.recipe_files import AnyRecipe, flatten
+from lineament.training.methods import flatten, recipe_type
+from lineament.training.recipe import BaseRecipe
 
 FORMAT_VERSION = 5
 LOSSES = (
@@ -57,47 +57,46 @@ class _Version(BaseModel):
 
 
 class _RunFile(_Version):
-    recipe: AnyRecipe
-
-
-def _as_it_was(recipe: AnyRecipe, version: int) -> AnyRecipe:
-    """A key that an older run lacks takes the value that gives that run's network, where that is not the default."""
-    if version < 5 and isinstance(recipe, CaptionRecipe):
-        return recipe.model_copy(update={"model": recipe.model.model_copy(update={"conditioned": False})})
-    return recipe
+    recipe: dict[str, Any]
 
 
 class RunFolder:
     def __init__(self, path: Path) -> None:
         self.path, self.recipe_file, self.checkpoint = path, path / "recipe.json", path / "last.ckpt"
 
-    def read_recipe(self) -> AnyRecipe:
+    def read_recipe(self) -> BaseRecipe:
         if not self.recipe_file.is_file() or not self.checkpoint.is_file():
-            raise LineamentError(f"{self.path}: not a run with a checkpoint; `lineament train` writes one")
+            raise LineamentError(f"{self.path}: not a run with a checkpoint; `train` writes one")
         try:
             text = self.recipe_file.read_bytes()
             if (version := _Version.model_validate_json(text).lineament_run) > FORMAT_VERSION:
-                raise LineamentError(f"{self.path}: run format {version} is newer than this release reads")
-            return _as_it_was(_RunFile.model_validate_json(text).recipe, version)
+                raise LineamentError(
+                    f"{self.path}: run format {version} is newer than this release reads", code="newer_format"
+                )
+            content = _RunFile.model_validate_json(text).recipe
+            return recipe_type(content, self.recipe_file).model_validate(content).as_of(version)
         except (OSError, ValidationError) as error:
             raise LineamentError(f"{self.recipe_file}: cannot read the run's recipe: {reason(error)}") from error
 
-    def write_recipe(self, recipe: AnyRecipe) -> None:
+    def write_recipe(self, recipe: BaseRecipe) -> None:
         with replacing(self.recipe_file) as file:
-            file.write(_RunFile(lineament_run=FORMAT_VERSION, recipe=recipe).model_dump_json(indent=2).encode())
+            content = _RunFile(lineament_run=FORMAT_VERSION, recipe=recipe.model_dump(mode="json"))
+            file.write(content.model_dump_json(indent=2).encode())
 
-    def check_continues(self, recipe: AnyRecipe) -> None:
+    def check_continues(self, recipe: BaseRecipe) -> None:
         before = flatten(self.read_recipe())
         for key, value in flatten(recipe).items():
             if value != before.get(key) and not key.startswith(_MAY_CHANGE):
                 raise LineamentError(
-                    f"{self.path}: holds a run with {key}={before.get(key)}, not {value}; give another folder with -o"
+                    f"{self.path}: holds a run with {key}={before.get(key)}, not {value}",
+                    code="already_exists",
+                    advice="give a new `output`",
                 )
 
     def read_state(self) -> dict[str, Any]:
         state = read_checkpoint(self.checkpoint)
         if not {"state_dict", "global_step", "curves", "data"} <= state.keys():
-            raise LineamentError(f"{self.checkpoint}: not a checkpoint that `lineament train` wrote")
+            raise LineamentError(f"{self.checkpoint}: not a checkpoint that `train` wrote")
         return state
 
     def write_state(self, state: dict[str, Any]) -> None:

@@ -2,22 +2,26 @@
 
 import hashlib
 from collections import defaultdict
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Self, TypeVar
 
 import numpy as np
 
 from lineament.arrays import Integers
 from lineament.datasets.training_sets import Labelled, read_training_set, read_unlabelled
-from lineament.errors import LineamentError, PhotoError, reason
+from lineament.errors import LineamentError, PhotoError
 from lineament.faces.align import ALIGNMENTS
-from lineament.faces.pipeline import Crop, Pipeline
+from lineament.jobs.job import Job
+from lineament.jobs.parallel import Workers, usable_cores
+from lineament.media.output_files import cache_folder
 from lineament.models.cards import SFACE
-from lineament.output_files import cache_folder
+from lineament.pipeline.crops import Crop
+from lineament.pipeline.embedding import Pipeline
 from lineament.training.crop_store import CropStore
 from lineament.training.recipe import BaseRecipe, Data
-from lineament.training.reporting import Reporter
 
+_Result = TypeVar("_Result")
 _ByPerson = dict[str, list[Labelled]]
 
 
@@ -34,6 +38,13 @@ class Faces:
     def crops(self, rows: Integers) -> list[Crop]:
         return self.store.read(self.ids[rows])
 
+    def map(self, work: Callable[[list[Crop]], _Result], size: int, job: Job, stage: str) -> Iterator[_Result]:
+        """Do `work` on `size` crops at a time, in order, on every core."""
+        parts = np.split(self.ids, range(size, len(self), size))
+        with Workers(usable_cores() + 1) as workers:
+            results = workers.map(lambda ids: work(self.store.read(ids)), parts)
+            yield from (result for _, result in job.progress(results, len(parts), stage))
+
     def take(self, rows: Integers) -> Self:
         return replace(self, ids=self.ids[rows], people=self.people[rows], photos=[self.photos[row] for row in rows])
 
@@ -45,10 +56,10 @@ class Splits:
     validation: Faces
 
 
-def prepare(recipe: BaseRecipe, reporter: Reporter) -> Splits:
+def prepare(recipe: BaseRecipe, job: Job) -> Splits:
     train, validation, unreadable = _choose(recipe.data)
     _check_enough(recipe, [len(photos) for photos in train.values()])
-    seen, unseen = _align(recipe, [train, validation], unreadable, reporter)
+    seen, unseen = _align(recipe, [train, validation], unreadable, job)
     if recipe.photos_are_classes:
         seen = replace(seen, people=np.arange(len(seen)))
 
@@ -62,16 +73,16 @@ def prepare(recipe: BaseRecipe, reporter: Reporter) -> Splits:
     return Splits(seen.take(np.flatnonzero(~held)), seen.take(sample), unseen)
 
 
-def prepare_validation(recipe: BaseRecipe, reporter: Reporter) -> Faces:
-    return _align(recipe, [_choose(recipe.data)[1]], [], reporter)[0]
+def prepare_validation(recipe: BaseRecipe, job: Job) -> Faces:
+    return _align(recipe, [_choose(recipe.data)[1]], [], job)[0]
 
 
-def align_photos(recipe: BaseRecipe, photos: list[Labelled], reporter: Reporter) -> Faces:
-    """Those that show a face, by person."""
+def align_photos(recipe: BaseRecipe, photos: list[Labelled], job: Job) -> Faces:
+    """Align photos, and keep those that show a face, by person."""
     by_person: _ByPerson = defaultdict(list)
     for photo in photos:
         by_person[photo.person].append(photo)
-    return _align(recipe, [by_person], [], reporter)[0]
+    return _align(recipe, [by_person], [], job)[0]
 
 
 def least_photos(recipe: BaseRecipe) -> int:
@@ -125,17 +136,13 @@ def _check_enough(recipe: BaseRecipe, sizes: list[int]) -> None:
         )
 
 
-def _align(recipe: BaseRecipe, groups: list[_ByPerson], skipped: list[PhotoError], reporter: Reporter) -> list[Faces]:
+def _align(recipe: BaseRecipe, groups: list[_ByPerson], skipped: list[PhotoError], job: Job) -> list[Faces]:
     folder = recipe.machine.cache or cache_folder() / "training"
     alignment, face = recipe.alignment, "aligned" if recipe.aligned else recipe.data.face
-    store = CropStore(folder / f"crops-1-{alignment}-{face}.sqlite")
+    store = CropStore(folder / f"crops-2-{alignment}-{face}.sqlite")
     pipeline = replace(Pipeline.load(SFACE, threads=None, precision="auto"), alignment=ALIGNMENTS[alignment])
     photos = [photo for group in groups for theirs in group.values() for photo in theirs]
-    try:
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        outcomes = iter(store.fill(photos, pipeline, recipe.data.face, recipe.aligned, reporter))
-    except OSError as error:
-        raise LineamentError(f"{folder}: cannot use the cache ({reason(error)}); see machine.cache") from error
+    outcomes = iter(store.fill(photos, pipeline, recipe.data.face, recipe.aligned, job))
 
     results = []
     for group in groups:
@@ -151,5 +158,5 @@ def _align(recipe: BaseRecipe, groups: list[_ByPerson], skipped: list[PhotoError
         results.append(Faces(store, ids, np.unique(people, return_inverse=True)[1], used))
     if skipped:
         examples = "; ".join(map(str, skipped[:3])) + "; ..." * (len(skipped) > 3)
-        reporter.note(f"skipped {len(skipped):,} unusable photo{'s' * (len(skipped) > 1)}: {examples}")
+        job.note(f"skipped {len(skipped):,} unusable photo{'s' * (len(skipped) > 1)}: {examples}")
     return results

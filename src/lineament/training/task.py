@@ -8,9 +8,9 @@ from pytorch_lightning import LightningModule
 from torch import Tensor, nn
 from torch.utils.data import Dataset
 
+from lineament.jobs.job import Job
 from lineament.training.batches import Batch
 from lineament.training.recipe import Machine
-from lineament.training.reporting import Reporter
 from lineament.training.splits import Splits
 
 Validation = Callable[[], dict[str, float]]
@@ -21,7 +21,7 @@ class DivergedError(Exception):
 
 
 class BaseLearner(LightningModule):
-    """`clip` limits the gradient's norm, and the run stops early once its accuracy passes `goal`."""
+    """A method's training step. `clip` limits the gradient's norm, and the run stops once accuracy passes `goal`."""
 
     phase_ends: tuple[int, ...] = ()  # steps, but for the last
     unsettled_steps = 0  # the network is not yet the one that is exported, so the run does not stop early
@@ -32,7 +32,7 @@ class BaseLearner(LightningModule):
 
     @property
     def fused(self) -> bool:
-        """A fused optimiser is quicker on a CPU, but Lightning will not clip its gradients in mixed precision."""
+        """Whether to use a fused optimiser. It is quicker on a CPU, but Lightning cannot clip it in mixed precision."""
         return self.device.type == "cpu" and self.trainer.precision == "32-true"
 
     def rates(self, step: int) -> list[float]:
@@ -52,7 +52,7 @@ class TrainingTask(Protocol):
 
     def learner(self, people: int, steps_per_epoch: int) -> BaseLearner: ...
 
-    def load(self, splits: Splits, reporter: Reporter) -> tuple[Dataset[Batch], Validation]: ...
+    def load(self, splits: Splits, job: Job) -> tuple[Dataset[Batch], Validation]: ...
 
 
 def weighted_total(losses: dict[str, Tensor], weights: dict[str, float]) -> dict[str, Tensor]:

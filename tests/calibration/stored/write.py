@@ -9,7 +9,7 @@ from scenes import COLLINS, HOPPER, head, retaken
 
 from lineament import Recognizer
 
-folder, calibration = Path(sys.argv[1]), Recognizer()._judge.calibration
+folder, calibration = Path(sys.argv[1]), Recognizer()._judge.calibration  # noqa: SLF001
 old, kept = calibration.strangers, [0, 5, 40]
 kinds = type(old.kinds)(**{name: values[kept] for name, values in old.kinds})
 changes = {"kinds": kinds, "sorting": old.sorting[kept], "shifts": old.shifts[[*kept, -4, -3, -2, -1]], "farthest": 9}

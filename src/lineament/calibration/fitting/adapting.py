@@ -5,13 +5,13 @@ from dataclasses import replace
 import numpy as np
 
 from lineament.arrays import Floats
+from lineament.calibration.cohorts import CohortThresholds
 from lineament.calibration.fitting.samples import Samples
 from lineament.calibration.fitting.tails import LEAST_EVENTS, RATES, TOO_FEW, run_trial
-from lineament.calibration.looks import LookReader
+from lineament.calibration.looks import CueClassifier
 from lineament.calibration.profiles import Profiler
 from lineament.calibration.quality import UNUSABLE
-from lineament.calibration.record import FORMAT_VERSION, Calibration, Looks, Mixture, Strangers
-from lineament.calibration.strangers import StrangerKinds
+from lineament.calibration.record import FORMAT_VERSION, Calibration, Cohorts, Looks, Mixture
 from lineament.errors import LineamentError
 
 SOURCE, WHO = "The user's own photos", "the people in your own photos"
@@ -24,12 +24,12 @@ def adapt(prior: Calibration, faces: Samples) -> Calibration:
     assert strangers
     looks = prior.looks and _with_their_look(prior.looks, faces)
     prior = prior.model_copy(update={"looks": looks})
-    faces = faces[Profiler(prior).appearance(faces).clarity >= UNUSABLE]
+    faces = faces[Profiler(prior).appearance(faces).base_quality >= UNUSABLE]
     if len(np.unique(faces.people)) < 2:
         raise LineamentError(TOO_FEW)
 
     profiles, appearance, mixture = Profiler(prior)(faces), Profiler(prior).appearance(faces), strangers.kinds
-    shares = StrangerKinds(strangers).place(profiles.scored).shares
+    shares = CohortThresholds(strangers).place(profiles.scored).shares
     moved = shares.sum(axis=0) / (shares.sum(axis=0) + 0.5)
     shift = (profiles.scored - shares @ mixture.means).mean(axis=0)
     # The mean of a few people is mostly those people, and not what they share with the next one.
@@ -38,32 +38,32 @@ def adapt(prior: Calibration, faces: Samples) -> Calibration:
     strangers = strangers.model_copy(update={"kinds": mixture})
 
     for _ in range(6):
-        kinds = StrangerKinds(strangers)
+        kinds = CohortThresholds(strangers)
         profiles = replace(profiles, terms=kinds.terms(profiles.scored, appearance)[0])
-        if len(deviates := run_trial(kinds, profiles, faces).deviates) < 2 * LEAST_EVENTS:
+        if len(z_scores := run_trial(kinds, profiles, faces).z_scores) < 2 * LEAST_EVENTS:
             raise LineamentError(TOO_FEW)
-        rate = float(np.clip(3 * LEAST_EVENTS / len(deviates), RATES[4], RATES[1]))
+        rate = float(np.clip(3 * LEAST_EVENTS / len(z_scores), RATES[4], RATES[1]))
         # Few pairs may show that it is too lenient, but say little of the tail that would be loosened.
-        ratio = max(float(np.quantile(deviates, 1 - rate)) / kinds.spreads_for(rate), 1 if rate > RATES[3] else 0.9)
-        lower = min(float(np.median(deviates)) - kinds.spreads_for(0.5), 0) * (rate <= RATES[3])
+        ratio = max(float(np.quantile(z_scores, 1 - rate)) / kinds.spreads_for(rate), 1 if rate > RATES[3] else 0.9)
+        lower = min(float(np.median(z_scores)) - kinds.spreads_for(0.5), 0) * (rate <= RATES[3])
         strangers = strangers.model_copy(update={"shifts": strangers.shifts + lower * moved})
         factors, old = ratio**moved, strangers.kinds
         spread = {"axes": old.axes * factors[:, np.newaxis, np.newaxis], "floors": old.floors * factors}
         strangers = strangers.model_copy(update={"kinds": Mixture.model_validate(dict(old) | spread)})
     changes = {
-        "farthest": max(strangers.farthest, _familiar(StrangerKinds(strangers).place(profiles.scored).distance)),
-        "least_observed": (float(f"{LEAST_EVENTS / len(deviates):.2g}"),) * len(moved),
+        "farthest": max(strangers.farthest, _familiar(CohortThresholds(strangers).place(profiles.scored).distance)),
+        "least_observed": (float(f"{LEAST_EVENTS / len(z_scores):.2g}"),) * len(moved),
     }
     facts = {"source": SOURCE, "who": WHO, "people": len(np.unique(faces.people)), "photos": len(faces)}
     return prior.model_copy(
         update=facts
-        | {"lineament_calibration": FORMAT_VERSION, "strangers": Strangers.model_validate(dict(strangers) | changes)}
+        | {"lineament_calibration": FORMAT_VERSION, "strangers": Cohorts.model_validate(dict(strangers) | changes)}
     )
 
 
 def _with_their_look(looks: Looks, faces: Samples) -> Looks:
-    strangeness = LookReader(looks)(faces.cues, faces.embeddings)[1]
-    return looks.model_copy(update={"farthest": max(looks.farthest, _familiar(strangeness))})
+    ood_score = CueClassifier(looks)(faces.cues, faces.embeddings)[1]
+    return looks.model_copy(update={"farthest": max(looks.farthest, _familiar(ood_score))})
 
 
 def _familiar(distances: Floats) -> float:

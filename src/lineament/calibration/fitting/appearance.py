@@ -6,12 +6,12 @@ from lineament.arrays import Floats
 from lineament.calibration.fitting.estimators import fit_mixture, gaussians, logistic
 from lineament.calibration.fitting.samples import AS_IT_IS, Samples
 from lineament.calibration.looks import look_terms
-from lineament.calibration.mixture import Kinds
+from lineament.calibration.mixture import GaussianMixture
 from lineament.calibration.quality import QualityModel, QualityWeights, quality_terms
 from lineament.calibration.record import Looks
 from lineament.calibration.thresholds import row_by_row
+from lineament.degradations.kinds import COVERS, EVERYDAY, NOT_FACES
 from lineament.faces.cues import DIRECTIONS, MAP_CUES, SPECTRUM_CUES
-from lineament.faces.degradations import COVERS, EVERYDAY, NOT_FACES
 
 _FACES_A_LOOK, _MOST_LOOKS, _LOOK_RANK = 600, 48, 14
 _FALSE_SIGNS = 0.008  # the share of everyday faces
@@ -42,7 +42,7 @@ def fit_quality(faces: Samples, scores: tuple[float, float] | None = None) -> Qu
 
 
 def fit_looks(samples: Samples) -> Looks:
-    """The mixture has only everyday faces. Rarer damage lies far from it, whether of a known kind or not."""
+    """Fit the classifiers of cues, and a mixture of everyday faces, from which rarer damage lies far."""
     is_face = ~np.isin(samples.kinds, [*NOT_FACES])
     usual, scales = samples.cues[samples.original].mean(axis=0), np.maximum(samples.cues[is_face].std(axis=0), 0.02)
     # One scale for a band's directions, so that they stay comparable.
@@ -50,10 +50,10 @@ def fit_looks(samples: Samples) -> Looks:
     scaled, shown = (samples.cues - usual) / scales, np.isin(samples.kinds, [AS_IT_IS, *EVERYDAY])
     count = min(_MOST_LOOKS, max(1, int(shown.sum()) // _FACES_A_LOOK))
     kinds = fit_mixture(scaled[shown], samples.people[shown], count, _LOOK_RANK)
-    terms, strangeness = look_terms(Kinds(kinds), scaled, samples.embeddings)
+    terms, ood_score = look_terms(GaussianMixture(kinds), scaled, samples.embeddings)
 
     def sign(names: list[str]) -> Floats:
-        """Its weights, such that it is seen where that is likelier than not, or where few other faces reach."""
+        """Fit one classifier. It fires where its sign is likelier than not, or where few other faces reach."""
         is_so = np.isin(samples.kinds, names)
         weights = logistic(terms, is_so.astype(float), ridge=1.0)
         weights[0] -= min(np.quantile(terms[shown & ~is_so] @ weights, 1 - _FALSE_SIGNS), 0)
@@ -63,7 +63,7 @@ def fit_looks(samples: Samples) -> Looks:
         usual_cues=usual,
         cue_scales=scales,
         kinds=kinds,
-        farthest=round(float(np.quantile(strangeness[is_face], _FAMILIAR)), 3),
+        farthest=round(float(np.quantile(ood_score[is_face], _FAMILIAR)), 3),
         shaken=sign(["shaken"]),
         covered=sign([*COVERS]),
         not_a_face=sign([*NOT_FACES]),

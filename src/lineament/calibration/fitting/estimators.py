@@ -3,7 +3,7 @@
 import numpy as np
 
 from lineament.arrays import Flags, Floats, Integers
-from lineament.calibration.mixture import Kinds
+from lineament.calibration.mixture import GaussianMixture
 from lineament.calibration.record import Mixture
 
 LEAST_MEMBERS, _MOST_FACES = 10, 4  # people in a kind, and faces of each, so that no mean or axis is one person's
@@ -51,17 +51,17 @@ def k_means(rows: Floats, count: int) -> Integers:
 
 
 def fit_mixture(rows: Floats, people: Integers, kinds: int, rank: int) -> Mixture:
-    """By k-means, and then by hard expectation-maximisation."""
+    """Fit a Gaussian mixture by k-means, and then by hard expectation-maximisation."""
     labels = k_means(rows, kinds)
     for _ in range(_ROUNDS):
-        placing = Kinds(gaussians(rows, [*members_of(labels, people).values()], rank))
+        placing = GaussianMixture(gaussians(rows, [*members_of(labels, people).values()], rank))
         blocks = np.split(rows, range(_BLOCK, len(rows), _BLOCK))
         labels = np.concatenate([placing.place(block).shares.argmax(axis=1) for block in blocks])
     return gaussians(rows, [*members_of(labels, people).values()], rank)
 
 
 def members_of(labels: Integers, people: Integers) -> dict[int, Flags]:
-    """Of each kind that has enough people, with a few faces of each."""
+    """Choose a few faces a person from each cluster that has enough people."""
     keys, counted = labels * (people.max() + 1) + people, np.zeros(len(labels), bool)
     order = np.argsort(keys, kind="stable")
     counted[order] = np.arange(len(keys)) - np.searchsorted(keys[order], keys[order]) < _MOST_FACES

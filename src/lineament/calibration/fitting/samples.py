@@ -1,6 +1,6 @@
 """The faces that a calibration is fitted to: photos as they are, and groups of copies that are damaged alike."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
@@ -9,9 +9,7 @@ from numpy.typing import NDArray
 
 from lineament.arrays import Flags, Floats, Integers
 from lineament.calibration.profiles import Observed
-from lineament.faces.degradations import KINDS, NOT_FACES, draw_setting
-from lineament.faces.pipeline import Crop, Observation, Pipeline
-from lineament.parallel import Workers
+from lineament.degradations.kinds import KINDS, NOT_FACES
 
 AS_IT_IS = "as it is"
 FAMILIES = 2  # the population that holds relatives, whose pairs so say nothing of a rate among strangers
@@ -46,13 +44,6 @@ class Group:
     @property
     def is_damaged(self) -> bool:
         return self.kind != AS_IT_IS
-
-    def damaged(self, crops: list[Crop]) -> list[Crop]:
-        if not self.is_damaged:
-            return crops
-        random = np.random.default_rng(self.number)
-        degradation = draw_setting(self.kind, random)
-        return [crop.degraded(degradation, random) for crop in crops]
 
 
 def plan_groups(photos: Photos, copies: int) -> list[Group]:
@@ -92,7 +83,7 @@ class Samples(Observed):
     groups: Integers  # faces that are alike in population and in damage
 
     @classmethod
-    def gathered(cls, photos: Photos, embedded: Iterable[tuple[Group, Observation]]) -> Self:
+    def gathered(cls, photos: Photos, embedded: Iterable[tuple[Group, tuple[Floats, Floats, Floats]]]) -> Self:
         groups, parts = zip(*embedded, strict=True)
         embeddings, measures, cues = map(np.concatenate, zip(*parts, strict=True))
         rows, sizes = np.concatenate([group.rows for group in groups]), [len(group.rows) for group in groups]
@@ -103,20 +94,10 @@ class Samples(Observed):
 
     @classmethod
     def as_they_are(cls, photos: Photos, faces: Observed) -> Self:
-        """From one face of each photo."""
+        """Make samples from one undamaged face of each photo."""
         everyone = Group(0, AS_IT_IS, np.arange(len(faces)))
         return cls.gathered(photos, [(everyone, (faces.embeddings, faces.measures, faces.cues))])
 
     @property
     def original(self) -> Flags:
         return np.asarray(self.kinds == AS_IT_IS)
-
-
-def embed_groups(
-    pipeline: Pipeline, groups: list[Group], read: Callable[[Integers], list[Crop]]
-) -> Iterator[tuple[Group, Observation]]:
-    def embed(group: Group) -> Observation:
-        return pipeline.observe(group.damaged(read(group.rows)))
-
-    with Workers(pipeline.workers) as workers:
-        yield from workers.map(embed, groups)

@@ -45,5 +45,5 @@ def _within(rows: Floats, labels: Integers) -> Floats:
 
 
 def _scaled(covariance: Floats) -> Floats:
-    """To a mean variance of 1."""
+    """Scale a covariance to a mean variance of 1."""
     return np.asarray(covariance / max(np.trace(covariance) / len(covariance), 1e-12))

@@ -5,19 +5,19 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from lineament.arrays import Flags, Floats, Integers
+from lineament.calibration.cohorts import CohortThresholds
 from lineament.calibration.fitting.estimators import LEAST_MEMBERS, discriminants, gaussians, k_means, means_by
 from lineament.calibration.fitting.samples import Samples
 from lineament.calibration.profiles import Profiles, Rows
-from lineament.calibration.record import Strangers
+from lineament.calibration.record import Cohorts
 from lineament.calibration.risks import RISKS
-from lineament.calibration.strangers import StrangerKinds
-from lineament.calibration.thresholds import deviate
+from lineament.calibration.thresholds import z_score
 from lineament.errors import LineamentError
 
 RATES = (0.5, 1e-1, 1e-2, 1e-3, 1e-4, 1e-5, 1e-7, 1e-9)
 LEAST_EVENTS = 10  # false matches that must be seen for a rate to count as observed
 TOO_FEW = "too few usable faces to fit thresholds; add people, or photos of each"
-_NORMAL = np.array([deviate(rate) for rate in RATES])
+_NORMAL = np.array([z_score(rate) for rate in RATES])
 _FACES_A_KIND, _MOST_DAMAGED_KINDS, _MOST_PLAIN_KINDS, _RANK = 280, 64, 56, 20
 _CUES_WEIGHT = 0.03  # beside the embeddings, in telling which groups are of one kind
 _LARGEST_GROUP, _AMPLE_GROUP = 1500, 150  # faces; a larger group counts for no more a face
@@ -35,11 +35,11 @@ class Trial(Rows):
 
     first: Integers
     second: Integers
-    deviates: Floats
+    z_scores: Floats
     weights: Floats
 
     def by_face(self, values: Floats, faces: int) -> Floats:
-        """Each face's half of the values of its pairs."""
+        """Sum the pairs' values by face, giving each face half of a pair's."""
         return np.asarray(np.bincount(self.first, values, faces) + np.bincount(self.second, values, faces)) / 2
 
 
@@ -57,9 +57,9 @@ def sort_into_kinds(faces: Samples, scored: Floats) -> Integers:
     return labels
 
 
-def unshifted(scored: Floats, members: dict[int, Flags]) -> Strangers:
-    """Kinds with a normal tail, to which any face is familiar."""
-    return Strangers(
+def unshifted(scored: Floats, members: dict[int, Flags]) -> Cohorts:
+    """Fit cohorts with a normal tail, to which any face is familiar."""
+    return Cohorts(
         kinds=gaussians(scored, [*members.values()], _RANK),
         farthest=1e9,
         sorting=discriminants(scored, [*members.values()]),
@@ -72,21 +72,21 @@ def unshifted(scored: Floats, members: dict[int, Flags]) -> Strangers:
     )
 
 
-def run_trial(kinds: StrangerKinds, profiles: Profiles, faces: Samples, chosen: Flags | bool = True) -> Trial:
+def run_trial(kinds: CohortThresholds, profiles: Profiles, faces: Samples, chosen: Flags | bool = True) -> Trial:
     parts, twice = [], np.zeros(0, np.int64)
     for group in np.unique(faces.groups[np.broadcast_to(chosen, len(faces))]):  # the photos as they are come first
         members = np.flatnonzero(chosen & (faces.groups == group))
         for rows in np.array_split(members, -(-len(members) // _LARGEST_GROUP)):
             pairs, people = kinds.pairs(profiles.terms[rows], profiles.terms[rows]), faces.people[rows]
-            deviates = (profiles.scored[rows] @ profiles.scored[rows].T - pairs.centre) / pairs.spread
+            z_scores = (profiles.scored[rows] @ profiles.scored[rows].T - pairs.centre) / pairs.spread
             keys = np.minimum.outer(people, people) * 2**31 + np.maximum.outer(people, people)
             apart = np.triu(people[:, np.newaxis] != people, 1)
             if group < 0 and apart.any():
-                low, middle, high = np.quantile(deviates[apart], (0.16, 0.5, 0.84))
-                twice = np.union1d(twice, keys[apart & (deviates > middle + _SAME_PERSON * max((high - low) / 2, 1))])
+                low, middle, high = np.quantile(z_scores[apart], (0.16, 0.5, 0.84))
+                twice = np.union1d(twice, keys[apart & (z_scores > middle + _SAME_PERSON * max((high - low) / 2, 1))])
             first, second = np.nonzero(apart & ~np.isin(keys, twice))
             weights = np.full(len(first), min(1, _AMPLE_GROUP / len(rows)), np.float32)
-            parts.append(Trial(rows[first], rows[second], deviates[first, second], weights))
+            parts.append(Trial(rows[first], rows[second], z_scores[first, second], weights))
     if not parts:
         raise LineamentError(TOO_FEW)
     return Trial.joined(parts)
@@ -101,8 +101,8 @@ def fit_shifts(trial: Trial, risks: Floats, groups: Integers) -> Floats:
     plain, groups = groups < 0, np.unique(groups, return_inverse=True)[1]
     rate = min(0.1, max(_FITTED_RATE, 30 * LEAST_EVENTS / len(trial)))
     doubled, usual = _quantile(trial[plain[trial.first]], [rate / 2, rate])
-    top, totals = trial[trial.deviates > usual - 1], trial.by_face(trial.weights, len(risks))  # the rest never pass
-    beyond, shifts = top.deviates - np.where(plain[top.first], doubled, usual), np.zeros(risks.shape[1])
+    top, totals = trial[trial.z_scores > usual - 1], trial.by_face(trial.weights, len(risks))  # the rest never pass
+    beyond, shifts = top.z_scores - np.where(plain[top.first], doubled, usual), np.zeros(risks.shape[1])
     penalty = np.diag([_KIND_RIDGE] * (len(shifts) - len(RISKS)) + [_RISK_RIDGE] * len(RISKS))
     most = _MOST_EXCESS * rate * np.bincount(groups, totals) + 1
     for _ in range(_ROUNDS):
@@ -120,11 +120,11 @@ def fit_shifts(trial: Trial, risks: Floats, groups: Integers) -> Floats:
 
 def _quantile(trial: Trial, rates: float | list[float]) -> Floats:
     weights = trial.weights.astype(float)
-    return np.asarray(np.quantile(trial.deviates, 1 - np.array(rates), weights=weights, method="inverted_cdf"))
+    return np.asarray(np.quantile(trial.z_scores, 1 - np.array(rates), weights=weights, method="inverted_cdf"))
 
 
 def fit_tail(trial: Trial) -> list[float]:
-    """The deviate for each rate. A population counts by between its faces and its pairs, so that small ones have a say.
+    """The z_score for each rate. A population counts by between its faces and its pairs, so that small ones have a say.
 
     Past the rates that the pairs can show, it goes on as steeply as it ends, and never less so than a normal one.
     """

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lineament.arrays import Flags, Floats, Integers
+from lineament.calibration.cohorts import CohortThresholds
 from lineament.calibration.fitting import tails
 from lineament.calibration.fitting.appearance import fit_looks, fit_quality
 from lineament.calibration.fitting.estimators import members_of
@@ -18,12 +19,11 @@ from lineament.calibration.fitting.mates import fit_ageing, fit_evidence, paired
 from lineament.calibration.fitting.samples import FAMILIES, Samples
 from lineament.calibration.fitting.scorers import fit_scorer
 from lineament.calibration.profiles import Profiler
-from lineament.calibration.record import Calibration, Evidence, Strangers, load_calibration, uncalibrated
+from lineament.calibration.record import Calibration, Cohorts, Evidence, load_calibration, uncalibrated
 from lineament.calibration.risks import RISKS
-from lineament.calibration.strangers import StrangerKinds
+from lineament.degradations.kinds import KINDS, NOT_FACES
 from lineament.errors import LineamentError
-from lineament.faces.degradations import KINDS, NOT_FACES
-from lineament.models.cards import SFACE, CaptionCard, EncoderCard
+from lineament.models.cards import SFACE, EncoderCard
 
 LEAST_PEOPLE = 10
 SFACE_SCORES = (0, 0.75)  # for a quality of 0 and of 1
@@ -42,12 +42,12 @@ class _Fold:
 
 
 def fit_calibration(card: EncoderCard, samples: Samples, source: str, who: str | None = None) -> Calibration:
-    """In SFace's space, quality keeps SFace's scale, and SFace's own serves if the samples are too few to fit it."""
-    is_fused, faces = isinstance(card, CaptionCard), samples[~np.isin(samples.kinds, [*NOT_FACES])]
+    """Fit a calibration. In SFace's space, quality keeps SFace's scale, and is SFace's own if samples are few."""
+    is_fused, faces = card.takes_descriptions, samples[~np.isin(samples.kinds, [*NOT_FACES])]
     if (people := len(np.unique(faces.people))) < LEAST_PEOPLE:
         raise LineamentError(f"a calibration needs faces of at least {LEAST_PEOPLE} people, and got {people}")
     originals, on_sface = faces.people[faces.original], card.embedding_space == SFACE.embedding_space
-    sees_with_sface = is_fused and card.file == SFACE.file
+    sees_with_sface = is_fused and card.face_card is SFACE
     with_mates = (np.bincount(originals)[originals] > 1).sum() >= _LEAST_WITH_MATES and not sees_with_sface
     with_looks = len(samples) >= _LEAST_FOR_LOOKS and not sees_with_sface
     blank = uncalibrated(card)
@@ -59,7 +59,7 @@ def fit_calibration(card: EncoderCard, samples: Samples, source: str, who: str |
     labels = tails.sort_into_kinds(faces, faces.scored)
 
     def draft(shown: Flags) -> tuple[Calibration, list[int]]:
-        """With its kinds' labels. A fused embedding was learned for its cosine, and needs no scorer."""
+        """Fit all but the tails, and give the cohorts' labels. A fused embedding needs no scorer."""
         some, scorer = faces[shown], None if is_fused else fit_scorer(faces[shown])
         members = members_of(labels[shown], some.people)
         strangers = tails.unshifted(scorer(some.scored) if scorer else some.scored, members)
@@ -80,7 +80,9 @@ def fit_calibration(card: EncoderCard, samples: Samples, source: str, who: str |
 
 
 def _left_out(faces: Samples, folds: int, is_fused: bool) -> Iterator[tuple[Flags, Flags]]:
-    """Among many people, one person's copies teach the kinds nothing, so damaged groups are left out whole.
+    """Yield each fold's left-out faces: unseen people or settings, and unseen kinds of damage.
+
+    Among many people, one person's copies teach the kinds nothing, so damaged groups are left out whole.
 
     So are all the groups of a model that takes words, since each has a description that the kinds would learn.
     """
@@ -91,7 +93,7 @@ def _left_out(faces: Samples, folds: int, is_fused: bool) -> Iterator[tuple[Flag
         yield (lots % folds == fold) & ~unknown, unknown
 
 
-def _like(strangers: Strangers, fold: _Fold) -> Calibration:
+def _like(strangers: Cohorts, fold: _Fold) -> Calibration:
     """A fold's calibration, with the shifts and the tail of these."""
     assert fold.calibration.strangers
     changes = {"shifts": strangers.shifts[fold.columns], "risks": strangers.risks, "deviates": strangers.deviates}
@@ -99,21 +101,21 @@ def _like(strangers: Strangers, fold: _Fold) -> Calibration:
 
 
 def _trial(calibration: Calibration, faces: Samples) -> tuple[tails.Trial, Floats, Floats]:
-    """Also each face's risks, and its distance from its kind."""
+    """Score the strangers among these faces. Also gives each face's risks, and its distance from its cohort."""
     assert calibration.strangers
-    profiler, kinds = Profiler(calibration), StrangerKinds(calibration.strangers)
+    profiler, kinds = Profiler(calibration), CohortThresholds(calibration.strangers)
     placed = kinds.place((profiles := profiler(faces, faces.scored)).scored)
     trial = tails.run_trial(kinds, profiles, faces, profiles.usable & (faces.populations != FAMILIES))
     return trial, kinds.risks(placed, profiler.appearance(faces)), placed.distance
 
 
-def _with_tails(strangers: Strangers, folds: list[_Fold], faces: Samples) -> Strangers:
+def _with_tails(strangers: Cohorts, folds: list[_Fold], faces: Samples) -> Cohorts:
     trials, designs, distances, groups, count = [], list[Floats](), [], [], len(strangers.shifts)
     for fold in folds:
         tried, start = fold.known | fold.unknown, sum(map(len, designs))
         trial, own, distance = _trial(fold.calibration, faces[tried])
         weights = trial.weights * np.where(fold.unknown[tried], _UNKNOWN_WEIGHT, 1)[trial.first]
-        trials.append(tails.Trial(trial.first + start, trial.second + start, trial.deviates, weights))
+        trials.append(tails.Trial(trial.first + start, trial.second + start, trial.z_scores, weights))
         designs.append(np.zeros((len(own), count + len(RISKS)), np.float32))
         designs[-1][:, np.append(fold.columns, count + np.arange(len(RISKS)))] = own
         distances.append(distance[fold.known[tried]])
@@ -123,7 +125,7 @@ def _with_tails(strangers: Strangers, folds: list[_Fold], faces: Samples) -> Str
         raise LineamentError(tails.TOO_FEW)
     shifts = tails.fit_shifts(trial, design, group)
     risks = dict(zip(RISKS, shifts[count:].round(3).tolist(), strict=True))
-    shifted = Strangers.model_validate(dict(strangers) | {"shifts": shifts[:count], "risks": risks})
+    shifted = Cohorts.model_validate(dict(strangers) | {"shifts": shifts[:count], "risks": risks})
     pairs_of_kinds = trial.by_face(np.ones(len(trial)), len(design)) @ design[:, :count]
     # The tail's shape is that of the photos as they are.
     plain = [_trial(_like(shifted, fold), faces[fold.known & faces.original])[0] for fold in folds]
@@ -133,4 +135,4 @@ def _with_tails(strangers: Strangers, folds: list[_Fold], faces: Samples) -> Str
         # The copies of one pair are not new evidence.
         "least_observed": tails.least_observed(pairs_of_kinds, min(len(trial), math.comb(int(original.sum()), 2))),
     }
-    return Strangers.model_validate(dict(shifted) | changes)
+    return Cohorts.model_validate(dict(shifted) | changes)

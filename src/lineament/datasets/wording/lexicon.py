@@ -13,7 +13,7 @@ _GRAMMAR = ("with without wears wearing neither years", "twenties thirties forti
 
 
 class Lexicon:
-    """With `unseen`, a choice falls on a kept-out entry half of the time, where there is one."""
+    """The wordings of each trait. With `unseen`, half of the choices fall on entries kept out of training."""
 
     def __init__(self, *, unseen: bool) -> None:
         content = tomllib.loads(read_text(Path(__file__).with_name("phrases.toml")))

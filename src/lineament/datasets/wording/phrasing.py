@@ -59,7 +59,7 @@ class Phraser:
         self._lexicon, self._random = lexicon, random
 
     def phrase(self, sense: str, allowed: set[str]) -> Phrase:
-        """`sense` is a trait, -trait or `NOTHING`. What else the words imply must be among the `allowed` senses."""
+        """Word a `sense`: a trait, -trait or `NOTHING`. All else that the words imply is among those `allowed`."""
         opposite = sense[1:] if sense.startswith("-") else f"-{sense}"
         direct = self._ways(sense, allowed | {sense, *["-young"] * (sense == "elderly")})
         # Nobody writes "not a woman", and few "not unsmiling".
@@ -97,7 +97,7 @@ class Phraser:
         return plain("a") if part in _SINGULAR else []
 
     def _ways(self, sense: str, allowed: set[str]) -> list[tuple[Kind, str, str]]:
-        """Each is a kind of phrase, the key of its entries, and the part of the face if it has one."""
+        """List the ways to word it: a kind of phrase, the key of its entries, and any part of the face."""
 
         def keys(entries: Entries | dict[str, tuple[int, int]]) -> list[str]:
             return [key for key in entries if sense in key.split() and allowed.issuperset(key.split())]

@@ -53,7 +53,7 @@ def choose_senses(traits: dict[str, bool], random: Random, *, count: int, denied
 
 
 class Writer:
-    """`noise` are words to scatter, which must say nothing of a face."""
+    """Writes descriptions. `noise` are words to scatter, which must say nothing of a face."""
 
     def __init__(self, lexicon: Lexicon, random: Random, noise: Sequence[str] = ()) -> None:
         self._random, self._noise, self._phraser = random, noise, Phraser(lexicon, random)
@@ -208,7 +208,7 @@ class Writer:
 
 
 def varied_descriptions(attributes: Sequence[frozenset[str]], count: int) -> list[list[str]]:
-    """`count` for each face, from no trait to eight, and the same every time."""
+    """Write `count` descriptions of each face, with up to eight traits, and the same every time."""
     random = Random(0)
     writer, captions = Writer(Lexicon(unseen=False), random), []
     for held in attributes:

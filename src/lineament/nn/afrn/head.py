@@ -8,7 +8,7 @@ from lineament.nn.head import Head, Parts, through
 
 
 class AfrnHead(Head):
-    """`pooled` is the length of the pooling's vector: L, or D for model A, which has no projection.
+    """AFRN's pooling and MLP. `pooled` is the pooled vector's length: L, or D for model A, which has no projection.
 
     The vector is multiplied by `gain`. Untrained pairs give one that varies less than the batch norm's epsilon.
     """

@@ -104,7 +104,7 @@ class CoAttentionPooling(UnitaryPooling):
 
 
 def attention_entropy(attention: Tensor, kept: int) -> Tensor:
-    """From 0, when one pair has all the weight, to 1, when the `kept` pairs have the same."""
+    """The entropy of the attention: 0 when one pair has all the weight, and 1 when the `kept` pairs have the same."""
     weights = attention.detach().flatten(1)
     entropy: Tensor = torch.special.entr(weights / weights.sum(dim=1, keepdim=True)).sum(dim=1).mean()
     return entropy / math.log(max(kept, 2))

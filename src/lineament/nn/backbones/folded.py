@@ -11,7 +11,7 @@ _CPU_PART = 8  # faces; the features of more outgrow the cache
 
 
 class _FixedPrelu(torch.autograd.Function):
-    """On a CPU, PyTorch's own PReLU takes longer than all the convolutions. This one learns no slopes."""
+    """A PReLU that learns no slopes. On a CPU, PyTorch's own takes longer than all the convolutions."""
 
     @staticmethod
     def forward(context: Any, features: Tensor, slopes: Tensor) -> Tensor:
@@ -49,7 +49,7 @@ class FoldedUnit(nn.Module):
 
 
 def folded(trunk: nn.Sequential, halvings: int) -> nn.Sequential:
-    """The crop is halved `halvings` times at the start, in place of the trunk's first strides."""
+    """Fold a trunk's batch norms into its convolutions. The crop is halved `halvings` times, in place of strides."""
     rescale, *layers = (layer for stage in trunk for layer in stage.children())
     units = [FoldedUnit(*layers[start : start + 3]) for start in range(0, len(layers), 3)]  # type: ignore[arg-type]
     for unit in [unit for unit in units if unit.convolution.stride != (1, 1)][:halvings]:

@@ -13,7 +13,7 @@ _EDGE = 1e-3  # of an angle, where the arc cosine has no gradient
 
 
 def damsm_loss(regions: Tensor, image: Tensor, text: Text, people: Tensor) -> Tensor:
-    """Each image must pick its caption and each caption its image, by words and as a whole (Xu et al. 2018)."""
+    """DAMSM (Xu et al. 2018): each image must pick its caption and each caption its image, by words and as a whole."""
     padding = ~text.mask  # caption j x word t
     similarity = torch.einsum("jtd,ind->ijtn", text.words, regions)  # image i, region n
     attention = (_GAMMA_1 * similarity.masked_fill(padding[..., None], -math.inf).softmax(dim=2)).softmax(dim=3)
@@ -89,7 +89,7 @@ class AdaFaceLoss(_MarginLoss):
 
 
 def contrastive_loss(embeddings: Tensor, people: Tensor, scale: float = 12) -> Tensor:
-    """Not the paper's. Each pair of one person must outscore every pair of strangers, as one threshold needs."""
+    """A loss that is not the paper's: each pair of one person must outscore every pair of strangers."""
     units = functional.normalize(embeddings)
     scores, same = scale * units @ units.T, people[:, None] == people
     strangers = scores[~same].logsumexp(dim=0) - math.log(len(people))

@@ -12,7 +12,7 @@ _migrating = threading.Lock()  # Alembic's `op` is one for the whole process
 
 
 def upgrade(connection: Connection, version: int) -> None:
-    """Within the caller's transaction."""
+    """Run the migrations, within the caller's transaction."""
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", str(Path(__file__).parent).replace("%", "%%"))
     with _migrating:

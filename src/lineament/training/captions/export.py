@@ -7,33 +7,32 @@ from typing import Any
 import numpy as np
 import torch
 
-from lineament.calibration.fitting.described_strangers import alike_in_attributes, embed_described
 from lineament.calibration.fitting.samples import COPIES_A_PHOTO, Photos, Samples, plan_groups
 from lineament.calibration.fitting.whole import LEAST_PEOPLE, fit_calibration
 from lineament.calibration.record import save_calibration
 from lineament.datasets.captions import read_attributes
 from lineament.datasets.layout import LayoutError
 from lineament.errors import LineamentError
-from lineament.faces.pipeline import Pipeline
+from lineament.evaluation.damaged_copies import alike_in_attributes, embed_described
+from lineament.jobs.job import Job
+from lineament.jobs.parallel import usable_cores
 from lineament.models.cards import MINILM, SFACE, CaptionCard
 from lineament.models.folders import save_file
 from lineament.models.fuser import Fuser
 from lineament.nn.cgfr.network import CaptionNetwork
-from lineament.parallel import usable_cores
+from lineament.pipeline.embedding import Pipeline
 from lineament.training.captions.inputs import captions_of
 from lineament.training.captions.networks import SFACE_LOCAL, FrozenIr, build_caption_network, face_shape
-from lineament.training.captions.recipe import CaptionRecipe
+from lineament.training.captions.recipe import CaptionModel, CaptionRecipe, Phase1, Phase2
 from lineament.training.captions.task import spellings_of
-from lineament.training.description import describe_captioned
-from lineament.training.model_folder import CHECKED_CROPS, UNCALIBRATED, check_agreement
+from lineament.training.model_folder import CHECKED_CROPS, UNCALIBRATED, check_agreement, licence_terms
 from lineament.training.onnx_files import convert
-from lineament.training.reporting import Reporter
 from lineament.training.run_folder import RunFolder
 from lineament.training.splits import Faces, prepare_validation
 
 
 def export_captioned(
-    run: RunFolder, recipe: CaptionRecipe, name: str, draft: Path, half: bool, reporter: Reporter
+    run: RunFolder, recipe: CaptionRecipe, name: str, draft: Path, half: bool, job: Job
 ) -> CaptionCard:
     model, network = recipe.model, build_caption_network(recipe.model)[0]
     run.load_into(network)
@@ -69,10 +68,10 @@ def export_captioned(
         most_tokens=model.tokens,
         spellings=tuple(spellings_of(recipe)),
     )
-    faces, fuser = prepare_validation(recipe, reporter), Fuser(card, threads=usable_cores(), precision="auto")
+    faces, fuser = prepare_validation(recipe, job), Fuser(card, threads=usable_cores(), precision="auto")
     captions = [own for (own,) in captions_of(faces, recipe.data, 1)]
-    _check(card, network, fuser, faces, captions, half, reporter)
-    return _calibrated(card, recipe, fuser, faces, captions, draft, reporter)
+    _check(card, network, fuser, faces, captions, half, job)
+    return _calibrated(card, recipe, fuser, faces, captions, draft, job)
 
 
 def _check(
@@ -82,7 +81,7 @@ def _check(
     faces: Faces,
     captions: list[str],
     half: bool,
-    reporter: Reporter,
+    job: Job,
 ) -> None:
     noise = np.random.default_rng(0).integers(0, 256, (112, 112, 3), np.uint8)
     crops = [crop.pixels for crop in faces.store.read(faces.ids[:CHECKED_CROPS])] or [noise]
@@ -93,7 +92,7 @@ def _check(
         inputs = (seen.local, seen.embedding, heard.tokens[:length], heard.mask[:length])
         expected.append(network(*(torch.tensor(part[np.newaxis]) for part in inputs))[0])
         exported.append(fuser.fuse(seen, heard).embedding)
-    check_agreement(card.name, exported, torch.cat(expected), half, reporter)
+    check_agreement(card.name, exported, torch.cat(expected), half, job)
 
 
 def _calibrated(
@@ -103,25 +102,62 @@ def _calibrated(
     faces: Faces,
     captions: list[str],
     draft: Path,
-    reporter: Reporter,
+    job: Job,
 ) -> CaptionCard:
     if (people := len(np.unique(faces.people))) < LEAST_PEOPLE:
-        reporter.note(f"the run has {people} validation people and a calibration needs {LEAST_PEOPLE}, {UNCALIBRATED}")
+        job.note(f"the run has {people} validation people and a calibration needs {LEAST_PEOPLE}, {UNCALIBRATED}")
         return card
     try:
         photos = alike_in_attributes(Photos.of(faces.people), read_attributes(recipe.data.root, faces.photos))
     except LayoutError as error:
-        reporter.note(f"{error}, {UNCALIBRATED}")
+        job.note(f"{error}, {UNCALIBRATED}")
         return card
     groups, pipeline = (
         plan_groups(photos, COPIES_A_PHOTO * len(faces)),
         Pipeline.load(card, threads=None, precision="auto"),
     )
     embedded = embed_described(pipeline, fuser, photos, groups, faces.crops, captions)
-    samples = Samples.joined(list(reporter.progress(embedded, len(groups), "Calibrating")))
+    samples = Samples.joined(list(job.progress(embedded, len(groups), "Calibrating")))
     source = f"Summary statistics of {len(faces):,} photos of {people:,} validation people who share descriptions"
     try:
         return save_calibration(card, fit_calibration(card, samples, source), draft)
     except LineamentError:
-        reporter.note(f"the run has too few usable validation faces, {UNCALIBRATED}")
+        job.note(f"the run has too few usable validation faces, {UNCALIBRATED}")
         return card
+
+
+def describe_captioned(recipe: CaptionRecipe, half: bool) -> dict[str, Any]:
+    model, data, second, paper = recipe.model, recipe.data, recipe.phase2, CaptionModel()
+    phases = (recipe.phase1, second)
+    lengths = (f"{phase.epochs} epochs" if phase.steps is None else f"{phase.steps:,} steps" for phase in phases)
+    departures = [
+        (model.face == "sface", "Face encoder: SFace, not an IR-18"),
+        (model.text != paper.text, f"Text encoder: {Path(model.text).name}{', frozen' * model.frozen_text}, not BERT"),
+        (model.tokens != paper.tokens, f"Reads {model.tokens} tokens, not {paper.tokens}"),
+        (model.fusion == "residual", "The face's and the caption's own vectors are added to the aggregation layer's"),
+        (model.fusion == "face-residual", "The face's own vector is added to the aggregation layer's"),
+        (
+            model.conditioned and model.fusion != "linear",
+            "Unlike its authors' code: a residual around self-attention, a layer norm on G, and decoupled weight decay",
+        ),
+        (
+            model.local_channels is not None and model.fusion != "linear",
+            f"The local map is narrowed to {model.local_channels} channels",
+        ),
+        (model.fusion not in ("full", "face-residual", "residual"), f"Fusion: the ablation's variant {model.fusion}"),
+        (model.dimensions != paper.dimensions, f"Embeddings of {model.dimensions} values, not {paper.dimensions}"),
+        (
+            second.contrastive > 0,
+            f"Second phase: contrastive loss {second.contrastive:g}, identity {second.identity:g}",
+        ),
+        (data.wording != "captions", f"Wording: {data.wording}, not MM-CelebA-HQ's captions"),
+        (data.degrade != ("cgfr",), f"Degradations: {', '.join(dict.fromkeys(data.degrade))}"),
+        (phases != (Phase1(), Phase2()), f"Schedule: {' and '.join(lengths)}, batches of {recipe.batch.size}"),
+        (True, "Faces are aligned"),
+        (data.classes == "people", "A class is a person, not a photo"),
+        (half, "Stored as float16"),
+    ]
+    return licence_terms(recipe) | {
+        "summary": f"CGFR (Hasan and Nasrabadi 2023) on {model.face}: verifies two faces, each with a description",
+        "departures": tuple(text for applies, text in departures if applies),
+    }

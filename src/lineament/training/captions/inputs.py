@@ -16,7 +16,7 @@ from lineament.training.splits import Faces
 
 
 def captions_of(faces: Faces, data: CaptionData, count: int) -> list[list[str]]:
-    """`count` for each photo, which do not depend on the run's seed."""
+    """Get `count` captions for each photo, which do not depend on the run's seed."""
     if data.wording == "constant":
         return [[CONSTANT_CAPTION] * count for _ in faces.photos]
     if data.wording == "captions":
@@ -44,9 +44,9 @@ class CaptionInputs(Dataset[Batch]):
         self._starts = np.cumsum([0, *map(len, self._ids)])
 
     def __getitem__(self, draw: Draw) -> Batch:
-        rows, luck = draw
+        rows, variate = draw
         stored, captions = np.load(self._face_file, mmap_mode="r"), self._choices.shape[1]
-        copies, chosen = np.divmod((luck * stored.shape[1] * captions).astype(int), captions)
+        copies, chosen = np.divmod((variate * stored.shape[1] * captions).astype(int), captions)
         values = torch.from_numpy(stored[rows, copies])
         face, local = values[:, : self._dimensions].float(), values[:, self._dimensions :].float()
 

@@ -67,7 +67,7 @@ class CaptionLearner(BaseLearner):
         return AdamAndSgd(groups, fused=self.fused)
 
     def rates(self, step: int) -> list[float]:
-        """Of the projections, the text encoder, the fusion and the classifier."""
+        """The rates of the projections, the text encoder, the fusion and the classifier."""
         first, second, (border,) = self.recipe.phase1, self.recipe.phase2, self.phase_ends
         if step < border:
             low, high = first.text_rates

@@ -6,14 +6,14 @@ import torch
 from tokenizers import Regex, Tokenizer, models, normalizers, pre_tokenizers, trainers
 from torch import Tensor, nn
 
-from lineament.errors import ModelError, reason
+from lineament.errors import ModelError, reason, require_extra
 from lineament.models.cards import MINILM
 from lineament.nn.cgfr.cfam import Cfam, LinearFusion
 from lineament.nn.cgfr.network import CaptionNetwork
 from lineament.nn.cgfr.text import VOCABULARY, BiLstm, Tfrm
+from lineament.training.afrn.networks import build_network
+from lineament.training.afrn.recipe import Model
 from lineament.training.captions.recipe import CaptionModel
-from lineament.training.networks import build_network
-from lineament.training.recipe import Model
 
 SFACE_LOCAL = "conv_12_relu"
 _IR_LOCAL_STAGES = 4  # the stem and three stages
@@ -42,7 +42,7 @@ def face_shape(model: CaptionModel) -> tuple[int, int]:
 
 
 def build_caption_network(model: CaptionModel) -> tuple[CaptionNetwork, Tokenizer | None]:
-    """With a BERT comes its tokenizer."""
+    """Build all that CGFR trains. A BERT comes with its tokenizer."""
     text: Tfrm | BiLstm
     tokenizer = None
     if model.text == "bilstm":
@@ -79,12 +79,9 @@ def word_tokenizer(captions: Iterable[str]) -> Tokenizer:
 
 
 def _pretrained_bert(name: str) -> tuple[nn.Module, int, Tokenizer]:
+    require_extra("train", "transformers", name, ModelError)
+    import transformers  # slow, and no other recipe needs it
     from huggingface_hub import constants
-
-    try:
-        import transformers  # slow, and no other recipe needs it
-    except ImportError:
-        raise ModelError(f'{name} needs transformers: run `pip install ".[train]"` in the clone') from None
 
     constants.HF_HUB_DISABLE_TELEMETRY = True
     transformers.logging.set_verbosity_error()

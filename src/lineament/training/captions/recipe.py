@@ -12,8 +12,8 @@ from pydantic import (
     model_validator,
 )
 
+from lineament.degradations.degrade import preset
 from lineament.errors import LineamentError
-from lineament.faces.degrade import preset
 from lineament.models.cards import MINILM
 from lineament.training.recipe import BaseRecipe, Batch, Data, FullPath, Section
 
@@ -115,6 +115,10 @@ class CaptionRecipe(BaseRecipe):
     @property
     def photos_are_classes(self) -> bool:
         return self.data.classes == "photos"
+
+    def as_of(self, version: int) -> Self:
+        unconditioned = self.model.model_copy(update={"conditioned": False})
+        return self.model_copy(update={"model": unconditioned}) if version < 5 else self
 
     @model_validator(mode="after")
     def _check(self) -> Self:

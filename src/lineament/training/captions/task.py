@@ -12,23 +12,23 @@ from torch.nn import functional
 
 from lineament.datasets.wording.lexicon import spellings
 from lineament.evaluation.metrics import Roc
+from lineament.jobs.job import Job
+from lineament.jobs.parallel import usable_cores
 from lineament.models.cards import MINILM
 from lineament.models.text_encoder import TextEncoder
 from lineament.models.tokens import Tokeniser
 from lineament.nn.cgfr.network import CaptionNetwork
 from lineament.nn.cgfr.text import Text
-from lineament.parallel import usable_cores
 from lineament.training.captions.features import face_features, text_features
 from lineament.training.captions.inputs import CaptionInputs, captions_of
 from lineament.training.captions.learner import CaptionLearner
 from lineament.training.captions.networks import FrozenIr, build_caption_network, face_shape, word_tokenizer
 from lineament.training.captions.recipe import CaptionRecipe
-from lineament.training.reporting import Reporter
 from lineament.training.splits import Faces, Splits
 from lineament.training.task import Validation
 from lineament.training.validation import search_figures
 
-_LAST_VERSION = 0.999  # the luck that draws a photo's last copy and caption
+_LAST_VERSION = 0.999  # the variate that draws a photo's last copy and caption
 
 
 def spellings_of(recipe: CaptionRecipe) -> list[str]:
@@ -36,7 +36,7 @@ def spellings_of(recipe: CaptionRecipe) -> list[str]:
 
 
 class CaptionTask:
-    def __init__(self, recipe: CaptionRecipe) -> None:
+    def __init__(self, recipe: CaptionRecipe, *, resumed: bool = False) -> None:
         self._recipe, model = recipe, recipe.model
         if model.weights:
             FrozenIr(model)  # so that a wrong checkpoint is refused at once
@@ -47,7 +47,7 @@ class CaptionTask:
         self._learner = CaptionLearner(self._recipe, self.network, people, steps_per_epoch)
         return self._learner
 
-    def load(self, splits: Splits, reporter: Reporter) -> tuple[CaptionInputs, Validation]:
+    def load(self, splits: Splits, job: Job) -> tuple[CaptionInputs, Validation]:
         recipe, data = self._recipe, self._recipe.data
         captions = captions_of(splits.train, data, data.captions_per_photo)
         tokenizer = self._frozen.tokeniser.tokenizer if self._frozen else self._tokenizer
@@ -55,23 +55,23 @@ class CaptionTask:
             tokenizer or word_tokenizer(chain(*captions)), recipe.model.tokens, spellings_of(recipe)
         )
         self._learner.tokenizer = self._tokeniser.tokenizer.to_str()
-        face_file = face_features(recipe, splits.train, data.degrade, data.copies, data.mirror, reporter)
-        training = self._inputs(splits.train, face_file, captions, reporter)
+        face_file = face_features(recipe, splits.train, data.degrade, data.copies, data.mirror, job)
+        training = self._inputs(splits.train, face_file, captions, job)
         if not len(splits.validation):
             return training, dict
-        return training, partial(validate, self._learner, self.unseen(splits.validation, reporter))
+        return training, partial(validate, self._learner, self.unseen(splits.validation, job))
 
-    def unseen(self, faces: Faces, reporter: Reporter) -> CaptionInputs:
-        """After `load`. Where a class is a photo, a true pair needs two copies of it, each with a caption."""
+    def unseen(self, faces: Faces, job: Job) -> CaptionInputs:
+        """Make inputs of unseen faces, after `load`. Where a class is a photo, each has two copies with a caption."""
         data, sides = self._recipe.data, 1 + self._recipe.photos_are_classes
-        face_file = face_features(self._recipe, faces, data.validation_degrade or data.degrade, sides, False, reporter)
-        return self._inputs(faces, face_file, captions_of(faces, data, sides), reporter)
+        face_file = face_features(self._recipe, faces, data.validation_degrade or data.degrade, sides, False, job)
+        return self._inputs(faces, face_file, captions_of(faces, data, sides), job)
 
-    def _inputs(self, faces: Faces, face_file: Path, captions: list[list[str]], reporter: Reporter) -> CaptionInputs:
+    def _inputs(self, faces: Faces, face_file: Path, captions: list[list[str]], job: Job) -> CaptionInputs:
         numbers = {caption: number for number, caption in enumerate(dict.fromkeys(chain(*captions)))}
         texts = [self._tokeniser(text) for text in numbers]
         choices = [[numbers[text] for text in own] for own in captions]
-        text_file = text_features(faces, texts, self._frozen, reporter) if self._frozen else None
+        text_file = text_features(faces, texts, self._frozen, job) if self._frozen else None
         return CaptionInputs(faces, face_file, face_shape(self._recipe.model)[1], texts, choices, text_file)
 
 
@@ -88,9 +88,9 @@ class Embedded(NamedTuple):
 @torch.no_grad()
 def embed_unseen(network: CaptionNetwork, unseen: CaptionInputs, sides: int, device: torch.device) -> Embedded:
     rows, outputs = np.arange(len(unseen.faces)).repeat(sides), []
-    lucks = np.resize([0, _LAST_VERSION][:sides], len(rows))
+    variates = np.resize([0, _LAST_VERSION][:sides], len(rows))
     for part in np.array_split(np.arange(len(rows)), -(-len(rows) // 32)):
-        local, face, tokens, mask, _ = (each.to(device) for each in unseen[rows[part], lucks[part]])
+        local, face, tokens, mask, _ = (each.to(device) for each in unseen[rows[part], variates[part]])
         text = network.text(tokens, mask > 0)
         swapped = Text(*(each.roll(len(part) // 2, 0) for each in text))
         fused = (network.fuse(local, face, each) for each in (text, swapped))

@@ -7,9 +7,11 @@ import torch
 from lineament.datasets.wording.lexicon import spellings
 from lineament.datasets.wording.traits import TRAITS
 from lineament.faces.align import THUMBNAIL_SIDE
+from lineament.jobs.job import Job
 from lineament.models.cards import MINILM, SFACE
 from lineament.models.describer_card import CARD_PATH, DescriberCard
 from lineament.models.folders import save_file
+from lineament.training.describer.recipe import DescriberRecipe
 from lineament.training.describer.task import DescriberNetworks
 from lineament.training.onnx_files import convert
 from lineament.training.run_folder import RunFolder
@@ -23,7 +25,7 @@ _USUAL_DOUBT = 0.1
 _DOUBTS = {"male": 0.01, "young": 0.06, "glasses": 0.04, "pale": 0.6, "elderly": 0.5, "oval_face": 0.25}
 
 
-def export_describer(run: RunFolder, draft: Path, half: bool) -> None:
+def export_describer(run: RunFolder, recipe: DescriberRecipe, name: str, draft: Path, half: bool, job: Job) -> None:
     network, count = DescriberNetworks(), len(TRAITS)
     run.load_into(network)
     crop_inputs = {"thumbnails": torch.zeros(1, THUMBNAIL_SIDE, THUMBNAIL_SIDE, 3), "seen": torch.zeros(1, 2, count)}
@@ -37,7 +39,7 @@ def export_describer(run: RunFolder, draft: Path, half: bool) -> None:
     files = {name: save_file(draft, f"{name}.onnx", content) for name, content in contents.items()}
     card = DescriberCard(
         name="describer",
-        summary="Weighs a description against faces, for `identify --describe` and `search`",
+        summary="Weighs a description against faces, for `identify` and `search`",
         licence="Research only",
         commercial_use=False,
         training_data="CelebA (Liu et al. 2015), and model-written descriptions",
@@ -54,3 +56,4 @@ def export_describer(run: RunFolder, draft: Path, half: bool) -> None:
         spellings=tuple(spellings()),
     )
     (draft / CARD_PATH.name).write_text(card.model_dump_json() + "\n", "utf-8")
+    job.note(f"to use this describer, put it in the place of {CARD_PATH.parent}")

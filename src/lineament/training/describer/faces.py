@@ -10,15 +10,15 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from lineament.arrays import Floats, Integers, Pixels
+from lineament.arrays import Floats, Pixels
 from lineament.datasets.captions import read_attributes
 from lineament.datasets.wording.traits import TRAITS, traits_of
 from lineament.datasets.wording.writer import choose_senses
 from lineament.faces.align import thumbnail
-from lineament.faces.pipeline import Pipeline
+from lineament.jobs.job import Job
 from lineament.models.cards import SFACE
-from lineament.parallel import Workers
-from lineament.training.reporting import Reporter
+from lineament.pipeline.crops import Crop
+from lineament.pipeline.embedding import Pipeline
 from lineament.training.splits import Faces
 
 _AT_ONCE = 64
@@ -32,17 +32,14 @@ class TraitedFaces:
     stored: Tensor  # face x (traits stated, then denied) in a description that might be stored with it
 
     @classmethod
-    def of(cls, faces: Faces, root: Path, reporter: Reporter) -> Self:
+    def of(cls, faces: Faces, root: Path, job: Job) -> Self:
         traits = [traits_of(held) for held in read_attributes(root, faces.photos)]
         pipeline = Pipeline.load(SFACE, threads=None, precision="auto")
 
-        def look(rows: Integers) -> tuple[Floats, Pixels]:
-            crops = faces.crops(rows)
+        def look(crops: list[Crop]) -> tuple[Floats, Pixels]:
             return pipeline.observe(crops)[0], np.stack([thumbnail(crop.pixels) for crop in crops])
 
-        parts = np.array_split(np.arange(len(faces)), -(-len(faces) // _AT_ONCE))
-        with Workers(pipeline.workers) as workers:
-            seen = [each for _, each in reporter.progress(workers.map(look, parts), len(parts), "Encoding faces")]
+        seen = faces.map(look, _AT_ONCE, job, "Encoding faces")
         embeddings, thumbnails = (torch.from_numpy(np.concatenate(part)) for part in zip(*seen, strict=True))
         return cls(embeddings, thumbnails, _targets(traits, torch.from_numpy(faces.people)), _stored(traits))
 
@@ -55,7 +52,7 @@ def _targets(traits: list[dict[str, bool]], people: Tensor) -> Tensor:
 
 
 def _stored(all_traits: list[dict[str, bool]]) -> Tensor:
-    """A tenth of what is said is wrong, and a fifth is left out."""
+    """Simulate stored descriptions, in which a tenth of what is said is wrong and a fifth is left out."""
     random, stated = Random(0), np.zeros((len(all_traits), len(TRAITS)))
     for row, traits in zip(stated, all_traits, strict=True):
         senses = choose_senses(traits, random, count=random.randint(0, 5), denied=random.randint(0, 2))

@@ -11,13 +11,13 @@ from torch.nn import functional
 from torch.utils.data import Dataset
 
 from lineament.datasets.wording.traits import TRAITS
+from lineament.jobs.job import Job
 from lineament.models.cards import MINILM, SFACE
 from lineament.nn.describer import CropTraits, EmbeddingTraits, Reader
 from lineament.training.batches import Batch, Draw
 from lineament.training.describer.faces import TraitedFaces, worn
 from lineament.training.describer.recipe import DescriberRecipe
 from lineament.training.describer.texts import BATCH_TOKENS, MarkedTexts
-from lineament.training.reporting import Reporter
 from lineament.training.splits import Splits
 from lineament.training.task import BaseLearner, Validation, weighted_total
 
@@ -74,28 +74,28 @@ class DescriberLearner(BaseLearner):
 
 
 class _Rows(Dataset[Batch]):
-    """The examples are in memory, and each phase takes its own."""
+    """Gives only a draw's rows, since the examples are in memory and each phase takes its own."""
 
     def __getitem__(self, draw: Draw) -> Batch:
         return (torch.from_numpy(draw[0]),)
 
 
 class DescriberTask:
-    def __init__(self, recipe: DescriberRecipe) -> None:
+    def __init__(self, recipe: DescriberRecipe, *, resumed: bool = False) -> None:
         self._recipe, self.network = recipe, DescriberNetworks()
 
     def learner(self, people: int, steps_per_epoch: int) -> DescriberLearner:
         self._learner = DescriberLearner(self._recipe, self.network)
         return self._learner
 
-    def load(self, splits: Splits, reporter: Reporter) -> tuple[Dataset[Batch], Validation]:
+    def load(self, splits: Splits, job: Job) -> tuple[Dataset[Batch], Validation]:
         data = self._recipe.data
-        self._learner.faces = TraitedFaces.of(splits.train, data.root, reporter)
-        self._learner.texts = MarkedTexts(data.texts, self._recipe.seed, reporter)
+        self._learner.faces = TraitedFaces.of(splits.train, data.root, job)
+        self._learner.texts = MarkedTexts(data.texts, self._recipe.seed, job)
         self.network.shares.copy_(self._learner.faces.targets[:, 0].mean(dim=0))
         if not len(splits.validation):
             return _Rows(), dict
-        return _Rows(), partial(self._validate, TraitedFaces.of(splits.validation, data.root, reporter))
+        return _Rows(), partial(self._validate, TraitedFaces.of(splits.validation, data.root, job))
 
     @torch.no_grad()
     def _validate(self, unseen: TraitedFaces) -> dict[str, float]:

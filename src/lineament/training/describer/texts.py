@@ -11,11 +11,11 @@ from lineament.arrays import Floats
 from lineament.datasets.wording.lexicon import Lexicon, spellings
 from lineament.datasets.wording.traits import TRAITS
 from lineament.datasets.wording.writer import Writer, Written, senses_of
+from lineament.jobs.job import Job
+from lineament.jobs.parallel import usable_cores
 from lineament.models.cards import MINILM
 from lineament.models.text_encoder import TextEncoder
 from lineament.models.tokens import Tokens
-from lineament.parallel import usable_cores
-from lineament.training.reporting import Reporter
 
 BATCH_TOKENS = 600
 _AT_ONCE = 2000
@@ -24,14 +24,14 @@ _COMMON = ["-young", "young", "black_hair", "brown_hair", "blond_hair", "grey_ha
 
 
 class MarkedTexts:
-    """A batch holds texts of one length, so none is padded."""
+    """The reader's examples. A batch holds texts of one length, so none is padded."""
 
-    def __init__(self, count: int, seed: int, reporter: Reporter) -> None:
+    def __init__(self, count: int, seed: int, job: Job) -> None:
         random, encoder = Random(seed), TextEncoder(MINILM, spellings(), threads=usable_cores())
         writer = Writer(Lexicon(unseen=False), random, _noise_words(encoder))
         self._by_length: dict[int, list[tuple[Tensor, Tensor]]] = defaultdict(list)
         starts = range(0, count, _AT_ONCE)
-        for start in reporter.progress(starts, len(starts), "Encoding descriptions"):
+        for start in job.progress(starts, len(starts), "Encoding descriptions"):
             texts = [_random_description(writer, random) for _ in range(min(_AT_ONCE, count - start))]
             tokens = [encoder.tokeniser(written.text) for written in texts]
             for written, each, features in zip(texts, tokens, encoder.each(tokens), strict=True):

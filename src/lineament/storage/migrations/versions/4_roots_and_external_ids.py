@@ -4,7 +4,7 @@ from alembic import op
 from sqlalchemy import REAL, Column, ForeignKey, Integer, LargeBinary, Text
 
 from lineament.media.regions import region_key
-from lineament.storage.sqlite import start_clock
+from lineament.storage.backends.sqlite import start_clock
 
 revision, down_revision = "4", "3"
 _MORE_COLUMNS = (

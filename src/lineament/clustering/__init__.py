@@ -1,0 +1,1 @@
+"""Put faces together: into groups, into a video's tracks, and under a catalogue's names."""

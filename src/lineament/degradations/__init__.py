@@ -1,0 +1,1 @@
+"""Every simulated kind of damage."""

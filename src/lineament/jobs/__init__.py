@@ -1,0 +1,1 @@
+"""Long work: follow it, cancel it, and spread it over threads."""

@@ -1,0 +1,48 @@
+"""Follow and cancel long work."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import TypeVar
+
+from lineament.errors import CancelledError, LineamentError
+
+Item = TypeVar("Item")
+
+
+class Job:
+    """Pass one to a long call, then read it or cancel it from any thread.
+
+    `stage`, `done` and `total` say where the work is, and `on_progress` is called with the job whenever they change.
+    `notes` gathers what the command would print as warnings, such as each photo that could not be used.
+    """
+
+    def __init__(self, on_progress: Callable[["Job"], None] | None = None) -> None:
+        self.stage, self.done, self.total = "", 0, 0
+        self.notes: list[str] = []
+        self.cancelled, self._on_progress = False, on_progress
+
+    def cancel(self) -> None:
+        """The call raises `CancelledError` after its current item. A scan keeps what it has saved."""
+        self.cancelled = True
+
+    def note(self, text: str) -> None:
+        """The work calls this with each warning. Override it to show them as they come."""
+        self.notes.append(text)
+
+    def skip(self, error: LineamentError) -> None:
+        """The work calls this with the error of each item that it leaves out. By default that becomes a note."""
+        self.note(str(error))
+
+    def progress(self, items: Iterable[Item], total: int, label: str) -> Iterator[Item]:
+        """The work passes each stage's items through this."""
+        self.update(label, 0, total)
+        for done, item in enumerate(items, start=1):
+            yield item
+            self.update(label, done, total)
+
+    def update(self, stage: str, done: int, total: int) -> None:
+        """The work says where it is, and stops here if it has been cancelled."""
+        self.stage, self.done, self.total = stage, done, total
+        if self._on_progress:
+            self._on_progress(self)
+        if self.cancelled:
+            raise CancelledError(f"{stage.lower()} was cancelled after {done:,} of {total:,}")

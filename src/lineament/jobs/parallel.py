@@ -1,0 +1,77 @@
+"""Spread work over threads, keeping its order and holding only a few results at a time."""
+
+import os
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Self, TypeVar
+
+from lineament.errors import PhotoError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def usable_cores(most: int | None = None) -> int:
+    """How many cores this process may run on, up to `most`."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return min(cores, most or cores)
+
+
+class Workers:
+    """Threads that several stages of one job can share."""
+
+    def __init__(self, threads: int, ahead: int = 8) -> None:
+        """Start the threads. `ahead` items for each are taken before their turn."""
+        self._pool = ThreadPoolExecutor(threads)
+        self._ahead = ahead * threads
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._pool.shutdown(cancel_futures=True)
+
+    def map(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[tuple[Item, Result]]:
+        """Yield each item with its result, in order."""
+        pending: deque[tuple[Item, Future[Result]]] = deque()
+        for item in items:
+            pending.append((item, self._pool.submit(work, item)))
+            while pending and (len(pending) > self._ahead or pending[0][1].done()):
+                oldest, future = pending.popleft()
+                yield oldest, future.result()
+        for item, future in pending:
+            yield item, future.result()
+
+
+def or_error(work: Callable[[Item], Result]) -> Callable[[Item], Result | PhotoError]:
+    """Wrap `work` so that a photo that cannot be used gives its error, and the rest go on."""
+
+    def attempt(item: Item) -> Result | PhotoError:
+        try:
+            return work(item)
+        except PhotoError as error:
+            return error.about(error.photo)  # a copy, without the traceback, which holds the decoded photo
+
+    return attempt
+
+
+def map_photos(
+    work: Callable[[Item], Result], items: Iterable[Item], threads: int
+) -> Iterator[tuple[Item, Result | PhotoError]]:
+    with Workers(threads) as workers:
+        yield from workers.map(or_error(work), items)
+
+
+def in_batches(items: Iterable[Item], seconds: float, most: int = 256) -> Iterator[list[Item]]:
+    """Runs of items, each closed once it has taken this long to gather."""
+    batch: list[Item] = []
+    due = time.monotonic() + seconds
+    for item in items:
+        batch.append(item)
+        if len(batch) == most or time.monotonic() >= due:
+            yield batch
+            batch, due = [], time.monotonic() + seconds
+    if batch:
+        yield batch

@@ -1,0 +1,67 @@
+"""Read the tables that `enroll`, `identify` and `search` take."""
+
+import os
+from collections import defaultdict
+from collections.abc import Sequence
+
+from lineament.errors import LineamentError
+from lineament.jobs.job import Job
+from lineament.media.catalogues import CORNERS, box_in
+from lineament.media.name_lists import pieces_of
+from lineament.media.names import (
+    MAX_DESCRIPTION_LENGTH,
+    same_spelling,
+    tidy,
+    too_long,
+)
+from lineament.media.tables import photo_path, read_table
+from lineament.results import Box
+
+
+def read_rows(
+    table: str | os.PathLike[str], required: Sequence[str], optional: Sequence[str] = (), *, job: Job | None = None
+) -> dict[int, dict[str, str]]:
+    """A CSV file's cells by line and column. A `photo` is relative to the table, and a `description` may be empty.
+
+    A row that lacks another required cell is left out, and named in the job's notes.
+    """
+    rows, incomplete = {}, []
+    for row in read_table(table, required, optional):
+        if len(description := row.cells.get("description", "")) > MAX_DESCRIPTION_LENGTH:
+            raise LineamentError(f"{table}, line {row.line}: {too_long(description)}")
+        if empty := [column for column in required if not row.cells[column] and column != "description"]:
+            incomplete.append(f"{table}, line {row.line}: no {' and no '.join(empty)}")
+        else:
+            photo = {"photo": photo_path(os.fspath(table), row.cells["photo"])} if row.cells.get("photo") else {}
+            rows[row.line] = row.cells | photo
+    if not rows:
+        raise LineamentError(incomplete[0] if incomplete else f"{table}: no rows under the header")
+    for complaint in incomplete:
+        (job or Job()).note(complaint)
+    return rows
+
+
+def read_enrolments(
+    table: str | os.PathLike[str], *, job: Job | None = None
+) -> list[tuple[str, str, str | None, Box | None]]:
+    """A CSV file's entries for `Gallery.enroll_each`. Rows that give a photo several names and no box are left out."""
+    rows = read_rows(table, ("photo", "person"), ("description", *CORNERS), job=job)
+    names, entries, refused = defaultdict[str, set[str]](set), [], []
+    for row in rows.values():
+        if not box_in(row):
+            names[os.path.normpath(row["photo"])] |= {
+                same_spelling(tidy(one)) for one in pieces_of(row["person"], None)
+            }
+    for line, row in rows.items():
+        if box_in(row) or len(names[os.path.normpath(row["photo"])]) < 2:
+            entries.append((row["person"], row["photo"], row["description"] or None, box_in(row)))
+        else:
+            problem = (
+                f"{table}, line {line}: {row['photo']} has several names, and enroll cannot tell whose face is which"
+            )
+            refused.append(LineamentError(problem, code="several_names", advice="use `scan` and then `catalogue`"))
+    if not entries:
+        raise refused[0]
+    for error in refused:
+        (job or Job()).skip(error)
+    return entries

@@ -1,0 +1,1 @@
+"""The one way from a photo to its faces and their embeddings."""

@@ -1,0 +1,25 @@
+"""What the routes work with: a gallery, its recognizer, and the threads that may hold a decoded photo."""
+
+import asyncio
+import os
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
+from typing import TypeVar
+
+from lineament import Gallery
+
+Result = TypeVar("Result")
+
+
+class Service:
+    def __init__(self, gallery: Gallery, *, crops: bool, folders: Sequence[str] = ()) -> None:
+        self.folders = [os.path.abspath(folder) for folder in folders]  # that jobs may open
+        self.gallery, self.recognizer, self.crops = gallery, gallery.recognizer, crops
+        self._workers = ThreadPoolExecutor(self.recognizer.workers)
+        self.grouping = threading.Lock()
+
+    async def run(self, work: Callable[[], Result]) -> Result:
+        """Run work on the pool, so that only a few photos are decoded at once, however many requests wait."""
+        return await asyncio.wrap_future(self._workers.submit(copy_context().run, work))

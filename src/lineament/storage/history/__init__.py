@@ -1,0 +1,1 @@
+"""Record each change to a gallery, and undo it."""

@@ -1,0 +1,1 @@
+"""Search the enrolled faces, in memory or in PostgreSQL."""

@@ -1,0 +1,1 @@
+"""The SQL that reads and changes a gallery, by subject."""

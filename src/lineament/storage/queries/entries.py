@@ -1,0 +1,135 @@
+"""What a catalogue or a photo's own metadata says of a whole photo: who is in it, and when it was taken."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from sqlalchemy import Connection, bindparam, delete, or_, select, true, update
+
+from lineament.media.names import same_spelling
+from lineament.storage.history.steps import STANDS, TURN
+from lineament.storage.statements import among, in_parts, upsert
+from lineament.storage.tables import entries, listed, people, settings, steps
+
+_OWN = entries.c.photo_id == bindparam("photo"), entries.c.step_id.is_(None)
+_OWN_NAMES = select(listed.c.name).join(entries).where(*_OWN).order_by(listed.c.id)
+_DROP_OWN = delete(entries).where(*_OWN)
+_STANDING = entries.outerjoin(steps)
+
+
+class Listed(NamedTuple):
+    name: str | None  # None holds the place of someone who is not named
+    face_id: int | None = None  # where a table gives a box
+    person_id: int | None = None
+    id: int = 0
+
+
+@dataclass(frozen=True)
+class Entry:
+    photo_id: int
+    names: Sequence[Listed]
+    place: str | None = None  # in its table, such as "line 12"; None for the photo's own metadata
+    ordered: bool = False  # from left to right
+    date: str | None = None
+
+
+def add_entries(connection: Connection, step_id: int | None, new: Sequence[Entry]) -> None:
+    statement = entries.insert().returning(entries.c.id, sort_by_parameter_order=True)
+    for some in in_parts(new):
+        rows = [
+            {
+                "photo_id": one.photo_id,
+                "step_id": step_id,
+                "place": one.place,
+                "ordered": int(one.ordered),
+                "date": one.date,
+            }
+            for one in some
+        ]
+        names = [
+            {"entry_id": entry_id, "name": name.name, "face_id": name.face_id, "person_id": name.person_id}
+            for entry_id, entry in zip(connection.scalars(statement, rows).all(), some, strict=True)
+            for name in entry.names
+        ]
+        if names:
+            connection.execute(listed.insert(), names)
+
+
+def replace_own_names(connection: Connection, photo_id: int, names: list[str]) -> bool:
+    """Store the names in a photo's metadata, and say if there are new ones to place."""
+    if list(connection.scalars(_OWN_NAMES, {"photo": photo_id})) == names:
+        return False
+    connection.execute(_DROP_OWN, {"photo": photo_id})
+    add_entries(connection, None, [Entry(photo_id, [*map(Listed, names)])] * bool(names))
+    return bool(names)
+
+
+def read_entries(connection: Connection, photo_ids: list[int] | None = None) -> dict[int, list[Entry]]:
+    """Read each photo's entries: that of the latest catalogue to give it names, then that of its own metadata."""
+    wanted = true() if photo_ids is None else among(entries.c.photo_id, photo_ids)
+    owners = listed.join(entries).outerjoin(people, people.c.id == listed.c.person_id)
+    columns = listed.c.entry_id, listed.c.name, people.c.name, listed.c.face_id, people.c.id, listed.c.id
+    names = defaultdict(list)
+    for entry_id, written, current, *ids in connection.execute(
+        select(*columns).select_from(owners).where(wanted).order_by(listed.c.id)
+    ):
+        names[entry_id].append(Listed(current or written, *ids))
+    found = defaultdict[int, dict[bool, Entry]](dict)
+    for row in connection.execute(select(entries).select_from(_STANDING).where(STANDS, wanted).order_by(TURN)):
+        if row.id in names:
+            entry = Entry(row.photo_id, names[row.id], row.place, bool(row.ordered), row.date)
+            found[row.photo_id][not row.step_id] = entry
+    return {photo_id: [both[kind] for kind in sorted(both)] for photo_id, both in found.items()}
+
+
+def catalogue_dates(connection: Connection) -> dict[int, str]:
+    query = select(entries.c.photo_id, entries.c.date).select_from(_STANDING).where(STANDS, entries.c.date.is_not(None))
+    return {row.photo_id: row.date for row in connection.execute(query.order_by(TURN))}
+
+
+def link_people(connection: Connection, person_ids: Mapping[int, int]) -> None:
+    """Link listed names to people, so that they follow a renaming or a merge."""
+    if person_ids:
+        rows = [{"row": row_id, "person_id": person_id} for row_id, person_id in person_ids.items()]
+        connection.execute(update(listed).where(listed.c.id == bindparam("row")), rows)
+
+
+def rows_of_person(connection: Connection, person_id: int) -> list[int]:
+    return list(connection.scalars(select(listed.c.id).where(listed.c.person_id == person_id)))
+
+
+def listing(
+    connection: Connection, person_ids: Iterable[int], names: Iterable[str], *, standing: bool = False
+) -> dict[int, int]:
+    """The rows that list these people, or these names and nobody else, each with its photo."""
+    spellings = set(map(same_spelling, names))
+    unlinked = or_(listed.c.person_id.is_(None), listed.c.person_id.not_in(select(people.c.id)))
+    query = (
+        select(listed.c.id, listed.c.name, entries.c.photo_id)
+        .select_from(_STANDING.join(listed))
+        .where(STANDS if standing else true())
+    )
+    theirs = connection.execute(query.where(among(listed.c.person_id, person_ids))).all()
+    others = connection.execute(query.where(unlinked, listed.c.name.is_not(None)))
+    return {row.id: row.photo_id for row in (*theirs, *(row for row in others if same_spelling(row.name) in spellings))}
+
+
+def blank_names(connection: Connection, row_ids: Iterable[int]) -> None:
+    connection.execute(update(listed).where(among(listed.c.id, row_ids)), {"name": None, "person_id": None})
+
+
+def move_entries(connection: Connection, photo_id: int, successor_id: int) -> None:
+    """Move a catalogue's entries to the edited photo. Its own metadata is read afresh."""
+    theirs = entries.c.photo_id == photo_id, entries.c.step_id.is_not(None)
+    connection.execute(update(entries).where(*theirs), {"photo_id": successor_id})
+
+
+def set_pending(connection: Connection, pending: bool) -> None:
+    """Whether a scan has read names that are still to be placed."""
+    connection.execute(delete(settings).where(settings.c.key == "unplaced"))
+    upsert(connection, settings, [{"key": "unplaced", "value": "yes"}] * pending)
+
+
+def is_pending(connection: Connection) -> bool:
+    return bool(connection.scalar(select(settings.c.key).where(settings.c.key == "unplaced")))

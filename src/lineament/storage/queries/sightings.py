@@ -1,0 +1,93 @@
+"""Who is in which photo: every face of a gallery, named or not, with its group and any suggested name."""
+
+from dataclasses import dataclass
+
+from sqlalchemy import ColumnElement, Connection, case, func, select, union_all
+
+from lineament.results import Sighting
+from lineament.storage.history.steps import NAMED_IN
+from lineament.storage.queries.photos import PATH, full_path
+from lineament.storage.statements import among, count
+from lineament.storage.tables import box, details, faces, groups, people, photos, placements, roots, scans, steps
+
+_own, _placed, _suggested = groups.alias("own"), groups.alias("placed"), people.alias("suggested")
+# A confirmed face is in its person's group. Any other is where it was placed, and that group's person is suggested.
+_FACES = (
+    faces.join(photos)
+    .outerjoin(roots, roots.c.id == photos.c.root_id)
+    .outerjoin(scans, scans.c.photo_id == photos.c.id)
+    .outerjoin(people, people.c.id == faces.c.person_id)
+    .outerjoin(_own, _own.c.person_id == faces.c.person_id)
+    .outerjoin(placements, (placements.c.face_id == faces.c.id) & faces.c.person_id.is_(None))
+    .outerjoin(_placed, _placed.c.id == placements.c.group_id)
+    .outerjoin(_suggested, _suggested.c.id == _placed.c.person_id)
+)
+_GROUP = func.coalesce(_own.c.id, _placed.c.id)
+# Before it was recorded there was one detector, and only its finds had a confidence between 0 and 1.
+_DETECTOR = func.coalesce(details.c.detector, case((faces.c.confidence.not_in((0, 1)), "yunet")))
+_naming = steps.alias("naming")
+_FIELDS = {
+    "face_id": faces.c.id,
+    "person": people.c.name,
+    "person_id": people.c.id,
+    "suggested": _suggested.c.name,
+    "suggested_id": _suggested.c.id,
+    "group": _GROUP,
+    "detector": _DETECTOR,
+    "reason": case((_suggested.c.id.is_not(None), placements.c.reason)),
+    "step": _naming.c.id,
+    "who": _naming.c.who,
+    "when": _naming.c.at,
+    "source": _naming.c.source,
+} | {name: details.c[name] for name in ("page", "start", "end", "moment")}
+_SIGHTINGS = select(*box, *PATH, scans.c.missing, *_FIELDS.values()).select_from(
+    _FACES.outerjoin(details, details.c.face_id == faces.c.id).outerjoin(
+        _naming, _naming.c.id == case((faces.c.person_id.is_not(None), NAMED_IN))
+    )
+)
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Faces that meet all of what is given. Only `face_ids` and `set_aside` reach those marked as not a face."""
+
+    face_ids: tuple[int, ...] | None = None
+    group: int | None = None
+    person_id: int | None = None  # as confirmed
+    photo_id: int | None = None
+    suggested: bool = False
+    alone: bool = False  # in no group, and with no name
+    set_aside: bool = False
+
+    def conditions(self) -> list[ColumnElement[bool]]:
+        set_aside = func.coalesce(placements.c.not_a_face, 0) == int(self.set_aside)
+        found = [set_aside if self.face_ids is None else among(faces.c.id, self.face_ids)]
+        if self.group is not None:  # the list of members lets the indexes do the work
+            named, placed = faces.alias(), placements.alias()
+            owner = select(groups.c.person_id).where(groups.c.id == self.group).scalar_subquery()
+            members = union_all(
+                select(named.c.id).where(named.c.person_id == owner),
+                select(placed.c.face_id).where(placed.c.group_id == self.group),
+            )
+            found += [faces.c.id.in_(members), _GROUP.is_not_distinct_from(self.group)]
+        found += [faces.c.person_id == self.person_id] * (self.person_id is not None)
+        found += [faces.c.photo_id == self.photo_id] * (self.photo_id is not None)
+        found += [_suggested.c.id.is_not(None)] * self.suggested
+        return found + [faces.c.person_id.is_(None), _placed.c.id.is_(None)] * self.alone
+
+
+def sightings(connection: Connection, which: Selection, offset: int = 0, limit: int | None = None) -> list[Sighting]:
+    """List the selected faces: those with no confirmed name first, then by id."""
+    # Where no face has a name, the order of the table serves, and a page needs no sort.
+    first = [] if which.suggested or which.alone else [faces.c.person_id.is_not(None)]
+    query = _SIGHTINGS.where(*which.conditions()).order_by(*first, faces.c.id).offset(offset).limit(limit)
+    return [
+        Sighting(
+            box=row[:4], photo=full_path(*row[4:6]), missing=bool(row[6]), **dict(zip(_FIELDS, row[7:], strict=True))
+        )
+        for row in connection.execute(query)
+    ]
+
+
+def count_sightings(connection: Connection, which: Selection) -> int:
+    return count(connection, _FACES, *which.conditions())

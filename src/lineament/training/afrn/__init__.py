@@ -1,0 +1,1 @@
+"""Train a backbone and a head to tell people apart, as AFRN does."""

@@ -1,0 +1,90 @@
+"""One step of training: the losses, the optimiser and its rate."""
+
+from typing import cast
+
+import torch
+from torch import Tensor
+
+from lineament.nn.afrn.head import AfrnHead
+from lineament.nn.afrn.pooling import PairPooling, attention_entropy
+from lineament.nn.backbones.resnet import Bottleneck
+from lineament.nn.face_network import FaceNetwork
+from lineament.nn.losses import IdentityLoss, distillation_loss, pairwise_loss, triplet_ratio_loss
+from lineament.training.afrn.networks import build_teacher
+from lineament.training.afrn.recipe import Model, Recipe
+from lineament.training.schedules import learning_rate
+from lineament.training.task import BaseLearner, weighted_total
+
+
+def narrowed_pairs(model: Model, step: int, narrowing: int) -> int:
+    """K falls by the same factor each step. A pair that is dropped gets no gradient of its own, so all start in."""
+    left = max(1 - (step + 1) / max(narrowing, 1), 0)
+    return round(model.kept_pairs * float((model.blocks**2 / model.kept_pairs) ** left))
+
+
+class Learner(BaseLearner):
+    def __init__(self, recipe: Recipe, network: FaceNetwork, people: int, steps: int) -> None:
+        super().__init__(recipe.machine, steps, recipe.schedule.clip, recipe.schedule.stop_at_accuracy)
+        self.recipe, self.network = recipe, network
+        self.identity = IdentityLoss(network.head.dimensions, people) if recipe.losses.identity else None
+        self.unsettled_steps = min(recipe.schedule.narrowing, steps // 2) if recipe.model.head == "C" else 0
+        for unit in network.modules():
+            if isinstance(unit, Bottleneck):
+                unit.recompute = recipe.machine.recompute
+        self._shares_stages = recipe.model.backbone == "sface"
+        # In a list, so that it is neither trained nor saved.
+        shared = network.frozen_stages * self._shares_stages
+        self._teachers = [build_teacher(shared)] if recipe.losses.distillation else []
+
+    def configure_optimizers(self) -> torch.optim.Optimizer:
+        schedule = self.recipe.schedule
+        trained = [parameter for parameter in self.parameters() if parameter.requires_grad]
+        if schedule.optimiser == "adamw":
+            return torch.optim.AdamW(trained, weight_decay=schedule.weight_decay, fused=self.fused)
+        return torch.optim.Adamax(trained, weight_decay=schedule.weight_decay)
+
+    def on_fit_start(self) -> None:
+        for teacher in self._teachers:
+            teacher.to(self.device)
+
+    def rates(self, step: int) -> list[float]:
+        return [learning_rate(self.recipe.schedule, step, self.steps)]
+
+    def training_step(self, batch: tuple[Tensor, Tensor]) -> dict[str, Tensor]:
+        """The total under "loss", each unweighted loss under its name, and the classifier's accuracy."""
+        inputs, people = batch
+        features = self.network.frozen_features(inputs)
+        embeddings, others = self._embed(features)
+        embeddings, people = self._whole_batch(embeddings.float()), self._whole_batch(people)
+        taught = [teacher(features if self._shares_stages else inputs).float() for teacher in self._teachers]
+
+        weights, losses = self.recipe.losses, {}
+        with torch.autocast(self.device.type, enabled=False):
+            if weights.triplet_ratio:
+                losses["triplet_ratio"] = triplet_ratio_loss(embeddings, people, weights.margin)
+            if weights.pairwise:
+                losses["pairwise"] = pairwise_loss(embeddings, people)
+            if self.identity:
+                losses["identity"], others["accuracy"] = self.identity(embeddings, people)
+            if taught:
+                losses["distillation"] = distillation_loss(embeddings, self._whole_batch(taught[0]))
+        return weighted_total(losses, weights.model_dump()) | others
+
+    def _embed(self, features: Tensor) -> tuple[Tensor, dict[str, Tensor]]:
+        """The embeddings, and the entropy of a pair head's attention."""
+        head, model = self.network.head, self.recipe.model
+        if not (isinstance(head, AfrnHead) and isinstance(head.pooling, PairPooling)):
+            return self.network(features), {}
+        if model.head == "C":
+            head.pooling.top_pairs = narrowed_pairs(model, self.global_step, self.unsettled_steps)
+        embeddings, attention = head.with_attention(self.network.tuned(features))
+        assert attention is not None
+        return embeddings, {
+            "attention_entropy": attention_entropy(attention, head.pooling.top_pairs or model.blocks**2)
+        }
+
+    def _whole_batch(self, part: Tensor) -> Tensor:
+        """Every process sees all the triplets, so the losses do not depend on how many there are."""
+        if self.trainer.world_size == 1:
+            return part
+        return cast(Tensor, self.all_gather(part, sync_grads=part.requires_grad)).flatten(0, 1)

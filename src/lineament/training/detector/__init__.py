@@ -1,0 +1,1 @@
+"""Tune a face detector."""

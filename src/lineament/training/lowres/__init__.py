@@ -1,1 +1,0 @@
-"""Adapt SFace's trunk to poor faces, within SFace's own embedding space."""
