@@ -10,10 +10,11 @@ from collections import Counter
 from pathlib import Path
 
 from markdown_tables import print_table
+from sizes import sized
 
 from lineament import Gallery, Recognizer
 
-USERS, ACCOUNTS, ROUNDS = 10, 4, 10
+USERS, ACCOUNTS, ROUNDS, OTHERS = sized((10, 4, 10, 100), (2, 3, 1, 4))
 
 
 def tried(recognizer: Recognizer, users: list[list], others: list) -> Counter:
@@ -38,7 +39,7 @@ def main(folder: Path) -> None:
     users = [
         faces(photos[: ACCOUNTS + 1]) for photos in [each for each in people if len(each) > ACCOUNTS][: USERS * ROUNDS]
     ]
-    others = faces([each[0] for each in people if len(each) == 1][: 100 * ROUNDS])
+    others = faces([each[0] for each in people if len(each) == 1][: OTHERS * ROUNDS])
     cases = {
         "3 people": [([user], others[2 * n : 2 * n + 2]) for n, user in enumerate(users)],
         "110 people": [(users[n::ROUNDS], others[n::ROUNDS]) for n in range(ROUNDS)],

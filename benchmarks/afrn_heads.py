@@ -10,6 +10,7 @@ import numpy as np
 import torch
 from markdown_tables import print_table, with_interval
 from measuring import Printing
+from sizes import sized
 
 from lineament.evaluation.resampling import Resampled, resampled_eer
 from lineament.jobs.job import Job
@@ -19,6 +20,7 @@ from lineament.training.run import train
 from lineament.training.run_folder import RunFolder
 from lineament.training.splits import prepare_validation
 
+BUDGET = sized([], ["batch.people=2", "schedule.steps=2"])
 # Of 256 pairs. 17 and 47 are the shares of the paper's K = 442 and K = 1,200, and model B keeps all.
 VARIANTS = {head: [f"model.head={head}"] for head in ("A", "unitary", "co-attention", "B", "C")} | {
     "C-47": ["model.top_pairs=47"],
@@ -44,18 +46,15 @@ def eer_of(run: RunFolder, crops: torch.Tensor, people: np.ndarray, *, head: boo
 
 
 def main(data: Path, work: Path, seeds: int, names: list[str]) -> None:
-    root, job = (
-        f"data.root={data / 'mm-celeba-hq'}",
-        Printing(),
-    )
-    unseen = prepare_validation(load_recipe("afrn-small", [root, "data.validation_split=test"]), Job())
+    base, job = [f"data.root={data / 'mm-celeba-hq'}", *BUDGET], Printing()
+    unseen = prepare_validation(load_recipe("afrn-small", [*base, "data.validation_split=test"]), Job())
     crops = torch.from_numpy(np.stack([crop.pixels for crop in unseen.store.read(unseen.ids)]))
     eers, rows = {}, []
     for name in dict.fromkeys(["A", *names]):
         ends, each = [], []
         for seed in range(seeds):
             run = work / f"afrn-{name}-{seed}"
-            ends.append(train(load_recipe("afrn-small", [root, f"seed={seed}", *VARIANTS[name]]), run, job)[-1])
+            ends.append(train(load_recipe("afrn-small", [*base, f"seed={seed}", *VARIANTS[name]]), run, job)[-1])
             each.append(eer_of(RunFolder(run), crops, unseen.people))
         eers[name] = Resampled(np.mean([eer.value for eer in each]), np.mean([eer.draws for eer in each], axis=0))
         shares = [

@@ -15,11 +15,12 @@ from itertools import pairwise
 from pathlib import Path
 
 from measuring import serving
+from sizes import sized
 
 from lineament import Gallery, Recognizer
 from lineament.results import to_json
 
-CLIENTS, REQUESTS, ENROLLED, ROUNDS = 16, 200, 500, 9
+CLIENTS, REQUESTS, ENROLLED, ROUNDS = sized((16, 200, 500, 9), (2, 2, 2, 1))
 _own = threading.local()
 
 

@@ -3,7 +3,7 @@
 usage: python benchmarks/beside_insightface.py DATA MODELS
 
 It needs `pip install insightface`. MODELS holds scrfd_500m_bnkps.onnx and buffalo_s_recognition.onnx. Each side takes
-the most central face, and a pair with a missed face counts as different. CFP-FP is cut to its folds 1 to 3.
+the most central face, and a pair with a missed face counts as different. Each set is cut to its folds 1 to 3.
 """
 
 import os
@@ -26,6 +26,8 @@ from lineament import Recognizer
 from lineament.datasets.protocols import read_benchmark
 from lineament.evaluation.metrics import fold_accuracy
 from lineament.jobs.parallel import Workers, usable_cores
+
+FOLDS = 3
 
 
 def insightface(models: Path):
@@ -69,10 +71,10 @@ def ours(model: str):
 def main(data: Path, models: Path) -> None:
     sides = {"InsightFace": insightface(models)} | {f"`{model}`": ours(model) for model in ("buffalo-s", "sface")}
     cells: dict[str, list[str]] = {}
-    for protocol, folder, folds in (("lfw", "lfw", 10), ("cfp-fp", "cfp", 3)):
+    for protocol, folder in (("lfw", "lfw"), ("cfp-fp", "cfp")):
         benchmark, peer_seconds = read_benchmark(protocol, data / folder, max_frames=None), None
         (pairs,), photo_of = benchmark.pairs, {template: sample for template, _, sample in benchmark.members}
-        kept = np.isin(pairs.folds, np.unique(pairs.folds)[:folds])
+        kept = np.isin(pairs.folds, np.unique(pairs.folds)[:FOLDS])
         used, places = np.unique(
             [[photo_of[one] for one in side[kept]] for side in (pairs.left, pairs.right)], return_inverse=True
         )
@@ -83,7 +85,7 @@ def main(data: Path, models: Path) -> None:
             for name, rows in found.items():
                 accuracy = fold_accuracy(np.vecdot(*rows[places]), pairs.same[kept], pairs.folds[kept]).value
                 cells.setdefault(side + name, []).extend([f"{100 * accuracy:.2f}", f"{peer_seconds / seconds:.1f}x"])
-    print_table(["", "LFW", "Speed", "CFP-FP, folds 1 to 3", "Speed"], ([name, *row] for name, row in cells.items()))
+    print_table(["Folds 1 to 3", "LFW", "Speed", "CFP-FP", "Speed"], ([name, *row] for name, row in cells.items()))
 
 
 if __name__ == "__main__":

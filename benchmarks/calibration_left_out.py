@@ -28,7 +28,7 @@ def left_out(data: Path, work: Path, model: str, kind: str) -> list[str]:
         strangers = np.triu(faces.people[rows, np.newaxis] != faces.people[rows])
         matches += judge.decide(profiles[rows], profiles[rows], 1e-4).match[strangers].sum()
         pairs += strangers.sum()
-    return [kind, f"{1e4 * matches / pairs:.1f} ({matches} of {pairs:,})", f"{1 - profiles.usable.mean():.0%}"]
+    return [kind, f"{1e4 * matches / max(pairs, 1):.1f} ({matches} of {pairs:,})", f"{1 - profiles.usable.mean():.0%}"]
 
 
 if __name__ == "__main__":

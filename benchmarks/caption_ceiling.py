@@ -13,6 +13,7 @@ from pathlib import Path
 
 import numpy as np
 from markdown_tables import print_table, with_interval
+from sizes import sized
 from sklearn.linear_model import LogisticRegression
 from unseen_people import aligned
 
@@ -52,7 +53,11 @@ def main(data: Path, twin: str) -> None:
     )
     rows = [["Nothing", with_interval(alone), ""]]
     for name in said:
-        terms = [term for term, times in Counter(term for each in said[name] for term in each).items() if times > 20]
+        terms = [
+            term
+            for term, times in Counter(term for each in said[name] for term in each).items()
+            if times > sized(20, 1)
+        ]
         x, y = (
             np.array([[term in each for term in terms] for each in sets[name]], np.float32) for sets in (said, told)
         )

@@ -12,6 +12,7 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 from markdown_tables import print_table
+from sizes import sized
 
 from lineament import Gallery, Recognizer
 from lineament.datasets.training_sets import read_training_set
@@ -19,7 +20,7 @@ from lineament.datasets.training_sets import read_training_set
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from made_archives import make_archive, whose
 
-PEOPLE, MOST_PHOTOS = 120, 6
+PEOPLE, MOST_PHOTOS = sized((120, 6), (6, 3))
 # The least number of photos of a person, and what else is wrong.
 ARCHIVES = {
     "Everyone appears 3 to 6 times": (3, {}),

@@ -12,6 +12,7 @@ import numpy as np
 import torch
 from markdown_tables import print_table, with_interval
 from measuring import Printing
+from sizes import sized
 
 from lineament.evaluation.captions import resampled_caption_eer
 from lineament.jobs.job import Job
@@ -21,6 +22,7 @@ from lineament.training.run import train
 from lineament.training.run_folder import RunFolder
 from lineament.training.splits import prepare, prepare_validation
 
+BUDGET = sized([], ["data.copies=1", "data.captions_per_photo=1", "batch.people=2", "phase2.steps=2"])
 VARIANTS = {
     "full": [],
     "baseline": ["model.text=bilstm", "model.tokens=18", "model.fusion=linear"],
@@ -31,12 +33,9 @@ VARIANTS = {
 
 
 def main(data: Path, work: Path, names: list[str]) -> None:
-    root, job = (
-        f"data.root={data / 'mm-celeba-hq'}",
-        Printing(),
-    )
-    unseen = prepare_validation(load_recipe("cgfr-same-photo", [root, "data.validation_split=test"]), Job())
-    splits, eers, rows = prepare(load_recipe("cgfr-same-photo", [root]), Job()), {}, []
+    base, job = [f"data.root={data / 'mm-celeba-hq'}", *BUDGET], Printing()
+    unseen = prepare_validation(load_recipe("cgfr-same-photo", [*base, "data.validation_split=test"]), Job())
+    splits, eers, rows = prepare(load_recipe("cgfr-same-photo", base), Job()), {}, []
 
     def judged(name: str, embeddings: torch.Tensor) -> list[str]:
         sides = embeddings.view(len(unseen), 2, -1).numpy()
@@ -45,7 +44,7 @@ def main(data: Path, work: Path, names: list[str]) -> None:
         return [name, with_interval(eers[name]), with_interval(eers[name] - eers["full"]), f"{100 * found.mean():.1f}"]
 
     for name in dict.fromkeys(["full", *names]):
-        recipe, run = load_recipe("cgfr-same-photo", [root, *VARIANTS[name]]), RunFolder(work / f"cgfr-{name}")
+        recipe, run = load_recipe("cgfr-same-photo", [*base, *VARIANTS[name]]), RunFolder(work / f"cgfr-{name}")
         curve = [f"{100 * row['unseen_eer']:.1f}" for row in train(recipe, run.path, job) if "unseen_eer" in row]
         task = CaptionTask(recipe)
         task.learner(people=2, steps_per_epoch=1)

@@ -12,6 +12,7 @@ from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
+from sizes import sized
 
 from lineament import Face, Recognizer
 from lineament.datasets.training_sets import read_training_set
@@ -19,7 +20,7 @@ from lineament.evaluation.metrics import proportion
 
 SPLITS = ("test", "validation")
 PHOTOS = 4
-EXPLAINED = 200
+EXPLAINED = sized(200, 2)
 
 
 def share(hits: list[bool]) -> str:

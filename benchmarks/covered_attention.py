@@ -11,13 +11,14 @@ import cv2
 import numpy as np
 from markdown_tables import print_table
 from matplotlib.figure import Figure
+from sizes import sized
 from unseen_people import crops_by_person
 
 from lineament import Recognizer
 from lineament.degradations import covers
 from lineament.drawing.demo_scene import portraits
 
-GRID, FACES = 7, 300
+GRID, FACES = 7, sized(300, 2)
 COVERS = {
     "Mask": covers.mask,
     "Sunglasses": covers.sunglasses,

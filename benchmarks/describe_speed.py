@@ -8,10 +8,12 @@ import tempfile
 import time
 from pathlib import Path
 
+from sizes import sized
+
 from lineament import Gallery
 
-DESCRIPTIONS = Path(__file__).parents[1] / "scripts" / "free_descriptions.txt"
-ENROLLED = 1000
+DESCRIPTIONS = Path(__file__).with_name("free_descriptions.txt")
+ENROLLED, PROBES = sized((1000, 100), (4, 2))
 
 
 def seconds(work, *arguments, **options) -> float:
@@ -21,7 +23,10 @@ def seconds(work, *arguments, **options) -> float:
 
 
 def main(root: Path) -> None:
-    texts, photos = DESCRIPTIONS.read_text().splitlines()[1:], [min(one.iterdir()) for one in sorted(root.iterdir())]
+    texts, photos = (
+        DESCRIPTIONS.read_text().splitlines()[1:][:PROBES],
+        [min(one.iterdir()) for one in sorted(root.iterdir())],
+    )
     probes = photos[-len(texts) :]
     with tempfile.TemporaryDirectory() as folder, Gallery(Path(folder, "people.db")) as gallery:
         list(gallery.enroll_each(((photo.parent.name, photo) for photo in photos[:ENROLLED]), face="central"))

@@ -9,6 +9,7 @@ import os
 import statistics
 import sys
 import tempfile
+from itertools import cycle
 from pathlib import Path
 
 import cv2
@@ -16,11 +17,13 @@ import numpy as np
 import onnx
 from measuring import run_python
 from PIL import Image
+from sizes import sized
 
 from lineament.models.cards import SFACE, YUNET
 from lineament.models.files import obtain
 
-ROUNDS = int(os.environ.get("ROUNDS", "3"))
+ROUNDS = int(os.environ.get("ROUNDS", sized(3, 1)))
+SMALL, LARGE, CROWDS, MANY = sized((2000, 60, 10, 13_000), (2, 1, 1, 10))  # photos
 
 
 def linked(folder: Path, photos: list[Path]) -> Path:
@@ -34,7 +37,7 @@ def composed(folder: Path, photos: list[Path], count: int, columns: int, rows: i
     """12 MP JPEGs of portraits on a grid, with grain that gives them the file size of a camera's."""
     folder.mkdir()
     grain = np.random.default_rng(0).normal(0, 3, (3000, 4000, 1)).astype(np.float32)
-    portraits = iter(photos)
+    portraits = cycle(photos)
     for number in range(count):
         page = Image.new("RGB", (4000, 3000), (120, 125, 115))
         for row, column in np.ndindex(rows, columns):
@@ -72,22 +75,26 @@ def main(lfw: Path, parts: list[str]) -> None:
     with tempfile.TemporaryDirectory() as name:
         work = Path(name)
         if "small" in parts:
-            race("2,000 photos of 250 px", linked(work / "small", photos[::6][:2000]), work)
+            race(f"{SMALL:,} photos of 250 px", linked(work / "small", photos[::6][:SMALL]), work)
         if "large" in parts:
-            race("60 photos of 12 MP, six portraits each", composed(work / "large", photos[::30], 60, 3, 2, 1000), work)
+            race(
+                f"{LARGE} photos of 12 MP, six portraits each",
+                composed(work / "large", photos[::30], LARGE, 3, 2, 1000),
+                work,
+            )
         if "crowd" in parts:
             race(
-                "10 photos of 12 MP, 48 faces of 60 px each",
-                composed(work / "crowd", photos[::20], 10, 8, 6, 160),
+                f"{CROWDS} photos of 12 MP, 48 faces of 60 px each",
+                composed(work / "crowd", photos[::20], CROWDS, 8, 6, 160),
                 work,
             )
         if "memory" in parts:
             few, many = (
                 run_python("-m", "lineament", "embed", linked(work / str(len(some)), some), "-o", work / "ours.npz")
-                for some in (photos[:13000:10], photos[:13000])
+                for some in (photos[:MANY:10], photos[:MANY])
             )
             growth = many.megabytes / few.megabytes - 1
-            print(f"Peak memory: {few.megabytes:.0f} MB for 1,300, {many.megabytes:.0f} MB for 13,000 ({growth:+.1%})")
+            print(f"Peak memory: {many.megabytes:.0f} MB for {MANY:,} photos, {growth:+.1%} on a tenth as many")
 
 
 if __name__ == "__main__":

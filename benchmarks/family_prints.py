@@ -14,6 +14,7 @@ from pathlib import Path
 import numpy as np
 from markdown_tables import print_table
 from public_samples import on_every_core, public_samples
+from sizes import sized
 
 from lineament.calibration.decisions import Judge
 from lineament.calibration.fitting.samples import FAMILIES
@@ -21,7 +22,7 @@ from lineament.calibration.fitting.whole import fit_calibration
 from lineament.clustering.grouping import cluster
 from lineament.models.registry import encoder_card
 
-LOTS = 6
+LOTS = sized(6, 2)
 
 
 def judged(data: Path, work: Path, model: str, lots: tuple[int, int]) -> dict[str, np.ndarray]:

@@ -13,12 +13,13 @@ from pathlib import Path
 
 import numpy as np
 from measuring import run_python
+from sizes import sized
 
 from lineament import Face, Gallery, Measures, Recognizer
 from lineament.clustering import linkage
 from lineament.drawing.demo_scene import portraits
 
-SIZES, FACES_EACH, TOP = (100_000, 1_000_000), 5, 5
+SIZES, FACES_EACH, TOP = sized((100_000, 1_000_000), (1300,)), 5, 5
 GOOD = Measures(size=112, blur=0.1, noise=3, contrast=45, turn=5, norm=12)
 BATCHES = (1, 256)
 
@@ -89,8 +90,8 @@ def grouping(work: Path) -> None:
     """A few people are in thousands of photos, and many in one."""
     from sklearn.metrics import pair_confusion_matrix
 
-    for size, how in ((SIZES[0], "exact"), (SIZES[0], "usual"), (SIZES[1], "usual")):
-        path, chances = work / "unnamed.db", 1 / np.arange(size // 10_000, size * 3 // 10)
+    for size, how in ((SIZES[0], "exact"), *((size, "usual") for size in SIZES)):
+        path, chances = work / "unnamed.db", 1 / np.arange(max(size // 10_000, 1), size * 3 // 10)
         people = np.random.default_rng(0).choice(len(chances), size, p=chances / chances.sum())
         path.unlink(missing_ok=True)
         generate(path, people, named=False)

@@ -9,9 +9,10 @@ from pathlib import Path
 
 import numpy as np
 from measuring import run_python
+from sizes import sized
 
-GALLERIES, PROBES, FACES, DIMENSIONS = (1772, 1759), 19_593, 469_375, 512
-PAIRS = 15_658_489
+GALLERIES, PROBES, FACES, DIMENSIONS = sized(((1772, 1759), 19_593, 469_375, 512), ((20, 20), 100, 400, 512))
+PAIRS = sized(15_658_489, 100_000)
 
 
 def write_lists(meta: Path) -> None:
@@ -43,11 +44,11 @@ def write_lists(meta: Path) -> None:
 
 def ours(meta: Path) -> None:
     from lineament.datasets.protocols import read_benchmark
-    from lineament.evaluation.outcome import judge_benchmark
+    from lineament.evaluation.outcome import figures_to_json, judge_benchmark
 
     benchmark = read_benchmark("ijb-c", meta.parent)
     embeddings = np.load(meta / "embeddings.npy")
-    outcome = judge_benchmark(benchmark, embeddings, embeddings).to_json()
+    outcome = figures_to_json(judge_benchmark(benchmark, embeddings, embeddings).figures)
     (meta / "ours").write_text(f"{outcome['tar_at_far']['0.0001']:.4f}")
 
 

@@ -9,11 +9,12 @@ import time
 from pathlib import Path
 
 import numpy as np
+from sizes import sized
 
 from lineament import Recognizer
 from lineament.degradations.degrade import small
 
-PHOTOS, ROUNDS = 400, 7
+PHOTOS, ROUNDS = sized((400, 7), (2, 1))
 
 
 def seconds(recognizer: Recognizer, photos: list, aligned: bool) -> float:

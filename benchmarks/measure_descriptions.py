@@ -11,6 +11,7 @@ from random import Random
 
 import numpy as np
 from described_faces import SIZES, DescribedFaces, load
+from sizes import sized
 
 from lineament import Face, Gallery, Measures, Recognizer
 from lineament.calibration.profiles import NO_CUES, Observed
@@ -19,7 +20,7 @@ from lineament.datasets.wording.traits import TRAITS, traits_of
 from lineament.datasets.wording.writer import Writer, Written, choose_senses, senses_of
 from lineament.evaluation.metrics import proportion
 
-PROBES_EACH = 3
+PROBES_EACH, READ, SEARCHED = sized((3, 500, 400), (1, 4, 4))
 
 
 def describe(attributes: list[frozenset[str]], *, unseen: bool, seed: int = 0) -> list[Written]:
@@ -61,7 +62,7 @@ def share(hits: list[bool]) -> str:
 
 def measure_reading(gallery: Gallery, attributes: list[frozenset[str]]) -> None:
     for unseen in (False, True):
-        written, found, true = describe(attributes[:500], unseen=unseen, seed=2), [], []
+        written, found, true = describe(attributes[:READ], unseen=unseen, seed=2), [], []
         for each in written:
             found.append(gallery.parts.describing.read(each.text).senses > 0)
             true.append([each.stated.get(trait) == held for held in (True, False) for trait in TRAITS])
@@ -85,14 +86,14 @@ def measure_identify(plain: Gallery, stored: Gallery, recognizer: Recognizer, te
     }
     print(f"rank-1 / rank-10 of {len(rows):,} probes among {len(plain.people()):,}, at {SIZES} px")
     for name, (gallery, given) in trials.items():
-        cells, index = [], gallery.parts.current_index()
+        cells, index, scorer = [], gallery.parts.current_index(), gallery.parts.judge.calibration.scorer
         for version in range(len(SIZES)):
             ranks = []
             for number, row in enumerate(rows):
                 face = face_of(recognizer, test, version, row)
                 ((found,),) = gallery.parts.identify([("", [face], None)], 10, 0.01)
                 if given:
-                    found = gallery.parts.describing.reorder(found, face, given[number], index)
+                    found = gallery.parts.describing.reorder(found, face, given[number], index, scorer, 10)
                 ranks.append(
                     [*(one.person for one in found.candidates), test.photos[row].person].index(test.photos[row].person)
                 )
@@ -101,8 +102,8 @@ def measure_identify(plain: Gallery, stored: Gallery, recognizer: Recognizer, te
 
 
 def measure_search(recognizer: Recognizer, data: Path, work: Path) -> None:
-    people = Random(0).sample(sorted((data / "lfw" / "lfw").iterdir()), 400)
-    lines = Path(__file__).with_name("free_descriptions.txt").read_text().splitlines()[1:]
+    people = Random(0).sample(sorted((data / "lfw" / "lfw").iterdir()), SEARCHED)
+    lines = Path(__file__).with_name("free_descriptions.txt").read_text().splitlines()[1:][:SEARCHED]
     for crops in (True, False):
         with Gallery(work / f"lfw-{crops}.db", recognizer) as gallery:
             if not gallery.people():
@@ -110,7 +111,9 @@ def measure_search(recognizer: Recognizer, data: Path, work: Path) -> None:
                 list(gallery.enroll_each(entries, face="central", crops=crops))
             found = ([one.person for one in gallery.search(line).candidates] for line in lines)
             hits = [folder.name in names for folder, names in zip(people, found, strict=False)]
-        print(f"search, {'with' if crops else 'without'} crops: {share(hits)} of {len(hits)} in the top 10 of 400")
+        print(
+            f"search, {'with' if crops else 'without'} crops: {share(hits)} of {len(hits)} in the top 10 of {SEARCHED}"
+        )
 
 
 def main(data: Path, work: Path) -> None:

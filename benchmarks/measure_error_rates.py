@@ -16,10 +16,11 @@ import numpy as np
 from discard_curve import draw_discard_curves
 from markdown_tables import print_table
 from measure_lowres import poor
+from sizes import sized
 from sklearn.metrics import pair_confusion_matrix
 from unseen_people import aligned
 
-from lineament import Face, Measures, Recognizer
+from lineament import Recognizer
 from lineament.calibration.crowding import NEIGHBOURS
 from lineament.calibration.fitting.samples import Photos, plan_groups
 from lineament.calibration.profiles import Observed, Profiles
@@ -31,12 +32,13 @@ from lineament.degradations import covers, damage, degrade
 from lineament.degradations.kinds import KINDS, NOT_FACES
 from lineament.evaluation.damaged_copies import alike_in_attributes, embed_described
 from lineament.evaluation.realised import realised_rates
-from lineament.gallery.identification import name_faces
+from lineament.gallery.identification import judge_hits
 from lineament.jobs.parallel import Workers
 from lineament.storage.index.exact import Index, Ranking, rank_people
 
 RATE, FPIR, SURELY_ONE = 1e-4, 0.01, 1e-6
-DAMAGED, OF_A_KIND, ENROLLED = 700, 200, 250  # faces
+DAMAGED, OF_A_KIND, ENROLLED = sized((700, 200, 250), (8, 3, 3))  # faces
+POOLED = sized(3, 1)  # the most photos a side
 AGES = {"0 to 5": (0, 6), "6 to 12": (6, 13), "13 to 19": (13, 20), "20 to 54": (20, 55), "55 and over": (55, 200)}
 DAMAGE = {
     "28 px": degrade.preset("small-28"),
@@ -141,7 +143,7 @@ class Study:
         """One setting of each, which the calibration did not draw."""
         rows = []
         for number, (name, kind) in enumerate((KINDS | NOT_FACES).items()):
-            count = OF_A_KIND if name in KINDS else OF_A_KIND // 3
+            count = OF_A_KIND if name in KINDS else max(OF_A_KIND // 3, 3)
             faces = self.judge.profile(
                 self.observe(name, self.portraits[:count], kind(np.random.default_rng([1, number])))
             )
@@ -228,18 +230,6 @@ class Study:
             *((name, name) for name in ("28 px", "Sunglasses", "Shaken sideways, 16 px")),
         ]:
             enrolled, seen = (self.celebrities(name, DAMAGED) for name in (gallery, probe))
-            unplaced = {
-                "box": (0, 0, 0, 0),
-                "landmarks": (),
-                "confidence": 1,
-                "crop": None,
-                "quality": 1,
-                "reasons": (),
-            }
-            faces = [
-                Face(embedding=e, measures=Measures(*m), cues=c, **unplaced)
-                for e, m, c in zip(*vars(seen).values(), strict=True)
-            ]
             strangers, mates = [], []
             for turn in range(0, len(everyone), len(everyone) - ENROLLED):
                 held = firsts[np.sort(np.roll(np.arange(len(everyone)), turn)[:ENROLLED])]
@@ -249,12 +239,13 @@ class Study:
                 )
                 rows_seen = np.setdiff1d(np.arange(DAMAGED), held)
                 hits = rank_people([index], seen.embeddings[rows_seen], 1 + NEIGHBOURS, self.judge.calibration.scorer)
-                ranking, photos = (
-                    Ranking(hits, [index], ENROLLED, ENROLLED),
-                    [("", [faces[row]]) for row in rows_seen],
+                ranking = Ranking(hits, [index], ENROLLED, ENROLLED)
+                passing, _ = judge_hits(self.judge.profile(seen[rows_seen]), ranking, self.judge, 1, FPIR)
+                leaders = zip(
+                    ranking.candidates(seen.embeddings[rows_seen], 1), passing[hits.ranks() == 0], strict=True
                 )
-                for row, (found,) in zip(rows_seen, name_faces(photos, ranking, self.judge, 1, FPIR), strict=True):
-                    named = found.person_id
+                for row, ((first,), passes) in zip(rows_seen, leaders, strict=True):
+                    named = first.person_id if passes else None
                     mates += [named == people[row]] * (people[row] in names)
                     strangers += [named is not None] * (people[row] not in names)
             rows.append([gallery, probe, f"{np.mean(strangers):.1%} of {len(strangers)}", f"{np.mean(mates):.0%}"])
@@ -262,9 +253,15 @@ class Study:
 
     def templates(self) -> None:
         faces, rows = self.judge.profile(self.celebrities("Clean")), []
-        theirs = [each for person in np.unique(self.people) if len(each := np.flatnonzero(self.people == person)) >= 6]
-        for size in (1, 2, 3):
-            a, b = (Profiles.joined([pooled(faces[each[start : start + size]]) for each in theirs]) for start in (0, 3))
+        theirs = [
+            each
+            for person in np.unique(self.people)
+            if len(each := np.flatnonzero(self.people == person)) >= 2 * POOLED
+        ]
+        for size in range(1, POOLED + 1):
+            a, b = (
+                Profiles.joined([pooled(faces[each[start : start + size]]) for each in theirs]) for start in (0, POOLED)
+            )
             matches = [self.judge.decide(a, b, rate).match for rate in (1e-2, 1e-3, RATE)]
             false = (each[~np.eye(len(a), dtype=bool)].mean() / RATE for each in matches)
             rows.append(

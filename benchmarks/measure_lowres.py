@@ -12,6 +12,7 @@ import numpy as np
 from markdown_tables import print_table
 from matplotlib.figure import Figure
 from measure_descriptions import describe
+from sizes import sized
 from unseen_damage import KEPT_OUT, TRAINED_ON
 from unseen_people import Trial, load_trial
 
@@ -20,7 +21,7 @@ from lineament.datasets.captions import read_attributes
 from lineament.degradations.degrade import Degradation, generator_for, preset
 from lineament.pipeline.crops import Crop
 
-SIDES = (14, 20, 28, 40, 56, 112)  # the last is the crop as it is
+SIDES = sized((14, 20, 28, 40, 56, 112), (20, 112))  # the last is the crop as it is
 LOWRES, DESCRIBED = "sface-lowres", "sface-lowres with a description"
 
 

@@ -15,6 +15,7 @@ import numpy as np
 from markdown_tables import print_table
 from measuring import run_python
 from PIL import Image
+from sizes import sized
 from unseen_people import crops_by_person
 
 from lineament import Recognizer
@@ -23,6 +24,8 @@ from lineament.degradations.degrade import preset
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from made_media import acted, write_film
+
+FRAMES = sized(12, 2)  # of a track
 
 
 def portraits(data: Path, count: int) -> list[Image.Image]:
@@ -41,7 +44,7 @@ def speed(data: Path, work: Path) -> None:
                 )
 
     rows = []
-    for seconds in (30, 150):
+    for seconds in sized((30, 150), (1,)):
         film = write_film(work / f"{seconds}.mp4", zip(np.arange(0, seconds, 1 / 30), frames(), strict=False))
         decoding = run_python("-c", f"import av; all(av.open({str(film)!r}).decode(video=0))")
         cost = run_python("-m", "lineament", "scan", work / f"{seconds}.db", film)
@@ -79,8 +82,8 @@ def film(data: Path, work: Path) -> None:
         Recognizer(),
         [],
     )
-    faces = portraits(data, 30)
-    for side in (256, 96):
+    faces = portraits(data, sized(30, 6))
+    for side in sized((256, 96), (96,)):
         right, worst = 0, 0.0
         for first in range(0, len(faces), 6):
             parts = [(face.resize((side, side)), *span) for face, span in zip(faces[first:], spans, strict=False)]
@@ -95,13 +98,13 @@ def film(data: Path, work: Path) -> None:
 
 
 def small(data: Path, work: Path) -> None:
-    """A track is 12 copies of one photo's crop at 20 px, each misplaced and noised on its own."""
+    """A track is copies of one photo's crop at 20 px, each misplaced and noised on its own."""
     people = [theirs for theirs in crops_by_person(data, {"test"}) if len(theirs) > 1]
     recognizer, chance = Recognizer(), np.random.default_rng(0)
     enrolled, middles, tracks = recognizer.engine.embed([theirs[0][1] for theirs in people]), [], []
     for theirs in people:
         faces, tracker = (
-            recognizer.engine.embed([theirs[1][1].degraded(preset("small-20"), chance) for _ in range(12)]),
+            recognizer.engine.embed([theirs[1][1].degraded(preset("small-20"), chance) for _ in range(FRAMES)]),
             Tracker(),
         )
         profiles = recognizer.engine.judge.profiles_of(faces)
@@ -109,7 +112,7 @@ def small(data: Path, work: Path) -> None:
             tracker.step(
                 number / 4, number / 4, [FrameFace(face, profiles.scored[number], float(weight), 0)], cut=False
             )
-        middles.append(faces[6])
+        middles.append(faces[FRAMES // 2])
         tracks.append(max(tracker.finish(3), key=lambda one: one.end - one.start))
     rows, strangers = [], ~np.eye(len(people), dtype=bool)
     for name, probes in (("The middle frame", middles), ("The track", tracks)):
@@ -132,8 +135,8 @@ def small(data: Path, work: Path) -> None:
 
 
 def pdf(data: Path, work: Path) -> None:
-    rows, faces = [], portraits(data, 50)
-    for pages in (50, 500):
+    rows, faces = [], portraits(data, sized(50, 2))
+    for pages in sized((50, 500), (2,)):
         sheets = [Image.new("RGB", (850, 1100), "white") for _ in faces]
         for number, sheet in enumerate(sheets):
             sheet.paste(faces[number], (100, 100)), sheet.paste(faces[number - 1], (450, 500))

@@ -15,8 +15,9 @@ import numpy as np
 from gallery_scale import generate
 from measuring import serving
 from playwright.sync_api import sync_playwright
+from sizes import sized
 
-SIZES = (1000, 100_000)
+SIZES, ROUNDS, PAUSE = sized(((1000, 100_000), 3, 500), ((100, 200), 1, 0))
 VIEWS = (
     "review",
     "photos",
@@ -71,9 +72,9 @@ def main(work: Path) -> None:
                 page.goto(f"http://127.0.0.1:{port}/")
                 for view in VIEWS:
                     runs = []
-                    for _ in range(3):
+                    for _ in range(ROUNDS):
                         runs.append(seconds_to_draw(page, view))
-                        page.wait_for_timeout(500)  # for its pictures
+                        page.wait_for_timeout(PAUSE)  # for its pictures
                     times[view].append(statistics.median(runs))
     for view, (small, large) in times.items():
         print(f"{view}: {large:.2f} s against {small:.2f}, or {large / small:.1f}x")

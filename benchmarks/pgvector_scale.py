@@ -12,10 +12,11 @@ from pathlib import Path
 import numpy as np
 import psycopg
 from gallery_scale import FACES_EACH, TOP, as_faces, embeddings_of, generate
+from sizes import sized
 
 from lineament import Gallery
 
-PROBES = 500
+PROBES = sized(500, 4)
 
 
 def main(work: Path, address: str, size: int) -> None:
@@ -33,7 +34,7 @@ def main(work: Path, address: str, size: int) -> None:
             file.copy(address)
             print(f"{size:,} faces copied and indexed in {time.perf_counter() - start:.0f} s")
         whole, index = connection.execute(
-            "SELECT pg_database_size(current_database()), pg_relation_size('faces_near')"
+            "SELECT pg_database_size(current_database()), coalesce(pg_relation_size(to_regclass('faces_near')), 0)"
         ).fetchone()
         print(f"{whole / size:.0f} bytes a face with no crops, of which {index / size:.0f} are the index")
         with Gallery(address) as remote:

@@ -3,9 +3,11 @@
 import multiprocessing
 import os
 from functools import cache
+from multiprocessing.pool import ThreadPool
 from pathlib import Path
 
 import numpy as np
+from sizes import sized
 
 from lineament import Job
 from lineament.calibration.fitting.samples import Samples
@@ -24,5 +26,5 @@ def public_samples(data: Path, work: Path, model: str) -> Samples:
 
 def on_every_core(work, items):
     os.environ["OMP_NUM_THREADS"] = "1"
-    with multiprocessing.get_context("spawn").Pool(usable_cores()) as pool:
+    with sized(multiprocessing.get_context("spawn").Pool, ThreadPool)(usable_cores()) as pool:
         yield from pool.imap(work, items)

@@ -11,8 +11,12 @@ import time
 from pathlib import Path
 
 from embed_speed import composed, linked
+from sizes import sized
 
 from lineament import Config, Gallery
+
+SMALL, LARGE = sized((1000, 60), (2, 2))  # photos
+BATCH = sized(0.05, -1)  # seconds within which results come together
 
 
 def timed(folder: Path, ray: str | None) -> tuple[float, float]:
@@ -20,16 +24,17 @@ def timed(folder: Path, ray: str | None) -> tuple[float, float]:
     with tempfile.TemporaryDirectory() as work, Gallery(Path(work, "a.db"), Config(threads=2)) as gallery:
         start = time.perf_counter()
         times = [time.perf_counter() for _ in gallery.scan_each(folder, ray=ray)]
-    steady = [each for each in times if each > times[len(times) // 10] + 0.05]  # results come in batches
+    steady = [each for each in times if each > times[len(times) // 10] + BATCH]
     return len(steady) / (times[-1] - times[len(times) // 10]), times[-1] - start
 
 
 def main(lfw: Path, work: Path) -> None:
     photos = sorted(lfw.glob("*/*.jpg"))
-    for title, folder in {
-        "1,000 photos of 250 px": linked(work / "small", photos[::6][:1000]),
-        "60 photos of 12 MP": composed(work / "large", photos[::30], 60, 3, 2, 1000),
-    }.items():
+    cases = {
+        f"{SMALL:,} photos of 250 px": linked(work / "small", photos[::6][:SMALL]),
+        f"{LARGE} photos of 12 MP": composed(work / "large", photos[::30], LARGE, 3, 2, 1000),
+    }
+    for title, folder in [*cases.items()][: sized(2, 1)]:
         (threads, plain), (workers, whole) = timed(folder, None), timed(folder, "local")
         print(
             f"{title}: {workers:.1f} a second against {threads:.1f}, or {workers / threads:.0%}; "

@@ -14,6 +14,7 @@ from pathlib import Path
 
 import numpy as np
 from markdown_tables import print_table
+from sizes import sized
 from unseen_people import crops_by_person
 
 from lineament import Gallery, Recognizer
@@ -22,7 +23,7 @@ from lineament.storage.queries.faces import store_face
 from lineament.storage.queries.photos import add_photo
 from lineament.storage.records import FaceRow
 
-PEOPLE, SHARE = 200, 0.95
+PEOPLE, SHARE = sized(200, 3), 0.95
 DAMAGE = ("small-28", "small-40", "blur-3", "noise-25")
 ARCHIVES = {"Clean": 0, "Half of the faces poor": 0.5}
 

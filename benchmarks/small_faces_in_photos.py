@@ -12,6 +12,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 from markdown_tables import print_table
+from sizes import sized
 from unseen_people import Trial, load_trial
 
 from lineament import Recognizer
@@ -23,7 +24,7 @@ from lineament.media.photos import Photo
 from lineament.pipeline.crops import Crop
 
 SIDES = (28, 20, 14)
-PAGE, PROBES = (480, 640, 3), 500
+PAGE, PROBES = (480, 640, 3), sized(500, 3)
 
 
 def shrunk(path: str, crop: Crop, side: int, on_page: bool, seed: int) -> tuple[Photo, Detection]:

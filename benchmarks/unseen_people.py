@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from sizes import sized
 
 from lineament.datasets.training_sets import Labelled, read_training_set
 from lineament.jobs.job import Job
@@ -16,7 +17,7 @@ from lineament.pipeline.crops import Crop
 from lineament.pipeline.embedding import Pipeline
 from lineament.training.crop_store import CropStore
 
-PROBES_EACH = 3
+PROBES_EACH = sized(3, 1)
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,12 @@
 import json
 import os
 import secrets
+import shutil
+import subprocess
 from dataclasses import dataclass
 from importlib.metadata import distribution
+from importlib.util import find_spec
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import cv2
@@ -84,6 +88,26 @@ def postgres():
         connection.execute(f"CREATE DATABASE {name}")
         yield urlsplit(server)._replace(path=f"/{name}").geturl()
         connection.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+@pytest.fixture(scope="session")
+def isolated():
+    """Runs a command line in a network namespace that has loopback alone, so nothing of Ray's can leave the machine."""
+    inside = ["unshare", "--map-root-user", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "-"]
+    if not find_spec("ray"):
+        pytest.skip("needs the ray extra")
+    if not all(map(shutil.which, ("unshare", "ip", "strace"))) or subprocess.run([*inside, "true"]).returncode:
+        pytest.skip("needs unshare, ip, strace and the right to make a network namespace")
+
+    def run(line, folder):
+        environment = os.environ | {"PYTHONPATH": str(Path(__file__).parent)}
+        ran = subprocess.run(
+            [*inside, *map(str, line)], cwd=folder, env=environment, capture_output=True, text=True, timeout=400
+        )
+        assert ran.returncode == 0, ran.stderr
+        return ran
+
+    return run
 
 
 @pytest.fixture

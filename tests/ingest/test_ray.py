@@ -1,11 +1,8 @@
 """Ray runs only in a network namespace that has loopback alone, so nothing that it tries can leave the machine."""
 
 import json
-import os
 import re
-import shutil
 import socket
-import subprocess
 import sys
 from importlib.util import find_spec
 from pathlib import Path
@@ -14,26 +11,6 @@ import pytest
 from scenes import COLLINS, HOPPER, album, command, retaken, saved
 
 from lineament import Gallery
-
-ISOLATED = ["unshare", "--map-root-user", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "-"]
-
-
-@pytest.fixture(scope="module")
-def isolated():
-    if not find_spec("ray"):
-        pytest.skip("needs the ray extra")
-    if not all(map(shutil.which, ("unshare", "ip", "strace"))) or subprocess.run([*ISOLATED, "true"]).returncode:
-        pytest.skip("needs unshare, ip, strace and the right to make a network namespace")
-
-    def run(line, folder):
-        environment = os.environ | {"PYTHONPATH": str(Path(__file__).parents[1])}
-        ran = subprocess.run(
-            [*ISOLATED, *map(str, line)], cwd=folder, env=environment, capture_output=True, text=True, timeout=400
-        )
-        assert ran.returncode == 0, ran.stderr
-        return ran
-
-    return run
 
 
 @pytest.fixture(scope="module")

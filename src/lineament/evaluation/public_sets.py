@@ -81,7 +81,7 @@ class PublicSets:
             return [crops[row] for row in rows]
 
         if not isinstance(card, CaptionCard):
-            groups = plan_groups(photos, round(self.share * _COPIES))
+            groups = plan_groups(photos, min(round(self.share * _COPIES), COPIES_A_PHOTO * len(crops)))
             return crops, Samples.gathered(
                 photos, job.progress(embed_groups(pipeline, groups, read), len(groups), "Calibrating")
             )

@@ -1,0 +1,125 @@
+"""Every script in benchmarks/ runs to its end at a tiny size, and prints its last figure."""
+
+import re
+import runpy
+import shutil
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+
+import pytest
+from PIL import Image
+from tiny_data import lay_out
+
+FOLDER = Path(__file__).parents[2] / "benchmarks"
+NUMBER = r"\d[\d.,]*"
+# A script's arguments, and the start of a line near the end of what it prints.
+RUNS = {
+    "accounts": ("{lfw}", r"\| 110 people \| N"),
+    "afrn_heads": ("{data} {work} 1 C", r"\| C \| .*N"),
+    "api_throughput": ("{lfw}", "/api/identify: N% .* 2 of 2 answers the same"),
+    "beside_insightface": ("{data} {models}", r"\| `sface`, scorer \| N"),
+    "calibration_left_out": ("{data} {work} sface print", r"\| print \| N"),
+    "caption_ceiling": ("{data} cgfr", r"\| All 40 true attributes \| N"),
+    "catalogue": ("{data} test", r"\| 1 to 6 times; a fifth .* \| N"),
+    "cgfr_variants": ("{data} {work} full", r"\| frozen \| N"),
+    "compare_models": ("{data} afrn", "  two strangers share N%"),
+    "covered_attention": ("{data} {picture}", r"\| `builtin` \| N%"),
+    "describe_speed": ("{lfw}", "the first search, .* takes N s"),
+    "detection": ("{data} --portraits 1 --pages 1", "1 pages of 4000 x 3000: N upright"),
+    "embed_speed": ("{lfw}", "Peak memory: N MB"),
+    "family_prints": ("{data} {work}", r"\| Grouping: recall \| N%"),
+    "gallery_scale": ("{work}", "grouping N, usual: .* precision N"),
+    "ijbc_scale": ("", "Nx"),
+    "lowres_speed": ("{lfw}", "Crops of 20 px: N%"),
+    "measure_builtin": ("{data}", r"\| A fifth covered \| N"),
+    "measure_descriptions": ("{data} {work}", r"\| a stranger's \| N"),
+    "measure_error_rates": ("{data} {work}", "Seven in eight damaged at random, Sharpness alone: N%"),
+    "measure_lowres": ("{data} {work}", r"\| Scratched, 48 px \| no \| N"),
+    "media": ("{data}", r"\| Pages \| Peak MB"),
+    "page_scale": ("{work}", "people/1: N s"),
+    "review_queue": ("{data} test", r"\| Half of the faces poor, one named face each \| N"),
+    "scorer_speed": ("{lfw}", r"\| `compare` of .* \| Nx"),
+    "small_faces_in_photos": ("{data}", r"\| 14 px, on a page \| N%"),
+    "start_up": ("{source}", "verify: N s"),
+}
+# These have tests of their own below, but for the peer that embed_speed starts.
+OTHERS = {"opencv_loop", "page_picture", "pgvector_scale", "ray_speed"}
+WITH_WORDS = {"caption_ceiling", "cgfr_variants", "describe_speed", "measure_descriptions", "measure_lowres"}
+
+
+@pytest.fixture(scope="module")
+def places(shared, tmp_path_factory):
+    data, work = lay_out(tmp_path_factory.mktemp("data"), shared / "photos"), tmp_path_factory.mktemp("work")
+    return {
+        "data": data,
+        "lfw": data / "lfw/lfw",
+        "models": shared / "models",
+        "picture": work / "picture.jpg",
+        "source": FOLDER.parent / "src",
+        "work": work,
+    }
+
+
+@pytest.fixture
+def run(places, models, monkeypatch, capsys):
+    """Runs a script in this process, which saves most of its time."""
+    both = places["work"] / "models"
+    if not both.exists():
+        shutil.copytree(models, both)
+        shutil.copytree(places["models"], both, dirs_exist_ok=True, copy_function=shutil.copyfile)
+    monkeypatch.setenv("LINEAMENT_MODELS", str(both))
+    monkeypatch.setenv("PYTHONPATH", str(places["source"]))
+    monkeypatch.setenv("TINY", "1")
+    monkeypatch.syspath_prepend(FOLDER)
+
+    def call(script, arguments):
+        monkeypatch.setattr(sys, "argv", [script, *(each.format(**places) for each in arguments.split())])
+        runpy.run_path(str(FOLDER / f"{script}.py"), run_name="__main__")
+        return capsys.readouterr().out
+
+    return call
+
+
+def need_chromium():
+    if not shutil.which("chromium"):
+        pytest.skip("needs Chromium on the PATH")
+
+
+def test_no_script_is_left_out():
+    scripts = {path.stem for path in FOLDER.glob("*.py") if '__name__ == "__main__"' in path.read_text()}
+    assert scripts == {*RUNS, *OTHERS}
+
+
+@pytest.mark.parametrize("script", RUNS)
+def test_a_script_prints_its_figures(script, run, request):
+    if script in WITH_WORDS:
+        request.getfixturevalue("text_model")
+    if script == "page_scale":
+        need_chromium()
+    if script == "beside_insightface" and not find_spec("insightface"):
+        pytest.skip("needs `pip install --no-deps insightface`")
+    arguments, line = RUNS[script]
+    printed = run(script, arguments)
+    assert re.search("^" + line.replace("N", NUMBER), printed, re.MULTILINE), printed
+
+
+def test_the_error_rates_of_described_faces(run, text_model):
+    assert re.search(rf"\| Shaken .* pairs\) \| {NUMBER}", run("measure_error_rates", "{data} {work} cgfr described"))
+
+
+def test_the_picture_of_the_page(run, places):
+    need_chromium()
+    run("page_picture", "{picture}")
+    assert Image.open(places["picture"]).width == 1100
+
+
+def test_postgresql_against_a_file(run, postgres):
+    printed = run("pgvector_scale", f"{{work}} {postgres} 200")
+    assert "enrolled people: exact search names" in printed
+    assert "strangers: exact search names 0.0%" in printed
+
+
+def test_ray_against_threads(run, places, isolated):
+    ran = isolated([sys.executable, FOLDER / "ray_speed.py", places["lfw"]], places["work"])
+    assert re.search(rf"250 px: {NUMBER} a second", ran.stdout)
