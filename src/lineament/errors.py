@@ -25,7 +25,7 @@ Code = Literal[
     "already_enrolled",  # Its face is someone else's in this gallery. `person`, `face_id`
     "face_exists",  # The box is around a face that the gallery has. `face_id`
     "bad_model",  # A model or a calibration is unknown, damaged, or cannot run
-    "download_failed",  # Model files are neither on disk nor to be had from the hub. `models`
+    "download_failed",  # Model files are neither on disk nor to be had from the hub. `models`, `builtin_serves`
     "needs_export",  # The model must be converted first. `model`
     "uncalibrated",  # The model has no calibration. `model`
     "needs_descriptions",  # The model compares faces only with a description of each

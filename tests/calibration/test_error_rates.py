@@ -166,14 +166,14 @@ def test_a_rate_is_shared_among_comparisons(rate, count):
     ("damage", "least_loosely", "least_usually"),
     [
         (None, 0.97, 0.9),
-        (preset("small-28"), 9, 9),
-        (preset("small-20"), 9, 9),
-        (preset("small-14"), 9, 9),
-        (preset("blur-3"), 9, 9),
-        (NOISY, 9, 9),
-        (SIDEWAYS, 9, 9),
-        (in_sunglasses, 9, 0.5),
-        (partial(reproduction.interlaced, side=32, lag=7), 9, 9),
+        (preset("small-28"), 0.56, 0.21),
+        (preset("small-20"), 0.28, 0.07),
+        (preset("small-14"), 0.12, 0.03),
+        (preset("blur-3"), 0.6, 0.29),
+        (NOISY, 0.67, 0.42),
+        (SIDEWAYS, 0.56, 0.26),
+        (in_sunglasses, 0.85, 0.57),
+        (partial(reproduction.interlaced, side=32, lag=7), 0.12, 0.004),
     ],
     ids=["clean", "28", "20", "14", "blurred", "noisy", "shaken", "sunglasses", "interlaced"],
 )
@@ -184,29 +184,30 @@ def test_the_stated_rate_holds_on_real_faces(recognizer, lfw, damage, least_loos
     loose, usual = realised_rates(recognizer.engine.judge, people, profiles, (1e-2, 1e-4))
     assert loose.fmr.value < 2e-2
     assert usual.false_matches <= 4
-    found = loose.true_match_rate.value, usual.true_match_rate.value
-    assert (found[0] >= least_loosely, found[1] >= least_usually) == (True, True), found
+    assert loose.true_match_rate.value >= least_loosely
+    assert usual.true_match_rate.value >= least_usually
 
 
 @pytest.mark.parametrize(
-    ("model", "damage"),
+    ("model", "damage", "most_false", "least_true"),
     [
-        ("sface-lowres", preset("small-20")),
-        ("sface-lowres", NOISY),
-        ("sface-lowres", partial(shaken, length=20)),
-        ("afrn", SIDEWAYS),
-        ("builtin", SIDEWAYS),
-        ("builtin", in_sunglasses),
+        ("sface-lowres", preset("small-20"), 4, 0.16),
+        ("sface-lowres", NOISY, 12, 0.7),  # the stated rate does not hold here, as the docs say
+        ("sface-lowres", partial(shaken, length=20), 4, 0.01),
+        ("afrn", SIDEWAYS, 4, 0.23),
+        ("builtin", SIDEWAYS, 4, 0.29),
+        ("builtin", in_sunglasses, 4, 0.45),
     ],
     ids=["lowres-small", "lowres-noisy", "lowres-shaken", "afrn-shaken", "builtin-shaken", "builtin-sunglasses"],
 )
-def test_the_stated_rate_holds_for_the_other_models(lfw, model, damage):
+def test_the_stated_rate_holds_for_the_other_models(lfw, model, damage, most_false, least_true):
     (people, faces), other = lfw, Recognizer(model)
     loose, usual = realised_rates(
         other.engine.judge, people, other.engine.judge.profiles_of(damaged(other, faces, damage)), (1e-2, 1e-4)
     )
     assert loose.fmr.value < 2e-2
-    assert usual.false_matches <= (12 if damage is NOISY else 4)  # the docs give that excess
+    assert usual.false_matches <= most_false
+    assert usual.true_match_rate.value >= least_true
 
 
 def test_every_shipped_calibration_follows_kinds_of_stranger_and_holds_no_one_persons_embedding():

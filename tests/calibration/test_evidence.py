@@ -39,11 +39,11 @@ def test_a_score_that_misses_a_strict_threshold_is_not_called_different(recogniz
 
 
 def test_a_score_near_the_threshold_is_flagged(recognizer):
-    usual = recognizer.verify(HOPPER, head(COLLINS), fmr=1e-4)
-    near = recognizer.verify(HOPPER, head(COLLINS), fmr=min(usual.fmr_at_score, 0.5))
+    usual = recognizer.verify(HOPPER, COLLINS, fmr=1e-4)
+    near = recognizer.verify(HOPPER, COLLINS, fmr=usual.fmr_at_score)
     assert (usual.borderline, "again" in usual.meaning) == (False, False)
-    assert near.borderline == (abs(near.score - near.threshold) < 0.025) == ("again" in near.meaning)
-    assert near.borderline or usual.fmr_at_score > 0.5
+    assert (near.borderline, "again" in near.meaning) == (True, True)
+    assert near.score == pytest.approx(near.threshold, abs=0.025)
 
 
 @pytest.mark.parametrize(

@@ -52,7 +52,7 @@ def test_detect_prints_a_line_a_photo_and_draws(cli, album):
     both, broken, wall = ran.lines
     assert ran.code == 0
     assert [face.keys() >= {"box", "landmarks", "confidence", "quality"} for face in both["faces"]] == [True, True]
-    assert (broken.keys(), wall["faces"]) == ({"photo", "error"}, [])
+    assert (broken.keys(), wall["faces"]) == ({"photo", "error", "code"}, [])
     assert "album/broken.jpg" in ran.err
     assert Image.open(both["drawing"]).width >= 560
 

@@ -134,7 +134,7 @@ def test_a_small_bystander_is_never_the_one_compared(recognizer):
 
 
 def test_two_faces_of_similar_size_must_be_chosen_between(recognizer):
-    with pytest.raises(AmbiguousFaceError, match="--face"):
+    with pytest.raises(AmbiguousFaceError, match="set `face`"):
         recognizer.verify(couple(), HOPPER)
     assert recognizer.verify(couple(), HOPPER, face_a="largest").match
     with pytest.raises(PhotoError, match="no face 3"):

@@ -232,7 +232,7 @@ def test_cgfr_matches_one_person_and_not_strangers_who_share_a_description(cgfr)
 
 def test_cgfr_needs_both_descriptions_and_serves_nothing_else(cgfr, tmp_path):
     for text in (None, " "):
-        with pytest.raises(LineamentError, match="--describe-b"):
+        with pytest.raises(LineamentError, match="`describe_b`"):
             cgfr.verify(HOPPER, HOPPER, describe_a=GRACE, describe_b=text)
     with pytest.raises(LineamentError, match="regions"):
         cgfr.verify(HOPPER, HOPPER, describe_a=GRACE, describe_b=GRACE, explain=True)

@@ -199,7 +199,8 @@ def test_a_scan_marks_as_missing_only_what_lies_under_its_own_roots(archive, tmp
 def test_a_task_and_its_analysis_can_cross_to_another_process(archive, recognizer, tmp_path):
     photo = str(saved(couple().resize((840, 390)), tmp_path / "photos/both.jpg"))
     task = Planner(archive.parts.database, Roots([str(tmp_path)]), 128, crops=True)(photo, may_postpone=False)
-    analysis = pickle.loads(pickle.dumps(analyse(*pickle.loads(pickle.dumps((task, recognizer))))))
+    task, recognizer = pickle.loads(pickle.dumps((task, recognizer)))
+    analysis = pickle.loads(pickle.dumps(analyse(task, recognizer.engine)))
     with archive.parts.database.writing() as connection:
         assert commit(Step("import").within(connection), analysis).status == "changed"
     assert (sorted(analysis.successors.values()), len(archive.sightings())) == ([1, 2], 6)

@@ -63,7 +63,7 @@ def test_a_name_follows_its_face_to_another_page(gallery, tmp_path):
 def test_a_tiff_that_an_earlier_release_scanned_is_read_in_whole(gallery, tmp_path, monkeypatch):
     path = book(tmp_path / "book.tif")
     with monkeypatch.context() as earlier:
-        earlier.setattr("lineament.recognizer.sequence_kind", lambda _: None)
+        earlier.setattr("lineament.pipeline.engine.sequence_kind", lambda _: None)
         gallery.scan(path)
     with closing(sqlite3.connect(gallery.path)) as connection, connection:
         connection.execute("UPDATE scans SET sidecars = ''")

@@ -95,9 +95,7 @@ def test_on_real_faces_it_keeps_clean_ones_and_gains_on_small_ones(builtin, reco
         return (scores[mates] - np.where(mates, -1, scores).max(axis=1)).mean()
 
     clean, small = (lambda crop, random: crop), degrade.preset("small-20")
-    assert lead(builtin, clean) > 9 * lead(recognizer, clean), [
-        lead(a, b) for a in (builtin, recognizer) for b in (clean, small)
-    ]
+    assert lead(builtin, clean) > 0.8 * lead(recognizer, clean)
     assert lead(builtin, small) > lead(recognizer, small) + 0.03
 
 

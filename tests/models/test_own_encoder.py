@@ -112,7 +112,7 @@ def test_wrong_channels_and_scaling_are_caught(cli, models, request, model):
     right, wrong = (AS_SFACE, AS_BUFFALO) if model == "sface" else (AS_BUFFALO, AS_SFACE)
     export = "export", models / SFACE.file.name if model == "sface" else request.getfixturevalue(model), "-o", "mine"
     assert cli(*export, *wrong).refused("scaling looks wrong")
-    assert cli(*export, *right, "--channels", "bgr").refused("--channels rgb")
+    assert cli(*export, *right, "--channels", "bgr").refused("faces in rgb", "--channels")
     assert cli(*export, *right, "--std", 0).refused("std")
     assert cli(*export, *right[2:]).refused("--channels")
     assert os.listdir() == []

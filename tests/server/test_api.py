@@ -91,7 +91,7 @@ def test_people_are_addressed_by_id(api, gallery):
     some = api.get("/api/people", params={"offset": 1, "limit": 1})
     assert ([one["person"] for one in some.json()], some.headers["x-total-count"]) == (["Grace"], "3")
     assert api.delete("/api/people/1").json() == {"person": "Grace", "faces_erased": 2}
-    assert api.get("/api/people/1").json() == {"error": "nobody has the id 1"}
+    assert api.get("/api/people/1").json() == {"error": "nobody has the id 1", "code": "no_such_record"}
     assert [face.person_id for face in gallery.faces()] == [2, 3]
 
 
@@ -129,7 +129,8 @@ def test_sixteen_clients_get_the_answers_that_one_gets(api):
 
 def test_an_oversized_upload_is_refused_before_it_is_read(api, monkeypatch):
     answer = begun(api, Content_Length=10**10).getresponse()
-    assert (answer.status, json.load(answer)) == (413, {"error": "the request is over the limit of 100 MB"})
+    assert answer.status == 413
+    assert json.load(answer) == {"error": "the request is over the limit of 100 MB", "code": "request_too_large"}
 
     monkeypatch.setattr(intake, "MOST_UPLOAD_BYTES", 2_000_000)
     endless, piece = begun(api, Transfer_Encoding="chunked"), OPENING + bytes(3_000_000)

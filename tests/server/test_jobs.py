@@ -126,4 +126,4 @@ def test_the_page_is_told_in_its_own_terms(gallery):
     assert not [
         one.json() for one in answers if any(mark in one.json()["error"] for mark in ("--", "id:", " id ", "`"))
     ]
-    assert for_the_page("a.jpg: no face found") == "a.jpg: no face found"
+    assert for_the_page("no_face", {"problem": "a.jpg: no face found"}) == "a.jpg: no face found"

@@ -188,7 +188,8 @@ def test_the_index_follows_any_change_and_reads_only_the_people_that_it_touched(
         read.clear()
         probes = np.array([row_of(seed).face.embedding for seed in range(8)])
         ranking = live.rank(128, probes, 5)
-        assert len(read) < 15 or database.is_remote
+        if not database.is_remote:  # a server's faces are searched where they are, and no index is followed
+            assert len(read) < 15
         followed = live.current(128)
         assert (ranking.people, ranking.faces) == (len(followed.person_ids), len(followed.face_ids))
         for probe, found in zip(probes, ranking.candidates(probes, 5), strict=True):

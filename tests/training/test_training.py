@@ -87,7 +87,7 @@ def test_a_run_learns_logs_its_curves_and_leaves_the_frozen_trunk_alone(finished
     first, *_, last = curves(finished)
     assert float(last["loss"]) < float(first["loss"]) / 2
     assert float(last["accuracy"]) > 0.9
-    assert float(last["unseen_rank_1"]) > 9
+    assert float(last["unseen_rank_1"]) > 0.6  # 7 of 9 probes, where chance finds 3
     assert (finished / "curves.png").read_bytes().startswith(b"\x89PNG")
     trunk, trained = build_network(load_recipe(tiny).model).backbone.state_dict(), weights(finished)
     assert all(trained[f"network.backbone.{name}"].equal(tensor) for name, tensor in trunk.items())
@@ -116,7 +116,7 @@ def slurm(tasks):
 def test_slurms_tasks_must_fit_the_recipe(cli, tiny, monkeypatch, tasks, override):
     for name, value in slurm(tasks).items():
         monkeypatch.setenv(name, value)
-    assert cli("train", tiny, override).refused(f"{tasks} task", "--ntasks-per-node")
+    assert cli("train", tiny, override).refused(f"{tasks} task", "ntasks-per-node=")
 
 
 def test_a_layer_whose_gradients_have_died_is_named_once(cli, tiny, monkeypatch):

@@ -24,7 +24,7 @@ _ADVICE: dict[Code, str] = {
     "photos_missing": "--allow-missing lists them all, and scores them as no face",
     "several_names": "use `lineament scan` and then `lineament catalogue`",
     "uncalibrated": "fit one with `lineament calibrate`, and give it as --calibration",
-    "wrong_feeding": "--no-check exports it as it is",
+    "wrong_feeding": "check --channels, --mean and --std, or give --no-check to export it as it is",
 }
 
 
@@ -35,5 +35,7 @@ def for_the_terminal(error: LineamentError) -> str:
         return f"{fields['subject']}: {fields['rule'].format(*flags)}"
     if error.code == "download_failed":
         flags = (f" --model {name}" for name in fields["models"])
-        return f"{fields['problem']}; `lineament models download DIR{''.join(flags)}` fills such a folder elsewhere"
+        fetch = f"`lineament models download DIR{''.join(flags)}` fills such a folder elsewhere"
+        offer = "; --model builtin needs no download, and is for research only" * fields["builtin_serves"]
+        return f"{fields['problem']}; {fetch}{offer}"
     return f"{fields['problem']}; {_ADVICE[error.code].format_map(fields)}" if error.code in _ADVICE else str(error)

@@ -136,11 +136,12 @@ def _not_downloaded(missing: list[ModelFile], cause: str) -> ModelError:
     )
     folder = os.environ.get(FOLDER_VARIABLE)
     where = f"{folder}, the folder in {FOLDER_VARIABLE}" if folder else f"a folder and set {FOLDER_VARIABLE} to it"
-    offer = f", or use the model {BUILTIN}, which needs no download and is for research only"
+    builtin_serves = {YUNET.file, SFACE.file}.issuperset(missing)
+    offer = f'; `model="{BUILTIN}"` needs no download, and is for research only'
     return ModelError(
-        f"cannot download the models ({cause}). Put {names} in {where}"
-        f"{offer if {YUNET.file, SFACE.file}.issuperset(missing) else ''}",
+        f"cannot download the models ({cause}). Put {names} in {where}",
         code="download_failed",
-        advice="`download_models` fills such a folder on a connected machine",
+        advice="`download_models` fills such a folder on a connected machine" + offer * builtin_serves,
+        builtin_serves=builtin_serves,
         models=[card.name for card in (MINILM, BUFFALO_S, *LARGER) if set(card.files) & set(missing)],
     )

@@ -13,6 +13,7 @@ _WORDING: dict[Code, str] = {
     "download_failed": "A model could not be downloaded. Check the connection, and try again.",
     "face_exists": "That face has been found already. Close this, and name it in Review.",
     "faces_changed": "Those faces have changed meanwhile. The page now shows them as they are.",
+    "invalid_arguments": "{subject}. Check what you chose, and try again.",
     "missing_extra": "{problem}. Ask whoever installed Lineament to add it.",
     "namesakes": "Several people are named {name}. Choose one of them from the list.",
     "no_catalogue_header": "{problem}. Type your own headings, and import it again.",
