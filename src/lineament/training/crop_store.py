@@ -22,6 +22,7 @@ from lineament.media.photos import Photo
 from lineament.pipeline.crops import Crop
 from lineament.pipeline.embedding import Pipeline
 from lineament.storage.cache import Cache
+from lineament.storage.records import png_of
 
 _GEOMETRY = 15 * 8  # bytes before the PNG: the size, the box and the landmarks
 
@@ -38,11 +39,8 @@ class CropStore:
         def cut(entry: tuple[bytes, Labelled]) -> bytes:
             path, offset = entry[1].path, entry[1].offset
             (crop,) = pipeline.crops(Photo(path if offset is None else read_image(path, offset)), face, aligned=aligned)
-            png = io.BytesIO()
-            Image.fromarray(crop.pixels).save(png, "PNG", compress_level=1)
-            return (
-                np.array([crop.size, *crop.detection.xyxy, *crop.detection.landmarks.flat]).tobytes() + png.getvalue()
-            )
+            geometry = np.array([crop.size, *crop.detection.xyxy, *crop.detection.landmarks.flat])
+            return geometry.tobytes() + png_of(crop.pixels)
 
         keys = [_key(photo) for photo in photos]
         # The processes of one run all come this way.
