@@ -39,7 +39,7 @@ def write_report(
     sides: tuple[Sequence[tuple[PhotoSource, Face]], Sequence[tuple[PhotoSource, Face]]],
     descriptions: tuple[str | None, str | None] = (None, None),
 ) -> None:
-    """One printable HTML page on a comparison. Each of its `sides` is what `Recognizer.side` gave."""
+    """Write one printable HTML page on a comparison. Each of its `sides` is what `Recognizer.side` gave."""
     from lineament.drawing.report import render_comparison
 
     described = {f"Description of {side}": text for side, text in zip("AB", descriptions, strict=True) if text}

@@ -184,7 +184,7 @@ class Recognizer:
 
 
 def for_faces_alone(given: Recognizer | Config | None) -> Recognizer:
-    """A model that needs descriptions is refused before it is loaded."""
+    """Get a recognizer that needs no descriptions. Any other model is refused before it is loaded."""
     if isinstance(given, Recognizer):
         require_faces_alone(given.engine.card)
         return given
@@ -194,5 +194,5 @@ def for_faces_alone(given: Recognizer | Config | None) -> Recognizer:
 
 @cache
 def shared_recognizer(config: Config) -> Recognizer:
-    """A worker loads its models once, however many tasks bring the recognizer along."""
+    """This process's one recognizer for a config, so a worker loads its models once for all its tasks."""
     return Recognizer(config)

@@ -39,7 +39,7 @@ class PairScores(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Decisions:
-    """A table for each, with a row for each face of one side and a column for each of the other."""
+    """The verdicts on every pair of two sets of faces. Each field has a row a face of the first set."""
 
     score: Floats
     threshold: Floats

@@ -12,7 +12,7 @@ _TEMPERATURE = 4
 
 
 class Placement(NamedTuple):
-    """Rows by kinds."""
+    """Where faces lie in a mixture, with a row a face and a column a Gaussian."""
 
     shares: Floats
     centres: Floats  # the mean of the row's product with a member of each kind

@@ -109,7 +109,7 @@ class Profiler:
 
     @property
     def thresholds(self) -> Thresholds:
-        """Every decision comes this way, so none is made with an uncalibrated model."""
+        """The calibration's thresholds. It raises if there are none, so an uncalibrated model decides nothing."""
         if not self._thresholds:
             raise ModelError(
                 f"{self.calibration.model}: has no calibration, so it cannot say which faces match",

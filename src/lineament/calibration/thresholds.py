@@ -79,7 +79,7 @@ class Pairs(Protocol):
 
 
 class Thresholds(Protocol):
-    """Whatever it says of two faces is linear, or nearly so, in each one's terms."""
+    """Gives a pair's threshold, as a nearly linear function of each face's terms."""
 
     def terms(self, scored: Floats, faces: Appearance) -> tuple[Floats, Flags]:
         """A row a face, and whether each is like any in the calibration."""
@@ -87,4 +87,4 @@ class Thresholds(Protocol):
     def pairs(self, a: Floats, b: Floats, product: Product = each_with_each) -> Pairs: ...
 
     def bilinear(self, terms: Floats, rate: float, raised: Floats) -> tuple[Floats, Floats]:
-        """S and T, where S T S' is the threshold of every pair of these faces, plus the mean of their `raised`."""
+        """Factor every pair's threshold as S T S', plus the mean of the two faces' `raised`. Gives S and T."""

@@ -232,7 +232,7 @@ class _Solver:
                     )
 
     def _line_up(self, name_list: NameList) -> dict[int, int]:
-        """Between two faces that have their names, as many faces as names follow one another."""
+        """Name faces by position: those between two named faces take the names between, if they are as many."""
         names, rows = name_list.names[: name_list.ordered], name_list.in_order
         places = {name: place for place, name in enumerate(names)}
         settled = [(at, places[name]) for at, row in enumerate(rows) if (name := self._group_of[row].name) in places]
@@ -287,5 +287,5 @@ class _Solver:
 
 
 def _best(scores: dict[int, float], but: int) -> float:
-    """Having no name scores 0."""
+    """The highest score of any name `but` this one, or 0, which is the score of having no name."""
     return max([0, *(score for name, score in scores.items() if name != but)])

@@ -30,7 +30,7 @@ def check_size(faces: int) -> None:
 
 
 def group_faces(photos: Iterable[tuple[str, list[Face]]], judge: Judge) -> list[GroupedFace]:
-    """Keeps no crop, so it may be fed any number of photos."""
+    """Group the faces of photos by person. It keeps no crop, so it may be fed any number."""
     judge.require_thresholds()
     found, observed, pictures, spans = [], [], [], []
     for number, (photo, faces) in enumerate(photos):

@@ -97,7 +97,7 @@ class _Linkage:
     table: Floats
 
     def join_nearest(self) -> None:
-        """In rounds, join every two groups that are each other's nearest (Sumengen et al. 2021).
+        """Join every two groups that are each other's nearest, in rounds (Sumengen et al. 2021).
 
         A mean margin is never above both of its parts, so a group with no partner now will never have one.
         """
@@ -225,7 +225,7 @@ class _LargeLinkage(_Linkage):
         return others, margins
 
     def _join_along(self, firsts: Integers, others: Integers, margins: Floats) -> set[int]:
-        """The best pair first. One whose margin has fallen since, as its groups grew, waits for its new turn."""
+        """Join these pairs of groups, the best first. One whose margin falls as its groups grow waits its new turn."""
         terms, merged, changed = len(self.table), dict[int, int](), set[int]()
         waiting: list[tuple[float, int, int]] = []
 

@@ -18,7 +18,7 @@ def scenes_of(spans: Sequence[Span]) -> list[range]:
 
 
 def shared_scenes(pictures: Sequence[Hashable], spans: Sequence[Span]) -> list[range]:
-    """The same over many pages and films."""
+    """Each face's scenes, over many pages and films. Faces that share a scene were seen together."""
     rows, scenes, used = defaultdict(list), [range(0)] * len(spans), 0
     for row, picture in enumerate(pictures):
         rows[picture].append(row)

@@ -36,7 +36,7 @@ def read_ijb_a(root: Path) -> Benchmark:
 
 
 def read_ijb(root: Path, prefix: str) -> Benchmark:
-    """IJB-B or IJB-C, whose files start with `prefix`, in either layout."""
+    """Read IJB-B or IJB-C, whose files start with `prefix`, in either layout."""
     first, second = _GALLERIES[prefix]
     names = [f"{prefix}_1N_{role}.csv" for role in (f"gallery_{first}", f"gallery_{second}", "probe_mixed")]
     if faces := find_file(root, f"{prefix}_face_tid_mid.txt"):
@@ -155,7 +155,7 @@ def _search(gallery: Templates, probes: Templates) -> Search:
 
 
 def _pairs(path: Path, templates: Templates, *, labelled: bool = False) -> Pairs:
-    """Millions of lines: NumPy reads them, and only a list that it rejects is read again to name the line."""
+    """Read a list of pairs with NumPy. Only a list that it rejects is read again, to name the line."""
     ids = np.array(sorted(templates))
     numbers, subjects = np.array([templates[template_id] for template_id in ids.tolist()]).T
     try:

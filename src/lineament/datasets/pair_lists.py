@@ -76,7 +76,7 @@ def read_lfw(root: Path) -> Benchmark:
 
 
 def read_cross(root: Path, name: str) -> Benchmark:
-    """CALFW or CPLFW: two lines a pair, with all the pairs of one person first."""
+    """Read CALFW or CPLFW: two lines a pair, with all the pairs of one person first."""
     source = require_list(root, f"pairs_{name}.txt")
     expected = "`file label`"
     lines = read_rows(source, (2,), expected)

@@ -43,7 +43,7 @@ class Member(NamedTuple):
 
 @dataclass(eq=False)
 class Benchmark:
-    """Several `pairs` or `searches` are splits, whose results are averaged."""
+    """A benchmark's samples, pairs and searches. Several `pairs` or `searches` are splits, and are averaged."""
 
     source: str  # the list that was read
     aligned: bool = False

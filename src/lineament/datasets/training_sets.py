@@ -63,7 +63,7 @@ def _read_folder(root: Path, split: Split = "train") -> TrainingSet:
 
 
 def _read_vggface2(root: Path) -> TrainingSet:
-    """The people of its test folder are unseen, so they serve for validation."""
+    """Read VGGFace2. The people of its test folder are unseen, so they serve for validation."""
     if not (root / "train").is_dir():
         raise LayoutError("found no folder named train")
     found = _read_folder(root / "train")

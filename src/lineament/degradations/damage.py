@@ -16,7 +16,7 @@ _SEPIA = np.array([1.12, 0.97, 0.75])
 
 
 def poor_photo(crop: Pixels, random: np.random.Generator) -> Pixels:
-    """A random chain, in the order of the world: light, lens or press, sensor, file, and the cut from the photo."""
+    """Damage a crop at random, in the order of the world: light, lens or press, sensor, file, and the cut."""
 
     def sometimes(chance: float) -> bool:
         return random.random() < chance

@@ -52,7 +52,7 @@ def small(crop: Pixels, random: np.random.Generator, *, side: int) -> Pixels:
 
 
 def misplaced(crop: Pixels, random: np.random.Generator, *, slip: float) -> Pixels:
-    """Turned, scaled and shifted, each by about `slip`: a share of the crop's side."""
+    """Turn, scale and shift a crop, each by about `slip`: a share of its side."""
     centre = (len(crop) - 1) / 2
     matrix = cv2.getRotationMatrix2D((centre, centre), np.degrees(random.normal(0, slip)), 1 + random.normal(0, slip))
     matrix[:, 2] = matrix[:, 2] + random.normal(0, slip * len(crop) / 2, 2)

@@ -20,7 +20,7 @@ Kind = Callable[[Generator], Degradation]
 
 
 def _direction(setting: Generator) -> float:
-    """Level and upright are the commonest."""
+    """Draw an angle, with level and upright as the commonest."""
     return float(setting.choice([0, 0, math.pi / 2, *setting.uniform(0, math.pi, 3)]))
 
 

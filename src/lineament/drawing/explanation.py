@@ -53,7 +53,7 @@ def headline(result: Verification) -> str:
 
 
 class _Sheet:
-    """Takes coordinates in the finished picture's pixels."""
+    """The picture being drawn. It takes coordinates in the finished picture's pixels."""
 
     def __init__(self, height: int, grid: int) -> None:
         self.image = Image.new("RGB", (_WIDTH * _FINENESS, height * _FINENESS), _PAPER)

@@ -8,7 +8,7 @@ from PIL import ImageFont
 
 @cache
 def font_of_size(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
-    """One of the system's, because Pillow's own has hardly an accent."""
+    """Load one of the system's fonts, because Pillow's own has hardly an accent."""
     for name in ("DejaVuSans.ttf", "Arial Unicode.ttf", "arial.ttf", "LiberationSans-Regular.ttf"):
         with suppress(OSError):
             return ImageFont.truetype(name, size)

@@ -101,7 +101,7 @@ def draw_captions(photos: list[Labelled], seed: int) -> list[CaptionedPhoto]:
 
 
 def judge_captions(embeddings: Floats, people: Integers, *, same_photo: bool) -> list[Figure]:
-    """Photo x (enrolled, probe) x dimension. The search enrols each person's first photo, or else every photo."""
+    """The figures of photo x (enrolled, probe) x dimension. Each person's first photo is enrolled, or else all."""
     scores, same, counted = _pairs(embeddings, people, same_photo)
     classes = np.arange(len(people)) if same_photo else people
     roc = Roc(scores[same & counted], scores[~same & counted])
@@ -126,7 +126,7 @@ def resampled_caption_eer(embeddings: Floats, people: Integers, *, same_photo: b
 
 
 def _pairs(embeddings: Floats, people: Integers, same_photo: bool) -> tuple[Floats, Flags, Flags]:
-    """Probe x enrolled: the scores, which are of one class, and which count."""
+    """Three tables of probe x enrolled: the scores, which pairs are of one class, and which count."""
     same = np.eye(len(people), dtype=bool) if same_photo else people[:, np.newaxis] == people
     counted = np.ones_like(same) if same_photo else np.tri(len(people), k=-1, dtype=bool)
     if not (same & counted).any():

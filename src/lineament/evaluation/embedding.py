@@ -106,7 +106,7 @@ def missing(samples: list[Sample]) -> list[Sample]:
 
 @cache
 def _code_fingerprint() -> str:
-    """Changes with any code between a file and its embedding, so that a stale result is never reused."""
+    """A hash of the code between a file and its embedding, so that a stale result is never reused."""
     package = Path(__file__).parents[1]
     sources = [package / "media/photos.py", Path(__file__)]
     for name in ("degradations", "faces", "models", "pipeline"):

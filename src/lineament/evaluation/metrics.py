@@ -33,7 +33,7 @@ def proportion(hits: float, total: float) -> Estimate:
 
 
 def mean_of_splits(estimates: list[Estimate]) -> Estimate:
-    """Splits share people, so averaging them is not taken to narrow the interval."""
+    """Average the splits' estimates. They share people, so that does not narrow the interval."""
     value, low, high = np.mean([(each.value, each.low, each.high) for each in estimates], axis=0).tolist()
     std = float(np.std([each.value for each in estimates])) if len(estimates) > 1 else estimates[0].std
     return Estimate(value, low, high, std)
@@ -65,7 +65,7 @@ class Roc:
         self.genuine, self.impostor = np.sort(genuine), np.sort(impostor)
 
     def threshold(self, far: float) -> float:
-        """Accept what lies strictly above this, and the false accept rate is at most `far`."""
+        """The threshold, strictly above which the false accept rate is at most `far`."""
         return self._impostor_at(math.floor(far * len(self.impostor) + 1e-9))
 
     def tar(self, far: float) -> Estimate | None:
@@ -104,7 +104,7 @@ class Roc:
         return proportion(rate * fewer, fewer)
 
     def auc(self) -> Estimate:
-        """Ties count one half. The interval is DeLong's."""
+        """The area under the ROC, where ties count one half. The interval is DeLong's."""
         area = float(_share_below(self.genuine, self.impostor).mean())
         variance = 0.0
         for side, other, mean in ((self.genuine, self.impostor, area), (self.impostor, self.genuine, 1 - area)):

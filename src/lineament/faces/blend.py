@@ -25,24 +25,24 @@ class _Loader(Protocol[_Part]):
 
 
 def load_both(card: LowresCard, paths: Sequence[Path], load: _Loader[_Part]) -> tuple[_Part, _Part]:
-    """SFace, and the tuned trunk with SFace's head."""
+    """Load SFace, and the tuned trunk with SFace's head."""
     assert card.blocks
     return load(card, paths[:1], tail=None), load(card.tuned, paths[1:], tail=Tail(paths[0], card.blocks.tensor))
 
 
 def is_plainly_poor(crop: Pixels) -> bool:
-    """The pixels alone show it, so SFace need not run."""
+    """Whether the pixels alone show a face to be poor, so that SFace need not run."""
     blur, noise, _ = measure_pixels(crop)
     return blur >= _PLAINLY_BLURRED or noise >= _PLAINLY_NOISY
 
 
 def tuned_share(embedding: Floats) -> float:
-    """SFace's embedding shortens as it sees less of a face."""
+    """The tuned trunk's share in the blend. It rises as SFace's embedding shortens."""
     return float(np.interp(np.linalg.norm(embedding), (_POOR_NORM, _GOOD_NORM), (1, 0)))
 
 
 class BlendedEncoder:
-    """The choice rests on the crop's pixels alone, so a stored crop always gives the same embedding."""
+    """Blends SFace with the tuned trunk, by the pixels alone, so a stored crop always gives the same embedding."""
 
     def __init__(self, sface: Encoder, tuned: Encoder) -> None:
         self._sface, self._tuned = sface, tuned

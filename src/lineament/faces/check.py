@@ -19,7 +19,7 @@ class Find:
     merit: float  # its confidence, tempered by how it scored when it was shown small
 
     def doubt(self, usual_turns: int, turn_cost: float) -> float:
-        """A face that lies the usual way has the benefit of it."""
+        """How doubtful a find is. That is higher if it does not lie the usual way up."""
         return (1 - self.merit) * (1 + turn_cost * (self.turns != usual_turns))
 
 
@@ -39,7 +39,7 @@ class Checker:
         return self._way_up(suspect, turns, face)
 
     def turned(self, candidate: Detection) -> Find | None:
-        """A candidate that is too faint to be an upright face may be one that lies another way."""
+        """Try a candidate the other ways up, since it is too faint to be an upright face."""
         return self._way_up(candidate, 0, None)
 
     def _way_up(self, suspect: Detection, turns: int, face: Detection | None) -> Find | None:
@@ -87,7 +87,7 @@ class Checker:
         return twin and self._levelled(pooled(view, twin), turns)
 
     def _levelled(self, face: Detection | None, turns: int) -> Detection | None:
-        """The detector pulls a tilted face's landmarks towards level, so follow the tilt until none is left."""
+        """Follow a face's tilt until none is left, since the detector pulls its landmarks towards level."""
         if face is None or face.confidence < self._levels.suspected:
             return face
         angle, view = 90.0 * turns, face

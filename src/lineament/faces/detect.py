@@ -123,12 +123,12 @@ class _Search:
                 self._finds.append(find)
 
     def survey_enlarged(self, turns: int) -> None:
-        """Mirrored too, which makes it a second opinion on what the other surveys saw."""
+        """Survey the photo enlarged and mirrored, as a second opinion on what the other surveys saw."""
         self._enlarged[turns] = self._views.whole(2, turns, mirror=True)
         self._check_tiny([replace(face, seen_at=face.size) for face in self._enlarged[turns]], turns)
 
     def _check_tiny(self, weak: list[Detection], turns: int) -> None:
-        """A tiny face scores little until it is seen close up. So many specks are tried that it must then be clear."""
+        """Check tiny candidates close up. So many specks are tried that each must then be clear."""
         tiny = [face for face in weak if face.seen_at < 1.5 * _BARELY_VISIBLE]
         new = distinct(tiny, [find.detection for find in self._finds if self._is_believed(find)])
         views = (self._views.close_up(candidate, 90 * turns, mirror=False) for candidate in new)
@@ -157,7 +157,7 @@ class _Search:
         return max(range(4), key=lambda turns: counts[turns])
 
     def _accepted(self) -> list[Find]:
-        """Every turn is one more chance of a false find, so a face that lies unlike the rest must be clear."""
+        """The finds to report. One that lies unlike the rest must be clear, as each turn may give a false find."""
         usual, clear = (0, self.usual_turns()), self._levels.confident
         believed = filter(self._is_believed, self._finds)
         return [find for find in believed if find.turns in usual or find.merit >= clear]

@@ -24,7 +24,7 @@ _AT_ONCE = 128
 
 
 class Appearances:
-    """Evidence is a log likelihood ratio: above 0, the words fit the person better than they fit most people."""
+    """Weighs words against a gallery's faces, as a log likelihood ratio of this person against most people."""
 
     def __init__(self, describer: Describer, database: Database, index: Index) -> None:
         self._describer, self._database, self.index = describer, database, index

@@ -39,7 +39,7 @@ class _Running(Job):
 
 
 class Jobs:
-    """Reached as `Gallery.jobs`."""
+    """A gallery's background jobs, reached as `Gallery.jobs`."""
 
     def __init__(self, database: Database) -> None:
         self._database, self._turn, self._running = database, threading.Lock(), dict[int, _Running]()
@@ -62,7 +62,7 @@ class Jobs:
         return found[0]
 
     def all(self) -> list[JobRecord]:
-        """The latest fifty, the latest first."""
+        """List the latest fifty jobs, the latest first."""
         return self._read(None)
 
     def cancel(self, job_id: int) -> JobRecord:

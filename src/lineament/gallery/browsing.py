@@ -37,7 +37,7 @@ _LARGEST = 2**62
 
 
 class Browser:
-    """Reached as `Gallery.browse`. A page holds at most `limit` items, from `offset` on. Nothing here needs a model."""
+    """Reads a gallery by the page, with no model, as `Gallery.browse`. A page has up to `limit` items from `offset`."""
 
     def __init__(self, database: Database, index: LiveIndex) -> None:
         self._database, self._lookup, self._index = database, Lookup(database), index
@@ -159,7 +159,7 @@ class Browser:
         return (photo.fitted(side), (photo.width, photo.height)) if photo else None
 
     def question(self, skipped: Collection[int] = ()) -> Question | None:
-        """The one whose answer names the most faces, but for those whose keys are `skipped`. See `correct.answer`."""
+        """The question whose answer names the most faces, of those whose keys are not `skipped`."""
         return next_question(self._database, self._index, skipped)
 
     def _file(self, photo_id: int, page: int | None, moment: float | None) -> Photo | None:

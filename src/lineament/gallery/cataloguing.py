@@ -84,7 +84,7 @@ def summary(step: Step, outcome: Suggested, photo_count: int, unplaced: list[Unp
 
 
 def _entry(connection: Connection, photo: int, rows: list[CatalogueRow]) -> Entry:
-    """A photo's rows as one. Their order counts if each says so, and they are one list or a name each."""
+    """Merge a photo's rows. Their order counts if each says so, and they are one list or a name each."""
     boxed = [row for row in rows if row.box and row.names]
     held = faces_in(connection, photo) if boxed else []
     pairs = pair_boxes([row.box for row in boxed if row.box], [face.box for face in held])

@@ -27,7 +27,7 @@ from lineament.storage.tables import SET_ASIDE
 
 
 class Corrections:
-    """Reached as `Gallery.correct`. A `person` is a name or an id; a new name starts a new person."""
+    """Corrects names and groups, as `Gallery.correct`. A `person` is a name or an id; a new name starts a person."""
 
     def __init__(self, database: Database, engine: Callable[[], Engine]) -> None:
         self._database, self._lookup, self._engine = database, Lookup(database), engine
@@ -291,6 +291,6 @@ def _copy_cannot_links(step: Step, group: int, target: int) -> None:
 
 
 def _inherit_cannot_links(step: Step, faces: list[Sighting], target: int) -> None:
-    """A face that was taken out of a group stays away from the person whom that group's faces turn out to be."""
+    """Keep faces that were taken out of these faces' unnamed groups out of the `target` group too."""
     for group in {face.group for face in faces if face.group and not (face.person or face.suggested)}:
         _copy_cannot_links(step, group, target)

@@ -21,7 +21,7 @@ _UNREAD = Reading(np.zeros(0, np.float32), (), cut=False)
 
 
 class Describing:
-    """Loads nothing until there are words to read."""
+    """Uses descriptions in a gallery's searches. It loads nothing until there are words to read."""
 
     def __init__(self, database: Database, threads: int) -> None:
         self._database, self._threads = database, threads

@@ -113,7 +113,7 @@ class Enroller:
                 self._started.setdefault(reading.person, held.owner)
 
     def store(self, connection: Connection, reading: Reading) -> Enrolment:
-        """Raises before it changes anything, so a batch can go on after a refusal."""
+        """Store one face. It raises before it changes anything, so a batch can go on after a refusal."""
         key, description = parse_key(reading.person), check_description(reading.description)
         if self.new and isinstance(key, int):
             raise GalleryError("a new person needs a name, not an id")

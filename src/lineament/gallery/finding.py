@@ -23,7 +23,7 @@ _LOOKED_AT = 300  # faces
 
 
 def find_face(database: Database, judge: Judge, probe: Face, top: int, fpir: float) -> list[Sighting]:
-    """The best first. Any of a stranger's results is a `match` at the rate `fpir`."""
+    """List the faces most like `probe`, best first. A stranger gets a `match` at the rate `fpir`."""
     judge.require_thresholds()
     ids, searched, scorer, seeking = np.zeros(0, np.int64), 0, judge.calibration.scorer, judge.profiles_of([probe])
     embeddings: Floats = np.zeros((0, len(probe.embedding)), np.float32)

@@ -93,7 +93,7 @@ class Gallery:
         self.close()
 
     def close(self) -> None:
-        """Leaving a `with` block does this too."""
+        """Close the gallery. Leaving a `with` block does this too."""
         self.jobs.stop()
         self._database.close()
 
@@ -317,7 +317,7 @@ class Gallery:
         return self.browse.history(person=person, face_id=face_id).items
 
     def write_history(self, path: _Path, steps: Iterable[HistoryStep] | None = None) -> None:
-        """The given `steps`, or all, for a spreadsheet."""
+        """Write the given `steps`, or all, as a table for a spreadsheet."""
         self.parts.check_output(path)
         write_history(self.history() if steps is None else steps, path)
 
@@ -381,7 +381,7 @@ class Gallery:
         return list(write_sidecars(self._database, job or Job(), within))
 
     def write_zip(self, path: _Path, found: Sequence[FoundPhoto]) -> None:
-        """The files of these photos. Any that are missing are listed in it."""
+        """Write the files of these photos to a ZIP file. Any that are missing are listed in it."""
         self.parts.check_output(path)
         write_zip(self._database, found, Path(path))
 
@@ -446,7 +446,7 @@ class Gallery:
         return self._database.finish_erasing()
 
     def _and_suggest(self, results: Iterator[Scanned], job: Job) -> Iterator[Scanned]:
-        """Names that a scan read with no region are placed as a catalogue's are."""
+        """Yield a scan's results, then suggest faces for the names that it read with no region."""
         yield from results
         build_index(self._database)
         with self._database.reading() as connection:

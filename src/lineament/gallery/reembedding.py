@@ -25,7 +25,7 @@ from lineament.storage.records import png_of
 
 
 def reembed(source: Database, recognizer: Recognizer, target: Path, job: Job) -> int:
-    """The number of faces. People, descriptions, photos and ids are all kept, and `target` appears whole."""
+    """Copy a gallery for another model, with all its ids, and give the number of faces. `target` appears whole."""
     card, pipeline = recognizer.engine.card, recognizer.engine.pipeline
     if os.path.lexists(target):
         raise GalleryError(

@@ -43,7 +43,7 @@ _Written = tuple[int, int, Seen, bytes]  # a face, a source, what was written th
 
 
 def write_sidecars(database: Database, job: Job, within: Sequence[str] | None) -> Iterator[Sidecar]:
-    """A result for each sidecar that has or should have a name. Files are written with no lock held."""
+    """Write the sidecars that have or should have a name, with no lock held, and yield a result for each."""
     with database.reading() as connection:
         rows = all_photos(connection)
     present = {row.path for row in rows if not row.missing}

@@ -88,7 +88,7 @@ def work(packed: bytes) -> Analysis | LineamentError:
 
 
 def _entry_point() -> Callable[[str, bytes], object]:
-    """A nested function travels whole, so it also runs on a worker that has another Lineament, or none."""
+    """Make the function that workers run. It is nested, so it travels whole to a worker with another Lineament."""
 
     def entry(wanted: str, packed: bytes) -> object:
         import os
@@ -110,7 +110,7 @@ def _entry_point() -> Callable[[str, bytes], object]:
 
 @contextmanager
 def quiet_ray(*, loopback: bool) -> Iterator[Any]:
-    """Ray with no usage reports, and without the dashboard's process, which asks for cloud metadata even so."""
+    """Import Ray with no usage reports, and no dashboard process, which asks for cloud metadata even so."""
     with patch.dict(os.environ, _QUIET | (_LOOPBACK_ONLY if loopback else {})), warnings.catch_warnings():
         warnings.simplefilter("ignore", FutureWarning)
         import ray
@@ -154,7 +154,7 @@ def connected(address: str, config: Config) -> Iterator[Cluster]:
 
 
 def _reach(address: str) -> bool:
-    """Ray itself would try for many minutes. Says whether the cluster is on loopback."""
+    """Check that a cluster answers, as Ray would try for many minutes. Says whether it is on loopback."""
     host, _, port = address.removeprefix("ray://").rpartition(":")
     try:
         with socket.create_connection((host.strip("[]"), int(port)), _CONNECT_SECONDS) as connection:

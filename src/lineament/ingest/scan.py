@@ -26,7 +26,7 @@ _Analyser = Callable[[Task, Callable[[], None]], Analysis]
 def scan(
     database: Database, recognizer: Recognizer, listing: Listing, job: Job, *, crops: bool, ray: str | None = None
 ) -> Iterator[Scanned]:
-    """A result for each file once it is saved, and then for each photo that is missing."""
+    """Scan files, and yield a result for each once it is saved, and then for each photo that is missing."""
     roots = Roots(listing.paths)
     yield from map(_failure, listing.passed_over)
     planner = Planner(database, roots, recognizer.engine.card.dimensions, crops=crops)

@@ -44,7 +44,7 @@ def belongs(connection: Connection, key: bytes, face: int | Floats | None) -> bo
 
 
 def take_names(step: Step, photo_id: int, sources: Sequence[Source], *, after_erasure: bool) -> Taken:
-    """A later source overrules an earlier."""
+    """Confirm the names in a photo's XMP regions. A later source overrules an earlier."""
     connection, notes, listed, date = step.connection, list[str](), dict[str, str](), None
     seen, news = tags_in(connection, photo_id) if sources else {}, dict[HeldFace, tuple[str, bool]]()
     for source in sources:
@@ -91,7 +91,7 @@ def take_names(step: Step, photo_id: int, sources: Sequence[Source], *, after_er
 def _on_faces(
     connection: Connection, photo_id: int, source: Source
 ) -> tuple[dict[HeldFace, Tag], list[tuple[Tag, str]]]:
-    """A region that can be trusted becomes a face, whether or not the detector saw one there."""
+    """Match regions to faces, and list those refused. A trusted region becomes a face even if none was found."""
     faces, refused, trusted = faces_in(connection, photo_id), [], []
     pairs = pair_boxes([tag.box for tag in source.tags], [face.box for face in faces])
     for one, tag in enumerate(source.tags):

@@ -9,7 +9,7 @@ Item = TypeVar("Item")
 
 
 class Job:
-    """Pass one to a long call, then read it or cancel it from any thread.
+    """Follows and cancels a long call. Pass it to the call, then read it or cancel it from any thread.
 
     `stage`, `done` and `total` say where the work is, and `on_progress` is called with the job whenever they change.
     `notes` gathers what the command would print as warnings, such as each photo that could not be used.
@@ -21,26 +21,26 @@ class Job:
         self.cancelled, self._on_progress = False, on_progress
 
     def cancel(self) -> None:
-        """The call raises `CancelledError` after its current item. A scan keeps what it has saved."""
+        """Make the call raise `CancelledError` after its current item. A scan keeps what it has saved."""
         self.cancelled = True
 
     def note(self, text: str) -> None:
-        """The work calls this with each warning. Override it to show them as they come."""
+        """Keep a warning from the work. Override it to show each as it comes."""
         self.notes.append(text)
 
     def skip(self, error: LineamentError) -> None:
-        """The work calls this with the error of each item that it leaves out. By default that becomes a note."""
+        """Take the error of an item that the work leaves out. By default it becomes a note."""
         self.note(str(error))
 
     def progress(self, items: Iterable[Item], total: int, label: str) -> Iterator[Item]:
-        """The work passes each stage's items through this."""
+        """Yield a stage's items, and count each as done."""
         self.update(label, 0, total)
         for done, item in enumerate(items, start=1):
             yield item
             self.update(label, done, total)
 
     def update(self, stage: str, done: int, total: int) -> None:
-        """The work says where it is, and stops here if it has been cancelled."""
+        """Record where the work is, and raise if it has been cancelled."""
         self.stage, self.done, self.total = stage, done, total
         if self._on_progress:
             self._on_progress(self)

@@ -33,7 +33,7 @@ def are_copies(score: float, first: Pixels, second: Pixels) -> bool:
 
 
 def _outlines(crop: Pixels) -> Floats:
-    """Neither the light, which retouching changes, nor the finest detail, which copying loses."""
+    """Band-pass a crop: retouching changes the light, and copying loses the finest detail."""
     grey = cv2.resize(cv2.cvtColor(crop, cv2.COLOR_RGB2GRAY), (_SIDE, _SIDE), interpolation=cv2.INTER_AREA)
     fine, coarse = (np.asarray(cv2.GaussianBlur(grey.astype(np.float32), (0, 0), sigma)) for sigma in (1, 3))
     return np.asarray(fine - coarse)

@@ -18,7 +18,7 @@ class Reading:
 
 
 def read_marks(text: str, tokens: Tokens, marks: Floats) -> Reading:
-    """Words vote, so "a woman with her husband" is read as a woman, and a flat contradiction as nothing."""
+    """Sum the tokens' marks into a reading. "A woman with her husband" is a woman, and a contradiction nothing."""
     in_text = np.array([text[start:end].isalnum() for start, end in tokens.spans])
     marked = (marks > 0) & in_text[:, np.newaxis]
     stated, denied = np.split(marked[:, :-2].astype(int), 2, axis=1)
@@ -41,7 +41,7 @@ def read_marks(text: str, tokens: Tokens, marks: Floats) -> Reading:
 
 
 def support(card: DescriberCard, logits: Floats) -> Floats:
-    """Face x sense: the log of how much likelier the sense is of this face than of an average one.
+    """The log of how much likelier each sense is of each face than of an average one: face x sense.
 
     Its product with a reading's `senses` is the evidence. The doubt keeps one wrong word from ruling a person out.
     """

@@ -33,7 +33,7 @@ def verify_faces(judge: Judge, first: Sequence[Face], second: Sequence[Face], fm
 def verify_profiles(
     judge: Judge, a: Profiles, b: Profiles, fmr: float, same_picture: bool | None = None
 ) -> Verification:
-    """One face against those of one person, each of which is one more chance of a false match."""
+    """Judge one face against those of one person, each of which is one more chance of a false match."""
     found, calibration = judge.decide(a, b, fmr, len(b)), judge.calibration
     best = 0, int(best_of_each(found)[0]) if len(b) > 1 else 0
     score, threshold, match = float(found.score[best]), float(found.threshold[best]), bool(found.match[best])

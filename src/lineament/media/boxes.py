@@ -20,7 +20,7 @@ def overlaps(box: Floats, boxes: Floats) -> tuple[Floats, Floats]:
 
 
 def pair_boxes(first: Sequence[Box], second: Sequence[Box]) -> dict[int, int]:
-    """Positions in `first` to positions in `second`, one to one. One box may be a good deal looser than the other."""
+    """Pair boxes one to one, as positions in `first` to those in `second`. One may be far looser than the other."""
     others, ranked = np.array(second, np.float64).reshape(-1, 4), []
     for one, box in enumerate(first):
         of_union, of_smaller = overlaps(np.array(box), others)

@@ -113,7 +113,7 @@ class _Pdf:
             page.close()
 
     def _finest(self, page: Any, area: float) -> float:
-        """Pixels to a point, in the finest of its pictures. A speck, such as a logo, counts only if it is alone."""
+        """The pixels to a point of a page's finest picture. A speck, such as a logo, counts only if it is alone."""
         found = []
         for picture in page.get_objects([self._library.raw.FPDF_PAGEOBJ_IMAGE]):
             (across, down), matrix, within = picture.get_px_size(), picture.get_matrix(), picture.container

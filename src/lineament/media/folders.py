@@ -46,7 +46,7 @@ class Roots:
         return path in self._paths or self.folder_of(path) is not None
 
     def folder_of(self, path: bytes) -> bytes | None:
-        """The outermost that holds it, with a separator at its end."""
+        """The outermost root that holds `path`, with a separator at its end."""
         found = None
         while (parent := os.path.dirname(path)) != path:
             path, found = parent, os.path.join(parent, b"") if parent in self._paths else found
@@ -54,7 +54,7 @@ class Roots:
 
 
 def list_photos(paths: Iterable[str], *, stills: bool = False, within: Sequence[str] | None = None) -> Listing:
-    """Folders are searched recursively in sorted order. Any other path is taken to be a photo, as given.
+    """List the photos under folders, in sorted order. Any other path is taken to be a photo, as given.
 
     A pattern such as *.jpg, which Windows' shells pass on as it is, stands for the paths that it matches.
     With `stills`, a folder's PDFs and videos count among its other files. A link that leads out of the folders

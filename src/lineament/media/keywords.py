@@ -87,7 +87,7 @@ def holds(text: str, names: Iterable[str]) -> bool:
 
 
 def add_missing(packet: Packet, fields: Mapping[str, list[str]]) -> None:
-    """A sidecar hides the photo's EXIF and IPTC captions from digiKam, so it has to repeat them."""
+    """Copy a photo's captions into its sidecar, which would otherwise hide them from digiKam."""
     for name, values in fields.items():
         if values and packet.find(name) is None and not packet.text(name):
             field, values = (
@@ -137,6 +137,6 @@ def _typed(text: str) -> str:
 
 
 def _as_words(name: str) -> re.Pattern[str]:
-    """Scripts that put no space between words have none around a name."""
+    """A pattern that finds a name as whole words, or anywhere in a script that puts no space between words."""
     body, edge = r"\s+".join(map(re.escape, name.split())), "[0-9a-z\u00c0-\u052f]"
     return re.compile(rf"(?<!{edge}){body}(?!{edge})", re.IGNORECASE)

@@ -170,13 +170,13 @@ def check_size(name: str, width: int, height: int) -> None:
 
 
 def in_memory(source: PhotoSource) -> File | Image.Image | Pixels:
-    """An open file becomes its bytes."""
+    """Read an open file into bytes. Any other source is returned as it is."""
     is_file = not isinstance(source, str | os.PathLike | bytes | Image.Image | np.ndarray)
     return _read_file(source, name_of(source)) if is_file else source  # type: ignore[arg-type, return-value]
 
 
 def _jpeg(image: Image.Image, file: IO[bytes], reduction: int) -> Image.Image:
-    """One that lacks only its end marker is whole: then no pixel depends on what would follow."""
+    """Decode a JPEG. One that lacks only its end marker is whole, if no pixel depends on what would follow."""
 
     def loaded(one: Image.Image) -> Image.Image:
         one.draft(None, (max(1, one.width // reduction), max(1, one.height // reduction)))
@@ -232,7 +232,7 @@ def file_sha256(source: str | os.PathLike[str] | bytes) -> bytes:
 
 
 def stamp_of(path: str) -> str:
-    """Changes when the file does, even by a program that puts its date back."""
+    """A stamp that changes when the file does, even by a program that puts its date back."""
     try:
         status = os.stat(path)
     except (OSError, ValueError) as error:

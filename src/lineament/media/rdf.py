@@ -26,7 +26,7 @@ def tag(name: str) -> str:
 
 
 def holder(structure: Element) -> Element:
-    """RDF lets a structure's fields stand on its own element, or on a description inside it."""
+    """The element that holds a structure's fields: itself, or a description inside it."""
     inner = structure.find("rdf:Description", SPACES)
     return structure if inner is None else inner
 
@@ -75,7 +75,7 @@ def bag(parent: Element, name: str) -> Element:
 
 
 def description(rdf: Element) -> Element:
-    """A new one, about what the others are about."""
+    """Add an rdf:Description, about what the others are about."""
     about = next(iter(rdf.xpath("rdf:Description/@rdf:about", namespaces=SPACES)), "")
     return etree.SubElement(rdf, tag("rdf:Description"), {tag("rdf:about"): about})
 

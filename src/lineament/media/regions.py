@@ -132,7 +132,7 @@ def digest_of(text: str) -> bytes:
 
 
 def region_key(name_digest: bytes, shares: Box) -> bytes:
-    """The same for a region wherever its sidecar has gone."""
+    """A key for a region, which stays the same wherever its sidecar goes."""
     inside = max(shares[0], 0), max(shares[1], 0), min(shares[2], 1), min(shares[3], 1)
     return digest_of(f"{name_digest.hex()} {place_of(inside)}")
 

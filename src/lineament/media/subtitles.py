@@ -10,7 +10,7 @@ from lineament.results import Identification
 
 
 def write_webvtt(path: str | os.PathLike[str], found: Iterable[Identification]) -> int:
-    """A cue for each track of one video that was given a name. Gives their number."""
+    """Write a cue for each named track of one video, and give their number."""
     named = sorted(
         (one.start, one.end, one.person) for one in found if one.person and one.start is not None and one.end
     )

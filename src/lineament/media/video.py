@@ -72,7 +72,7 @@ class Video:
         return [f"truncated or damaged video: {self._errors:,} of its frames could not be read"] * bool(self._errors)
 
     def samples(self) -> Iterator[Sample]:
-        """The first frame of each shot is always one."""
+        """Yield the frames to look at. The first of each shot is always one."""
         changes, last, before, sampled = deque[Floats](maxlen=3), None, None, -math.inf
         jolts = np.zeros(_MAP[::-1], np.float32)
         for time, frame in self._frames():

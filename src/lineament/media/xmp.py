@@ -110,7 +110,7 @@ class Packet:
         self.regions.remove(region)
 
     def put_named_first(self) -> None:
-        """digiKam reads no further than the first region that has no name."""
+        """Move the unnamed regions to the end, since digiKam reads no further than the first of them."""
         for item in rdf.items(rdf.child(self._info, "mwg-rs:RegionList")):
             if not rdf.text(item, "mwg-rs:Name") and (listed := item.getparent()) is not None:
                 listed.append(item)
@@ -149,7 +149,7 @@ def as_name(text: str | None) -> str | None:
 
 
 def place_of(box: Box) -> str:
-    """Coarse enough to outlast a program that writes the numbers again."""
+    """A box as text, coarse enough to outlast a program that writes the numbers again."""
     return " ".join(f"{edge + 3e-5:.3f}" for edge in box)  # a little off the round numbers that programs write
 
 

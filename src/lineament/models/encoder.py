@@ -21,7 +21,7 @@ _BATCH_AFTER = 24  # crops; a short job would not earn back the loading of a sec
 class Encoder(Protocol):
     @property
     def fingerprint(self) -> str:
-        """Differs whenever the embeddings may."""
+        """A key that differs whenever the embeddings may."""
 
     def __call__(self, crops: Sequence[Pixels]) -> Sequence[Floats]:
         """An embedding a crop, at its natural length. May be called from many threads."""

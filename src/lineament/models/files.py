@@ -82,7 +82,7 @@ def _in_hub_cache(file: ModelFile) -> Path | None:
 
 
 def _revisions(file: ModelFile) -> list[str]:
-    """The pinned one first, since `main` may change. A mirror may serve only `main`."""
+    """The revisions to try: the pinned one first, since `main` may change. A mirror may serve only `main`."""
     return [file.revision, "main"] if file.revision else ["main"]
 
 
@@ -114,7 +114,7 @@ def _download_revision(file: ModelFile, revision: str, patience: float) -> Path:
 
 
 def _within(seconds: float, request: Callable[[], object]) -> None:
-    """A socket's timeout covers neither the lookup of a name nor the sum of the tries at each of its addresses."""
+    """Make a request with a deadline. A socket's timeout covers neither a name's lookup nor all its addresses."""
     outcome: Future[object] = Future()
 
     def ask() -> None:

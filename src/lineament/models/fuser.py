@@ -21,7 +21,7 @@ class Seen(NamedTuple):
 
 
 class Heard(NamedTuple):
-    """Padded to the model's length."""
+    """A description's tokens and mask, padded to the model's length."""
 
     tokens: Integers | Floats  # ids, or a frozen encoder's features
     mask: Floats
@@ -36,7 +36,7 @@ class Fused(NamedTuple):
 
 
 class CaptionEncoder(Protocol):
-    """May be called from many threads."""
+    """Embeds a face with its description. It may be called from many threads."""
 
     def see(self, crop: Pixels) -> Seen: ...
 

@@ -67,7 +67,7 @@ def all_cards() -> list[Licensed]:
 
 
 def encoder_card(model: str | os.PathLike[str]) -> EncoderCard:
-    """A name, or a model folder. Write ./sface for a folder that has a model's name."""
+    """Find a card by its name, or in a model folder. Write ./sface for a folder that has a model's name."""
     if model == SFACE.name:
         return SFACE
     named = encoders()

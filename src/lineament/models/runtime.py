@@ -99,7 +99,7 @@ class Network:
         return compiled
 
     def _start_again(self) -> None:
-        """A fork copies none of the threads that the parent's model runs on."""
+        """Compile again after a fork, which copies none of the threads that the parent's model runs on."""
         with _restarting:
             if self._pid != os.getpid():
                 self._start()

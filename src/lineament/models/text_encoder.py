@@ -31,11 +31,11 @@ class TextEncoder:
         )
 
     def __call__(self, tokens: Tokens) -> Floats:
-        """Token x (on its own, in context) x width."""
+        """Encode a text, as token x (on its own, in context) x width."""
         return self._run([tokens])[0]
 
     def each(self, texts: Sequence[Tokens]) -> list[Floats]:
-        """Texts of one length run together, so none is padded."""
+        """Encode many texts. Those of one length run together, so none is padded."""
         by_length = defaultdict(list)
         for position, tokens in enumerate(texts):
             by_length[len(tokens.ids)].append(position)

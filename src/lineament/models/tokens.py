@@ -34,7 +34,7 @@ def read_tokenizer(path: Path) -> "Tokenizer":
 
 
 class Tokeniser:
-    """A word that the encoder knows only in pieces is read as the one of `spellings` that is most like it, if any."""
+    """Splits text into tokens. A word that the encoder knows only in pieces is read as the likest of `spellings`."""
 
     def __init__(self, tokenizer: "Tokenizer", most_tokens: int, spellings: Iterable[str] = ()) -> None:
         tokenizer.no_padding()

@@ -8,7 +8,7 @@ from lineament.nn.head import Head
 
 
 class FaceNetwork(nn.Module):
-    """The backbone's first `frozen_stages` keep their weights and their batch statistics."""
+    """A backbone and a head. The first `frozen_stages` keep their weights and their batch statistics."""
 
     def __init__(self, backbone: nn.Sequential, head: Head, frozen_stages: int = 0) -> None:
         super().__init__()

@@ -24,7 +24,7 @@ _ONE_PERSON = 0.45  # the score at which two faces of a file are no rivals for "
 
 @dataclass
 class FileSequence:
-    """Iterate it once. It then has its first picture's `size`, and `notes` on what could not be read."""
+    """A document's or a video's faces. Iterate it once; it then has a `size`, and `notes` on what was not read."""
 
     source: File
     kind: Kind

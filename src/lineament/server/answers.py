@@ -34,7 +34,7 @@ class Answer(JSONResponse):
 
 
 def refusal(status: int, cause: str, headers: dict[str, str] | None = None, code: str | None = None) -> Answer:
-    """A failure that is not the library's takes its code from its status."""
+    """Make a failure's answer. One that is not the library's takes its code from its status."""
     return Answer({"error": cause, "code": code or _CODES.get(status, "invalid_request")}, status, headers)
 
 

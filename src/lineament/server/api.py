@@ -64,7 +64,7 @@ def _add_photo_routes(routes: APIRouter, service: Service) -> None:
 
     @routes.get("/health", response_model=model_of("Health", status=str, version=str, model=str))
     async def health() -> Answer:
-        """Answers at once, even under load, and needs no token."""
+        """Say that the server is up. It answers at once, even under load, and needs no token."""
         return Answer({"status": "ok", "version": __version__, "model": recognizer.model})
 
     @routes.post("/verify", response_model=as_printed(Verification))

@@ -26,7 +26,7 @@ def add_face_routes(routes: APIRouter, service: Service) -> None:
         offset: forms.Offset = 0,
         limit: forms.Limit = None,
     ) -> Answer:
-        """Unconfirmed faces first. A person's come with those suggested for them. X-Total-Count gives their number."""
+        """List faces, the unconfirmed first, and a person's with their suggestions. X-Total-Count is their number."""
         return paged(gallery.browse.faces(person=person_id, group=group, offset=offset, limit=limit))
 
     @routes.get("/faces/{face_id}", response_model=as_printed(Sighting))

@@ -129,7 +129,7 @@ async def no_repeats(request: Request) -> None:
 
 
 def photo_in(file: UploadFile) -> io.BytesIO:
-    """Call it on a worker: a large upload waits on disk until then."""
+    """Read an upload into memory. Call it on a worker, since a large one waits on disk until then."""
     photo = io.BytesIO(file.file.read())
     photo.name = file.filename or "the photo"
     return photo

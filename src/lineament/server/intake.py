@@ -17,7 +17,7 @@ _BUSY = "the server is busy; try again in a moment"
 
 
 class Intake:
-    """Runs on the event loop alone, so its counts need no lock."""
+    """Limits the size and number of waiting requests. It runs on the event loop alone, so it needs no lock."""
 
     def __init__(self, app: ASGIApp) -> None:
         self._app = app

@@ -63,7 +63,7 @@ def add_job_routes(routes: APIRouter, service: Service) -> None:
 
     @routes.post("/jobs", response_model=answer)
     def start_job(request: JobRequest) -> Answer:
-        """A scan also groups. If the same job is running, the answer is that one."""
+        """Start a job. A scan also groups. If the same job is running, the answer is that one."""
         return start(request)
 
     @routes.post("/jobs/catalogue", response_model=answer)
@@ -85,7 +85,7 @@ def add_job_routes(routes: APIRouter, service: Service) -> None:
 
     @routes.get("/jobs", response_model=as_printed(list[JobRecord]))
     def list_jobs() -> Answer:
-        """The latest first."""
+        """List the jobs, the latest first."""
         return Answer(jobs.all())
 
     @routes.get("/jobs/{job_id}", response_model=answer)

@@ -73,12 +73,12 @@ def add_record_routes(routes: APIRouter, service: Service) -> None:
         offset: forms.Offset = 0,
         limit: forms.Limit = None,
     ) -> Answer:
-        """The latest first. X-Total-Count gives their number."""
+        """List the steps, the latest first. X-Total-Count gives their number."""
         return paged(gallery.browse.history(person=person_id, face_id=face_id, offset=offset, limit=limit))
 
     @routes.post("/history/{step}/undo", response_model=as_printed(Correction))
     def undo_step(step: forms.PathId) -> Answer:
-        """Refused if a later step rests on it."""
+        """Take a step back, unless a later one rests on it."""
         return Answer(gallery.correct.undo(step))
 
     @routes.post("/history/{step}/redo", response_model=as_printed(Correction))

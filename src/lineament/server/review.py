@@ -50,7 +50,7 @@ def _add_state(routes: APIRouter, service: Service) -> None:
 
     @routes.get("/pulse")
     def pulse() -> Answer:
-        """Cheap enough to be asked every second or two."""
+        """The revision and the latest jobs. It is cheap enough to be asked for every second or two."""
         jobs = [replace(job, notes=(), more_notes=len(job.notes) + job.more_notes) for job in gallery.jobs.all()[:5]]
         return Answer({"revision": gallery.revision, "jobs": to_json([*map(worded, jobs)])})
 

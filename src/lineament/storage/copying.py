@@ -22,7 +22,7 @@ _ROWS_AT_ONCE = 1000
 
 
 def copy_gallery(source: Database, target: str, job: Job, dimensions: Callable[[], int]) -> int:
-    """The number of faces. `dimensions` are asked for only of a gallery that has none yet."""
+    """Copy a gallery, and give its number of faces. `dimensions` is called only if it has none yet."""
     with ExitStack() as stack:
         name = target
         if not is_address(target):

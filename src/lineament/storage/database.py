@@ -28,7 +28,7 @@ _COUNT_WRITE = update(clock).values(writes=clock.c.writes + 1)
 
 
 class Database:
-    """May be used from many threads, and after a fork. An older file stays as it is until it is first changed."""
+    """A gallery's database, for many threads and after a fork. An older file stays as it is until it is changed."""
 
     def __init__(self, path: str | os.PathLike[str], *, create_for: EncoderCard | None) -> None:
         self._connect_to(os.fspath(path), create=create_for is not None)
@@ -72,7 +72,7 @@ class Database:
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:
-        """One consistent view."""
+        """A transaction that reads one consistent view."""
         with self._transaction(writing=False) as connection:
             yield connection
 
@@ -127,7 +127,7 @@ class Database:
         return True
 
     def copy_to(self, path: Path) -> None:
-        """Into a new file, which only its owner can read. It gets the rows, and no stale pages."""
+        """Copy the rows, and no stale pages, into a new file that only its owner can read."""
         sqlite.create_private(path)
         with self._reporting(), self._connect() as connection:
             sqlite.copy_into(connection, path)

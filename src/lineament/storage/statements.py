@@ -30,7 +30,7 @@ _AT_ONCE = 5000
 
 
 def insert(connection: Connection, table: Table, **values: object) -> int:
-    """The new row's id."""
+    """Insert a row, and give its id."""
     key = connection.execute(table.insert(), values).inserted_primary_key
     assert key
     return int(key[0])

@@ -31,7 +31,7 @@ _CACHING_BATCH = 4
 
 @dataclass(frozen=True, eq=False)
 class Draws:
-    """The steps from `start` on. Each process gets its part of the same batch."""
+    """Draws the batches of the steps from `start` on. Each process gets its part of the same batch."""
 
     recipe: BaseRecipe
     people: Integers

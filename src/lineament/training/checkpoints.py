@@ -147,7 +147,7 @@ def _published_layers(backbone: nn.Sequential, head: LinearHead, family: Family)
 
 
 def _tensors(module: nn.Module) -> Iterator[tuple[str, Tensor]]:
-    """The module's own tensors: writing to one changes it."""
+    """A module's own tensors, by name. Writing to one changes the module."""
     return ((name, tensor) for name, tensor in module.state_dict().items() if "num_batches_tracked" not in name)
 
 

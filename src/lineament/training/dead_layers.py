@@ -17,7 +17,7 @@ _NAMED = 3
 
 
 class DeadLayers(Callback):
-    """Looks at every matrix and kernel that is being trained, once a logged row. Each is named once."""
+    """Warns once of each trained matrix or kernel whose weights or gradients have vanished."""
 
     def __init__(self, learner: BaseLearner, job: Job) -> None:
         self._learner, self._job = learner, job

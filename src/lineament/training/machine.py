@@ -45,7 +45,7 @@ def _slurm_tasks() -> int | None:
 
 
 def _starts_own_processes(machine: Machine) -> bool:
-    """Lightning takes each of Slurm's tasks for one device, so a lone task would train on one of its several."""
+    """Whether to start the processes ourselves. Lightning would give a lone Slurm task only one of its devices."""
     tasks = _slurm_tasks()
     alone = tasks == 1 or (machine.devices == 1 and is_first_process())
     return tasks is not None and machine.nodes == 1 and alone

@@ -54,7 +54,7 @@ def recipe_type(content: Mapping[str, Any], source: object) -> type[BaseRecipe]:
 
 
 def load_recipe(name: str, overrides: Sequence[str] = ()) -> BaseRecipe:
-    """A TOML file or a built-in recipe, with overrides such as `batch.people=4`."""
+    """Read a TOML file or a built-in recipe, with overrides such as `batch.people=4`."""
     built_in = {path.stem: path for path in sorted(BUILT_IN_FOLDER.glob("*.toml"))}
     if name not in built_in and not Path(name).is_file():
         raise LineamentError(f"{name}: no such recipe; give a TOML file or one of {', '.join(built_in)}")

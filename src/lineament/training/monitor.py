@@ -16,7 +16,7 @@ from lineament.training.task import BaseLearner, DivergedError
 
 
 class WholeCheckpoints(TorchCheckpointIO):
-    """A kill or a full disk leaves the checkpoint before."""
+    """Saves each checkpoint whole, so a kill or a full disk leaves the one before."""
 
     def __init__(self, folder: RunFolder) -> None:
         super().__init__()

@@ -22,7 +22,7 @@ _RANGES_FILE = "int8-ranges.json"
 
 
 def refit(card: EncoderCard, public: PublicSets, folder: Path, job: Job) -> None:
-    """A model folder with the same weights and space; or for a model whose card is code, the files that it needs."""
+    """Calibrate a shipped model again, as a model folder; or if its card is code, as the files that it needs."""
     with drafting(folder) as draft:
         calibration = public.calibration(card, job)
         if card.folder:

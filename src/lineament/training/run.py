@@ -68,7 +68,7 @@ def train(recipe: BaseRecipe, path: Path, job: Job) -> list[Row]:
 
 @contextmanager
 def _claimed(folder: RunFolder, recipe: BaseRecipe) -> Iterator[None]:
-    """Two runs in one folder would overwrite each other's checkpoints."""
+    """Lock a run's folder, since two runs in it would overwrite each other's checkpoints."""
     if not is_first_process():
         yield
         return

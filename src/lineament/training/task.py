@@ -36,7 +36,7 @@ class BaseLearner(LightningModule):
         return self.device.type == "cpu" and self.trainer.precision == "32-true"
 
     def rates(self, step: int) -> list[float]:
-        """One for each of the optimiser's groups. The first is logged."""
+        """The learning rate of each of the optimiser's groups. The first is logged."""
         raise NotImplementedError
 
     def on_train_batch_start(self, batch: Any, batch_idx: int) -> None:
@@ -45,7 +45,7 @@ class BaseLearner(LightningModule):
 
 
 class TrainingTask(Protocol):
-    """The engine calls these in order, so that a bad recipe is refused before the slow work."""
+    """A method's part in a run. The engine calls these in order, so a bad recipe is refused before the slow work."""
 
     @property
     def network(self) -> nn.Module: ...

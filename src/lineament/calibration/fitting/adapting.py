@@ -19,7 +19,7 @@ _FAMILIAR = 0.98  # of the user's faces, afterwards
 
 
 def adapt(prior: Calibration, faces: Samples) -> Calibration:
-    """The kinds that the faces fall in are moved to them, and their thresholds until the rate holds on them."""
+    """Refit `prior` to these faces: move the cohorts that they fall in, and their thresholds until the rate holds."""
     strangers = prior.strangers
     assert strangers
     looks = prior.looks and _with_their_look(prior.looks, faces)

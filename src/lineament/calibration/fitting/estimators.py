@@ -71,7 +71,7 @@ def members_of(labels: Integers, people: Integers) -> dict[int, Flags]:
 
 
 def discriminants(rows: Floats, members: list[Flags]) -> Floats:
-    """Fisher's: each kind's logit is its row of these, times a row and a one."""
+    """Fit Fisher's linear discriminants. A cohort's logit is its row of these, times a row and a one."""
     means = np.array([rows[each].mean(axis=0) for each in members])
     within = np.cov(np.concatenate([rows[each] - mean for each, mean in zip(members, means, strict=True)]).T)
     weights = np.linalg.solve(within + 0.1 * np.trace(within) / len(within) * np.eye(len(within)), means.T).T

@@ -19,7 +19,7 @@ _LEAST_AGED = 1000  # photos
 
 
 def fit_ageing(faces: Samples) -> Floats | None:
-    """A ridge regression of log(age + 3), which runs about evenly with the change in a face."""
+    """Fit a ridge regression of log(age + 3), which runs about evenly with the change in a face."""
     aged = faces[~np.isnan(faces.ages) & np.isin(faces.kinds, ("as it is", "print", "snapshot"))]
     if len(aged) < _LEAST_AGED:
         return None
@@ -61,7 +61,7 @@ def paired_terms(faces: Samples, chosen: Flags, profiler: Profiler) -> tuple[Flo
 
 
 def fit_evidence(paired: Sequence[tuple[Floats, Floats]], ageing: Floats | None) -> Evidence | None:
-    """A logistic regression of mates against as many strangers gives the logarithm of the likelihood ratio."""
+    """Fit the log likelihood ratio, as a logistic regression of mates against as many strangers."""
     mates, strangers = map(np.concatenate, zip(*paired, strict=True))
     if min(len(mates), len(strangers)) < 10 * LEAST_EVENTS:
         return None

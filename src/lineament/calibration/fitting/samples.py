@@ -47,7 +47,7 @@ class Group:
 
 
 def plan_groups(photos: Photos, copies: int) -> list[Group]:
-    """Every photo as it is, then about so many `copies`, with each kind of damage in its turn."""
+    """Plan what to embed: every photo as it is, then about so many `copies`, with each kind of damage in turn."""
     random, copies = np.random.default_rng(0), min(copies, _MOST_COPIES)
     parts = 2 * photos.populations + photos.held_out
     planned = [

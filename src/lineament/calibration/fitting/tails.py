@@ -44,7 +44,7 @@ class Trial(Rows):
 
 
 def sort_into_kinds(faces: Samples, scored: Floats) -> Integers:
-    """Damage moves an embedding less than who it is of does, so damaged faces are sorted by their groups' means."""
+    """Cluster faces into cohorts. Damaged ones go by their group's mean, as identity would outweigh the damage."""
     labels, plain = np.full(len(faces), -1), faces.original
     if len(np.unique(faces.people)) < 4 * LEAST_MEMBERS:  # a fold could not have the same kinds
         return labels
@@ -93,7 +93,7 @@ def run_trial(kinds: CohortThresholds, profiles: Profiles, faces: Samples, chose
 
 
 def fit_shifts(trial: Trial, risks: Floats, groups: Integers) -> Floats:
-    """Quantile regression (Koenker and Bassett 1978), on two faces' risks, of how much further than usual pairs reach.
+    """Fit how far each risk raises a pair's threshold, by quantile regression (Koenker and Bassett 1978).
 
     Among photos as they are, a risk that less than doubles the rate is left to the tail, so that most have no shift.
     A group's pull stops at `_MOST_EXCESS` times the rate, or damage that no risk shows would raise every threshold.
@@ -124,7 +124,7 @@ def _quantile(trial: Trial, rates: float | list[float]) -> Floats:
 
 
 def fit_tail(trial: Trial) -> list[float]:
-    """The z_score for each rate. A population counts by between its faces and its pairs, so that small ones have a say.
+    """Measure the z-score for each rate. Small populations weigh more than their share of the pairs.
 
     Past the rates that the pairs can show, it goes on as steeply as it ends, and never less so than a normal one.
     """
@@ -137,6 +137,6 @@ def fit_tail(trial: Trial) -> list[float]:
 
 
 def least_observed(pairs_of_kinds: Floats, pairs: float) -> tuple[float, ...]:
-    """A kind's own pairs set its shift, and all the pairs set the shape of the tail. Its limit lies between the two."""
+    """Each cohort's lowest rate that was observed: between that of its own pairs, and that of all the pairs."""
     rates = LEAST_EVENTS / np.sqrt(np.clip(pairs_of_kinds, 1, pairs) * pairs)
     return tuple(float(f"{min(rate, 1):.2g}") for rate in rates)

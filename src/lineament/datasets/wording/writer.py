@@ -88,7 +88,7 @@ class Writer:
         return plain(" ".join(random.choice(self._noise if self._chance(0.8) else gibberish) for _ in range(5)))
 
     def _merged(self, phrases: list[Phrase]) -> list[Phrase]:
-        """Adjectives of one part go together, as in "long, wavy brown hair"."""
+        """Merge the adjectives of one part of the face, as in "long, wavy brown hair"."""
         merged: list[Phrase] = []
         for phrase in phrases:
             if phrase.part and not phrase.negated and self._chance(0.6 if phrase.part == "hair" else 0.2):

@@ -34,7 +34,7 @@ class Attention(nn.Module):
 
 
 class WordBranch(nn.Module):
-    """Unless it is `conditioned`, this is the authors' code, whose attention dies.
+    """CFAM's word-level branch. Unless it is `conditioned`, it follows the authors' code, whose attention dies.
 
     There, self-attention starts out uniform and makes all positions alike, and G is too small to steer a softmax.
     So a residual goes around the one, and a layer norm on the other. I may be narrowed to `local_channels` first.
@@ -83,7 +83,7 @@ class CaptionBranch(nn.Module):
 
 
 class Cfam(nn.Module):
-    """Two variants are not the paper's, and start out as v: they add a shortcut to the aggregation layer's output.
+    """CFAM. Two variants are not the paper's, and start out as v: they add a shortcut to the aggregation layer.
 
     That of `face-residual` carries v alone, so that words act only through attention. That of `residual` adds c.
     """

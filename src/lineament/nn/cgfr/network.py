@@ -8,7 +8,7 @@ from lineament.nn.cgfr.text import BiLstm, Text, Tfrm
 
 
 class CaptionNetwork(nn.Module):
-    """AdaFace gives v at unit length, so `unit_faces` does the same."""
+    """CGFR's trained parts. AdaFace gives v at unit length, so `unit_faces` does the same."""
 
     def __init__(
         self, text: Tfrm | BiLstm, fusion: Cfam | LinearFusion, channels: int, face_dimensions: int, *, unit_faces: bool

@@ -64,7 +64,7 @@ FROM pg_extension WHERE extname = 'vector' AND current_schema() IS NOT NULL"""
 
 
 def open_engine(name: str, *, create: bool) -> Engine:
-    """libpq reads the address, so its parameters, its variables such as PGPASSWORD and ~/.pgpass all work."""
+    """Make the engine. libpq reads the address, so its parameters, PGPASSWORD and ~/.pgpass all work."""
     shown, address = without_passwords(name), re.sub(r"^[^:]*", "postgresql", name)
     require_extra("postgres", "psycopg", f"{shown}: PostgreSQL", GalleryError)
     import psycopg
@@ -112,7 +112,7 @@ def cause_of(error: BaseException) -> str:
 
 
 def begin(connection: Connection, *, writing: bool) -> None:
-    """A writer waits for its turn before it reads, so it sees all that the last one did."""
+    """Begin a transaction. A writer waits for its turn before it reads, so it sees all that the last one did."""
     level = "READ COMMITTED" if writing else "REPEATABLE READ READ ONLY"
     connection.exec_driver_sql(f"SET TRANSACTION ISOLATION LEVEL {level}" + f"; {_LOCK}" * writing)
 

@@ -65,7 +65,7 @@ def open_engine(name: str, *, create: bool) -> Engine:
 
 
 def file_uri(path: PurePath) -> str:
-    """SQLite refuses an authority, so a Windows share's host goes in the path."""
+    """A path as a URI. SQLite refuses an authority, so a Windows share's host goes in the path."""
     uri = path.as_uri()
     return uri if uri.startswith("file:///") else uri.replace("file://", "file:////", 1)
 
@@ -120,7 +120,7 @@ def mark_current(connection: Connection) -> None:
 
 
 def enforce_foreign_keys(connection: Connection, enforced: bool) -> None:
-    """Outside a transaction. Altering a table copies and drops it, which would take its dependants' rows along."""
+    """Turn foreign keys on or off, outside a transaction. With them, altering a table deletes its dependants."""
     connection.exec_driver_sql(f"PRAGMA foreign_keys = {int(enforced)}")
 
 
@@ -152,7 +152,7 @@ def drop_stand_ins(connection: Connection) -> None:
 
 
 def rebuild(connection: Connection) -> None:
-    """secure_delete zeroes the rows themselves, but not stale copies left when pages were split. This does."""
+    """Rewrite the file. secure_delete zeroes erased rows, but not stale copies left when pages were split."""
     connection.exec_driver_sql("VACUUM")
 
 

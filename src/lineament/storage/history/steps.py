@@ -36,7 +36,7 @@ def list_steps(
     person_id: int | None = None,
     face_id: int | None = None,
 ) -> Page[HistoryStep]:
-    """The latest first. An undo or a redo shows the faces and people of the step that it is about."""
+    """List steps, the latest first. An undo or a redo shows the faces and people of the step that it is about."""
     subject, which = func.coalesce(steps.c.about, steps.c.id), list[ColumnElement[bool]]()
     if number is not None:
         which.append(among(steps.c.id, [number]))
@@ -123,7 +123,7 @@ def copy_changes(connection: Connection, face_id: int, copy_id: int) -> None:
 
 
 def forget_people(connection: Connection, ids: set[int], names: Iterable[str]) -> None:
-    """A step that is about others too keeps their part."""
+    """Take people out of the history. A step that is about others too keeps their part."""
     theirs = select(mentions.c.step_id).where(among(mentions.c.person_id, ids))
     others = select(mentions.c.step_id).where(~among(mentions.c.person_id, ids))
     alone = steps.c.id.not_in(others) & ~exists().where(entries.c.step_id == steps.c.id)

@@ -106,7 +106,7 @@ class Step:
         self.id: int | None = None  # a step that changes nothing is not kept
 
     def within(self, connection: Connection) -> "Step":
-        """Long work is one step over many transactions, unless someone undoes it meanwhile."""
+        """Go on with this step in another transaction. If it was undone meanwhile, a new one begins."""
         self.connection = connection
         self.id = self.id and connection.scalar(_STANDS, {"id": self.id})
         return self
@@ -119,7 +119,7 @@ class Step:
         self.set_each(table, {key if isinstance(key, tuple) else (key,): values})
 
     def set_each(self, table: Target, wanted: Mapping[Key, Values]) -> None:
-        """Values may stop short of the last columns, which then stay as they are."""
+        """Change rows, and record that. Values may stop short of the last columns, which then stay."""
         ids = [key[0] for key in wanted]
         check_unchanged(self.connection, ids * (table in _OF_A_FACE), ids * (table == "people"), self.id)
         before, after = TRACKED[table].read(self.connection, list(wanted)), {}

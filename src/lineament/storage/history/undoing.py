@@ -15,7 +15,7 @@ _Moves = dict[Target, dict[Key, tuple[Values, Values]]]  # each row as it is exp
 
 
 def undo(connection: Connection, number: int | None) -> int:
-    """The step's number. By default it is the latest that stands."""
+    """Take a step back, and give its number. By default it is the latest that stands."""
     latest = select(steps).where(STANDS, UNDOABLE).order_by(TURN.desc()).limit(1)
     step = _numbered(connection, number) if number is not None else connection.execute(latest).first()
     if not step:
@@ -33,7 +33,7 @@ def undo(connection: Connection, number: int | None) -> int:
 
 
 def redo(connection: Connection, number: int | None) -> int:
-    """The step's number. By default it is the one that was undone last."""
+    """Make a step again, and give its number. By default it is the one that was undone last."""
     latest = select(steps).where(~STANDS).order_by(steps.c.undone_in.desc()).limit(1)
     step = _numbered(connection, number) if number is not None else connection.execute(latest).first()
     if not step or not step.undone_in:
@@ -59,7 +59,7 @@ def _numbered(connection: Connection, number: int) -> Row:  # type: ignore[type-
 
 
 def _check_free(connection: Connection, step_id: int, is_later: ColumnElement[bool], verb: str) -> None:
-    """A later step rests on this one if it changed one of its rows, removed one of its people, or used its group."""
+    """Refuse if a later step changed one of this step's rows, removed one of its people, or used its group."""
     own, ours = changes.alias(), mentions.alias()
     later = select(steps.c.id, steps.c.action).where(STANDS, is_later).distinct()
     mine = select(own.c.target, own.c.key).where(own.c.step_id == step_id)

@@ -19,7 +19,7 @@ _HITS_HELD = 100  # for each probe, before the cutoff is raised
 
 @dataclass(frozen=True, eq=False)
 class Index:
-    """Rows are faces, grouped by person. It is never changed, so a search that holds one is not disturbed."""
+    """A gallery's named faces, a row each, by person. It never changes, so a search that holds one is undisturbed."""
 
     face_ids: Integers
     owners: Integers  # rising
@@ -49,7 +49,7 @@ class Index:
         return made
 
     def size(self) -> tuple[int, int]:
-        """People and faces."""
+        """The numbers of people and of faces."""
         gone = self.owners[self.rows_of(self.outdated)]
         return len(self.person_ids) - len(np.unique(gone)), len(self.owners) - len(gone)
 
@@ -160,7 +160,7 @@ class Ranking:
         return owners, np.concatenate([np.arange(each.start, each.stop) for each in rows_of_hits]), observed
 
     def _places(self, people: Integers) -> list[tuple[Index, slice]]:
-        """The last index that has a person's faces is right."""
+        """Each person's index and rows. Where several indexes have their faces, the last is right."""
         places: dict[int, tuple[Index, slice]] = {}
         for index in self.holding:
             starts, ends = (np.searchsorted(index.owners, people, side).tolist() for side in ("left", "right"))
@@ -201,7 +201,7 @@ def rank_people(layers: Sequence[Index], probes: Floats, top: int, scorer: Score
 
 
 def _scored(index: Index, probes: Floats, top: int, scorer: Scorer | None) -> Iterator[tuple[int, Floats]]:
-    """Blocks of face x probe."""
+    """Yield the scores in blocks of face x probe."""
     start, step, table = 0, max(_SCORES_AT_ONCE // len(probes), 256), index.likeness(scorer, probes)
     end = min(int(index.starts[min(_FIRST_PEOPLE * top, len(index.starts) - 1)]), 8 * step)
     while start < len(index.face_ids):

@@ -28,7 +28,7 @@ class _Held(NamedTuple):
 
 
 class LiveIndex:
-    """A change costs only the people whom it touched: they are searched apart, and their old rows passed over."""
+    """An index that follows a gallery. Changed people are searched apart, and their old rows passed over."""
 
     def __init__(self, database: Database) -> None:
         self._database, self._updating = database, threading.RLock()
@@ -104,7 +104,7 @@ class LiveIndex:
 
 
 def _merged(old: Index, new: Index) -> Index:
-    """The rows of `new` take the place of those that are outdated."""
+    """Merge two indexes. The rows of `new` take the place of those that are outdated."""
     ids, parts, last = old.outdated, [], 0
     edges = (np.searchsorted(index.owners, ids + after).tolist() for index in (old, new) for after in (0, 1))
     for start, end, new_start, new_end in zip(*edges, strict=True):

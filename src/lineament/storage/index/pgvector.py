@@ -32,7 +32,7 @@ def rank_in_database(database: Database, dimensions: int, probes: Floats, top: i
 
 
 def nearest_faces(connection: Connection, probe: Floats, most: int, scorer: Scorer | None) -> tuple[Integers, int]:
-    """Named or not, and how many faces there are."""
+    """The ids of the faces nearest to `probe`, named or not, and how many faces there are."""
     total, (query,) = count(connection, faces, IS_A_FACE), _queries(probe[np.newaxis], scorer)
     return np.array([face for face, _ in _nearest(connection, query, "true", 2 * most, total)], np.int64), total
 

@@ -60,7 +60,7 @@ def embeddings_of(connection: Connection, dimensions: int, ids: Iterable[int]) -
 
 
 def read_observed(connection: Connection, face_ids: Integers, embeddings: Floats) -> Observed:
-    """A face that is no longer there gets measures of zero. They make it blank, so it matches nobody."""
+    """Read faces' measures and cues. A face that is gone gets zeros, which make it blank, so it matches nobody."""
     measures, cues = (
         np.zeros((len(face_ids), len(Measures._fields))),
         np.tile(NO_CUES.astype(CUE_TYPE), (len(face_ids), 1)),

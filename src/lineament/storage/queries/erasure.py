@@ -46,7 +46,7 @@ def erased_from(connection: Connection, sha256: bytes, path: bytes) -> Erased:
 
 
 def remember(connection: Connection, sha256: bytes, path: bytes | None, gone: Erased) -> None:
-    """Under both keys, so that the marks follow a file that is moved, and then edited."""
+    """Store marks of erasure under a photo's content and its path, so they follow a file that is moved or edited."""
     for key in filter(None, (sha256, path)):
         rows = [(_key(key), *mark.shares, int(gone.nobody_left), mark.print) for mark in gone.marks]
         upsert(connection, erased, [dict(zip(erased.c.keys(), row, strict=True)) for row in rows])

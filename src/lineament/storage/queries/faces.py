@@ -110,7 +110,7 @@ def copy_face(connection: Connection, face_id: int, photo_id: int) -> None:
 
 
 def found_by_scan(connection: Connection, face_id: int) -> None:
-    """A face that someone added is there in its own right."""
+    """Mark a face that someone added as found by a scan too, so that an undo leaves it."""
     keep_face(connection, face_id)
     connection.execute(delete(placements).where(placements.c.face_id == face_id, placements.c.not_a_face == WITHDRAWN))
 
@@ -192,7 +192,7 @@ def five_point_crops(connection: Connection, ids: Iterable[int]) -> dict[int, by
 
 
 def count_alignments(connection: Connection) -> dict[str | None, int]:
-    """Under None, the faces that have no crop."""
+    """Count the crops by alignment. The faces that have none are under None."""
     query = select(crops.c.alignment, func.count()).select_from(faces.outerjoin(crops)).group_by(crops.c.alignment)
     return dict(connection.execute(query).all())
 

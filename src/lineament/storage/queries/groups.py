@@ -21,7 +21,7 @@ class Constraints:
 
 
 def list_groups(connection: Connection) -> list[Group]:
-    """The largest first."""
+    """List the groups, the largest first."""
     named = select(
         groups.c.id, func.count().label("confirmed"), func.count().label("size"), func.min(faces.c.id).label("first")
     )
@@ -152,7 +152,7 @@ def free_placements(connection: Connection) -> dict[int, int]:
 
 
 def replace_placements(connection: Connection, placed: list[tuple[int, int]]) -> None:
-    """Faces and their groups, in place of all that no correction holds."""
+    """Put faces in these groups, in place of every placement that no correction holds."""
     free = placements.c.pinned == 0, placements.c.not_a_face == 0
     held = {(row[0], row[1]) for row in connection.execute(select(*placements.c["face_id", "group_id"]).where(*free))}
     for some in in_parts(face_id for face_id, _ in held - {*placed}):

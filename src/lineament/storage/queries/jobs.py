@@ -22,7 +22,7 @@ def change_job(connection: Connection, job_id: int, **columns: object) -> None:
 
 
 def read_jobs(connection: Connection, job_id: int | None = None) -> list[Row[*tuple[Any, ...]]]:
-    """The latest first."""
+    """Read one job or all, the latest first."""
     query = select(jobs).order_by(jobs.c.id.desc())
     return list(connection.execute(query if job_id is None else query.where(among(jobs.c.id, [job_id]))))
 

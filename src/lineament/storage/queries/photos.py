@@ -39,12 +39,12 @@ def photo_row(connection: Connection, photo_id: int) -> PhotoRow | None:
 
 
 def with_content(connection: Connection, sha256: bytes) -> list[PhotoRow]:
-    """The newest first."""
+    """The photos with this content, the newest first."""
     return _rows(connection, _WITH_CONTENT, sha256=sha256)
 
 
 def at_path(connection: Connection, path: bytes) -> list[PhotoRow]:
-    """The newest first. At most one of them is not missing."""
+    """The photos recorded at this path, the newest first. At most one of them is not missing."""
     endings = [path[start:] for start in range(len(path)) if not start or path[start - 1] == ord(os.sep)]
     return [row for row in _rows(connection, _ENDING_IN, endings=endings) if row.path == path]
 

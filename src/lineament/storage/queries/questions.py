@@ -27,7 +27,7 @@ _MEMBERS = select(placements.c.face_id, placements.c.group_id).where(
 
 
 def replace_hints(connection: Connection, near: list[tuple[int, int]]) -> None:
-    """Faces, each with a group that it did not join but may belong to."""
+    """Store the hints: faces, each with a group that it did not join but may belong to."""
     connection.execute(delete(hints))
     if near:
         present: Select[int, int] = select(faces.c.id, bindparam("number")).where(faces.c.id == bindparam("face"))

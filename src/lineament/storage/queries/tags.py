@@ -14,7 +14,7 @@ _EXISTS = select(faces.c.id).where(faces.c.id == bindparam("face"))
 
 
 class Seen(NamedTuple):
-    """Digests."""
+    """The digests of the name and the file that a region was last seen with."""
 
     name: bytes
     file: bytes | None

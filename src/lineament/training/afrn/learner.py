@@ -17,7 +17,7 @@ from lineament.training.task import BaseLearner, weighted_total
 
 
 def narrowed_pairs(model: Model, step: int, narrowing: int) -> int:
-    """K falls by the same factor each step. A pair that is dropped gets no gradient of its own, so all start in."""
+    """The pairs to keep at a step. It falls from all to K by a fixed factor, as a dropped pair gets no gradient."""
     left = max(1 - (step + 1) / max(narrowing, 1), 0)
     return round(model.kept_pairs * float((model.blocks**2 / model.kept_pairs) ** left))
 
@@ -84,7 +84,7 @@ class Learner(BaseLearner):
         }
 
     def _whole_batch(self, part: Tensor) -> Tensor:
-        """Every process sees all the triplets, so the losses do not depend on how many there are."""
+        """Gather a tensor from every process, so that the losses do not depend on how many there are."""
         if self.trainer.world_size == 1:
             return part
         return cast(Tensor, self.all_gather(part, sync_grads=part.requires_grad)).flatten(0, 1)

@@ -69,7 +69,7 @@ def build_caption_network(model: CaptionModel) -> tuple[CaptionNetwork, Tokenize
 
 
 def word_tokenizer(captions: Iterable[str]) -> Tokenizer:
-    """The BiLSTM's: lower-case runs of letters and digits, with one token for all that the captions lack."""
+    """Make the BiLSTM's tokenizer: lower-case runs of letters and digits, and one token for all other words."""
     tokenizer = Tokenizer(models.WordLevel(unk_token="[UNK]"))
     tokenizer.normalizer = normalizers.Lowercase()
     tokenizer.pre_tokenizer = pre_tokenizers.Split(Regex(r"[^\p{L}\p{N}]+"), "removed")

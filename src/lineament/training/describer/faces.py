@@ -65,7 +65,7 @@ def _stored(all_traits: list[dict[str, bool]]) -> Tensor:
 
 
 def worn(thumbnails: Tensor) -> Tensor:
-    """CelebA-HQ is sharp, bright and in colour, and users' photos are not."""
+    """Soften, fade and shift thumbnails, since CelebA-HQ is sharp, bright and in colour, and users' photos are not."""
     count, side = len(thumbnails), thumbnails.shape[1]
 
     def uniform(low: float, high: float, channels: int = 1) -> Tensor:

@@ -110,7 +110,7 @@ class DescriberTask:
 
 
 def traits_loss(logits: Tensor, targets: Tensor) -> Tensor:
-    """Over the targets that are known."""
+    """The binary cross-entropy over the targets that are known."""
     known = targets.isfinite()
     losses = functional.binary_cross_entropy_with_logits(logits, targets.nan_to_num(), reduction="none")
     return losses[known].sum() / known.sum().clamp(min=1)

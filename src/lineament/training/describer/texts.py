@@ -57,7 +57,7 @@ def _noise_words(encoder: TextEncoder) -> list[str]:
 
 
 def _random_description(writer: Writer, random: Random) -> Written:
-    """Traits are drawn apart from one another, so that none can be guessed from the rest."""
+    """Write a description of traits that are drawn independently, so that none can be guessed from the rest."""
     traits = {trait: random.random() < (0.5 if trait in ("male", "young") else 0.72) for trait in TRAITS}
     allowed = senses_of(traits | {"elderly": not traits["young"]})
     senses = random.sample(sorted(allowed - {"male", "-male"}), random.choice([0, 1, 1, 2, 2, 3, 3, 4, 5, 7]))

@@ -58,7 +58,7 @@ def export_detector(path: Path | None, name: str, draft: Path) -> DetectorCard:
 
 
 def _for_any_size(content: bytes) -> bytes:
-    """The exporter fixes each output's number of cells at its example's."""
+    """Free each output's number of cells, which the exporter fixes at its example's."""
     model = onnx.load_from_string(content)
     shapes = {node.input[1] for node in model.graph.node if node.op_type == "Reshape"}
     for stored in model.graph.initializer:

@@ -54,7 +54,7 @@ class ViewPairs(Dataset[Batch]):
 
 
 def _completed(crop: Pixels, donor: Pixels) -> Pixels:
-    """A photo that was cut off at the lips gets another's chin, so that a black edge does not become the rule."""
+    """Fill a crop's missing chin from another's, so that a black edge does not become the rule."""
     outside = cv2.morphologyEx(
         (cv2.cvtColor(crop, cv2.COLOR_RGB2GRAY) < 8).view(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3))
     )

@@ -83,7 +83,7 @@ def _add_entries() -> None:
 
 
 def _add_regions() -> None:
-    """A region that an earlier release wrote for an upright photo is its face's box."""
+    """Fill the table of regions. One that an earlier release wrote for an upright photo is its face's box."""
     key = Column("key", LargeBinary, primary_key=True)
     regions = op.create_table("regions", _part_of("faces", "face_id", primary_key=True), key)
     op.create_index("regions_by_key", "regions", ["key"])
