@@ -123,3 +123,10 @@ def test_postgresql_against_a_file(run, postgres):
 def test_ray_against_threads(run, places, isolated):
     ran = isolated([sys.executable, FOLDER / "ray_speed.py", places["lfw"]], places["work"])
     assert re.search(rf"250 px: {NUMBER} a second", ran.stdout)
+
+
+def test_the_command_fits_a_whole_calibration_to_the_public_layout(cli, places):
+    assert cli("calibrate", "--public", places["data"], "-o", "c.json").code == 0
+    portraits, options = places["data"] / "mm-celeba-hq/image", ("--face", "central", "--calibration", "c.json")
+    # These are of its test people, with four photos each.
+    assert [cli("verify", portraits / "40.jpg", portraits / f"{n}.jpg", *options).code for n in (41, 44)] == [0, 1]
