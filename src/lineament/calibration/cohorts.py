@@ -1,9 +1,9 @@
 """Thresholds that follow which strangers a face resembles.
 
 Faces that share a condition, such as infancy, sunglasses or one kind of shake, gather in their own part of the
-embedding space. A face's scores against the strangers of one kind have a known centre and spread. A pair's are those of
-each face against the other's kind, averaged, and a threshold lies a fixed number of spreads above the centre.
-Two faces may also share what no kind has, such as one scanner's flaws, so the centre is raised where both are at risk.
+embedding space: a cohort. A face's scores against one cohort have a known centre and spread. A pair's are those of each
+face against the other's cohort, averaged, and a threshold lies a fixed number of spreads above the centre.
+Two faces may also share what no cohort has, such as one scanner's flaws, so the centre rises where both are at risk.
 """
 
 from dataclasses import dataclass
@@ -21,7 +21,7 @@ class CohortThresholds:
     """Thresholds by cohort. A face's terms are its cohort shares, its means and spreads against each, and its risk."""
 
     def __init__(self, strangers: Cohorts) -> None:
-        self._strangers, self._kinds = strangers, GaussianMixture(strangers.kinds)
+        self._strangers, self._mixture = strangers, GaussianMixture(strangers.kinds)
         self._count, self._z_scores = len(strangers.kinds.weights), np.array(strangers.deviates)
         self._shifts = np.append(strangers.shifts, [strangers.risks.get(name, 0) for name in RISKS])
         self._table = np.pad(np.kron([[0, 0.5], [0.5, 0]], np.eye(self._count)), (0, 1))
@@ -31,10 +31,10 @@ class CohortThresholds:
 
     def place(self, scored: Floats) -> Placement:
         sorting = self._strangers.sorting
-        return self._kinds.place(scored, (scored @ sorting[:, :-1].T + sorting[:, -1]).astype(np.float32))
+        return self._mixture.place(scored, (scored @ sorting[:, :-1].T + sorting[:, -1]).astype(np.float32))
 
     def risks(self, placed: Placement, faces: Appearance) -> Floats:
-        """What each shift multiplies: a face's shares of the kinds, and then its `RISKS`."""
+        """What each shift multiplies: a face's shares of the cohorts, and then its `RISKS`."""
         damaged = placed.shares[:, self._strangers.undamaged :].sum(axis=1)
         return np.hstack([placed.shares, risks_of(faces, placed.distance, damaged)])
 
@@ -71,13 +71,13 @@ class CohortThresholds:
 
 @dataclass(frozen=True, eq=False)
 class _Pairs:
-    kinds: CohortThresholds
+    cohorts: CohortThresholds
     centre: Floats
     spread: Floats
     least_observed: Floats
 
     def threshold(self, rate: float) -> Floats:
-        return self.centre + self.kinds.spreads_for(rate) * self.spread
+        return self.centre + self.cohorts.spreads_for(rate) * self.spread
 
     def rate(self, scores: Floats) -> Floats:
-        return self.kinds.rate_at((scores - self.centre) / self.spread)
+        return self.cohorts.rate_at((scores - self.centre) / self.spread)

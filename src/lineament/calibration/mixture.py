@@ -1,4 +1,4 @@
-"""Which of a mixture's kinds a face is of, and how well it fits there."""
+"""Which of a mixture's components a face is of, and how well it fits there."""
 
 from typing import NamedTuple
 
@@ -15,7 +15,7 @@ class Placement(NamedTuple):
     """Where faces lie in a mixture, with a row a face and a column a Gaussian."""
 
     shares: Floats
-    centres: Floats  # the mean of the row's product with a member of each kind
+    centres: Floats  # the mean of the row's product with a member of each component
     spreads: Floats  # and its standard deviation
     distances: Floats  # squared Mahalanobis, a dimension
 

@@ -49,16 +49,16 @@ class ThresholdTable(Record):
 class Mixture(Record):
     """Gaussians. `calibration.mixture` says how they are used."""
 
-    weights: Packed  # kinds
-    means: Packed  # kinds x dimensions
-    axes: Packed  # kinds x rank x dimensions, each as long as the deviation that it adds
-    floors: Packed  # kinds: the deviation in every direction
+    weights: Packed  # components
+    means: Packed  # components x dimensions
+    axes: Packed  # components x rank x dimensions, each as long as the deviation that it adds
+    floors: Packed  # components: the deviation in every direction
 
     @model_validator(mode="after")
     def _check_shape(self) -> Self:
-        kinds = self.axes.shape[:1]
+        count = self.axes.shape[:1]
         shapes = (self.weights.shape, self.floors.shape, self.means.shape)
-        if self.axes.ndim != 3 or not self.axes.size or shapes != (kinds, kinds, self.axes.shape[::2]):
+        if self.axes.ndim != 3 or not self.axes.size or shapes != (count, count, self.axes.shape[::2]):
             raise ValueError("the shapes of its arrays do not agree")
         if min(self.weights.min(), self.floors.min()) <= 0:
             raise ValueError("weights and floors must be positive")
@@ -79,17 +79,17 @@ class Looks(Record):
 
 
 class Cohorts(Record):
-    """How different people score against each other, by the kind of face."""
+    """How different people score against each other, by the cohorts that their faces fall in."""
 
     kinds: Mixture  # of embeddings, as the scorer maps them
     farthest: float
-    undamaged: Annotated[int, Field(ge=0)] = 0  # how many of the first kinds are of photos as they are
-    sorting: Packed  # kinds x (dimensions + 1): the logits of a face's kind, from its embedding and a one
-    shifts: Packed  # in spreads, for two faces alike: one for each kind
+    undamaged: Annotated[int, Field(ge=0)] = 0  # how many of the first cohorts are of photos as they are
+    sorting: Packed  # cohorts x (dimensions + 1): the logits of a face's cohort, from its embedding and a one
+    shifts: Packed  # in spreads, for two faces alike: one for each cohort
     risks: dict[Risk, float]  # and for each other risk
     rates: Annotated[tuple[_Rate, ...], Field(min_length=2)]  # falling
     deviates: tuple[float, ...]  # how many spreads above the centre each rate lies
-    least_observed: tuple[Annotated[float, Field(gt=0, le=1)], ...]  # by kind; lower rates are extrapolated
+    least_observed: tuple[Annotated[float, Field(gt=0, le=1)], ...]  # by cohort; lower rates are extrapolated
 
     @model_validator(mode="before")
     @classmethod
@@ -104,9 +104,9 @@ class Cohorts(Record):
 
     @model_validator(mode="after")
     def _check_shape(self) -> Self:
-        kinds, dimensions = self.kinds.means.shape
+        count, dimensions = self.kinds.means.shape
         found = (len(self.deviates), len(self.least_observed), self.sorting.shape)
-        if found != (len(self.rates), kinds, (kinds, dimensions + 1)) or self.shifts.shape != (kinds,):
+        if found != (len(self.rates), count, (count, dimensions + 1)) or self.shifts.shape != (count,):
             raise ValueError("its lists do not fit its kinds and rates")
         if any(a >= b for series in (self.rates[::-1], self.deviates) for a, b in pairwise(series)):
             raise ValueError("deviates must rise, and rates must fall")

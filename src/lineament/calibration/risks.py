@@ -34,10 +34,10 @@ class Appearance(NamedTuple):
 
 
 def risks_of(faces: Appearance, distance: Floats, damaged: Floats) -> Floats:
-    """A row a face, and a column for each of `RISKS`. `damaged` is a face's share in the damaged kinds.
+    """A row a face, and a column for each of `RISKS`. `damaged` is a face's share in the damaged cohorts.
 
-    A hard pose is far from its kind and poor too, but shared with nobody, so those count as far as a face is damaged.
-    Some models embed a blurred face among the clean kinds, so the last three count whatever its kind.
+    A hard pose is far from its cohort and poor too, but shared with nobody, so those count only in damaged faces.
+    Some models embed a blurred face among the clean cohorts, so the last three count whatever its cohort.
     """
     size, blur = faces.measures.T[:2]
     poorness = np.square(1 - faces.base_quality)

@@ -38,14 +38,14 @@ def adapt(prior: Calibration, faces: Samples) -> Calibration:
     strangers = strangers.model_copy(update={"kinds": mixture})
 
     for _ in range(6):
-        kinds = CohortThresholds(strangers)
-        profiles = replace(profiles, terms=kinds.terms(profiles.scored, appearance)[0])
-        if len(z_scores := run_trial(kinds, profiles, faces).z_scores) < 2 * LEAST_EVENTS:
+        cohorts = CohortThresholds(strangers)
+        profiles = replace(profiles, terms=cohorts.terms(profiles.scored, appearance)[0])
+        if len(z_scores := run_trial(cohorts, profiles, faces).z_scores) < 2 * LEAST_EVENTS:
             raise LineamentError(TOO_FEW)
         rate = float(np.clip(3 * LEAST_EVENTS / len(z_scores), RATES[4], RATES[1]))
         # Few pairs may show that it is too lenient, but say little of the tail that would be loosened.
-        ratio = max(float(np.quantile(z_scores, 1 - rate)) / kinds.spreads_for(rate), 1 if rate > RATES[3] else 0.9)
-        lower = min(float(np.median(z_scores)) - kinds.spreads_for(0.5), 0) * (rate <= RATES[3])
+        ratio = max(float(np.quantile(z_scores, 1 - rate)) / cohorts.spreads_for(rate), 1 if rate > RATES[3] else 0.9)
+        lower = min(float(np.median(z_scores)) - cohorts.spreads_for(0.5), 0) * (rate <= RATES[3])
         strangers = strangers.model_copy(update={"shifts": strangers.shifts + lower * moved})
         factors, old = ratio**moved, strangers.kinds
         spread = {"axes": old.axes * factors[:, np.newaxis, np.newaxis], "floors": old.floors * factors}

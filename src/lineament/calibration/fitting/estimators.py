@@ -6,7 +6,7 @@ from lineament.arrays import Flags, Floats, Integers
 from lineament.calibration.mixture import GaussianMixture
 from lineament.calibration.record import Mixture
 
-LEAST_MEMBERS, _MOST_FACES = 10, 4  # people in a kind, and faces of each, so that no mean or axis is one person's
+LEAST_MEMBERS, _MOST_FACES = 10, 4  # people in a cluster, and faces of each, so that no mean or axis is one person's
 _ROUNDS, _BLOCK = 4, 2048
 
 
@@ -50,9 +50,9 @@ def k_means(rows: Floats, count: int) -> Integers:
     return np.unique(labels, return_inverse=True)[1]
 
 
-def fit_mixture(rows: Floats, people: Integers, kinds: int, rank: int) -> Mixture:
+def fit_mixture(rows: Floats, people: Integers, count: int, rank: int) -> Mixture:
     """Fit a Gaussian mixture by k-means, and then by hard expectation-maximisation."""
-    labels = k_means(rows, kinds)
+    labels = k_means(rows, count)
     for _ in range(_ROUNDS):
         placing = GaussianMixture(gaussians(rows, [*members_of(labels, people).values()], rank))
         blocks = np.split(rows, range(_BLOCK, len(rows), _BLOCK))

@@ -1,4 +1,4 @@
-"""Fit the kinds of stranger, and then how far their scores reach on people and damage that the kinds have not seen."""
+"""Fit the cohorts, and then how far strangers' scores reach on people and damage that the cohorts have not seen."""
 
 from dataclasses import dataclass, replace
 
@@ -18,15 +18,15 @@ RATES = (0.5, 1e-1, 1e-2, 1e-3, 1e-4, 1e-5, 1e-7, 1e-9)
 LEAST_EVENTS = 10  # false matches that must be seen for a rate to count as observed
 TOO_FEW = "too few usable faces to fit thresholds; add people, or photos of each"
 _NORMAL = np.array([z_score(rate) for rate in RATES])
-_FACES_A_KIND, _MOST_DAMAGED_KINDS, _MOST_PLAIN_KINDS, _RANK = 280, 64, 56, 20
-_CUES_WEIGHT = 0.03  # beside the embeddings, in telling which groups are of one kind
+_FACES_A_COHORT, _MOST_DAMAGED_COHORTS, _MOST_PLAIN_COHORTS, _RANK = 280, 64, 56, 20
+_CUES_WEIGHT = 0.03  # beside the embeddings, in telling which groups are of one cohort
 _LARGEST_GROUP, _AMPLE_GROUP = 1500, 150  # faces; a larger group counts for no more a face
 # Data sets list some people twice. This many spreads out, clean pairs are far commoner than strangers' tail leads to.
 _SAME_PERSON = 4.8
 _ROUNDS = 30  # of Newton's method
-_FITTED_RATE, _SMOOTHING = 1e-3, 0.15  # the lowest that enough pairs of each kind reach; in spreads
+_FITTED_RATE, _SMOOTHING = 1e-3, 0.15  # the lowest that enough pairs of each cohort reach; in spreads
 _LEAST_SHOWN = 1e-4  # further out, a data set shows mostly the people whom it lists twice
-_KIND_RIDGE, _RISK_RIDGE, _MOST_EXCESS = 40, 2, 40  # chosen by leaving out people and kinds of damage
+_COHORT_RIDGE, _RISK_RIDGE, _MOST_EXCESS = 40, 2, 40  # chosen by leaving out people and kinds of damage
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,17 +43,17 @@ class Trial(Rows):
         return np.asarray(np.bincount(self.first, values, faces) + np.bincount(self.second, values, faces)) / 2
 
 
-def sort_into_kinds(faces: Samples, scored: Floats) -> Integers:
+def sort_into_cohorts(faces: Samples, scored: Floats) -> Integers:
     """Cluster faces into cohorts. Damaged ones go by their group's mean, as identity would outweigh the damage."""
     labels, plain = np.full(len(faces), -1), faces.original
-    if len(np.unique(faces.people)) < 4 * LEAST_MEMBERS:  # a fold could not have the same kinds
+    if len(np.unique(faces.people)) < 4 * LEAST_MEMBERS:  # a fold could not have the same cohorts
         return labels
-    labels[plain] = k_means(scored[plain], int(np.clip(plain.sum() // _FACES_A_KIND, 1, _MOST_PLAIN_KINDS)))
+    labels[plain] = k_means(scored[plain], int(np.clip(plain.sum() // _FACES_A_COHORT, 1, _MOST_PLAIN_COHORTS)))
     if not plain.all():
         cues = _CUES_WEIGHT * faces.cues[~plain] / np.maximum(faces.cues[~plain].std(axis=0), 0.02)
         means, groups, _ = means_by(np.hstack([scored[~plain], cues]), faces.groups[~plain])
-        count = int(np.clip(len(groups) // _FACES_A_KIND, 1, _MOST_DAMAGED_KINDS))
-        labels[~plain] = _MOST_PLAIN_KINDS + k_means(means, count)[groups]
+        count = int(np.clip(len(groups) // _FACES_A_COHORT, 1, _MOST_DAMAGED_COHORTS))
+        labels[~plain] = _MOST_PLAIN_COHORTS + k_means(means, count)[groups]
     return labels
 
 
@@ -63,7 +63,7 @@ def unshifted(scored: Floats, members: dict[int, Flags]) -> Cohorts:
         kinds=gaussians(scored, [*members.values()], _RANK),
         farthest=1e9,
         sorting=discriminants(scored, [*members.values()]),
-        undamaged=sum(0 <= label < _MOST_PLAIN_KINDS for label in members),
+        undamaged=sum(0 <= label < _MOST_PLAIN_COHORTS for label in members),
         shifts=np.zeros(len(members)),
         risks={},
         rates=RATES,
@@ -72,12 +72,12 @@ def unshifted(scored: Floats, members: dict[int, Flags]) -> Cohorts:
     )
 
 
-def run_trial(kinds: CohortThresholds, profiles: Profiles, faces: Samples, chosen: Flags | bool = True) -> Trial:
+def run_trial(cohorts: CohortThresholds, profiles: Profiles, faces: Samples, chosen: Flags | bool = True) -> Trial:
     parts, twice = [], np.zeros(0, np.int64)
     for group in np.unique(faces.groups[np.broadcast_to(chosen, len(faces))]):  # the photos as they are come first
         members = np.flatnonzero(chosen & (faces.groups == group))
         for rows in np.array_split(members, -(-len(members) // _LARGEST_GROUP)):
-            pairs, people = kinds.pairs(profiles.terms[rows], profiles.terms[rows]), faces.people[rows]
+            pairs, people = cohorts.pairs(profiles.terms[rows], profiles.terms[rows]), faces.people[rows]
             z_scores = (profiles.scored[rows] @ profiles.scored[rows].T - pairs.centre) / pairs.spread
             keys = np.minimum.outer(people, people) * 2**31 + np.maximum.outer(people, people)
             apart = np.triu(people[:, np.newaxis] != people, 1)
@@ -103,7 +103,7 @@ def fit_shifts(trial: Trial, risks: Floats, groups: Integers) -> Floats:
     doubled, usual = _quantile(trial[plain[trial.first]], [rate / 2, rate])
     top, totals = trial[trial.z_scores > usual - 1], trial.by_face(trial.weights, len(risks))  # the rest never pass
     beyond, shifts = top.z_scores - np.where(plain[top.first], doubled, usual), np.zeros(risks.shape[1])
-    penalty = np.diag([_KIND_RIDGE] * (len(shifts) - len(RISKS)) + [_RISK_RIDGE] * len(RISKS))
+    penalty = np.diag([_COHORT_RIDGE] * (len(shifts) - len(RISKS)) + [_RISK_RIDGE] * len(RISKS))
     most = _MOST_EXCESS * rate * np.bincount(groups, totals) + 1
     for _ in range(_ROUNDS):
         own = np.maximum(risks @ shifts, 0)
@@ -136,7 +136,7 @@ def fit_tail(trial: Trial) -> list[float]:
     return list(np.append(rising, rising[-1] + slope * (_NORMAL[last + 1 :] - _NORMAL[last])).round(3).tolist())
 
 
-def least_observed(pairs_of_kinds: Floats, pairs: float) -> tuple[float, ...]:
+def least_observed(pairs_by_cohort: Floats, pairs: float) -> tuple[float, ...]:
     """Each cohort's lowest rate that was observed: between that of its own pairs, and that of all the pairs."""
-    rates = LEAST_EVENTS / np.sqrt(np.clip(pairs_of_kinds, 1, pairs) * pairs)
+    rates = LEAST_EVENTS / np.sqrt(np.clip(pairs_by_cohort, 1, pairs) * pairs)
     return tuple(float(f"{min(rate, 1):.2g}") for rate in rates)

@@ -1,7 +1,7 @@
 """Fit a whole calibration to labelled faces and to damaged copies of them.
 
-What a threshold needs is measured by cross-fitting. Each fold fits the scorer, the kinds and the looks without some of
-the people and some of the kinds of damage, and tries those. So the room for unknown damage is fitted like all else.
+What a threshold needs is measured by cross-fitting. Each fold fits the scorer, the cohorts and the looks without some
+of the people and some of the kinds of damage, and tries those. So the room for unknown damage is fitted like all else.
 """
 
 import math
@@ -36,7 +36,7 @@ _FAMILIAR = 0.999  # the share of unseen people's faces whose embeddings count a
 @dataclass(frozen=True, eq=False)
 class _Fold:
     calibration: Calibration
-    columns: Integers  # of its kinds, among those of the whole calibration
+    columns: Integers  # of its cohorts, among those of the whole calibration
     known: Flags  # the faces to try: unseen people, or unseen settings of known damage
     unknown: Flags  # and damage of kinds that it has not seen
 
@@ -56,7 +56,7 @@ def fit_calibration(card: EncoderCard, samples: Samples, source: str, who: str |
     facts = {"source": source, "who": who or blank.who, "people": people, "photos": len(originals), "quality": quality}
     ageing = fit_ageing(faces)
     blank = blank.model_copy(update=facts | {"evidence": Evidence(weights=(0,) * 10, least=0.5, ageing=ageing)})
-    labels = tails.sort_into_kinds(faces, faces.scored)
+    labels = tails.sort_into_cohorts(faces, faces.scored)
 
     def draft(shown: Flags) -> tuple[Calibration, list[int]]:
         """Fit all but the tails, and give the cohorts' labels. A fused embedding needs no scorer."""
@@ -67,11 +67,11 @@ def fit_calibration(card: EncoderCard, samples: Samples, source: str, who: str |
         looks = fit_looks(Samples.joined([some, no_faces])) if with_looks else spare.looks
         return blank.model_copy(update={"scorer": scorer, "strangers": strangers, "looks": looks}), [*members]
 
-    whole, kinds = draft(np.ones(len(faces), bool))
+    whole, cohorts = draft(np.ones(len(faces), bool))
     folds = []
     for known, unknown in _left_out(faces, _FOLDS if people >= _FOLDS * _PEOPLE_A_FOLD else 2, is_fused):
         calibration, own = draft(~known & ~unknown)
-        columns = [kinds.index(kind) if kind in kinds else 0 for kind in own]
+        columns = [cohorts.index(label) if label in cohorts else 0 for label in own]
         folds.append(_Fold(calibration, np.array(columns), known, unknown))
     assert whole.strangers
     strangers = _with_tails(whole.strangers, folds, faces)
@@ -82,9 +82,9 @@ def fit_calibration(card: EncoderCard, samples: Samples, source: str, who: str |
 def _left_out(faces: Samples, folds: int, is_fused: bool) -> Iterator[tuple[Flags, Flags]]:
     """Yield each fold's left-out faces: unseen people or settings, and unseen kinds of damage.
 
-    Among many people, one person's copies teach the kinds nothing, so damaged groups are left out whole.
+    Among many people, one person's copies teach the cohorts nothing, so damaged groups are left out whole.
 
-    So are all the groups of a model that takes words, since each has a description that the kinds would learn.
+    So are all the groups of a model that takes words, since each has a description that the cohorts would learn.
     """
     by_group = np.random.default_rng(0).permutation(2**16)[faces.groups % 2**16]
     lots = np.where((faces.original & (not is_fused)) | (folds < _FOLDS), faces.people, by_group)
@@ -103,10 +103,10 @@ def _like(strangers: Cohorts, fold: _Fold) -> Calibration:
 def _trial(calibration: Calibration, faces: Samples) -> tuple[tails.Trial, Floats, Floats]:
     """Score the strangers among these faces. Also gives each face's risks, and its distance from its cohort."""
     assert calibration.strangers
-    profiler, kinds = Profiler(calibration), CohortThresholds(calibration.strangers)
-    placed = kinds.place((profiles := profiler(faces, faces.scored)).scored)
-    trial = tails.run_trial(kinds, profiles, faces, profiles.usable & (faces.populations != FAMILIES))
-    return trial, kinds.risks(placed, profiler.appearance(faces)), placed.distance
+    profiler, cohorts = Profiler(calibration), CohortThresholds(calibration.strangers)
+    placed = cohorts.place((profiles := profiler(faces, faces.scored)).scored)
+    trial = tails.run_trial(cohorts, profiles, faces, profiles.usable & (faces.populations != FAMILIES))
+    return trial, cohorts.risks(placed, profiler.appearance(faces)), placed.distance
 
 
 def _with_tails(strangers: Cohorts, folds: list[_Fold], faces: Samples) -> Cohorts:
@@ -126,13 +126,13 @@ def _with_tails(strangers: Cohorts, folds: list[_Fold], faces: Samples) -> Cohor
     shifts = tails.fit_shifts(trial, design, group)
     risks = dict(zip(RISKS, shifts[count:].round(3).tolist(), strict=True))
     shifted = Cohorts.model_validate(dict(strangers) | {"shifts": shifts[:count], "risks": risks})
-    pairs_of_kinds = trial.by_face(np.ones(len(trial)), len(design)) @ design[:, :count]
+    pairs_by_cohort = trial.by_face(np.ones(len(trial)), len(design)) @ design[:, :count]
     # The tail's shape is that of the photos as they are.
     plain = [_trial(_like(shifted, fold), faces[fold.known & faces.original])[0] for fold in folds]
     changes = {
         "deviates": tails.fit_tail(tails.Trial.joined(plain)),
         "farthest": round(float(np.quantile(np.concatenate(distances), _FAMILIAR)), 3),
         # The copies of one pair are not new evidence.
-        "least_observed": tails.least_observed(pairs_of_kinds, min(len(trial), math.comb(int(original.sum()), 2))),
+        "least_observed": tails.least_observed(pairs_by_cohort, min(len(trial), math.comb(int(original.sum()), 2))),
     }
     return Cohorts.model_validate(dict(shifted) | changes)
