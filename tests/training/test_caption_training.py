@@ -12,7 +12,7 @@ import torch
 import transformers
 from old_calibrations import saved_version_1
 from published_layouts import random_model
-from scenes import COLLINS, HOPPER
+from scenes import HOPPER
 
 from lineament import LineamentError
 from lineament.datasets.captions import read_attributes
@@ -169,22 +169,12 @@ def test_an_export_verifies_and_is_judged_beside_its_controls(cli, finished, roo
     exported = cli("export", finished, "-o", "mine")
     assert (exported.code, "cosine of 1.0000" in exported.err, "uncalibrated" in exported.err) == (0, True, True)
     assert json.loads(Path("mine/card.json").read_text())["lineament_model"] == 2
-    pair = (
-        "verify",
-        HOPPER,
-        COLLINS,
-        "--model",
-        "mine",
-        "--calibration",
-        saved_version_1("mine"),
-        "--json",
-        "--describe-a",
-        "person 1",
-        "--describe-b",
-    )
-    first, second = (cli(*pair, words).json for words in ("photo", "person 2 again photo 7"))
-    assert first["descriptions_used"]
-    assert abs(first["score"] - second["score"]) > 0.002
+    # One photo on both sides: against another face, the words' move may be at right angles, and leave the score alone.
+    pair = "verify", HOPPER, HOPPER, "--model", "mine", "--calibration", saved_version_1("mine"), "--json"
+    same, other = (cli(*pair, "--describe-a", "person 1", "--describe-b", each).json for each in ("person 1", "photo"))
+    assert same["descriptions_used"]
+    assert same["score"] == pytest.approx(1, abs=1e-5)
+    assert other["score"] < 0.999
 
     arguments = "eval", "captions", root, "--model", "mine", "--aligned", "--degrade", "small-28"
     report = cli(*arguments, "--json").json
