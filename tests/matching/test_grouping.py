@@ -1,3 +1,5 @@
+import cProfile
+import pstats
 from pathlib import Path
 
 import numpy as np
@@ -45,8 +47,12 @@ def test_lookalikes_in_one_photo_stay_apart_but_a_collage_splits_no_group():
     assert (grouped(alike, photos=[0, 0, *range(1, 9)]) == 0).sum() >= 9
 
 
-def test_thousands_of_copies_make_one_group():
-    assert set(grouped(np.ones((3000, 8)))) == {0}
+@pytest.mark.parametrize("pictures", [1, 3])
+def test_thousands_of_copies_group_with_work_that_grows_linearly(pictures):
+    with cProfile.Profile() as profile:
+        labels = grouped(np.eye(8)[np.arange(3000) % pictures])
+    assert np.array_equal(labels, np.arange(3000) % pictures)
+    assert pstats.Stats(profile).total_calls < 3000 * 200
 
 
 def test_anchors_hold_together_and_apart_and_bars_keep_out():

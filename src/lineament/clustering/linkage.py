@@ -107,18 +107,19 @@ class _Linkage:
             for first, other, margin in self._partners(stale, active):
                 nearest[first], margins[first] = other, margin
             active = active[nearest[active] != ALONE]
-            changed, gone = set[int](), set[int]()
+            changed, gone = set[int](), dict[int, int]()
             for first in active[np.argsort(-margins[active], kind="stable")].tolist():
-                other = int(nearest[first])
-                if first in changed or other in gone:
+                if first in changed:
                     continue
+                other = int(nearest[first])
+                while other in gone:  # copies all choose the same one, and follow it into its group
+                    other = gone[other]
                 # The best pair of a round always joins, so that rounding cannot stall the search.
-                if (other not in changed and (nearest[other] == first or not changed)) or self._are_copies(
-                    first, other
-                ):
+                is_due = other not in changed and (nearest[other] == first or not changed)
+                if is_due or self._are_copies(first, other):
                     self._merge(first, other)
                     changed |= {first, other}
-                    gone.add(first)
+                    gone[first] = other
             touched = np.array(list(changed), np.int64)
             active = np.setdiff1d(np.union1d(active, touched), np.array(list(gone), np.int64))
             stale = active[np.isin(active, touched) | np.isin(nearest[active], touched)]
