@@ -94,15 +94,15 @@ def test_a_run_learns_logs_its_curves_and_leaves_the_frozen_trunk_alone(finished
 
 
 def test_a_killed_run_resumes_to_the_weights_of_an_unbroken_one(cli, tiny):
-    arguments = "train", tiny, "schedule.steps=400", "machine.save_every=200", "machine.log_every=100"
+    arguments = "train", tiny, "schedule.steps=200", "machine.save_every=100", "machine.log_every=50"
     with subprocess.Popen(command(*arguments, "schedule.steps=99999", "-o", "killed")) as process:
         while not os.path.exists("killed/last.ckpt") and process.poll() is None:
             time.sleep(0.01)
         process.kill()
-    assert "resuming at step 200" in cli(*arguments, "-o", "killed").err
+    assert "resuming at step 100" in cli(*arguments, "-o", "killed").err
     assert cli(*arguments, "-o", "unbroken").code == 0
     torch.testing.assert_close(weights("killed"), weights("unbroken"))
-    assert [row["step"] for row in curves("killed")] == ["100", "200", "300", "400"]
+    assert [row["step"] for row in curves("killed")] == ["50", "100", "150", "200"]
     assert "already finished" in cli(*arguments, "-o", "killed").err
     assert cli(*arguments, "seed=1", "-o", "killed").refused("killed", "seed=0, not 1")
 
