@@ -55,6 +55,17 @@ def test_thousands_of_copies_group_with_work_that_grows_linearly(pictures):
     assert pstats.Stats(profile).total_calls < 3000 * 200
 
 
+@pytest.mark.parametrize(
+    ("score", "photo", "hinted"), [(0.5, 9, True), (0.42, 9, True), (0.3, 9, False), (0.5, 0, False)]
+)
+def test_a_face_that_nearly_joined_is_hinted_unless_it_shares_a_photo(score, photo, hinted):
+    means = np.float32([[1, 0, 1]] * 4 + [[score, (1 - score**2) ** 0.5, 1]])
+    scenes, near = [range(each, each + 1) for each in (0, 1, 2, 3, photo)], {}
+    labels = link(means, np.ones(5, np.float32), np.float32([[THRESHOLD]]), scenes, np.zeros(5, int), None, near, 0.2)
+    assert labels.tolist() == [0, 0, 0, 0, ALONE]
+    assert {row: labels[other] for row, other in near.items()} == ({4: 0} if hinted else {})
+
+
 def test_anchors_hold_together_and_apart_and_bars_keep_out():
     embeddings, anchors = [[1, 0], [0, 1], [1, 0.1], [1, 0.2], [1, 0.2]], np.array([5, 5, 6, 0, 0])
     first, second, other, free, barred = grouped(embeddings, anchors=anchors, cannot_link={4: {5, 6}})

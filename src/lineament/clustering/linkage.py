@@ -16,7 +16,7 @@ from lineament.clustering.neighbours import Cells
 ALONE = -1
 _SAME_PHOTO_PENALTY = 0.4
 _SAME_PICTURE = 0.99  # copies tie, and would otherwise join one a round
-_FEW, _NEARLY, _LEAD = 3, 0.15, 0.02  # faces; how far under the threshold; how far ahead of the next group
+_FEW, _NEARLY, _LEAD = 3, 0.05, 0.02  # faces; how far under the threshold; how far ahead of the next group
 _RELIEF, _ESTABLISHED = 0.5, 12  # off the lone penalty, for a mean of no length and of so many faces
 EXACT_UNDER = 30_000  # groups
 _ROUNDS, _PAIRS_AT_ONCE = 6, 8192
@@ -38,6 +38,10 @@ class _Group:
         established = min(max(len(self.rows), len(other.rows)) / _ESTABLISHED, 1)
         lone = max(self.lone_penalty - _RELIEF * established * (2 - self.length - other.length), 0)
         return lone + _SAME_PHOTO_PENALTY * len(self.photos & other.photos) / min(len(self.rows), len(other.rows))
+
+    def clashes(self, other: "_Group") -> bool:
+        """Whether names, corrections or a shared photo say that they are two people."""
+        return self.penalty(other) == np.inf or not self.photos.isdisjoint(other.photos)
 
 
 def link(
@@ -135,7 +139,7 @@ class _Linkage:
             seekers = np.array([first for first, its in sizes.items() if its == size], np.int64)
             among = np.array([first for first, its in sizes.items() if its > size], np.int64)
             for first, other, best, second in self._two_best(seekers, among) if len(among) and len(seekers) else ():
-                if best > -_NEARLY and best - second >= _LEAD and not self.groups[first].penalty(self.groups[other]):
+                if best > -_NEARLY and best - second >= _LEAD and not self.groups[first].clashes(self.groups[other]):
                     yield from ((row, other) for row in self.groups[first].rows)
 
     def _two_best(self, seekers: Integers, among: Integers) -> Iterator[tuple[int, int, float, float]]:
@@ -166,8 +170,7 @@ class _Linkage:
 
     def _are_copies(self, first: int, other: int) -> bool:
         one, two = self.means[[first, other], : -len(self.table)]
-        its, theirs = self.groups[first], self.groups[other]
-        return one @ two > _SAME_PICTURE and its.penalty(theirs) < np.inf and not its.photos & theirs.photos
+        return one @ two > _SAME_PICTURE and not self.groups[first].clashes(self.groups[other])
 
     def _merge(self, first: int, into: int) -> None:
         weights = self.weights[[first, into]]
