@@ -2,6 +2,7 @@
 
 import itertools
 import json
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -208,6 +209,23 @@ def test_the_stated_rate_holds_for_the_other_models(lfw, model, damage, most_fal
     assert loose.fmr.value < 2e-2
     assert usual.false_matches <= most_false
     assert usual.true_match_rate.value >= least_true
+
+
+def test_the_stated_rate_holds_between_tracks_of_small_faces(recognizer, lfw):
+    """A track's mean is short. Taken for a face's embedding, it would look like a clean face with a low threshold."""
+    people, faces = lfw
+    frames = damaged(recognizer, faces * 5, preset("small-20"))
+    means = np.mean(np.reshape([frame.embedding for frame in frames], (5, len(faces), -1)), axis=0)
+    tracks = [
+        replace(frame, embedding=mean / length, agreement=float(length))
+        for frame, mean, length in zip(frames, means, np.linalg.norm(means, axis=1), strict=False)
+    ]
+    judge = recognizer.engine.judge
+    (single,), (pooled,) = (
+        realised_rates(judge, people, judge.profiles_of(each), (1e-2,)) for each in (frames[: len(faces)], tracks)
+    )
+    assert pooled.fmr.value < 1e-2
+    assert pooled.true_match_rate.value > single.true_match_rate.value + 0.03
 
 
 def test_every_shipped_calibration_follows_kinds_of_stranger_and_holds_no_one_persons_embedding():

@@ -137,18 +137,17 @@ class Profiler:
         if len(faces) > _BLOCK:
             blocks = (slice(start, start + _BLOCK) for start in range(0, len(faces), _BLOCK))
             return Profiles.joined([self(faces[block], raw[block]) for block in blocks])
-        looks, scored = self.appearance(faces), self.calibration.scored(raw)
+        lengths = np.linalg.norm(raw, axis=1, keepdims=True)
+        lengths = np.where((lengths > 0) & (lengths < _POOLED), lengths, 1).astype(np.float32)
+        # A track is placed among the cohorts at full length, since the judge allows for its shortness.
+        looks, scored = self.appearance(faces), self.calibration.scored(raw) / lengths
         farthest = self.calibration.looks.farthest if self.calibration.looks else np.inf
         seen = np.column_stack([looks.odds > 0, looks.ood_score > farthest])
         terms: Floats = np.zeros((len(faces), 0))
         if self._thresholds:
             terms, familiar = self._thresholds.terms(scored, looks)
             seen[:, _UNFAMILIAR] |= ~familiar
-        lengths = np.linalg.norm(raw, axis=1, keepdims=True)
-        lengths = np.where((lengths > 0) & (lengths < _POOLED), lengths, 1).astype(np.float32)
         evidence, ageing = self.calibration.evidence, np.zeros(len(faces), np.float32)
         if evidence and evidence.ageing is not None:
             ageing += faces.embeddings @ evidence.ageing[:-1] + evidence.ageing[-1]
-        return Profiles(
-            raw / lengths, scored / lengths, faces.measures, looks.base_quality, seen, terms, lengths[:, 0], ageing
-        )
+        return Profiles(raw / lengths, scored, faces.measures, looks.base_quality, seen, terms, lengths[:, 0], ageing)
