@@ -6,6 +6,7 @@ Without the last words, both parts run. WORK gets a gallery and the chart.
 """
 
 import sys
+from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
@@ -16,19 +17,24 @@ from sizes import sized
 from unseen_damage import KEPT_OUT, TRAINED_ON
 from unseen_people import Trial, load_trial
 
-from lineament import Gallery, Recognizer
+from lineament import Face, Gallery, Recognizer
 from lineament.datasets.captions import read_attributes
 from lineament.degradations.degrade import Degradation, generator_for, preset
 from lineament.pipeline.crops import Crop
 
 SIDES = sized((14, 20, 28, 40, 56, 112), (20, 112))  # the last is the crop as it is
-LOWRES, DESCRIBED = "sface-lowres", "sface-lowres with a description"
+LOWRES, IDENTIFIED, DESCRIBED = "sface-lowres", "sface-lowres in identify", "sface-lowres with a description"
 
 
 def poor(crops: list[Crop], degradation: Degradation | None) -> list[Crop]:
     if degradation is None:
         return crops
     return [crop.degraded(degradation, generator_for(crop.pixels.tobytes(), 0)) for crop in crops]
+
+
+def first_candidates(gallery: Gallery, faces: list[Face], texts: list) -> list[int]:
+    found = gallery.parts.identify([("", [face], text) for face, text in zip(faces, texts, strict=True)], 1, 0.01)
+    return [int(one.candidates[0].person) for (one,) in found]
 
 
 def by_size(trial: Trial, data: Path, work: Path, models: dict[str, Recognizer]) -> None:
@@ -47,28 +53,26 @@ def by_size(trial: Trial, data: Path, work: Path, models: dict[str, Recognizer])
     path = work / "enrolled-with-sface.db"
     with Gallery(path, models["sface"]) as gallery:
         list(gallery.enroll_each(((str(row), crop.pixels) for row, crop in enumerate(trial.enrolled)), aligned=True))
-    hits: dict[str, list[float]] = {name: [] for name in ("sface", LOWRES, DESCRIBED, "afrn", "cgfr")}
+    hits: dict[str, list[float]] = defaultdict(list)
     with Gallery(path, models[LOWRES]) as gallery:
         for side in SIDES:
             probes = poor(trial.probes, preset(f"small-{side}") if side < 112 else None)
             faces = models[LOWRES].engine.embed(probes)
-            found = gallery.parts.identify(
-                [("", [face], text) for face, text in zip(faces, told, strict=True)], 1, 0.01
-            )
-            firsts = [int(one.candidates[0].person) for (one,) in found]
             with_words = [cgfr.fuse(cgfr.see(crop.pixels), text) for crop, text in zip(probes, heard, strict=True)]
             ranks = {
                 "sface": trial.ranks(models["sface"].engine.pipeline.embed(probes)),
                 LOWRES: trial.ranks([(face.embedding, None) for face in faces]),
-                DESCRIBED: firsts != trial.mates,
+                IDENTIFIED: first_candidates(gallery, faces, [None] * len(faces)) != trial.mates,
+                DESCRIBED: first_candidates(gallery, faces, told) != trial.mates,
                 "afrn": trial.ranks(afrn.engine.pipeline.embed(probes), galleries["afrn"]),
                 "cgfr": trial.ranks(with_words, galleries["cgfr"]),
             }
-            for name, shares in hits.items():
-                shares.append(100 * (ranks[name] == 0).mean())
+            for name, theirs in ranks.items():
+                hits[name].append(100 * (theirs == 0).mean())
     labels = [f"{side} px" for side in SIDES[:-1]] + ["Clean"]
     print_table(["Rank-1, %", *labels], ([name, *(f"{one:.1f}" for one in shares)] for name, shares in hits.items()))
 
+    del hits[IDENTIFIED]  # its line would hide that of the cosine
     figure = Figure(figsize=(7.5, 4.4), layout="constrained")
     axes = figure.subplots()
     styles = (("#4a5160", "o-"), ("#0b63b6", "o-"), ("#0b63b6", "^--"), ("#c2570c", "x:"), ("#0b7a3e", "D-"))

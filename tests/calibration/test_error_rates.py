@@ -192,8 +192,8 @@ def test_the_stated_rate_holds_on_real_faces(recognizer, lfw, damage, least_loos
 @pytest.mark.parametrize(
     ("model", "damage", "most_false", "least_true"),
     [
-        ("sface-lowres", preset("small-20"), 4, 0.16),
-        ("sface-lowres", NOISY, 12, 0.7),  # the stated rate does not hold here, as the docs say
+        ("sface-lowres", preset("small-20"), 4, 0.2),
+        ("sface-lowres", NOISY, 8, 0.7),  # the stated rate does not hold here, as the docs say
         ("sface-lowres", partial(shaken, length=20), 4, 0.01),
         ("afrn", SIDEWAYS, 4, 0.23),
         ("builtin", SIDEWAYS, 4, 0.29),
@@ -209,6 +209,19 @@ def test_the_stated_rate_holds_for_the_other_models(lfw, model, damage, most_fal
     assert loose.fmr.value < 2e-2
     assert usual.false_matches <= most_false
     assert usual.true_match_rate.value >= least_true
+
+
+def test_the_scorer_of_sface_lowres_finds_small_faces_as_the_cosine_does(lfw):
+    (people, faces), lowres = lfw, Recognizer("sface-lowres")
+    probes = lowres.engine.judge.profiles_of(damaged(lowres, faces * 3, preset("small-16")))
+    enrolled, wanted = lowres.engine.judge.profiles_of(faces), np.tile(people, 3)
+    others = np.tile(~np.eye(len(faces), dtype=bool), (3, 1))
+    by_cosine, by_scorer = (
+        np.mean(people[np.where(others, scores, -1).argmax(axis=1)] == wanted)
+        for scores in (probes.raw @ enrolled.raw.T, probes.scored @ enrolled.scored.T)
+    )
+    assert by_cosine > 0.5
+    assert by_scorer > by_cosine - 0.015
 
 
 def test_the_stated_rate_holds_between_tracks_of_small_faces(recognizer, lfw):

@@ -13,7 +13,8 @@ _WHITENED, _BETWEEN = 0.35, 0.3  # how far the map goes from the identity; peopl
 _AGE_BANDS = (2, 4, 7, 11, 15, 20, 30, 45, 60)
 
 
-def fit_scorer(faces: Samples) -> Scorer:
+def fit_scorer(faces: Samples, *, weighted: bool = True) -> Scorer:
+    """Fit the map. If `weighted`, the directions in which people differ most count for more."""
     plain, copies, identity = faces[faces.original], faces[~faces.original], np.eye(faces.scored.shape[1])
     aged, ageless = plain[~np.isnan(plain.ages)], plain[np.isnan(plain.ages)]
     by_photo = np.full((faces.photos.max() + 1, len(identity)), plain.scored.mean(axis=0))
@@ -34,7 +35,7 @@ def fit_scorer(faces: Samples) -> Scorer:
     variances, axes = np.linalg.eigh(share * _scaled(nuisance) + (1 - share) * identity)
     whitening = axes / np.sqrt(variances)
     between, axes = np.linalg.eigh(trust * _scaled(np.cov((people @ whitening).T)) + (1 - trust) * identity)
-    weights = np.sqrt(between / (2 * _BETWEEN * between + 1))
+    weights = np.sqrt(between / (2 * _BETWEEN * between + 1) if weighted else np.ones_like(between))
     return Scorer(mean=trust * plain.scored.mean(axis=0), transform=whitening @ axes * weights)
 
 

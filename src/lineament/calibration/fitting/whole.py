@@ -23,7 +23,7 @@ from lineament.calibration.record import Calibration, Cohorts, Evidence, load_ca
 from lineament.calibration.risks import RISKS
 from lineament.degradations.kinds import KINDS, NOT_FACES
 from lineament.errors import LineamentError
-from lineament.models.cards import SFACE, EncoderCard
+from lineament.models.cards import SFACE, EncoderCard, LowresCard
 
 LEAST_PEOPLE = 10
 SFACE_SCORES = (0, 0.75)  # for a quality of 0 and of 1
@@ -57,10 +57,11 @@ def fit_calibration(card: EncoderCard, samples: Samples, source: str, who: str |
     ageing = fit_ageing(faces)
     blank = blank.model_copy(update=facts | {"evidence": Evidence(weights=(0,) * 10, least=0.5, ageing=ageing)})
     labels = tails.sort_into_cohorts(faces, faces.scored)
+    weighted = not isinstance(card, LowresCard)  # the weights cost such a model 4 points of rank-1 on small faces
 
     def draft(shown: Flags) -> tuple[Calibration, list[int]]:
         """Fit all but the tails, and give the cohorts' labels. A fused embedding needs no scorer."""
-        some, scorer = faces[shown], None if is_fused else fit_scorer(faces[shown])
+        some, scorer = faces[shown], None if is_fused else fit_scorer(faces[shown], weighted=weighted)
         members = members_of(labels[shown], some.people)
         strangers = tails.unshifted(scorer(some.scored) if scorer else some.scored, members)
         no_faces = samples[np.isin(samples.kinds, [*NOT_FACES])]
