@@ -24,7 +24,7 @@ from lineament.results import Face
 
 _TOO_POOR_TO_DIFFER = 0.4  # a base quality
 # A template is the mean of its faces made longer. That lengthens the spread of strangers' scores too, but by less.
-_SPREAD_GROWTH = 0.25  # on validation people, pools and tracks then give under two thirds of the stated rate
+_SPREAD_GROWTH = 0.25  # on people apart from the test, pools and tracks give under two thirds of the stated rate
 
 
 class PairScores(NamedTuple):
