@@ -62,6 +62,8 @@ from .results import (
     Search as Search,
     Sidecar as Sidecar,
     Sighting as Sighting,
+    MergedPerson as MergedPerson,
+    Remnant as Remnant,
     StoredFace as StoredFace,
     Unplaced as Unplaced,
     Verification as Verification,

@@ -14,7 +14,7 @@ Code = Literal[
     "already_exists",  # The output was left alone
     "cache_unusable",  # The cache cannot be read or written
     "cancelled",  # The job was cancelled
-    "bad_photo",  # A photo cannot be used, for a cause with no code of its own. `photo`, as in the next nine
+    "bad_photo",  # A photo cannot be used, for a cause with no code of its own. `photo`, as in the next ten
     "photo_unreadable",  # Its file is missing, or cannot be opened
     "not_a_photo",  # It is empty, or of no kind that can be decoded
     "photo_damaged",  # It is damaged or cut short
@@ -23,6 +23,7 @@ Code = Literal[
     "ambiguous_face",  # One face was needed, and several are as prominent. `faces`
     "poor_face",  # Its face is below `min_quality`. `quality`, `reasons`
     "already_enrolled",  # Its face is someone else's in this gallery. `person`, `face_id`
+    "not_that_person",  # Its face does not match the person who has the external id. `person_id`
     "face_exists",  # The box is around a face that the gallery has. `face_id`
     "bad_model",  # A model or a calibration is unknown, damaged, or cannot run
     "download_failed",  # Model files are neither on disk nor to be had from the hub. `models`, `builtin_serves`

@@ -8,7 +8,7 @@ from lineament.drawing.boxes import DrawingFolder
 from lineament.drawing.saving import write_explanation, write_identified
 from lineament.matching.wording import faults, ratio_in_words
 from lineament.media.embeddings_file import write_embeddings
-from lineament.media.output_files import replacing
+from lineament.media.output_files import replacing, scratch_file
 from lineament.media.photos import PhotoSource
 from lineament.media.pictures import preview
 from lineament.media.subtitles import moment_of, write_webvtt
@@ -23,6 +23,7 @@ __all__ = [
     "preview",
     "printed_fields",
     "ratio_in_words",
+    "scratch_file",
     "to_json",
     "write_embeddings",
     "write_explanation",

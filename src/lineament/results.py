@@ -16,6 +16,9 @@ Reason = Literal[
     "too_small", "blurred", "noisy", "turned_away", "blank", "unclear", "shaken", "covered", "unfamiliar", "not_a_face"
 ]
 ScanStatus = Literal["new", "changed", "moved", "copied", "unchanged", "missing", "failed"]
+RemnantKind = Literal[
+    "photo", "text", "unwritable", "unreachable", "outside", "path", "catalogue", "former_name", "who", "database"
+]
 
 Grid = tuple[tuple[float, ...], ...]  # rows, top first, that tile an aligned crop evenly
 Cell = tuple[int, int]  # row and column in a grid, from 0
@@ -208,6 +211,26 @@ class Search:
 
 
 @dataclass(frozen=True, kw_only=True)
+class MergedPerson:
+    """Someone as they were when they were merged into another. Their external id finds that person."""
+
+    person: str
+    person_id: int
+    description: str | None
+    external_id: str | None
+    data: dict[str, Any] | None = field(hash=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Remnant:
+    """Something that still holds a person after `forget`."""
+
+    kind: RemnantKind
+    place: str  # a file, a folder, the gallery, or a name
+    why: str
+
+
+@dataclass(frozen=True, kw_only=True)
 class Person:
     person: str
     person_id: int
@@ -215,9 +238,13 @@ class Person:
     description: str | None
     external_id: str | None = field(default=None, metadata=_OPTIONAL)  # the caller's own id for them
     data: dict[str, Any] | None = field(default=None, hash=False, metadata=_OPTIONAL)  # and the caller's own JSON
-    # From `forget`: the sidecars that the name was taken out of, and the files that still hold it.
+    merged: tuple[MergedPerson, ...] | None = field(default=None, metadata=_OPTIONAL)
+    # From `forget`: the photos of the suggested faces that it erased, the sidecars that it took the name out of, the
+    # files that still hold the name, and all that still holds the person, with why.
+    suggested_in: tuple[str, ...] | None = field(default=None, compare=False, metadata=_OPTIONAL)
     cleaned: tuple[str, ...] | None = field(default=None, compare=False, metadata=_OPTIONAL)
     still_in: tuple[str, ...] | None = field(default=None, compare=False, metadata=_OPTIONAL)
+    remains: tuple[Remnant, ...] | None = field(default=None, compare=False, metadata=_OPTIONAL)
 
 
 @dataclass(frozen=True, kw_only=True)

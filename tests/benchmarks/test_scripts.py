@@ -28,6 +28,7 @@ RUNS = {
     "describe_speed": ("{lfw}", "the first search, .* takes N s"),
     "detection": ("{data} --portraits 1 --pages 1", "1 pages of 4000 x 3000: N upright"),
     "embed_speed": ("{lfw}", "Peak memory: N MB"),
+    "erasure": ("{lfw} {work}", "SQLite: forget takes N s"),
     "family_prints": ("{data} {work}", r"\| Grouping: recall \| N%"),
     "gallery_scale": ("{work}", "grouping N, usual: .* precision N"),
     "ijbc_scale": ("", "Nx"),

@@ -4,7 +4,12 @@ import pytest
 from scenes import COLLINS, HOPPER, retaken, saved
 from serving import served
 
-from lineament import Gallery
+from lineament import Gallery, Recognizer
+
+
+@pytest.fixture(scope="module")
+def recognizer(models):
+    return Recognizer(precision="float32")  # one face lies so near its threshold that a CPU's int8 rounding decides
 
 
 @pytest.fixture(scope="module")

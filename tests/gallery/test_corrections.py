@@ -166,15 +166,3 @@ def test_the_commands_from_a_group_to_a_spreadsheet(cli, archive, tmp_path):
     assert (tmp_path / "who.csv").read_bytes().startswith(b"\xef\xbb\xbfphoto,person,")
     rows = list(csv.DictReader((tmp_path / "who.csv").read_text("utf-8-sig").splitlines()))
     assert sorted(row["person"] for row in rows) == [""] * 4 + [f"'{name}"] * 3
-
-
-def test_forget_says_how_to_erase_the_faces_that_were_only_suggested(cli, archive):
-    archive.correct.name_faces([face_in(archive, "a1.jpg").face_id], "Grace")
-    archive.group()
-    group = face_in(archive, "a2.jpg").group
-    told = cli("forget", "archive.db", "Grace").err
-    assert "2 faces" in told
-    assert f"name group {group} " in told
-    assert cli("name", "archive.db", "Gone", "--group", group).code == 0
-    assert not cli("forget", "archive.db", "Gone").err
-    assert len(archive.sightings()) == 3

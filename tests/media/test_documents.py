@@ -47,7 +47,7 @@ def test_every_page_is_scanned_named_drawn_and_forgotten(cli, gallery, name):
     gallery.forget("Grace")
     Path(name).touch()
     gallery.scan(name)
-    assert [face.page for face in gallery.sightings() if face.page] == [3, 4, 4, 2]
+    assert [face.page for face in gallery.sightings() if face.page] == [3, 4, 2]
     with pytest.raises(AmbiguousFaceError):
         gallery.recognizer.verify(name, HOPPER)
     assert cli("verify", name, COLLINS, "--face-a", 2).code == 0

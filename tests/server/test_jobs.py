@@ -1,5 +1,9 @@
+import os
+import tempfile
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 
 import pytest
 from scenes import HOPPER, album, face_in, retaken, saved
@@ -47,7 +51,7 @@ def test_jobs_open_the_allowed_folder_and_nothing_else(tmp_path, recognizer):
             failed = ended(api, api.post("/api/jobs/catalogue", files={"file": ("../x.csv", b"a,b")}).json())
             assert (failed["state"], failed["error"][:15]) == ("failed", "_x.csv: no head")
             gallery.forget("Grace")
-            assert b"nowhere" not in (tmp_path / "g.db").read_bytes()
+            assert api.get(f"/api/jobs/{catalogue['job_id']}").json() == catalogue
 
 
 def test_a_job_is_cancelled_from_another_process_and_the_next_waits_its_turn(gallery):
@@ -127,3 +131,41 @@ def test_the_page_is_told_in_its_own_terms(gallery):
         one.json() for one in answers if any(mark in one.json()["error"] for mark in ("--", "id:", " id ", "`"))
     ]
     assert for_the_page("no_face", {"problem": "a.jpg: no face found"}) == "a.jpg: no face found"
+
+
+def test_forget_stays_within_the_allowed_folder_and_leaves_other_jobs_whole(tmp_path, recognizer):
+    root, secret = album(tmp_path / "photos"), saved(retaken(HOPPER, 5), tmp_path / "outside/secret.jpg")
+    (root / "link").symlink_to(secret.parent), (root / "navy/broken.jpg").write_text("no photo")
+    (root / "probe.csv").write_text(f"photo,people\na1.jpg,Ada\n{HOPPER},Ada\n{HOPPER}.absent,Ada\n")
+    with Gallery(tmp_path / "g.db", recognizer) as gallery, served(gallery, folders=[root]) as api:
+        scan = run(api, kind="scan", path="navy")
+        grace = gallery.enroll("Grace", [secret, root / "navy/a1.jpg"])[0].person_id
+        gallery.write_xmp(), gallery.scan(root / "space"), gallery.group()
+        exists, absent = [note.rpartition(": ")[2] for note in run(api, kind="catalogue", path="probe.csv")["notes"]][
+            -2:
+        ]
+        assert exists == absent
+        (spared,) = gallery.sightings(person=grace, suggested=True)
+        erased = api.delete(f"/api/people/{grace}", params={"spare": spared.face_id}).json()
+        assert (erased["faces_erased"], erased["still_in"], erased["remains"][0]["kind"]) == (
+            2,
+            [f"{secret}.xmp"],
+            "outside",
+        )
+        assert [path.name for path in tmp_path.rglob("*.xmp") if "Grace" in path.read_text()] == ["secret.jpg.xmp"]
+        assert api.get(f"/api/jobs/{scan['job_id']}").json() == scan
+        again = ended(api, api.post(f"/api/jobs/{scan['job_id']}/resume").json())
+        assert (again["request"], "broken.jpg" in again["notes"][0]) == ({"kind": "scan", "path": "navy"}, True)
+
+
+def test_an_upload_waits_in_memory_and_two_processes_start_one_scan(gallery, tmp_path, recognizer, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(folder := tempfile.mkdtemp(dir=tmp_path)))
+    go, photos = threading.Event(), album(tmp_path / "photos")
+    with Gallery(gallery.path, recognizer) as other, ThreadPoolExecutor(8) as pool, ExitStack() as stack:
+        first, second = (stack.enter_context(served(one, folders=[photos])) for one in (gallery, other))
+        for one in (gallery, other):
+            one.jobs.start("wait", lambda job: {"waited": go.wait(60)})
+        scans = pool.map(lambda api: api.post("/api/jobs", json={"kind": "scan"}).json()["job_id"], [first, second] * 4)
+        upload = first.post("/api/jobs/catalogue", files={"file": ("x.csv", b"photo,people\na1.jpg,Ada\n")}).json()
+        assert (len({*scans}), upload["state"], os.listdir(folder)) == (1, "running", [])
+        go.set()

@@ -276,3 +276,18 @@ def test_the_page_asks_for_the_token_or_takes_it_from_the_address(visit, gallery
         other.goto(page.url.replace("#/people", f"#token={token}"))
         expect(other.locator("#gallery")).to_contain_text("2 people")
         assert token not in other.url
+
+
+def test_forgetting_shows_the_suggested_faces_first_and_then_what_remains(visit, archive, tmp_path):
+    (table := tmp_path / "names.csv").write_text("photo,people\na1.jpg,Grace\na2.jpg,Grace\nboth.jpg,Grace; Eileen\n")
+    archive.catalogue(table)
+    with visit(archive, f"people/{archive.person('Grace').person_id}") as page:
+        press(page, "Forget…")
+        expect(page.get_by_role("dialog").get_by_role("checkbox", checked=True)).to_have_count(3)
+        expect(page.get_by_role("button", name="Cancel")).to_be_focused()
+        page.get_by_role("checkbox", name="Erase the face in a2.jpg").uncheck()
+        press(page, "Forget for good")
+        expect(page.get_by_role("dialog")).to_contain_text("names.csv: this catalogue lists them")
+        press(page, "Close")
+        told(page, "Erased the person and 2 faces")
+    assert sorted(Path(face.photo).name for face in archive.sightings()) == ["a2.jpg", "b1.jpg", "b2.jpg", "both.jpg"]

@@ -72,3 +72,14 @@ def test_a_stop_lets_a_request_finish_and_leaves_no_process(gallery, workers):
         assert (process.wait(60), process.stderr.read()) == (0, "")
         assert not [one for one in psutil.wait_procs(children, 5)[1] if one.status() != psutil.STATUS_ZOMBIE]
     assert gallery.person(1).person == "Admiral"
+
+
+def test_workers_end_with_a_killed_supervisor(gallery):
+    with serve_command(gallery.path, "--workers", 2) as (process, address), client_of(address) as api:
+        assert api.get("/api/ready").status_code == 200
+        children = psutil.Process(process.pid).children()
+        process.kill()
+        alive = [one for one in psutil.wait_procs(children, 30)[1] if one.status() != psutil.STATUS_ZOMBIE]
+        for one in alive:
+            one.kill()
+    assert (len(children) >= 2, alive) == (True, [])

@@ -10,7 +10,8 @@ from sqlalchemy import update
 from lineament import Face, GalleryWarning, Measures, StorageError
 from lineament.models.cards import SFACE
 from lineament.storage import tables
-from lineament.storage.history.steps import drop_empty_steps, faces_of_step, forget_people, next_to_undo
+from lineament.storage.history.forgetting import drop_empty_steps, forget_people
+from lineament.storage.history.steps import faces_of_step, next_to_undo
 from lineament.storage.history.tracking import Step
 from lineament.storage.history.undoing import redo, undo
 from lineament.storage.index import loading
@@ -118,8 +119,8 @@ def test_erasing_takes_the_photo_its_root_and_the_steps_and_gives_no_id_twice(da
         face_id, step = add(connection, 1), Step("name").within(connection)
         step.set("faces", face_id, [step.created("people", people.add_person(connection, "Ada"))])
     with database.erasing() as connection:
-        erase_faces(connection, [face_id], {face_id: b"print"})
-        forget_people(connection, {1}, ["Ada"])
+        erase_faces(connection, [face_id])
+        forget_people(connection, {1})
         drop_empty_steps(connection)
     with database.writing() as connection:
         assert not any(
@@ -127,7 +128,7 @@ def test_erasing_takes_the_photo_its_root_and_the_steps_and_gives_no_id_twice(da
         )
         assert next_to_undo(connection) is None
         assert erased_from(connection, bytes([1]) * 32, b"/moved.jpg").marks == [
-            (pytest.approx((0.1, 0.2, 0.6, 0.8)), b"print")
+            (pytest.approx((0.1, 0.2, 0.6, 0.8)), b"", None)
         ]
         assert add(connection, 2) == face_id + 1
 
@@ -164,7 +165,7 @@ def test_the_index_follows_any_change_and_reads_only_the_people_that_it_touched(
             yield ids, embeddings
 
     def forget(connection, person, face):
-        erase_faces(connection, faces.face_ids(connection, person), {})
+        erase_faces(connection, faces.face_ids(connection, person))
         people.delete_person(connection, person)
 
     monkeypatch.setattr(loading, "read_embeddings", counted)
@@ -178,7 +179,7 @@ def test_the_index_follows_any_change_and_reads_only_the_people_that_it_touched(
         lambda connection, person, face: (
             Step("rename").within(connection).set("people", person, ["Renamed", None, f"u{person}"])
         ),
-        lambda connection, person, face: erase_faces(connection, [face], {}),
+        lambda connection, person, face: erase_faces(connection, [face]),
         lambda connection, person, face: (forget(connection, person, face), people.add_person(connection, "Other")),
     ]
     for change in changes * 3:

@@ -1,8 +1,11 @@
 """A gallery in PostgreSQL gives what one in a file gives, and copes with what only a database server can do to it."""
 
 import socket
+import sqlite3
 import subprocess
-from dataclasses import asdict, is_dataclass
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from dataclasses import asdict, is_dataclass, replace
 from urllib.parse import urlsplit
 
 import httpx
@@ -23,6 +26,7 @@ from lineament.storage.database import Database
 from lineament.storage.index import pgvector
 from lineament.storage.index.live import LiveIndex
 from lineament.storage.queries import people
+from lineament.storage.queries.groups import give_everyone_a_group, owners
 
 SECRET = "s3cr3tw0rd"
 
@@ -76,7 +80,9 @@ def story(gallery, photos, catalogue):
             yield path, answer.raise_for_status().json()
         yield api.post("/page/question", json={}).json()
         yield api.post("/api/identify", files=files(photo=HOPPER)).json()
-    yield gallery.forget("Eileen")
+    erased = gallery.forget("Eileen")
+    assert ("database" in [one.kind for one in erased.remains]) == ("://" in gallery.path)
+    yield replace(erased, remains=erased.remains[:1])
     yield gallery.scan(photos), gallery.group(), gallery.sightings(), gallery.identify(COLLINS), gallery.history()
 
 
@@ -218,3 +224,85 @@ def test_an_address_that_fails_gets_one_line_with_no_password(cli, address, caus
 def test_no_part_of_a_password_is_shown(before, after):
     said = f"at postgresql://ada:{before}{SECRET}{after}@host/db: failed"
     assert without_passwords(said) == "at postgresql://ada:***@host/db: failed"
+
+
+def execute(address, statement):
+    with psycopg.connect(address, autocommit=True) as connection:
+        cursor = connection.execute(statement)
+        return cursor.fetchall() if cursor.description else None
+
+
+@pytest.mark.parametrize("kind", ["file", "postgres"])
+def test_format_4_is_read_untouched_and_its_merges_regain_their_ids(kind, request, tmp_path, recognizer):
+    path = request.getfixturevalue(kind) if kind == "postgres" else tmp_path / "g.db"
+    with Gallery(path, recognizer) as gallery:
+        gallery.enroll("Grace", HOPPER, external_id="u1")
+        gallery.enroll("Admiral", retaken(HOPPER), external_id="u2", data={"a": 1})
+        gallery.correct.merge_people("Grace", "Admiral")
+    older = "DROP TABLE merged; DROP TABLE forgotten; ALTER TABLE erased DROP inset;"
+    if kind == "file":
+        with closing(sqlite3.connect(path)) as connection:
+            connection.executescript(f"{older} PRAGMA user_version = 4")
+    else:
+        execute(path, f"{older} UPDATE settings SET value = '4' WHERE key = 'format'")
+    with Gallery(path, recognizer) as reader, Gallery(path, recognizer) as writer:
+        assert (reader.identify(HOPPER)[0].person, reader.person("Grace").merged) == ("Grace", None)
+        assert kind == "file" or execute(path, "SELECT value FROM settings WHERE key = 'format'") == [("4",)]
+        writer.enroll("Eileen", COLLINS)
+        assert [(old.person, old.data) for old in reader.person(external_id="u2").merged] == [("Admiral", {"a": 1})]
+        assert reader.forget("Grace").faces == 2
+
+
+def test_statistics_keep_nobody_not_even_the_last(postgres, recognizer):
+    def sampled():
+        return str(execute(postgres, "SELECT s::text FROM pg_stats s WHERE schemaname = 'public'"))
+
+    with Gallery(postgres, recognizer) as gallery:
+        for who, photo in (("Grace", HOPPER), ("Eileen", COLLINS), ("Samuel", STRANGER)):
+            gallery.enroll(who, photo, external_id=f"{who}-id", data={"of": who})
+        embeddings = [row[0].hex() for row in execute(postgres, "SELECT embedding FROM faces ORDER BY id")]
+        execute(postgres, "ANALYZE")
+        assert all(word in sampled() for word in ("Grace", "Samuel-id", embeddings[0]))
+        gallery.forget("Grace")
+        assert ("Grace" in sampled(), embeddings[0] in sampled(), "Eileen" in sampled()) == (False, False, True)
+        gallery.correct.merge_people("Samuel", "Eileen")
+        gallery.forget("Samuel")
+        assert [word for word in ("Eileen", "Samuel", *embeddings) if word in sampled()] == []
+        gallery.enroll("Grace", HOPPER), gallery.rename("Grace", "Back")
+        assert gallery.identify(HOPPER)[0].person == "Back"
+
+
+def test_nobody_waits_for_an_erasure_while_the_index_is_built(postgres, recognizer, monkeypatch):
+    monkeypatch.setattr(pgvector, "INDEXED_FROM", 1)
+    building = "SELECT count(*) FROM pg_stat_progress_create_index WHERE datname = current_database()"
+    with Gallery(postgres, recognizer) as gallery, ThreadPoolExecutor() as pool, psycopg.connect(postgres) as slow:
+        gallery.enroll("Grace", HOPPER), gallery.enroll("Eileen", COLLINS)
+        slow.execute("LOCK faces IN ROW EXCLUSIVE MODE")  # the build waits for this transaction
+        built = pool.submit(pgvector.build_index, gallery.parts.database)
+        while execute(postgres, building) != [(1,)]:
+            assert not built.done()
+        assert "when its present upkeep ends" in gallery.forget("Grace").remains[-1].why
+        gallery.rename("Eileen", "Collins")
+        assert not built.done()
+        slow.rollback(), built.result()
+        assert not gallery.finish_erasing()
+
+
+@pytest.mark.parametrize("encoding", ["SQL_ASCII", "LATIN1"])
+def test_a_database_that_is_not_in_utf8_gets_one_line(postgres, cli, encoding):
+    other = f"{urlsplit(postgres).path[1:]}_other"
+    execute(postgres, f"CREATE DATABASE {other} ENCODING {encoding} LOCALE 'C' TEMPLATE template0")
+    ran = cli("enroll", f"{postgres}_other", "Zoë", HOPPER)
+    execute(postgres, f"DROP DATABASE {other}")
+    assert ran.refused(encoding, "UTF8")
+
+
+def test_more_people_than_fit_in_memory_are_given_groups_without_comparing_every_pair(postgres):
+    database = Database(f"{postgres}?options=-cwork_mem%3D64kB%20-cstatement_timeout%3D20s", create_for=SFACE)
+    with database.writing() as connection:
+        connection.exec_driver_sql("INSERT INTO people (name, revision) SELECT n, 0 FROM generate_series(1, 70000) n")
+        give_everyone_a_group(connection)
+        connection.exec_driver_sql("DELETE FROM groups WHERE id = 7; ANALYZE people, groups")
+        give_everyone_a_group(connection)
+        assert len(owners(connection)) == 70_000
+    database.close()

@@ -1,6 +1,8 @@
 """Galleries that earlier releases wrote, and what can befall a file."""
 
 import os
+import random
+import re
 import shutil
 import sqlite3
 import subprocess
@@ -12,8 +14,10 @@ import pytest
 from scenes import COLLINS, HOPPER, STRANGER, album
 
 from lineament import Gallery, GalleryError
+from lineament.models.cards import SFACE
 from lineament.storage.backends import sqlite
-from lineament.storage.tables import FORMAT_VERSION
+from lineament.storage.database import Database
+from lineament.storage.tables import FORMAT_VERSION, people
 
 pytestmark = pytest.mark.quick
 
@@ -36,8 +40,8 @@ def test_an_older_gallery_is_read_untouched_and_upgraded_whole_by_its_first_chan
     old = Path(shutil.copy(Path(__file__).with_name("galleries") / f"{version}.db", tmp_path / "old.db"))
     before, other = old.read_bytes(), "Zoë" if version == 1 else "Eileen"
     with Gallery(old, recognizer) as reader, Gallery(old, recognizer) as writer:
-        people, faces, groups = reader.people(), reader.sightings(), reader.groups()
-        assert [(one.person, one.description) for one in people if one.person_id == 1] == [("Grace", "glasses")]
+        everyone, faces, groups = reader.people(), reader.sightings(), reader.groups()
+        assert [(one.person, one.description) for one in everyone if one.person_id == 1] == [("Grace", "glasses")]
         assert (len(faces), reader.faces("Grace")[0].photo) == (2 if version == 1 else 6, "/photos/both.jpg")
         assert [reader.identify(photo)[0].person for photo in (HOPPER, COLLINS)] == ["Grace", other]
         assert writer.find(HOPPER)[0].match
@@ -46,12 +50,13 @@ def test_an_older_gallery_is_read_untouched_and_upgraded_whole_by_its_first_chan
         (added,) = writer.enroll("Sam", STRANGER, external_id="u1")
         assert (added.person_id, reader.identify(STRANGER)[0].external_id) == (4, "u1")  # 3 was forgotten
         assert (reader.people()[: -1 if version > 1 else 1], reader.sightings()[:-1]) == (
-            people[: None if version > 1 else 1],
+            everyone[: None if version > 1 else 1],
             faces,
         )
         assert reader.groups() == groups
         if version > 1:
-            assert [reader.correct.undo(step).action for step in (2, 1)] == ["rename", "reject"]
+            last = [step.step for step in reader.history() if step.action != "enroll"][:2]
+            assert [reader.correct.undo(step).action for step in last] == ["rename", "reject"]
             assert reader.person(2).person == "Zoë"
         assert {result.status for result in reader.scan(album(tmp_path / "photos"))} <= {"moved", "new"}
         assert len(reader.sightings()) == 7
@@ -74,7 +79,7 @@ def test_a_kill_while_a_gallery_is_made_leaves_a_file_that_can_become_one(cli):
 def test_an_erasure_that_was_cut_short_is_finished_by_any_later_write(cli, gallery, monkeypatch, later):
     gallery.rename("Eileen", "Gracie")
     with monkeypatch.context() as patch:
-        patch.setattr(sqlite, "rebuild", lambda connection: connection.exec_driver_sql("VACUUM nowhere"))
+        patch.setattr(sqlite, "clear_remains", lambda connection: connection.exec_driver_sql("VACUUM nowhere"))
         assert cli("forget", "people.db", "Grace").refused("traces may remain", "repeat")
     unfinished = "SELECT count(*) FROM settings WHERE key = 'erasing'"
     assert sql("people.db", unfinished) == [(1,)]
@@ -101,3 +106,37 @@ def test_a_windows_share_has_no_authority_in_its_uri(tmp_path):
     assert sqlite.file_uri(PureWindowsPath(r"C:\a.db")) == "file:///C:/a.db"
     with closing(sqlite3.connect(f"file:///{tmp_path}/a.db", uri=True)):  # SQLite takes that form
         assert (tmp_path / "a.db").exists()
+
+
+def test_zeroing_in_place_leaves_no_stale_copy_and_every_row(tmp_path, monkeypatch):
+    monkeypatch.setattr(sqlite, "LARGE_BYTES", 0)
+    chance, database = random.Random(0), Database(path := tmp_path / "g.db", create_for=SFACE)
+    words = [chance.randbytes(8).hex() for _ in range(3000)]
+    with database.writing() as connection:
+        for word in words:
+            connection.execute(people.insert(), {"name": word, "description": word * chance.choice([1, 20, 500])})
+        for row in chance.sample(range(1, 3001), 1500):
+            connection.execute(people.delete().where(people.c.id == row))
+    # A kill leaves what it had spilled onto free pages.
+    spill = "PRAGMA cache_size = 1; BEGIN; INSERT INTO people (name) SELECT description FROM people LIMIT 300"
+    subprocess.run(
+        [
+            sys.executable,
+            "-c",
+            f"import os, sqlite3; c = sqlite3.connect('{path}'); c.executescript('{spill}'); os._exit(1)",
+        ]
+    )
+    with database.writing() as connection:
+        connection.execute(people.delete().where(people.c.id % 3 == 0))
+    kept, size = sql(path, "SELECT * FROM people"), path.stat().st_size
+    gone = {*words} - {row[1] for row in kept}
+
+    def stale():
+        return gone & {word.decode() for word in re.findall(rb"(?=([0-9a-f]{16}))", path.read_bytes())}
+
+    assert len(stale()) > 20
+    with database.erasing():
+        pass
+    database.close()
+    assert (stale(), sql(path, "SELECT * FROM people"), path.stat().st_size) == (set(), kept, size)
+    assert sql(path, "PRAGMA integrity_check") == [("ok",)]

@@ -1,7 +1,6 @@
 """Commands on a gallery: enroll, people, rename, forget and reembed."""
 
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
@@ -14,6 +13,8 @@ from lineament.cli import options
 from lineament.cli.advice import PoorFaces, nobody_named
 from lineament.cli.bulk import find_photos
 from lineament.cli.output import TERMINAL, box_text, complain, count, say, say_json, say_result
+
+_OF_ERASURE = ("suggested_in", "cleaned", "still_in", "remains")
 
 
 @options.configured()
@@ -132,13 +133,23 @@ def forget(
     face_id: Annotated[
         int | None, typer.Option(metavar="ID", help="Erase only this face of theirs. `people --faces` lists the ids.")
     ] = None,
+    keep_suggested: Annotated[
+        bool, typer.Option("--keep-suggested", help="Spare the faces that are only suggested for them.")
+    ] = False,
+    spare: Annotated[
+        list[int] | None, typer.Option(metavar="ID", help="Spare this suggested face; repeat it for more.")
+    ] = None,
     as_json: options.Json = False,
 ) -> None:
-    """Erase a person, or one of their faces, for good."""
+    """Erase a person with their suggested faces, or one face, for good."""
     with options.open_gallery(gallery) as opened:
         finished = opened.finish_erasing()
         try:
-            erased = _erase(opened, name, face_id)
+            if face_id is None:
+                erased = opened.forget(name, keep_suggested=keep_suggested, spare=spare or (), job=TERMINAL)
+            else:
+                opened.remove_face(face_id, person=name)
+                erased = lineament.Person(person=name, person_id=0, faces=1, description=None)
         except lineament.NoSuchRecordError:
             if not finished:
                 raise
@@ -148,32 +159,20 @@ def forget(
                 as_json,
             )
             return
-    for path in erased.still_in or ():
-        complain(f"{path}: still holds the name; take it out with a photo manager or ExifTool")
+    for remnant in erased.remains or ():
+        complain(f"{remnant.place}: {remnant.why}")
     if as_json:
-        files = {key: paths for key, paths in (("cleaned", erased.cleaned), ("still_in", erased.still_in)) if paths}
-        say_json({"person": name, "faces_erased": erased.faces, **files})
+        more = {key: value for key in _OF_ERASURE if (value := lineament.outputs.to_json(getattr(erased, key)))}
+        say_json({"person": name, "faces_erased": erased.faces, **more})
     elif face_id is None:
         sidecars = f", and took the name out of {count(len(erased.cleaned or ()), 'sidecar')}" * bool(erased.cleaned)
         say(f"Erased {name} and {count(erased.faces, 'face')}{sidecars}")
+        if erased.suggested_in:
+            say("The faces in these photos were only suggested; `lineament add-face` restores a wrong one:")
+        for photo in erased.suggested_in or ():
+            say(f"  {photo}")
     else:
         say(f"Erased face {face_id} of {name}")
-
-
-def _erase(opened: "lineament.Gallery", name: str, face_id: int | None) -> "lineament.Person":
-    if face_id is not None:
-        opened.remove_face(face_id, person=name)
-        return replace(opened.person(name), faces=1, cleaned=(), still_in=())
-    suggested = []
-    with suppress(lineament.NoSuchRecordError):  # the name may be only in a catalogue
-        suggested = [face for face in opened.browse.faces(person=name).items if face.suggested]
-    erased = opened.forget(name, job=TERMINAL)
-    if suggested:
-        complain(
-            f"{count(len(suggested), 'face')} that nobody had confirmed as them stay, with no name; "
-            f"to erase those too, name group {suggested[0].group} and forget that name"
-        )
-    return erased
 
 
 def copy(

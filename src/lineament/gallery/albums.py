@@ -124,9 +124,9 @@ def _showing(connection: Connection, lookup: Lookup, key: PersonKey, unconfirmed
     except NoSuchRecordError:
         if not (listing := entries.listing(connection, [], [str(key)], standing=True)):
             raise
-        return {*listing.values()} if unconfirmed else set()
-    listed = entries.listing(connection, [person_id], [name], standing=True).values() if unconfirmed else ()
-    return albums.photos_of(connection, person_id, suggested=unconfirmed) | {*listed}
+        return {row.photo_id for row in listing} if unconfirmed else set()
+    listed = entries.listing(connection, [person_id], [name], standing=True) if unconfirmed else ()
+    return albums.photos_of(connection, person_id, suggested=unconfirmed) | {row.photo_id for row in listed}
 
 
 def _described(shown: albums.Shown, when: str | None, listed: list[Entry]) -> FoundPhoto:

@@ -8,17 +8,20 @@ import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from contextvars import copy_context
+from functools import cache, partial
 from typing import Any
 
 from lineament.errors import CancelledError, LineamentError, NoSuchRecordError, StorageError
 from lineament.jobs.job import Job
 from lineament.results import JobRecord
-from lineament.storage.database import Database
+from lineament.storage.database import Connection, Database
+from lineament.storage.forgotten import erasures, struck_out
 from lineament.storage.queries.jobs import add_job, change_job, read_jobs
 
 Work = Callable[[Job], Mapping[str, object]]
 
 MOST_NOTES = 1000
+_OUR_WORDS = ("kind", "stage", "code", "dates")
 _BEAT_SECONDS, _SILENT_SECONDS = 1, 120  # a job that has been silent so long has lost its process
 
 
@@ -26,6 +29,7 @@ class _Running(Job):
     def __init__(self) -> None:
         super().__init__()
         self.stage, self.ended, self.stopping, self._since = "Waiting", threading.Event(), False, dict[str, float]()
+        self._struck: tuple[int, dict[str, str]] = 0, {}  # by the count of erasures, since notes are long and many
 
     def update(self, stage: str, done: int, total: int) -> None:
         self._since.setdefault(stage, time.monotonic())
@@ -37,6 +41,19 @@ class _Running(Job):
         progress = {"stage": self.stage, "done": self.done, "total": self.total, "seconds_left": left}
         return progress | {"notes": self.notes[:MOST_NOTES], "more_notes": len(self.notes[MOST_NOTES:])}
 
+    def stored(self, connection: Connection, outcome: Mapping[str, object] | None = None) -> str:
+        return json.dumps(self.without_forgotten(connection, self.report() | {**(outcome or {})}))
+
+    def without_forgotten(self, connection: Connection, record: dict[str, object]) -> object:
+        if (count := erasures(connection)) != self._struck[0]:
+            self._struck = count, {}
+        done = self._struck[1]
+        return (
+            _each_text(record, lambda text: done.get(text) or done.setdefault(text, struck_out(connection, text)))
+            if count
+            else record
+        )
+
 
 class Jobs:
     """A gallery's background jobs, reached as `Gallery.jobs`."""
@@ -44,12 +61,21 @@ class Jobs:
     def __init__(self, database: Database) -> None:
         self._database, self._turn, self._running = database, threading.Lock(), dict[int, _Running]()
 
-    def start(self, kind: str, work: Work, request: Mapping[str, object] | None = None) -> JobRecord:
-        """Start `work`, which gives the result. `request` is kept, to start it again. Both are JSON objects."""
+    def start(
+        self, kind: str, work: Work, request: Mapping[str, object] | None = None, *, once: bool = False
+    ) -> JobRecord:
+        """Start `work`, which gives the result. `request` is kept, to start it again. Both are JSON objects.
+
+        With `once`, if any process is running the same request, that job is given and none is started.
+        """
         job = _Running()
         with self._database.noting() as connection:
+            asked = job.without_forgotten(connection, {**(request or {})})
+            for other in (self._record(connection, row) for row in read_jobs(connection) if row.state == "running"):
+                if once and (other.state, other.kind, other.request) == ("running", kind, asked):
+                    return other
             state = {"state": "running", "owner": _owner(), "beat": time.time(), "report": json.dumps(job.report())}
-            job_id = add_job(connection, kind=kind, request=json.dumps(request or {}), **state)
+            job_id = add_job(connection, kind=kind, request=json.dumps(asked), **state)
         self._running[job_id] = job
         threading.Thread(target=copy_context().run, args=(self._run, job_id, job, work), daemon=True).start()
         threading.Thread(target=self._beat, args=(job_id, job), daemon=True).start()
@@ -84,11 +110,11 @@ class Jobs:
 
     def _read(self, job_id: int | None) -> list[JobRecord]:
         with self._database.reading() as connection:
-            return [self._record(row) for row in read_jobs(connection, job_id)]
+            return [self._record(connection, row) for row in read_jobs(connection, job_id)]
 
-    def _record(self, row: Any) -> JobRecord:
+    def _record(self, connection: Connection, row: Any) -> JobRecord:
         job, state = self._running.get(row.id), row.state
-        report: dict[str, Any] = job.report() if job and state == "running" else json.loads(row.report)
+        report: dict[str, Any] = json.loads(job.stored(connection) if job and state == "running" else row.report)
         if state == "interrupted" or (state == "running" and not job and not _is_alive(row.owner, row.beat)):
             state = "failed"
             report |= {"interrupted": True, "error": "it was interrupted; start it again to go on where it stopped"}
@@ -108,7 +134,7 @@ class Jobs:
         finally:
             try:
                 with suppress(StorageError), self._database.noting() as connection:
-                    change_job(connection, job_id, state=state, report=json.dumps(job.report() | outcome))
+                    change_job(connection, job_id, state=state, report=job.stored(connection, outcome))
             finally:
                 job.ended.set()
                 del self._running[job_id]
@@ -118,7 +144,28 @@ class Jobs:
             with suppress(StorageError), self._database.noting() as connection:
                 for row in (one for one in read_jobs(connection, job_id) if one.state == "running"):
                     job.cancelled |= bool(row.cancelling)
-                    change_job(connection, job_id, beat=time.time(), report=json.dumps(job.report()))
+                    change_job(connection, job_id, beat=time.time(), report=job.stored(connection))
+
+
+def strike_from_jobs(connection: Connection, paths: list[str]) -> None:
+    """Take forgotten names out of every job's record, with the notes about photos whose `paths` were erased."""
+    for row in read_jobs(connection):
+        report = json.loads(row.report)
+        if "notes" in report:
+            report["notes"] = [note for note in report["notes"] if not any(path in note for path in paths)]
+        both = _each_text(
+            {"report": report, "request": json.loads(row.request)}, cache(partial(struck_out, connection))
+        )
+        change_job(connection, row.id, **{column: json.dumps(value) for column, value in both.items()})
+
+
+def _each_text(value: Any, change: Callable[[str], str]) -> Any:
+    """Change each text of a JSON value that may quote a user."""
+    if isinstance(value, dict):
+        return {key: part if key in _OUR_WORDS else _each_text(part, change) for key, part in value.items()}
+    if isinstance(value, list | tuple):
+        return [_each_text(part, change) for part in value]
+    return change(value) if isinstance(value, str) else value
 
 
 def _owner() -> str:

@@ -4,7 +4,10 @@ import os
 import re
 import unicodedata
 from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
 from itertools import chain
+from typing import BinaryIO
 
 from lineament.calibration.decisions import Judge
 from lineament.errors import LineamentError
@@ -12,24 +15,32 @@ from lineament.gallery.suggesting import Suggested, suggest
 from lineament.jobs.job import Job
 from lineament.media.boxes import pair_boxes
 from lineament.media.catalogues import CatalogueLayout, CatalogueRow, read_catalogue
+from lineament.media.folders import is_within
+from lineament.media.kinds import name_of
 from lineament.media.names import same_spelling, tidy
 from lineament.media.tables import photo_path, with_raw_bytes
 from lineament.results import Catalogued, Unplaced
+from lineament.storage import forgotten
 from lineament.storage.database import Connection, Database
 from lineament.storage.history.tracking import Step
 from lineament.storage.queries import people, photos
-from lineament.storage.queries.entries import Entry, Listed
+from lineament.storage.queries.entries import Entry, Listed, names_listed
 from lineament.storage.queries.faces import faces_in
 from lineament.storage.records import PhotoRow
 
+_File = str | os.PathLike[str] | BinaryIO
 
-def catalogue(database: Database, judge: Judge, path: str, layout: CatalogueLayout, job: Job) -> Catalogued:
+
+def catalogue(
+    database: Database, judge: Judge, file: _File, layout: CatalogueLayout, within: Sequence[str] | None, job: Job
+) -> Catalogued:
+    path, content = name_of(file), None if isinstance(file, str | os.PathLike) else file.read()
     with database.reading() as connection:
         known = {same_spelling(name) for _, name in people.all_names(connection)}
-        finder, counts = _Finder(photos.all_photos(connection)), photos.face_counts(connection)
+        finder, counts = _Finder(photos.all_photos(connection), within), photos.face_counts(connection)
     table = os.path.join(layout.photos, "") if layout.photos else path
     by_photo, unplaced = defaultdict[int, list[CatalogueRow]](list), list[tuple[int, Unplaced]]()
-    rows = read_catalogue(path, layout, lambda name: same_spelling(tidy(name)) in known)
+    rows = read_catalogue(path, layout, lambda name: same_spelling(tidy(name)) in known, content)
 
     def report(row: CatalogueRow, cause: str | LineamentError, names: list[str]) -> None:
         place, error = f"{path}, {row.place}", None if isinstance(cause, str) else cause
@@ -53,9 +64,15 @@ def catalogue(database: Database, judge: Judge, path: str, layout: CatalogueLayo
 
     def entries_of(connection: Connection) -> list[Entry]:
         present = photos.own_dates(connection).keys()
-        return [_entry(connection, photo, theirs) for photo, theirs in by_photo.items() if photo in present]
+        found = [_entry(connection, photo, theirs) for photo, theirs in by_photo.items() if photo in present]
+        withheld.clear()
+        return [without_forgotten(connection, entry) for entry in found] if forgotten.erasures(connection) else found
 
-    step = Step("catalogue", os.path.basename(path))
+    def without_forgotten(connection: Connection, entry: Entry) -> Entry:
+        withheld[entry.photo_id] = names = _forgotten_in(connection, entry)
+        return replace(entry, names=[Listed(None) if one.name in names else one for one in entry.names])
+
+    step, withheld = Step("catalogue", os.path.basename(path)), dict[int, set[str]]()
     outcome = suggest(database, judge, step, job, entries_of)
     for photo, theirs in by_photo.items():
         left = {*map(same_spelling, outcome.left_over.get(photo, ()))}
@@ -65,6 +82,8 @@ def catalogue(database: Database, judge: Judge, path: str, layout: CatalogueLayo
             if names := [name for name in filter(None, row.names) if same_spelling(name) in left]:
                 cause = "no face is clearly that of" if counts.get(photo) else "no face was found for"
                 report(row, f"{cause} {'; '.join(names)}", names)
+            if withheld.get(photo, set()) & {*row.names}:
+                report(row, "it lists someone who was forgotten, which was not taken; name a namesake by hand", [])
             if row.date and row.date != next(one.date for one in theirs if one.date):
                 report(row, "an earlier row gives this photo another date, which was used", [])
     return summary(step, outcome, len(by_photo), [one for _, one in sorted(unplaced, key=lambda item: item[0])])
@@ -96,10 +115,22 @@ def _entry(connection: Connection, photo: int, rows: list[CatalogueRow]) -> Entr
     return Entry(photo, list(names), (naming or rows)[0].place, ordered, date)
 
 
+def _forgotten_in(connection: Connection, entry: Entry) -> set[str]:
+    """The names of an entry that are a forgotten person's, and nobody else's in its photo."""
+    names = {one.name for one in entry.names if one.name}
+    if not forgotten.scopes_of(connection, map(forgotten.name_key, names)):
+        return set()
+    row = photos.photo_row(connection, entry.photo_id)
+    scopes = [forgotten.EVERYWHERE, *(forgotten.photo_keys(row.sha256, row.path) if row else ())]
+    others = names_listed(connection, [entry.photo_id]) | {face.name for face in faces_in(connection, entry.photo_id)}
+    return forgotten.barred(connection, names, scopes) - others
+
+
 class _Finder:
     """Finds the photo that a cell means. It may give only the end of the path, in another case or with no extension."""
 
-    def __init__(self, rows: list[PhotoRow]) -> None:
+    def __init__(self, rows: list[PhotoRow], within: Sequence[str] | None) -> None:
+        self._within = within
         self._exact, self._by_name = dict[str, int](), defaultdict[str, dict[str, int]](dict)
         for row in sorted(rows, key=lambda row: not row.missing):
             path = os.fsdecode(row.path)
@@ -112,11 +143,12 @@ class _Finder:
         if not cell:
             return "it names no photo"
         path = os.path.abspath(photo_path(table, cell))
-        if path in self._exact or (path := os.path.realpath(path)) in self._exact:
+        may_look = self._within is None or is_within(path, self._within)  # or the answer would tell what exists
+        if path in self._exact or (may_look and (path := os.path.realpath(path)) in self._exact):
             return self._exact[path]
         ending = "/" + re.sub(r"^(\.*/)+", "", _loose(with_raw_bytes(cell)))
         alike = self._by_name.get(ending.rpartition("/")[2], {})
-        if os.path.isfile(path):
+        if may_look and os.path.isfile(path):
             same = (photo for other, photo in alike.items() if os.path.exists(other) and os.path.samefile(other, path))
             return next(same, "this photo is not in the gallery; scan it first")
         found = [

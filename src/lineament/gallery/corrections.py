@@ -1,5 +1,6 @@
 """What a person who reviews faces can say. Each call is one step of `undo`, and outlasts regrouping and rescanning."""
 
+import json
 import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -8,19 +9,29 @@ from dataclasses import replace
 from lineament.errors import Code, GalleryError, PhotoError
 from lineament.gallery.lookup import Lookup
 from lineament.media.boxes import pair_boxes
-from lineament.media.names import PersonKey, check_description, parse_key, parse_name
+from lineament.media.names import (
+    MAX_DATA_LENGTH,
+    MAX_DESCRIPTION_LENGTH,
+    PersonKey,
+    check_description,
+    parse_key,
+    parse_name,
+)
+from lineament.media.photos import file_sha256
 from lineament.media.pictures import picture_at, sequence_kind
 from lineament.pipeline.engine import Engine, checked_box
-from lineament.results import Box, Correction, Sighting
+from lineament.results import Box, Correction, Person, Sighting
 from lineament.storage.database import Connection, Database
 from lineament.storage.history import undoing
+from lineament.storage.history.merges import record_merge
 from lineament.storage.history.steps import faces_of_step, list_steps
-from lineament.storage.history.tracking import TRACKED, Step
+from lineament.storage.history.tracking import Step
 from lineament.storage.queries.entries import rows_of_person
+from lineament.storage.queries.erasure import erased_from
 from lineament.storage.queries.faces import faces_in, store_face, withdrawn_among
 from lineament.storage.queries.groups import add_group, group_of, kept_out_of
 from lineament.storage.queries.people import add_person
-from lineament.storage.queries.photos import at_path
+from lineament.storage.queries.photos import at_path, enrolled_photo
 from lineament.storage.queries.sightings import Selection, sightings
 from lineament.storage.records import FaceRow
 from lineament.storage.tables import SET_ASIDE
@@ -97,7 +108,11 @@ class Corrections:
             return replace(_confirm(step, "merge", faces, person_id), group=target, person=name, person_id=person_id)
 
     def merge_people(self, kept: PersonKey, other: PersonKey) -> Correction:
-        """Give all of `other`'s faces to `kept`, whose name stays, as do any description, external id and data."""
+        """Give all of `other`'s faces to `kept`, whose name stays.
+
+        Either's external id finds them. Descriptions are joined, and where the keys of `data` clash, `kept`'s stay.
+        `Person.merged` has the other's record as it was.
+        """
         with self._step("merge") as step:
             (person_id, name), (other_id, _) = (self._lookup.person(step.connection, key) for key in (kept, other))
             if person_id == other_id:
@@ -111,9 +126,10 @@ class Corrections:
             done = _confirm(step, "merge", [face for face in faces if face.person_id], person_id)
             step.set("groups", old, [None])
             step.set_each("listed", {(row,): [person_id] for row in rows_of_person(step.connection, other_id)})
-            rows = TRACKED["people"].read(step.connection, [(person_id,), (other_id,)]).values()
+            both = _joined(*(self._lookup.record(step.connection, one) for one in (person_id, other_id)))
+            record_merge(step.connection, step.kept(), other_id, person_id)
             step.set("people", other_id, None)
-            step.set("people", person_id, [ours or theirs for ours, theirs in zip(*filter(None, rows), strict=True)])
+            step.set("people", person_id, both)
             step.mention(person_id)
             return replace(done, group=target, person=name, person_id=person_id, step=step.id)
 
@@ -167,12 +183,10 @@ class Corrections:
         page: int | None = None,
     ) -> Correction:
         """Add a face that the scan missed, by its box in the upright photo, or on a document's `page`."""
+        path, engine = os.fsencode(os.path.abspath(photo)), self._engine()
         with self._database.reading() as connection:
-            rows = [row for row in at_path(connection, os.fsencode(os.path.abspath(photo))) if not row.missing]
-        if not rows:
-            raise PhotoError(os.fsdecode(photo), f"not in {self._database.name}; scan it first")
-        row, engine = rows[0], self._engine()
-        row.check_in_place()
+            row = next((row for row in at_path(connection, path) if not row.missing), None)
+        sha256 = row.sha256 if row and row.check_in_place() else self._emptied(os.fsdecode(photo), path)
         if (kind := sequence_kind(photo)) == "video" or bool(kind) != bool(page):
             cause = (
                 "a face cannot be added to a video" if kind == "video" else "give a page for a document, and only then"
@@ -182,13 +196,16 @@ class Corrections:
         face = replace(engine.face_within(picture, checked_box(picture, box)), page=page)
         ready = FaceRow.of(face, engine.card, crop=crop)
         with self._step("add a face") as step:
-            held = faces_in(step.connection, row.id)
+            photo_id = (
+                row.id if row else enrolled_photo(step.connection, path, sha256, (picture.width, picture.height), None)
+            )
+            held = faces_in(step.connection, photo_id)
             gone = withdrawn_among(step.connection, [one.id for one in held])
             held = [one for one in held if one.id not in gone]
             if same := pair_boxes([ready.spot], [one.spot for one in held]):
                 cause = f"that box is around face {(there := held[same[0]].id)}; name that one"
                 raise PhotoError(os.fsdecode(photo), cause, code="face_exists", face_id=there)
-            face_id = step.created("faces", store_face(step.connection, ready, row.id))
+            face_id = step.created("faces", store_face(step.connection, ready, photo_id))
             if person is None:
                 return Correction(action="add a face", face_ids=(face_id,), step=step.id)
             person_id, name = self._person(step, person)
@@ -216,6 +233,14 @@ class Corrections:
     def redo(self, step: int | None = None) -> Correction:
         """Make a step that was undone again; by default the one that was undone last."""
         return self._turn(undoing.redo, step)
+
+    def _emptied(self, photo: str, path: bytes) -> bytes:
+        """The digest of a photo that has no record because its faces were erased. Any other must be scanned first."""
+        sha256 = file_sha256(photo) if os.path.isfile(photo) else b""
+        with self._database.reading() as connection:
+            if not erased_from(connection, sha256, path).marks or not sha256:
+                raise PhotoError(photo, f"not in {self._database.name}; scan it first")
+        return sha256
 
     def _turn(self, turn: Callable[[Connection, int | None], int], step: int | None) -> Correction:
         with self._database.writing() as connection:
@@ -254,6 +279,18 @@ class Corrections:
             return group
         _copy_cannot_links(step, group, held)
         return held
+
+
+def _joined(kept: Person, other: Person) -> list[str | None]:
+    """Two people's details as one row. What would pass a limit stays only in the other's record."""
+    description = "; ".join(dict.fromkeys(filter(None, [kept.description, other.description]))) or None
+    data = [json.dumps(one) for one in ({**(other.data or {}), **(kept.data or {})}, kept.data) if one]
+    return [
+        kept.person,
+        kept.description if len(description or "") > MAX_DESCRIPTION_LENGTH else description,
+        kept.external_id or other.external_id,
+        next((text for text in data if len(text) <= MAX_DATA_LENGTH), None),
+    ]
 
 
 def _done(step: Step, action: str, faces: list[Sighting]) -> Correction:

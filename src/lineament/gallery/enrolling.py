@@ -12,6 +12,7 @@ from lineament.errors import GalleryError, PartlyReadWarning, PhotoError
 from lineament.faces.choose import OneFace, check_choice
 from lineament.gallery.lookup import Lookup
 from lineament.matching import wording
+from lineament.matching.verifying import verify_profiles
 from lineament.media.boxes import overlaps, pair_boxes
 from lineament.media.metadata import read_metadata
 from lineament.media.names import PersonKey, check_description, parse_key
@@ -21,12 +22,14 @@ from lineament.pipeline.sequences import choose_among
 from lineament.results import Box, Enrolment, Face
 from lineament.storage.database import Connection
 from lineament.storage.history.tracking import TRACKED, Step
+from lineament.storage.index.live import LiveIndex
 from lineament.storage.queries import people
 from lineament.storage.queries.faces import FaceInCopy, faces_in_copies, store_face
 from lineament.storage.queries.photos import enrolled_photo
 from lineament.storage.records import FaceRow
 
 _SAME_BOX = 0.7  # an overlap
+_FMR = 1e-4  # as `verify` has by default
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,6 +115,30 @@ class Enroller:
             if (held := _held_face(connection, reading)) and held.owner and reading.person in held.owner:
                 self._started.setdefault(reading.person, held.owner)
 
+    def refuse_strangers(self, connection: Connection, index: LiveIndex, readings: list[Reading]) -> None:
+        """Refuse a face that does not match whoever has the external id. Giving their own id instead vouches for it."""
+        if not (holder := self.external_id and people.with_external_id(connection, self.external_id)):
+            return
+        theirs, judge = index.of_person(connection, self.engine.card.dimensions, holder[0]), self.engine.judge
+        for reading in readings if len(theirs.face_ids) else ():
+            if isinstance(reading.person, int) or ((held := _held_face(connection, reading)) and held.owner):
+                continue
+            if not judge.calibration.measured:
+                cause = f"{self.engine.card.name} has no calibration, so it cannot tell whether this is"
+            elif verify_profiles(
+                judge, judge.profiles_of([reading.row.face]), judge.profile(theirs.observed()), _FMR
+            ).match:
+                continue
+            else:
+                cause = "this face does not match"
+            raise PhotoError(
+                reading.name,
+                f"{cause} the person with the external id {self.external_id}",
+                code="not_that_person",
+                advice=f"to add it all the same, enrol it by their id, {holder[0]}",
+                person_id=holder[0],
+            )
+
     def store(self, connection: Connection, reading: Reading) -> Enrolment:
         """Store one face. It raises before it changes anything, so a batch can go on after a refusal."""
         key, description = parse_key(reading.person), check_description(reading.description)
@@ -134,7 +161,8 @@ class Enroller:
         person_id, name = known or (step.created("people", people.add_person(connection, str(key))), str(key))
         if self.new:
             self._started.setdefault(key, (person_id, name))
-        if any(given := (None, description, self.external_id, self.data)):
+        is_taken = self.external_id and people.with_external_id(connection, self.external_id)
+        if any(given := (None, description, None if is_taken else self.external_id, self.data)):
             (now,) = TRACKED["people"].read(connection, [(person_id,)]).values()
             step.set("people", person_id, [new or old for new, old in zip(given, now or (), strict=True)])
         if held:

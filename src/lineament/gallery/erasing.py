@@ -1,213 +1,166 @@
-"""Erase a person or a face: from the sidecars first, so that a repeat after a kill still finds them."""
+"""Erase a person or a face.
 
+One transaction deletes the records, and leaves a plan of the files to clean. A second drops the plan once they are
+clean. Whoever opens the gallery after a kill finds the plan, and carries it out.
+"""
+
+import json
 import os
-from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
-from pathlib import Path
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 
-from lineament.errors import LineamentError, NoSuchRecordError, PhotoError
+from lineament.errors import NoSuchRecordError
+from lineament.gallery.background import strike_from_jobs
+from lineament.gallery.erasing_files import Cleaned, Plan, clean_files, planned_photo
 from lineament.gallery.lookup import Lookup
+from lineament.gallery.tracing import Traces, trace
 from lineament.jobs.job import Job
-from lineament.media.boxes import pair_boxes, scaled
-from lineament.media.folders import sidecars_under
-from lineament.media.keywords import holds, mentions, replace_name, strike_out
-from lineament.media.metadata import Metadata, read_metadata
-from lineament.media.names import PersonKey, parse_key, same_spelling
-from lineament.media.output_files import sweep_drafts
-from lineament.media.photos import Photo
-from lineament.media.prints import print_of
-from lineament.media.regions import (
-    Frame,
-    digest_of,
-    file_holds,
-    new_sidecar,
-    place_regions,
-    read_sidecar,
-    region_key,
-    save_sidecar,
-    sidecars_of,
-)
-from lineament.media.xmp import Packet
-from lineament.results import Person
+from lineament.media.keywords import holds
+from lineament.media.names import PersonKey
+from lineament.results import Person, Remnant
+from lineament.storage import forgotten
 from lineament.storage.database import Connection, Database
-from lineament.storage.history import steps as history
+from lineament.storage.forgotten import name_key
+from lineament.storage.history import forgetting as history
 from lineament.storage.history.tracking import add_step, check_unchanged
-from lineament.storage.queries import entries, people, photos
-from lineament.storage.queries.erasure import erase_faces
-from lineament.storage.queries.faces import face_ids, faces_in, photos_with, stored_crop, withdrawn_among
+from lineament.storage.queries import entries, erasure, people, photos
+from lineament.storage.queries.faces import photos_with, stored_crop, withdrawn_among
 from lineament.storage.queries.groups import release_suggestions
-from lineament.storage.queries.jobs import clear_reports
-from lineament.storage.queries.tags import faces_of_region, photos_tagged
-from lineament.storage.records import HeldFace, PhotoRow
+from lineament.storage.records import PhotoRow
+
+_IN_FILES = ("photo", "text", "unwritable", "unreachable", "outside")
+_IN_PATHS = str.maketrans("_.-", "   ")
 
 
-@dataclass
-class _Traces:
-    """The ids, names, faces and catalogue rows of one person."""
-
-    record: Person
-    ids: set[int]
-    names: set[str]  # every one that they have had
-    faces: set[int]
-    listed: dict[int, int]  # rows that list them, with their photos
-    shared: set[str] = field(default_factory=set)  # those of the names that someone else has
-
-
-def erase_person(database: Database, key: PersonKey, job: Job) -> Person:
-    database.finish_erasing()
+def erase_person(
+    database: Database, key: PersonKey, spare: Collection[int] | None, within: Sequence[str] | None, job: Job
+) -> Person:
+    with database.writing() as connection:
+        traces = trace(connection, Lookup(database), key, spare)
+        check_unchanged(connection, traces.suggested, traces.ids, None)
+        suggested_in = sorted(
+            os.fsdecode(row.path) for row in _rows(connection, photos_with(connection, traces.suggested))
+        )
+        step_id, plan = _erase(connection, traces, within)
+    files = _finish(database, step_id, plan, job)
     with database.reading() as connection:
-        traces = _traces(connection, Lookup(database), key)
-        check_unchanged(connection, [], traces.ids, None)
-        linked = photos_with(connection, traces.faces) | {*traces.listed.values()}
-        linked |= photos_tagged(connection, map(digest_of, traces.names - traces.shared))
-        rows, roots = photos.all_photos(connection), photos.all_roots(connection)
-    cleaner = _Cleaner(database, traces)
-    theirs = [row for row in rows if row.id in linked]
-    for row in job.progress(theirs, len(theirs), "Cleaning sidecars"):
-        cleaner.clean(row)
-    cleaner.sweep(roots, {os.path.dirname(row.path) for row in rows if not row.has_root})
-    with database.erasing() as connection:
-        traces = _traces(connection, Lookup(database), key)  # they may have gained faces meanwhile
-        entries.blank_names(connection, traces.listed)
-        release_suggestions(connection, traces.ids)
-        erase_faces(connection, traces.faces, cleaner.prints)
-        history.forget_people(connection, traces.ids, traces.names)
-        people.delete_person(connection, traces.record.person_id)
-        _record(connection)
-    return replace(traces.record, cleaned=tuple(cleaner.cleaned), still_in=tuple(sorted(cleaner.still_in)))
+        remains = (*files.remains, *_in_records(connection, traces), *_in_paths(connection, traces))
+    return replace(
+        traces.record,
+        faces=len(traces.faces),
+        suggested_in=tuple(suggested_in),
+        cleaned=tuple(files.sidecars),
+        still_in=tuple(sorted({one.place for one in remains if one.kind in _IN_FILES})),
+        remains=(*remains, *_in_database(database)),
+    )
 
 
 def erase_face(database: Database, face_id: int, owner: PersonKey | None) -> None:
-    """Erase one face. Its region leaves the sidecar at the next export."""
-    with database.erasing() as connection:
-        face = stored_crop(connection, face_id)
-        if face is None or (owner is not None and face.person_id != Lookup(database).person(connection, owner)[0]):
+    """Erase one face. If it is the last of an undone enrolment, its person goes too."""
+    with database.writing() as connection:
+        face, lookup, undone = stored_crop(connection, face_id), Lookup(database), None
+        if face and withdrawn_among(connection, [face_id]):
+            given = history.people_given(connection, face_id)
+            undone = next((one for one in history.undone_people(connection) if one.person_id in given), None)
+        is_theirs = owner is None or (undone and str(owner) in (undone.person, *_written(undone.person_id)))
+        if face is None or not (is_theirs or face.person_id == lookup.person(connection, owner or "")[0]):
             whose = "" if owner is None else f" of {owner}"
             raise NoSuchRecordError(f"{database.name}: no face{whose} has the id {face_id}")
-        row = photos.photo_row(connection, face.photo_id)
-        held = [one for one in faces_in(connection, face.photo_id) if one.id == face_id]
-        erase_faces(connection, [face_id], _prints(row, held) if row else {})
-        _record(connection)
+        faces = erasure.with_unnamed_twins(connection, [face_id])
+        traces = trace(connection, lookup, undone.person_id, ()) if undone else None
+        if not traces or traces.faces - faces:
+            nobody = Person(person="", person_id=0, faces=0, description=None)
+            linked = {photo_id: set[str]() for photo_id in photos_with(connection, faces)}
+            traces = Traces(nobody, set(), set(), faces=faces, photos=linked)
+        step_id, plan = _erase(connection, traces, [])
+    _finish(database, step_id, plan, Job())
 
 
-def _record(connection: Connection) -> None:
+def finish_erasures(database: Database) -> list[Remnant] | None:
+    """Finish the erasures that were cut short, and give what they leave. None if there were none."""
+    with database.reading() as connection:
+        plans = erasure.unfinished(connection)
+    remains = [one for step, plan in plans.items() for one in _finish(database, step, json.loads(plan), Job()).remains]
+    return remains if database.finish_erasing() or plans else None
+
+
+def _erase(connection: Connection, traces: Traces, within: Sequence[str] | None) -> tuple[int, Plan]:
+    rows = _rows(connection, traces.photos)
+    plan = Plan(
+        names=sorted(traces.names),
+        own_names=sorted(traces.own_names),
+        photos=[planned_photo(connection, row) for row in rows],
+        roots=[*map(os.fsdecode, photos.all_roots(connection))],
+        within=None if within is None else [*within],
+    )
+    forgotten.count_erasure(connection)
+    forgotten.bar(connection, map(name_key, traces.own_names), [forgotten.EVERYWHERE])
+    for row in rows:
+        forgotten.bar(connection, map(name_key, traces.photos[row.id]), forgotten.photo_keys(row.sha256, row.path))
+    photos.read_names_again(connection, traces.photos)
+    entries.blank_names(connection, (row.id for row in traces.listed))
+    release_suggestions(connection, traces.ids)
+    erasure.erase_faces(connection, traces.faces)
+    history.forget_people(connection, traces.ids)
+    people.delete_person(connection, traces.record.person_id)
     history.drop_empty_steps(connection)
-    clear_reports(connection)
-    add_step(connection, "forget")
+    history.rewrite_sources(connection, lambda source: forgotten.struck_out(connection, source))
+    strike_from_jobs(connection, [os.fsdecode(row.path) for row in rows if not photos.photo_row(connection, row.id)])
+    step_id = add_step(connection, "forget")
+    if not traces.record.person_id and not traces.listed:  # the name can mean nobody but its bearer in the history
+        for who in _authors_named(connection, traces):
+            history.replace_author(connection, who, "someone who was forgotten")
+    erasure.keep_unfinished(connection, step_id, json.dumps(plan))
+    return step_id, plan
 
 
-def _traces(connection: Connection, lookup: Lookup, key: PersonKey) -> _Traces:
-    """Gather a person's traces, even if the name is only in a catalogue or in a step that is undone."""
-    try:
-        record = lookup.record(connection, key)
-    except NoSuchRecordError:
-        name = str(parse_key(key))
-        if not history.undone_people(connection, name) and not entries.listing(connection, [], [name]):
-            raise
-        record = Person(person=name, person_id=0, faces=0, description=None)
-    ids, names = set[int](), {record.person}
-    for person_id in {record.person_id, *history.undone_people(connection, record.person)}:
-        more_ids, more_names = history.former_selves(connection, person_id)
-        ids, names = ids | more_ids, names | more_names
-    shared = names & {name for person_id, name in people.all_names(connection) if person_id not in ids}
-    faces = {
-        *face_ids(connection, record.person_id),
-        *withdrawn_among(connection, history.faces_added_for(connection, ids)),
-    }
-    return _Traces(record, ids, names, faces, entries.listing(connection, ids, names - shared), shared)
+def _finish(database: Database, step_id: int, plan: Plan, job: Job) -> Cleaned:
+    cleaned = clean_files(database, plan, job)
+    with database.erasing() as connection:
+        erasure.drop_unfinished(connection, step_id)
+    return cleaned
 
 
-def _prints(row: PhotoRow, faces: list[HeldFace]) -> dict[int, bytes]:
-    try:
-        stills = [face for face in faces if not face.page and face.start is None]
-        picture = Photo(row.check_in_place()) if stills else None
-    except PhotoError:
-        return {}
-    return {face.id: print_of(picture, scaled(face.box, 1 / row.width, 1 / row.height)) for face in stills if picture}
+def _rows(connection: Connection, photo_ids: Collection[int]) -> list[PhotoRow]:
+    return [row for photo_id in sorted(photo_ids) if (row := photos.photo_row(connection, photo_id))]
 
 
-class _Cleaner:
-    def __init__(self, database: Database, traces: _Traces) -> None:
-        self._database, self._traces, self._visited = database, traces, set[str]()
-        self._names = traces.names - traces.shared
-        self.prints: dict[int, bytes] = {}
-        self.cleaned: list[str] = []
-        self.still_in: set[str] = set()
-
-    def clean(self, row: PhotoRow) -> None:
-        with self._database.reading() as connection:
-            faces, photo = faces_in(connection, row.id), os.fsdecode(row.path)
-        theirs = [face for face in faces if face.id in self._traces.faces]
-        self.prints |= _prints(row, theirs)
-        names = (self._traces.names if theirs else self._names) - {face.name for face in faces if face not in theirs}
-        try:
-            metadata = read_metadata(row.check_in_place())
-        except PhotoError:  # its sidecars are still found by the sweep
-            return
-        files = list(sidecars_of(photo).values())
-        if _in_photo(photo, metadata, names):
-            self.still_in.add(photo)
-            if not files and len(faces) > len(theirs):  # or a later export would copy the name from the photo
-                files = [f"{photo}.xmp"]
-        for path in files:
-            self._edit(path, names, (row, metadata, faces))
-
-    def sweep(self, roots: list[bytes], folders: set[bytes]) -> None:
-        """Clean the other sidecars in these folders, since one may be left behind when its photo is moved."""
-        for folder, files in sidecars_under(roots, folders):
-            sweep_drafts(Path(folder))
-            for path in files:
-                if path not in self._visited and file_holds(path, self._traces.names):
-                    self._edit(path, self._names, None)
-
-    def _edit(self, path: str, names: set[str], photo: tuple[PhotoRow, Metadata, list[HeldFace]] | None) -> None:
-        self._visited.add(path)
-        try:
-            is_new = photo is not None and not os.path.lexists(path)
-            packet = new_sidecar(path, photo[1]) if photo and is_new else read_sidecar(path)
-            before, spellings = packet.to_bytes(), {*map(same_spelling, names)}
-            doomed = {*self._on_their_faces(packet, *photo)} if photo else set()
-            with self._database.reading() as connection:
-                for one, region in enumerate(packet.regions):
-                    known = faces_of_region(connection, region_key(digest_of(region.name or ""), region.box))
-                    is_ours = same_spelling(region.name or "") in spellings and (photo or region.print or known)
-                    doomed |= {one} if is_ours or (known and self._traces.faces >= {*known}) else set()
-            gone = [packet.regions[one] for one in doomed]
-            for region in gone:
-                packet.remove(region)
-            dropped = {region.name for region in gone if region.name} | (names if photo or gone else set())
-            for name in dropped:
-                for region in [one for one in packet.regions if one.microsoft and one.name == name and name in names]:
-                    packet.remove(region)
-                if all(region.name != name for region in packet.regions):
-                    replace_name(packet, name, None)
-            for name in names if is_new else ():
-                strike_out(packet, name)
-            if is_new or packet.to_bytes() != before:
-                save_sidecar(path, packet)
-                self.cleaned.append(path)
-            if mentions(packet, names):
-                self.still_in.add(path)
-        except LineamentError:
-            if file_holds(path, names):
-                self.still_in.add(path)
-
-    def _on_their_faces(
-        self, packet: Packet, row: PhotoRow, metadata: Metadata, faces: list[HeldFace]
-    ) -> Iterator[int]:
-        boxes = [face.box for face in faces]
-        placed = place_regions(packet, Frame(metadata.orientation, row.width, row.height), boxes).boxes
-        for kind in (False, True):
-            regions = [region for region in placed if region.microsoft == kind]
-            others = {face.name for face in faces if face.id not in self._traces.faces} - {None}
-            for one, other in pair_boxes([placed[region] for region in regions], boxes).items():
-                if faces[other].id in self._traces.faces and regions[one].name not in others - self._traces.names:
-                    yield packet.regions.index(regions[one])
+def _written(person_id: int) -> tuple[str, str]:
+    return str(person_id), f"id:{person_id}"
 
 
-def _in_photo(photo: str, metadata: Metadata, names: set[str]) -> bool:
-    captions = "\n|".join(text for texts in metadata.captions.values() for text in texts)
-    try:
-        return holds(captions, names) or mentions(metadata.packet(photo), names)
-    except PhotoError:
-        return holds(metadata.xmp.decode(errors="replace"), names)
+def _authors_named(connection: Connection, traces: Traces) -> list[str]:
+    return [who for who in history.authors(connection) if name_key(who) in map(name_key, traces.own_names)]
+
+
+def _in_records(connection: Connection, traces: Traces) -> Iterator[Remnant]:
+    for source in sorted({row.source for row in traces.listed if row.source}):
+        yield Remnant(kind="catalogue", place=source, why="this catalogue lists them, and Lineament never edits it")
+    for name in sorted({row.name for row in traces.doubtful if row.name}):
+        why = (
+            "they once had this name, which is also listed for photos that may show someone else; if not, forget it too"
+        )
+        yield Remnant(kind="former_name", place=name, why=why)
+    for who in _authors_named(connection, traces):
+        why = "the history says that someone of this name made changes; if that is they, forget the name once more"
+        yield Remnant(kind="who", place=who, why=why)
+
+
+def _in_paths(connection: Connection, traces: Traces) -> Iterator[Remnant]:
+    """The folders and files that are named after them, and stay in the gallery for other people's sake."""
+    names, verdicts, found = [name.translate(_IN_PATHS) for name in traces.own_names], dict[str, bool](), set()
+    for row in photos.all_photos(connection) if names else ():
+        parts = os.fsdecode(row.path).split(os.sep)
+        for depth, part in enumerate(parts):
+            if part not in verdicts:
+                verdicts[part] = holds(part.translate(_IN_PATHS), names)
+            found |= {os.sep.join(parts[: depth + 1])} if verdicts[part] else set()
+    why = "the gallery keeps this path, which holds the name, for other people's photos; rename it, and scan again"
+    return (Remnant(kind="path", place=path, why=why) for path in sorted(found))
+
+
+def _in_database(database: Database) -> Iterator[Remnant]:
+    if database.is_remote:
+        why = "PostgreSQL keeps the bytes of deleted rows until it uses their space again, and in its log and backups"
+        later = "; its indexes and statistics are cleared when its present upkeep ends"
+        yield Remnant(kind="database", place=database.name, why=why + later * bool(database.unfinished_erasure()))

@@ -1,17 +1,18 @@
 """A gallery: enrol people or scan a collection, and look for them in other photos."""
 
 import os
+import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 from itertools import repeat
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import BinaryIO, Self, TypeVar
 
 from lineament.calibration.templates import pooled
 from lineament.calibration.thresholds import check_rate
 from lineament.config import Config
-from lineament.errors import GalleryError, NoSuchRecordError, PhotoError
+from lineament.errors import GalleryError, GalleryWarning, NoSuchRecordError, PhotoError, StorageError
 from lineament.faces.choose import FaceChoice, OneFace
 from lineament.gallery.albums import When, copy_photos, write_zip
 from lineament.gallery.background import Jobs
@@ -20,7 +21,7 @@ from lineament.gallery.cataloguing import catalogue, summary
 from lineament.gallery.corrections import Corrections
 from lineament.gallery.duplicates import find_duplicates
 from lineament.gallery.enrolling import Enroller, Entry, Reading
-from lineament.gallery.erasing import erase_face, erase_person
+from lineament.gallery.erasing import erase_face, erase_person, finish_erasures
 from lineament.gallery.finding import find_face
 from lineament.gallery.grouping import nearest_people, regroup
 from lineament.gallery.lookup import Lookup
@@ -85,6 +86,11 @@ class Gallery:
         self._database, self._lookup = parts.database, Lookup(parts.database)
         self.browse, self.jobs = Browser(parts.database, parts.index), Jobs(parts.database)
         self.correct = Corrections(parts.database, lambda: parts.recognizer.engine)
+        self._finished = False
+        try:
+            self._finished = self.finish_erasing()
+        except StorageError as error:  # it may be read-only here
+            warnings.warn(f"an erasure is unfinished: {error}", GalleryWarning, stacklevel=2)
 
     def __enter__(self) -> Self:
         return self
@@ -135,8 +141,9 @@ class Gallery:
         """Add one face from each photo, or nothing if any photo fails. `new` starts a namesake.
 
         An `external_id` is your own id for the person. It decides who is meant, so the call can be repeated safely,
-        and the name serves only to start a new person. `data` is a small JSON object, which replaces their last.
-        `boxes` say which face is meant in each photo.
+        and the name serves only to start a new person. A face that does not match theirs is refused, unless `person`
+        is their id. `data` is a small JSON object, which replaces their last. `boxes` say which face is meant in each
+        photo.
         """
         key, description = parse_key(person), check_description(description)
         photos = as_list(photos)
@@ -155,6 +162,7 @@ class Gallery:
             readings.append(reading)
         with self._database.writing() as connection:
             enroller.recognise(connection, readings)
+            enroller.refuse_strangers(connection, self.parts.index, readings)
             return [enroller.store(connection, reading) for reading in readings]
 
     def enroll_each(
@@ -279,16 +287,20 @@ class Gallery:
         )
 
     def catalogue(
-        self, table: _Path | None = None, layout: CatalogueLayout | None = None, *, job: Job | None = None
+        self,
+        table: _Path | BinaryIO | None = None,
+        layout: CatalogueLayout | None = None,
+        *,
+        within: Sequence[str] | None = None,
+        job: Job | None = None,
     ) -> Catalogued:
         """Suggest names for faces from a CSV file or a workbook that lists who is in each photo, as one step.
 
         With no `table`, the names that were listed before are placed again, with all that has been confirmed since.
+        With `within`, nothing outside those folders is looked at.
         """
         if table is not None:
-            return catalogue(
-                self._database, self.parts.judge, os.fsdecode(table), layout or CatalogueLayout(), job or Job()
-            )
+            return catalogue(self._database, self.parts.judge, table, layout or CatalogueLayout(), within, job or Job())
         outcome = suggest(self._database, self.parts.judge, step := Step("suggest"), job or Job())
         return summary(step, outcome, len(outcome.left_over), [])
 
@@ -424,13 +436,22 @@ class Gallery:
         """Change a name. It never merges two people: namesakes keep their own ids."""
         return self.person(self.correct.rename(person, name).person_id)
 
-    def forget(self, person: PersonKey, *, job: Job | None = None) -> Person:
-        """Erase a person, their faces, and the record of photos that hold nobody else. Cannot be undone.
+    def forget(
+        self,
+        person: PersonKey,
+        *,
+        keep_suggested: bool = False,
+        spare: Iterable[int] = (),
+        within: Sequence[str] | None = None,
+        job: Job | None = None,
+    ) -> Person:
+        """Erase a person, the faces that are confirmed or suggested as them, and their name in sidecars, for good.
 
-        Their name leaves the sidecars too. The result's `still_in` lists the files that it could not be taken out of.
+        `spare` leaves some suggested faces by their ids, and `keep_suggested` all. With `within`, no file outside those
+        folders is changed. The result's `remains` lists all that still holds the person, and why.
         """
         try:
-            return erase_person(self._database, person, job or Job())
+            return erase_person(self._database, person, None if keep_suggested else {*spare}, within, job or Job())
         finally:
             self._drop_erased()
 
@@ -442,8 +463,14 @@ class Gallery:
             self._drop_erased()
 
     def finish_erasing(self) -> bool:
-        """Finish an erasure that a kill or a full disk cut short, and say if there was one. Any write does so too."""
-        return self._database.finish_erasing()
+        """Finish an erasure that a kill or a full disk cut short, as opening the gallery does.
+
+        It says whether there was one, now or at the opening.
+        """
+        remains, finished, self._finished = finish_erasures(self._database), self._finished, False
+        for remnant in remains or ():
+            warnings.warn(f"{remnant.place}: {remnant.why}", GalleryWarning, stacklevel=2)
+        return finished or remains is not None
 
     def _and_suggest(self, results: Iterator[Scanned], job: Job) -> Iterator[Scanned]:
         """Yield a scan's results, then suggest faces for the names that it read with no region."""

@@ -16,7 +16,7 @@ class Lookup:
     """Resolves names and ids, and refuses those that are unknown or ambiguous."""
 
     def __init__(self, database: Database) -> None:
-        self._name = database.name
+        self.name = database.name
 
     def find(self, connection: Connection, key: PersonKey) -> tuple[int, str] | None:
         """The id and name of the one person meant; None for a name that nobody has."""
@@ -24,14 +24,14 @@ class Lookup:
         if len(found) > 1:
             ids = " or ".join(f"id:{person_id}" for person_id, _ in found)
             raise GalleryError(
-                f"{self._name}: {len(found)} people are named {key}",
+                f"{self.name}: {len(found)} people are named {key}",
                 code="namesakes",
                 advice=f"write {ids} instead",
                 name=key,
                 person_ids=[person_id for person_id, _ in found],
             )
         if not found and isinstance(key, int):
-            raise NoSuchRecordError(f"{self._name}: nobody has the id {key}")
+            raise NoSuchRecordError(f"{self.name}: nobody has the id {key}")
         return found[0] if found else None
 
     def person(self, connection: Connection, key: PersonKey) -> tuple[int, str]:
@@ -40,7 +40,7 @@ class Lookup:
         names = {name.casefold(): name for _, name in people.all_names(connection)}
         close = difflib.get_close_matches(str(key).casefold(), names, n=1, cutoff=0.75)
         hint = f"; did you mean {names[close[0]]}?" if close else ""
-        raise NoSuchRecordError(f"{self._name}: nobody is named {key}{hint}", code="no_such_person")
+        raise NoSuchRecordError(f"{self.name}: nobody is named {key}{hint}", code="no_such_person")
 
     def record(self, connection: Connection, key: PersonKey) -> Person:
         return people.list_people(connection, [self.person(connection, key)[0]])[0]
@@ -49,13 +49,13 @@ class Lookup:
         wanted = tuple(dict.fromkeys(map(int, ids)))
         found = sightings(connection, Selection(face_ids=wanted))
         if unknown := set(wanted) - {face.face_id for face in found}:
-            raise NoSuchRecordError(f"{self._name}: no face has the id {min(unknown)}")
+            raise NoSuchRecordError(f"{self.name}: no face has the id {min(unknown)}")
         if not found:
-            raise GalleryError(f"{self._name}: no faces were given")
+            raise GalleryError(f"{self.name}: no faces were given")
         return found
 
     def group(self, connection: Connection, group: int) -> tuple[int, str] | None:
         """The id and name of the group's person, if it has one."""
         if abs(group) >= 2**63 or not sightings(connection, Selection(group=group), limit=1):
-            raise NoSuchRecordError(f"{self._name}: no group has the number {group}")
+            raise NoSuchRecordError(f"{self.name}: no group has the number {group}")
         return owner_of(connection, group)

@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from lineament.errors import LineamentError
+from lineament.ingest.cleaning import clean_beside, clean_new_sidecar
 from lineament.ingest.tags import belongs
 from lineament.jobs.job import Job
 from lineament.jobs.parallel import in_batches
@@ -22,7 +23,7 @@ from lineament.media.regions import (
     BY_STEM,
     Frame,
     digest_of,
-    new_sidecar,
+    keys_of,
     place_regions,
     read_sidecar,
     region_key,
@@ -33,13 +34,14 @@ from lineament.media.regions import (
 from lineament.media.xmp import Packet, Region
 from lineament.results import Box, Sidecar
 from lineament.storage.database import Database
+from lineament.storage.forgotten import erasures
 from lineament.storage.queries.erasure import erased_from
 from lineament.storage.queries.faces import faces_in
 from lineament.storage.queries.photos import all_photos
-from lineament.storage.queries.tags import Seen, record_written, tags_in
+from lineament.storage.queries.tags import Seen, has_region, record_written, tags_in
 from lineament.storage.records import HeldFace, PhotoRow
 
-_Written = tuple[int, int, Seen, bytes]  # a face, a source, what was written there, and the region's key
+_Written = tuple[int, int, Seen, list[bytes]]  # a face, a source, what was written there, and the region's keys
 
 
 def write_sidecars(database: Database, job: Job, within: Sequence[str] | None) -> Iterator[Sidecar]:
@@ -77,6 +79,7 @@ class _Export:
         self._database, self._row, self._photo = database, row, os.fsdecode(row.path)
         self.results: list[Sidecar] = []
         self.written: list[_Written] = []
+        self._erasures = 0
         with database.reading() as connection:
             self._faces, self._seen = faces_in(connection, row.id), tags_in(connection, row.id)
             self._erased = erased_from(connection, row.sha256, row.path)
@@ -89,6 +92,7 @@ class _Export:
                 Sidecar(photo=self._photo, sidecar=f"{self._photo}.xmp", status="skipped", names=0, notes=(cause,))
             ] * bool(named)
             return self
+        self._clean()
         if BY_STEM in files and all(source != BY_STEM for _, source in self._seen) and sharing_stem(self._photo):
             del files[BY_STEM]  # it may be the other photo's
         for source, path in (files or ({BY_NAME: f"{self._photo}.xmp"} if named else {})).items():
@@ -97,7 +101,15 @@ class _Export:
             except (LineamentError, ValueError) as error:  # lxml refuses a few characters that a name may have
                 skipped = Sidecar(photo=self._photo, sidecar=path, status="skipped", names=0, notes=(str(error),))
                 self.results += [skipped] * bool(named or self._seen)
+        self._clean()  # someone may have been forgotten since their name was read
         return self
+
+    def _clean(self) -> None:
+        with self._database.reading() as connection:
+            count = erasures(connection)
+        if count != self._erasures:
+            clean_beside(self._database, self._photo)
+        self._erasures = count
 
     @cached_property
     def _picture(self) -> Photo:
@@ -105,7 +117,9 @@ class _Export:
 
     def _write(self, source: int, path: str, *, exists: bool) -> None:
         metadata = read_metadata(self._row.check_in_place())
-        edit = _Edit(source, read_sidecar(path) if exists else new_sidecar(path, metadata))
+        edit = _Edit(
+            source, read_sidecar(path) if exists else clean_new_sidecar(self._database, path, self._photo, metadata)
+        )
         packet, stored = edit.packet, Frame(metadata.orientation, self._row.width, self._row.height)
         before, boxes = packet.to_bytes(), [face.box for face in self._faces]
         for kind in (False, True):
@@ -119,6 +133,7 @@ class _Export:
                 replace_name(packet, old, new)
         if changed := not exists or packet.to_bytes() != before:
             packet.put_named_first()
+            packet.start_edition()
             save_sidecar(path, packet)
         written = self._remember(edit, path, stored)
         if changed or written or edit.notes:
@@ -192,9 +207,10 @@ class _Export:
             for face in self._faces:
                 if face.name and face.name == region.name and pair_boxes([box], [face.box]):
                     seen = Seen(digest_of(face.name), digest_of(os.path.abspath(path)))
-                    key = region_key(seen.name, region.box)
+                    keys = keys_of(region_key(seen.name, region.box), face.name, edit.packet.edition)
                     with self._database.reading() as connection:
-                        if self._seen.get((face.id, edit.source)) != seen or not belongs(connection, key, face.id):
-                            self.written.append((face.id, edit.source, seen, key))
+                        is_known = all(has_region(connection, face.id, key) for key in keys)
+                    if self._seen.get((face.id, edit.source)) != seen or not is_known:
+                        self.written.append((face.id, edit.source, seen, keys))
                     named.add(face.id)
         return len(named)

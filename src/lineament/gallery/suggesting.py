@@ -13,6 +13,7 @@ from lineament.gallery.grouping import ATTEMPTS, Collection, read_collection
 from lineament.jobs.job import Job
 from lineament.media.names import same_spelling
 from lineament.storage.database import Connection, Database
+from lineament.storage.forgotten import erasures
 from lineament.storage.history.tracking import Step
 from lineament.storage.queries import entries, groups, people
 from lineament.storage.queries.entries import Entry, Listed
@@ -66,6 +67,7 @@ def suggest(
         with database.reading() as connection:
             added, names, listed = new(connection), _Names(connection), entries.read_entries(connection)
             owners, held, boxes = groups.owners(connection), groups.reasoned(connection), face_boxes(connection)
+            erased = erasures(connection)
         for entry in added:
             listed[entry.photo_id] = [entry] * bool(entry.names) + [
                 one for one in listed.get(entry.photo_id, []) if one.place is None or not entry.names
@@ -75,7 +77,8 @@ def suggest(
         found = placing.solve(judge, job)
         job.update("Placing names", 3, 3)
         with database.writing() as connection:
-            if collection.is_current(connection) and dict(people.all_names(connection)).keys() == names.people:
+            same_people = dict(people.all_names(connection)).keys() == names.people and erasures(connection) == erased
+            if collection.is_current(connection) and same_people:
                 if added:
                     entries.add_entries(connection, step.within(connection).kept(), added)
                 return placing.store(step.within(connection), found, held)

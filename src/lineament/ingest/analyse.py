@@ -9,12 +9,12 @@ from functools import cache
 import numpy as np
 
 from lineament.errors import PhotoError
+from lineament.ingest.erased_faces import found_in_photo, found_in_sequence, with_prints
 from lineament.ingest.records import Analysis, Copied, EarlierFace, Edited, Task
 from lineament.ingest.sources import read_sources
 from lineament.media.boxes import one_to_one, pair_boxes, scaled
 from lineament.media.metadata import read_metadata
 from lineament.media.photos import Photo
-from lineament.media.prints import still_shows
 from lineament.pipeline.engine import Engine
 from lineament.pipeline.sequences import FileSequence
 from lineament.results import Face
@@ -47,12 +47,11 @@ def _analyse(task: Task, engine: Engine, check: Callable[[], None]) -> Analysis:
     faces = [] if copied else engine.faces_in_picture(picture(), "all", aligned=False)
     successors = _follow(task.change, picture(), faces, engine) if isinstance(task.change, Edited) else {}
     rows = [FaceRow.of(face, engine.card, crop=task.crops) for face in faces]
-    followed = [
-        mark
-        for mark in task.erased.at_path
-        if mark.print is None or (mark.print and still_shows(picture(), mark.shares, mark.print))
-    ]
-    erased, boxes = Erased(task.erased.marks + followed), copied.boxes if copied else [face.box for face in faces]
+    boxes = copied.boxes if copied else [face.box for face in faces]
+    new = [] if copied else [box for one, box in enumerate(boxes) if one not in successors]
+    followed = found_in_photo(picture(), new, task.erased.at_path) if task.erased.at_path else []
+    followed += with_prints(whole_path(task), task.erased.marks + followed)
+    erased = Erased(task.erased.marks + followed)
     metadata = read_metadata(whole_path(task))
     sources, problems = read_sources(whole_path(task), metadata, size, boxes, picture)
     for tags in (source.tags for source in sources):
@@ -66,10 +65,12 @@ def _analyse(task: Task, engine: Engine, check: Callable[[], None]) -> Analysis:
 
 def _of_sequence(task: Task, sequence: FileSequence, engine: Engine) -> Analysis:
     """Analyse a document or a video. XMP has no regions for pages or tracks."""
-    date = read_metadata(whole_path(task)).date
+    date = read_metadata(path := whole_path(task)).date
     if isinstance(task.change, Copied):
         twin = task.change.twin
-        return Analysis(task, (twin.width, twin.height), [], {}, [], date, [], [], twin.unread)
+        return Analysis(
+            task, (twin.width, twin.height), [], {}, [], date, with_prints(path, task.erased.marks), [], twin.unread
+        )
     shelf = tempfile.SpooledTemporaryFile(2**20)  # noqa: SIM115  (it lasts as long as the rows)
     rows = [FaceRow.of(face, engine.card, crop=task.crops).shelved(shelf) for face in sequence]
     rows.sort(key=lambda row: (row.face.page or 0, row.face.start or 0))
@@ -80,7 +81,12 @@ def _of_sequence(task: Task, sequence: FileSequence, engine: Engine) -> Analysis
         for other in np.flatnonzero(scores >= _SAME_ANYWHERE):
             old = earlier[other]
             likely.append((float(scores[other]) + 0.01 * ((old.page or 1) == row.face.page), one, old.id))
-    return Analysis(task, sequence.size, rows, one_to_one(likely), [], date, [], [], "; ".join(sequence.notes) or None)
+    successors = one_to_one(likely)
+    new = [row for one, row in enumerate(rows) if one not in successors]
+    followed = found_in_sequence(path, sequence.kind, new, sequence.size, task.erased.at_path, engine)
+    followed += with_prints(path, task.erased.marks + followed)
+    unread = "; ".join(sequence.notes) or None
+    return Analysis(task, sequence.size, rows, successors, [], date, followed, [], unread)
 
 
 def _follow(edit: Edited, picture: Photo, faces: list[Face], engine: Engine) -> dict[int, int]:

@@ -1,11 +1,12 @@
 """The last step of a scan: store what was found. The gallery may have changed since the plan, so it is read again."""
 
-from lineament.ingest.plan import READER
+from lineament.ingest.plan import AGAIN
 from lineament.ingest.records import Analysis, Copied, Edited, Moved, MovedAfterErasure, New
 from lineament.ingest.tags import take_names
 from lineament.media.boxes import pair_boxes
 from lineament.results import Scanned, ScanStatus
 from lineament.storage.database import Connection
+from lineament.storage.forgotten import follow_photo, photo_keys
 from lineament.storage.history.tracking import Step
 from lineament.storage.queries import photos
 from lineament.storage.queries.entries import move_entries
@@ -17,11 +18,12 @@ from lineament.storage.records import Erased
 def commit(step: Step, seen: Analysis | MovedAfterErasure) -> Scanned:
     """Store one file's analysis. Names from its XMP are part of the `step`."""
     task, connection = seen.task, step.connection
+    barred = follow_photo(connection, photo_keys(task.sha256, task.path))
     if isinstance(seen, MovedAfterErasure):
         remember(connection, task.sha256, task.path, task.erased)
         return Scanned(photo=task.photo, status="unchanged", faces=0)
     erased = erased_from(connection, task.sha256, task.path)  # someone may have been forgotten meanwhile
-    erased = Erased(erased.marks + seen.erased)
+    erased = Erased([*{mark.shares: mark for mark in erased.marks + seen.erased}.values()])
     if (placed := _place(connection, seen)) is None:
         return Scanned(
             photo=task.photo, status="failed", faces=0, notes=(f"{task.photo}: its record changed; scan again",)
@@ -44,15 +46,15 @@ def commit(step: Step, seen: Analysis | MovedAfterErasure) -> Scanned:
     if previous and seen.successors:
         move_entries(connection, previous.id, photo_id)
     notes = seen.problems + (_retire(connection, previous.id, task.photo) if previous else [])
-    named, disagreements, date = take_names(step, photo_id, seen.sources, after_erasure=bool(erased.marks))
+    named, disagreements, date = take_names(step, photo_id, seen.sources, barred)
     photos.set_date(connection, photo_id, date or seen.date)
 
-    sidecars = f"{READER}bad" if seen.problems else task.sidecars  # so that a bad sidecar is named at every scan
+    sidecars = AGAIN if seen.problems else task.sidecars
     photos.mark_scanned(connection, photo_id, task.stamp, sidecars, seen.unread)
     faces = len(faces_in(connection, photo_id))
     remember(connection, task.sha256, task.path, erased._replace(nobody_left=not faces))
     if erased.marks:
-        photos.drop_if_faceless(connection, photo_id)  # its path may well hold the forgotten name
+        photos.drop_if_faceless(connection, photo_id, unless_listed=True)  # its path may well hold the forgotten name
     notes += [f"{task.photo}: {text}" for text in filter(None, [seen.unread, *disagreements])]
     poor = {reason for one, row in enumerate(seen.rows) if one not in unwanted for reason in row.face.reasons}
     return Scanned(

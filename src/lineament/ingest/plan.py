@@ -19,6 +19,7 @@ from lineament.storage.queries.faces import faces_in
 from lineament.storage.records import PhotoRow
 
 READER = "2 "  # raised when more is read from metadata, so that the next scan reads it again
+AGAIN = f"{READER}bad"  # in place of the sidecars' stamps, so that the next scan looks at them again
 
 
 class Planner:
@@ -31,11 +32,11 @@ class Planner:
             (row.path, row.stamp, row.sidecars): (counts.get(row.id, 0), row.unread) for row in rows if not row.missing
         }
 
+    def is_unchanged(self, photo: str) -> bool:
+        return _stamps(photo) in self._scanned
+
     def __call__(self, photo: str, *, may_postpone: bool) -> Task | Scanned | Postponed | MovedAfterErasure:
-        path, stamp = os.fsencode(os.path.abspath(photo)), stamp_of(photo)
-        sidecars = READER + " ".join(
-            f"{n} {stamp_of(file)}" for n, file in sidecars_of(photo).items() if os.path.exists(file)
-        )
+        path, stamp, sidecars = _stamps(photo)
         if known := self._scanned.get((path, stamp, sidecars)):
             return Scanned(
                 photo=photo, status="unchanged", faces=known[0], notes=(f"{photo}: {known[1]}",) * bool(known[1])
@@ -49,7 +50,7 @@ class Planner:
             )
             same = [row for row in same if row.id not in outdated]
             task = Task(photo, path, self._roots.folder_of(path), sha256, stamp, sidecars, erased, self._crops, New())
-            if erased.nobody_left and not same:
+            if erased.nobody_left and not same and not erased.lacks_prints:
                 followed = is_remembered(connection, path, erased)
                 return Scanned(photo=photo, status="unchanged", faces=0) if followed else MovedAfterErasure(task)
             change = self._change(connection, path, same, outdated)
@@ -75,6 +76,11 @@ class Planner:
             return New(vacated)
         boxes = [face.box for face in faces_in(connection, twin.id)]
         return Moved(twin, boxes, vacated) if vacated else Copied(twin, boxes)
+
+
+def _stamps(photo: str) -> tuple[bytes, str, str]:
+    sidecars = (f"{source} {stamp_of(file)}" for source, file in sidecars_of(photo).items() if os.path.exists(file))
+    return os.fsencode(os.path.abspath(photo)), stamp_of(photo), READER + " ".join(sidecars)
 
 
 def _has_more_pictures(photo: str) -> bool:

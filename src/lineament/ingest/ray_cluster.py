@@ -1,6 +1,7 @@
 """Analyse files on a Ray cluster whose workers see them at the same paths. Only the driver touches the database."""
 
 import hashlib
+import ipaddress
 import logging
 import os
 import pickle
@@ -110,16 +111,15 @@ def _entry_point() -> Callable[[str, bytes], object]:
 
 @contextmanager
 def quiet_ray(*, loopback: bool) -> Iterator[Any]:
-    """Import Ray with no usage reports, and no dashboard process, which asks for cloud metadata even so."""
-    with patch.dict(os.environ, _QUIET | (_LOOPBACK_ONLY if loopback else {})), warnings.catch_warnings():
+    """Import Ray, and keep whatever it starts within the block from reporting usage or asking for cloud metadata."""
+    with socket.socket() as deaf, warnings.catch_warnings():
         warnings.simplefilter("ignore", FutureWarning)
-        import ray
-        from ray._private import node, ray_constants
+        # Ray asks for that metadata over plain HTTP whatever its settings, so its proxy is a port that never answers.
+        deaf.bind(("127.0.0.1", 0))
+        proxy = {"http_proxy": f"http://127.0.0.1:{deaf.getsockname()[1]}", "no_proxy": "127.0.0.1,localhost"}
+        with patch.dict(os.environ, _QUIET | (_LOOPBACK_ONLY | proxy if loopback else {})):
+            import ray
 
-        with (
-            patch.object(node.Node, "start_api_server", lambda *_, **__: None),
-            patch.object(ray_constants, "ENABLE_RAY_CLUSTER", not loopback and ray_constants.ENABLE_RAY_CLUSTER),
-        ):
             yield ray
 
 
@@ -132,6 +132,11 @@ def connected(address: str, config: Config) -> Iterator[Cluster]:
     token = {"RAY_AUTH_TOKEN": os.environ.get("RAY_AUTH_TOKEN") or _TOKEN} if address == LOCAL else {}
     with patch.dict(os.environ, token), quiet_ray(loopback=is_loopback) as ray:
         if is_ours := not ray.is_initialized():
+            if address == LOCAL and not ipaddress.ip_address(ray.util.get_node_ip_address()).is_loopback:
+                raise LineamentError(
+                    "local: Ray was imported earlier, and would listen on the network; "
+                    f"call ray.init() yourself, or set {next(iter(_LOOPBACK_ONLY))}=0 before importing it"
+                )
             own = {
                 "num_cpus": config.threads or usable_cores(),
                 "num_gpus": 0,

@@ -29,6 +29,7 @@ class Source(NamedTuple):
     people: list[str]  # who are said to be in the photo
     date: str | None
     doubt: str | None  # why it may be about another photo
+    edition: str | None  # of Lineament's last writing of it
 
 
 class EarlierFace(NamedTuple):
@@ -92,7 +93,7 @@ class Analysis:
     successors: dict[int, int]  # positions in `rows`, to ids of the earlier faces
     sources: list[Source]
     date: str | None  # by its EXIF
-    erased: list[Mark]  # the marks at its path that are of this picture
+    erased: list[Mark]  # its marks that are new, or newly have a print
     problems: list[str]
     unread: str | None  # what of the file could not be read
 

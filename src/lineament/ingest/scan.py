@@ -3,19 +3,22 @@
 import os
 from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from functools import partial
 
 from lineament.errors import CancelledError, PhotoError
 from lineament.ingest.analyse import analyse
+from lineament.ingest.cleaning import clean_beside, try_to_clean
 from lineament.ingest.commit import commit
-from lineament.ingest.plan import Planner
+from lineament.ingest.plan import AGAIN, Planner
 from lineament.ingest.records import Analysis, MovedAfterErasure, Postponed, Task
 from lineament.jobs.job import Job
 from lineament.jobs.parallel import in_batches, map_photos
-from lineament.media.folders import Listing, Roots
+from lineament.media.folders import Listing, Roots, lone_sidecars
 from lineament.recognizer import Recognizer
 from lineament.results import Scanned
 from lineament.storage.database import Database
+from lineament.storage.forgotten import erasures
 from lineament.storage.history.tracking import Step
 from lineament.storage.queries import photos
 
@@ -38,26 +41,37 @@ def scan(
 
             cluster = stack.enter_context(connected(ray, recognizer.config))
             analyser, threads = cluster.analyse, cluster.threads
-        results = stack.enter_context(closing(_record(database, analyser, threads, planner, listing.photos, job)))
+        results = stack.enter_context(closing(_record(database, analyser, threads, planner, listing, job)))
         yield from job.progress(results, len(listing.photos), "Scanning")
     yield from _sweep(database, roots)
 
 
 def _record(
-    database: Database, analyser: _Analyser, threads: int, plan: Planner, files: list[str], job: Job
+    database: Database, analyser: _Analyser, threads: int, plan: Planner, listing: Listing, job: Job
 ) -> Generator[Scanned, None, None]:
     """Plan, analyse and commit each file. Those whose content changed come last."""
+    with database.reading() as connection:
+        anyone_forgotten = erasures(connection)
+    for path in lone_sidecars(listing) if anyone_forgotten else ():
+        for note in try_to_clean(database, path, None)[0]:
+            job.note(note)
 
     def check() -> None:
         if job.cancelled:
             raise CancelledError("scanning was cancelled")
 
     def work(photo: str, *, may_postpone: bool) -> Analysis | Scanned | Postponed | MovedAfterErasure:
+        is_clean = True
+        if anyone_forgotten and not plan.is_unchanged(photo):
+            notes, is_clean = clean_beside(database, photo)
+            cleaning[photo] = cleaning.get(photo, ()) + tuple(notes)
         planned = plan(photo, may_postpone=may_postpone)
+        if isinstance(planned, Task) and not is_clean:
+            planned = replace(planned, sidecars=AGAIN)
         return analyser(planned, check) if isinstance(planned, Task) else planned
 
-    postponed, step = list[str](), Step("import", "XMP regions")
-    for some, may_postpone in ((files, True), (postponed, False)):
+    postponed, cleaning, step = list[str](), dict[str, tuple[str, ...]](), Step("import", "XMP regions")
+    for some, may_postpone in ((listing.photos, True), (postponed, False)):
         results = map_photos(partial(work, may_postpone=may_postpone), some, threads)
         for batch in in_batches((result for _, result in results), _COMMIT_EVERY_SECONDS):
             stored = {}
@@ -70,7 +84,8 @@ def _record(
                 elif isinstance(result, PhotoError):
                     yield _failure(result)
                 else:
-                    yield result if isinstance(result, Scanned) else stored[result]
+                    done = result if isinstance(result, Scanned) else stored[result]
+                    yield replace(done, notes=cleaning.pop(done.photo, ()) + done.notes)
 
 
 def _sweep(database: Database, roots: Roots) -> list[Scanned]:

@@ -42,7 +42,7 @@ def read_sources(
         problems += [f"{file}: {problem}" for problem in packet.problems]
         tags, people = _tags(packet, Frame(metadata.orientation, *size), faces, picture), people_in(packet)
         doubt = _shared_with(path, packet, tags, picture) if number == BY_STEM and (tags or people) else None
-        sources.append(Source(number, file, tags, people, date_in(packet), doubt))
+        sources.append(Source(number, file, tags, people, date_in(packet), doubt, packet.edition))
     return sorted(sources, key=lambda source: source.number), sorted(problems)
 
 

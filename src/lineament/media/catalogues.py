@@ -50,11 +50,13 @@ class CatalogueRow:
     problems: list[LineamentError] = field(default_factory=list)
 
 
-def read_catalogue(path: str, layout: CatalogueLayout, is_known: Callable[[str], bool]) -> list[CatalogueRow]:
+def read_catalogue(
+    path: str, layout: CatalogueLayout, is_known: Callable[[str], bool], content: bytes | None = None
+) -> list[CatalogueRow]:
     """Read a catalogue. `is_known` says whether a name is a gallery's. Unreadable cells go in a row's `problems`."""
     if layout.dates not in (None, "dmy", "mdy") or layout.separator == "":
         raise LineamentError("the order of dates is dmy or mdy, and a separator cannot be empty")
-    rows = _rows(path, layout)
+    rows = _rows(path, layout, content)
     pieces = [pieces_of(row.cells["people"], layout.separator) for row in rows]
     # "Smith, John; Doe, Jane" shows that this catalogue's commas are within names.
     commas = [
@@ -98,7 +100,7 @@ def box_in(cells: dict[str, str]) -> Box | None:
     return (x1, y1, x2, y2) if math.isfinite(x1 + y1 + x2 + y2) and x1 < x2 and y1 < y2 else None
 
 
-def _rows(path: str, layout: CatalogueLayout) -> list[Row]:
+def _rows(path: str, layout: CatalogueLayout, content: bytes | None) -> list[Row]:
     usual = _HEADINGS | {"people": (*_HEADINGS["people"], *_ORDERED_HEADINGS)}
     headings = {column: [given] if (given := getattr(layout, column)) else names for column, names in usual.items()}
     optional = {corner: [corner] for corner in CORNERS} | ({} if layout.date else {"date": headings.pop("date")})
@@ -108,9 +110,9 @@ def _rows(path: str, layout: CatalogueLayout) -> list[Row]:
     try:
         is_workbook = ending in (".xlsx", ".xlsm")
         rows = (
-            read_workbook(path, headings, optional, layout.sheet)
+            read_workbook(path, headings, optional, layout.sheet, content)
             if is_workbook
-            else [*read_csv(path, headings, optional)]
+            else [*read_csv(path, headings, optional, content)]
         )
     except LineamentError as error:
         if error.code == "no_header":

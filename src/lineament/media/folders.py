@@ -101,16 +101,26 @@ def stays_within(photo: str, folders: Sequence[str]) -> bool:
     return all(is_within(path, folders) for path in (photo, *filter(os.path.islink, sidecars)))
 
 
-def sidecars_under(roots: Iterable[bytes], folders: Iterable[bytes]) -> Iterator[tuple[str, list[str]]]:
+def sidecars_under(
+    roots: Iterable[str], folders: Iterable[str], within: Sequence[str] | None
+) -> Iterator[tuple[str, list[str]]]:
     """Each folder with its XMP files: all that lie under the `roots`, and the other `folders` themselves."""
     visited = set()
     for top, deep in [*((root, True) for root in roots), *((folder, False) for folder in folders)]:
-        for folder, below, names in os.walk(os.path.normpath(os.fsdecode(top)), followlinks=True):
+        for folder, below, names in os.walk(os.path.normpath(top), followlinks=True):
             is_new = (real := os.path.realpath(folder)) not in visited
-            below[:] = [name for name in below if deep and is_new and name[0] != "."]
+            is_allowed = within is None or is_within(real, within)
+            leads_there = is_allowed or any(is_within(allowed, [real]) for allowed in within or ())
+            below[:] = [name for name in below if deep and is_new and leads_there and name[0] != "."]
             visited.add(real)
-            if is_new:
+            if is_new and is_allowed:
                 yield folder, [os.path.join(folder, name) for name in sorted(names) if name.lower().endswith(".xmp")]
+
+
+def lone_sidecars(listing: Listing) -> list[str]:
+    """The XMP files that lie beside no photo of their name."""
+    stems = {stem for photo in listing.photos for stem in (photo, os.path.splitext(photo)[0])}
+    return [path for path in listing.other_files if path.lower().endswith(".xmp") and path[:-4] not in stems]
 
 
 def _expanded(path: str) -> list[str]:

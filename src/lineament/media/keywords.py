@@ -20,6 +20,7 @@ _LISTS_OF_PEOPLE = ("PersonInImage", "People")
 _MORE_LISTS = ("CatalogSets", "keywords")
 _PEOPLE = re.compile(r"(?:people|persons?|personen|personnes|personas)[|/](?:.*[|/])?([^|/]+)", re.IGNORECASE)
 _ARRAYS = {"dc:title": "Alt", "dc:description": "Alt", "dc:rights": "Alt", "dc:creator": "Seq", "dc:subject": "Bag"}
+_LEAF = "<Category[^<>]*>{}</Category>"  # ACDSee keeps its tree of keywords as XML within one field
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
@@ -34,6 +35,18 @@ def people_in(packet: Packet) -> list[str]:
         with suppress(GalleryError):
             names |= {same_spelling(name): name} if (name := as_name(text)) else {}
     return list(names.values())
+
+
+def keywords_in(packet: Packet) -> set[str]:
+    """All that `replace_name` could take for a name: each keyword, and each ending of one that is a path."""
+    items = [_typed(item.text or "") for _, item in _keywords(packet)]
+    endings = {text[match.end() :] for text in items for match in re.finditer("^|[|/]", text)}
+    leaves = {unescape(leaf) for text in texts_in(packet) for leaf in re.findall(_LEAF.format("([^<>]+)"), text)}
+    return (endings | leaves | {name for name, _ in packet.placeless}) - {""}
+
+
+def texts_in(packet: Packet) -> list[str]:
+    return [text for _, _, text in _texts(packet)]
 
 
 def date_in(packet: Packet) -> str | None:
@@ -64,11 +77,14 @@ def replace_name(packet: Packet, old: str, new: str | None) -> None:
     for name, item in packet.placeless:
         if same_spelling(name) == wanted:
             rdf.remove(item)
-    # ACDSee keeps its tree of keywords as XML within one field.
-    leaf = re.compile(rf"(<Category[^<>]*>){re.escape(escape(old))}(</Category>)")
+    leaf = re.compile(_LEAF.format(re.escape(escape(old))))
     for node, key, text in list(_texts(packet)):
         if "<Category" in text:
-            _set(node, key, leaf.sub(lambda match: f"{match[1]}{escape(new)}{match[2]}" if new else "", text))
+            _set(
+                node,
+                key,
+                leaf.sub(lambda match: match[0].replace(f">{escape(old)}<", f">{escape(new)}<") if new else "", text),
+            )
 
 
 def strike_out(packet: Packet, name: str) -> None:
@@ -79,7 +95,7 @@ def strike_out(packet: Packet, name: str) -> None:
 
 
 def mentions(packet: Packet, names: Iterable[str]) -> bool:
-    return holds("\n|".join(unescape(text) for _, _, text in _texts(packet)), names)
+    return holds("\n|".join(map(unescape, texts_in(packet))), names)
 
 
 def holds(text: str, names: Iterable[str]) -> bool:
@@ -121,6 +137,7 @@ def _texts(packet: Packet) -> Iterator[tuple[Element, str | None, str]]:
                 "unit",
                 "lang",
                 "Print",
+                "Edition",
             ):
                 yield node, key, text
 

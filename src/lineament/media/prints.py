@@ -9,6 +9,8 @@ from lineament.results import Box
 
 _SIDE, _CELLS = 48, 12
 _LEAST_AGREEMENT = 0.9  # among 160 LFW portraits, copies agreed in 94% of bits or more, and other photos in under 89%
+_LEAST_AFTER_SEARCH = 0.93  # 99% of cropped CelebA portraits passed, and 1,185 pairs of strangers stayed under 0.89
+_STEPS = 0.04, 0.04, 0.02, 0.02, 0.01, 0.01  # shares of the box's side
 
 
 def print_of(photo: Photo, shares: Box) -> bytes:
@@ -31,5 +33,18 @@ def print_of(photo: Photo, shares: Box) -> bytes:
 
 
 def still_shows(photo: Photo, shares: Box, earlier: bytes) -> bool:
-    differing = int.from_bytes(print_of(photo, shares)) ^ int.from_bytes(earlier)
-    return 1 - differing.bit_count() / _CELLS**2 >= _LEAST_AGREEMENT
+    return _agreement(photo, shares, earlier) >= _LEAST_AGREEMENT
+
+
+def shows_near(photo: Photo, shares: Box, earlier: bytes) -> bool:
+    """Whether the pixels are in a box close to this one, as a detector draws it a little otherwise after a crop."""
+    box, best = np.array(shares), _agreement(photo, shares, earlier)
+    moves = np.vstack([np.eye(4), [1, 0, 1, 0], [0, 1, 0, 1]]) * np.tile(box[2:] - box[:2], 2)
+    for step in _STEPS:
+        tried = [(_agreement(photo, tuple(other), earlier), other) for other in box + step * np.vstack([moves, -moves])]
+        best, box = max([(best, box), *tried], key=lambda pair: pair[0])
+    return best >= _LEAST_AFTER_SEARCH
+
+
+def _agreement(photo: Photo, shares: Box, earlier: bytes) -> float:
+    return 1 - (int.from_bytes(print_of(photo, shares)) ^ int.from_bytes(earlier)).bit_count() / _CELLS**2

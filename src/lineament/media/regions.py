@@ -137,6 +137,16 @@ def region_key(name_digest: bytes, shares: Box) -> bytes:
     return digest_of(f"{name_digest.hex()} {place_of(inside)}")
 
 
+def edition_key(edition: str, name: str | None) -> bytes:
+    """A key for a name in one edition of a sidecar, or without a name, for the edition itself."""
+    return digest_of(f"edition {edition} {name or ''}")
+
+
+def keys_of(key: bytes, name: str, edition: str | None) -> list[bytes]:
+    """All that the gallery remembers of a region that it has read or written."""
+    return [key, edition_key(edition, name), edition_key(edition, None)] if edition else [key]
+
+
 def _turned(box: Box, orientation: int) -> Box:
     x1, y1, x2, y2 = box
     if orientation in _SIDEWAYS:

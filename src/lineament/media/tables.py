@@ -9,6 +9,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import BinaryIO
 
 from lineament.errors import LineamentError, reason
 from lineament.media.output_files import replacing
@@ -36,11 +37,16 @@ class Row:
         return f"sheet {self.sheet}, row {self.line}" if self.sheet else f"line {self.line}"
 
 
-def read_text(path: _Path) -> str:
+def open_table(path: _Path, content: bytes | None) -> BinaryIO:
+    """Open a table's file, or its `content`, for which `path` is only a name."""
+    return open(path, "rb") if content is None else io.BytesIO(content)
+
+
+def read_text(path: _Path, content: bytes | None = None) -> str:
     try:
-        if os.path.getsize(path) > MAX_BYTES:
+        if (os.path.getsize(path) if content is None else len(content)) > MAX_BYTES:
             raise LineamentError(f"{path}: over the limit of {MAX_BYTES // 10**6} MB for a table")
-        with open(path, encoding="utf-8-sig") as file:
+        with io.TextIOWrapper(open_table(path, content), "utf-8-sig") as file:
             return file.read()
     except OSError as error:
         raise LineamentError(f"{path}: {reason(error)}") from error
@@ -53,8 +59,8 @@ def read_table(path: _Path, required: Sequence[str], optional: Sequence[str] = (
     return read_csv(path, {name: [name] for name in required}, {name: [name] for name in optional})
 
 
-def read_csv(path: _Path, required: Headings, optional: Headings) -> Iterator[Row]:
-    texts = io.StringIO(read_text(path)).readlines()
+def read_csv(path: _Path, required: Headings, optional: Headings, content: bytes | None = None) -> Iterator[Row]:
+    texts = io.StringIO(read_text(path, content)).readlines()
     lines = iter(texts)
     header_line, separator, header = _find_header(path, lines, required, optional)
     if len(header.names) == 1:  # a typed list, whose commas are part of its lines

@@ -2,7 +2,7 @@
 
 import math
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
@@ -90,6 +90,11 @@ class Video:
             last, before = grey, (frame.width, frame.height)
         if last is None:
             raise PhotoError(self._name, "truncated or damaged video: no frame could be read")
+
+    def pictures(self, wanted: Callable[[float], bool]) -> Iterator[Photo]:
+        """Yield every frame whose time is wanted."""
+        frames = (frame for time, frame in self._frames() if wanted(time))
+        return (Photo(_upright(frame, self._stretch), name=self._name) for frame in frames)
 
     def frame_at(self, moment: float) -> Photo:
         origin = self._origin()

@@ -7,17 +7,19 @@ from collections.abc import Iterator
 from typing import Any
 
 from lineament.errors import LineamentError, reason
-from lineament.media.tables import MAX_BYTES, Header, Headings, Row, no_header
+from lineament.media.tables import MAX_BYTES, Header, Headings, Row, no_header, open_table
 
 _HEADER_WITHIN_ROWS, _MOST_ROWS, _MOST_COLUMNS = 50, 2**20, 200
 
 
-def read_workbook(path: str, required: Headings, optional: Headings, sheet: str | None) -> list[Row]:
+def read_workbook(
+    path: str, required: Headings, optional: Headings, sheet: str | None, content: bytes | None
+) -> list[Row]:
     """Read the rows of the named sheet, or else of every visible one that has the header."""
     from openpyxl import load_workbook
 
     try:
-        with open(path, "rb") as file, warnings.catch_warnings(action="ignore"):
+        with open_table(path, content) as file, warnings.catch_warnings(action="ignore"):
             with zipfile.ZipFile(file) as archive:
                 if sum(part.file_size for part in archive.infolist()) > MAX_BYTES:
                     raise LineamentError(f"{path}: over the limit of {MAX_BYTES // 10**6} MB for a table, unpacked")

@@ -2,6 +2,7 @@
 
 import math
 import re
+import secrets
 from dataclasses import dataclass
 
 from lxml import etree
@@ -17,6 +18,7 @@ MAX_REGIONS = 5000
 _EMPTY = f'<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF xmlns:rdf="{rdf.SPACES["rdf"]}"/></x:xmpmeta>'.encode()
 _NOT_NAMES = ("unknown", "ignored", "unconfirmed", "ffffffffffffffff")  # what photo managers call a face with none
 _NAME = {False: "mwg-rs:Name", True: "MPReg:PersonDisplayName"}
+_EDITION = "lineament:Edition"
 _PRINT = re.compile(r"([0-9a-f]{36}) at (.*)")
 
 
@@ -73,6 +75,18 @@ class Packet:
     @property
     def has_microsoft_regions(self) -> bool:
         return self._microsoft is not None
+
+    @property
+    def edition(self) -> str | None:
+        """A token that Lineament changes whenever it writes names. It tells an old sidecar from an edited one."""
+        return self.text(_EDITION)
+
+    def start_edition(self) -> None:
+        holders = (each for each in self.root.findall("rdf:Description", rdf.SPACES) if rdf.text(each, _EDITION))
+        if (holder := next(holders, None)) is None:
+            rdf.element(rdf.description(self.root), _EDITION).text = secrets.token_hex(8)
+        else:
+            rdf.set_text(holder, _EDITION, secrets.token_hex(8))
 
     def add(self, name: str, box: Box, size: tuple[int, int], pixels: bytes | None = None) -> None:
         """Add a region. `size` is that of the picture that the box is a share of, and `pixels` a hash of the box."""

@@ -12,6 +12,7 @@ from lineament import (
     NoSuchRecordError,
     Page,
     Person,
+    Remnant,
     Search,
     StorageError,
     Verification,
@@ -33,6 +34,7 @@ _FAILURES: dict[int | str, dict[str, Any]] = {
     "4XX": {"model": _Failure, "description": "Refused; `error` names the cause"},
     503: {"model": _Failure, "description": "Busy, or the gallery or a model is out of reach; see Retry-After"},
 }
+_LEFT = {"suggested_in": list[str], "still_in": list[str], "remains": list[Remnant]}
 
 
 async def _no_query(request: Request) -> None:
@@ -209,10 +211,16 @@ def _add_people_routes(routes: APIRouter, service: Service) -> None:
 
     @routes.delete(
         "/people/{person_id}",
-        response_model=model_of("Erasure", person=str, faces_erased=int, still_in=(list[str], [])),
+        response_model=model_of(
+            "Erasure", person=str, faces_erased=int, **{key: (kind, []) for key, kind in _LEFT.items()}
+        ),
     )
-    def forget(person_id: forms.PathId) -> Answer:
-        """Erase a person and their confirmed faces, for good."""
-        erased = gallery.forget(person_id)
-        left = {"still_in": erased.still_in} if erased.still_in else {}
-        return Answer({"person": erased.person, "faces_erased": erased.faces, **left})
+    def forget(
+        person_id: forms.PathId,
+        spare: Annotated[list[forms.Id], Query(default_factory=list, description="A suggested face to leave")],
+        keep_suggested: Annotated[bool, Query(description="Leave all the faces that are only suggested")] = False,
+    ) -> Answer:
+        """Erase a person, and the faces that are confirmed or suggested as them, for good."""
+        erased = gallery.forget(person_id, keep_suggested=keep_suggested, spare=spare, within=service.folders or None)
+        more = {key: value for key in _LEFT if (value := to_json(getattr(erased, key)))}
+        return Answer({"person": erased.person, "faces_erased": erased.faces, **more})

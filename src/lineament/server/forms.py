@@ -136,5 +136,5 @@ def photo_in(file: UploadFile) -> io.BytesIO:
 
 
 def safe_name(file: UploadFile) -> str:
-    """A name to save an upload under, in a temporary folder."""
+    """A short, plain name for an upload, for messages and the history."""
     return re.sub(r"[^\w. -]", "_", file.filename or "")[-60:].strip(". ") or "upload"

@@ -1,8 +1,7 @@
 """Long work on the allowed folders: scan, group, import a catalogue, and export names."""
 
+import io
 import os
-import shutil
-import tempfile
 from collections import Counter
 from collections.abc import Mapping
 from typing import Annotated, Literal
@@ -10,7 +9,7 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, File, HTTPException, UploadFile
 from pydantic import Field
 
-from lineament import CatalogueLayout, GalleryError, Job, JobRecord, LineamentError, StorageError
+from lineament import CatalogueLayout, GalleryError, Job, JobRecord, StorageError
 from lineament.inputs import is_within, list_photos
 from lineament.outputs import to_json
 from lineament.server import forms
@@ -57,9 +56,7 @@ def add_job_routes(routes: APIRouter, service: Service) -> None:
             "catalogue": lambda job: _catalogue(service, paths[0], request, None, job),
             "export": lambda job: _export(service, paths, job),
         }[request.kind]
-        asked = request.model_dump(exclude_defaults=True)
-        same = next((one for one in jobs.all() if one.state == "running" and one.request == asked), None)
-        return Answer(same or jobs.start(request.kind, work, asked))
+        return Answer(jobs.start(request.kind, work, request.model_dump(exclude_defaults=True), once=True))
 
     @routes.post("/jobs", response_model=answer)
     def start_job(request: JobRequest) -> Answer:
@@ -69,19 +66,9 @@ def add_job_routes(routes: APIRouter, service: Service) -> None:
     @routes.post("/jobs/catalogue", response_model=answer)
     def upload_catalogue(form: Annotated[CatalogueUpload, File()]) -> Answer:
         """Import a catalogue that is not among the photos. The file is not kept."""
-        folder = tempfile.TemporaryDirectory()
-        with open(path := os.path.join(folder.name, forms.safe_name(form.file)), "wb") as copy:
-            shutil.copyfileobj(form.file.file, copy)
-
-        def work(job: Job) -> Mapping[str, object]:
-            with folder:
-                try:
-                    return _catalogue(service, path, form, next(iter(service.folders), None), job)
-                except LineamentError as error:
-                    error.fields["problem"] = error.fields["problem"].replace(folder.name + os.sep, "")
-                    raise
-
-        return Answer(jobs.start("catalogue", work))
+        table = io.BytesIO(form.file.file.read())  # in memory, so that no kill leaves it on disk
+        table.name, photos = forms.safe_name(form.file), next(iter(service.folders), None)
+        return Answer(jobs.start("catalogue", lambda job: _catalogue(service, table, form, photos, job)))
 
     @routes.get("/jobs", response_model=as_printed(list[JobRecord]))
     def list_jobs() -> Answer:
@@ -120,13 +107,13 @@ def _allowed(service: Service, path: str | None) -> list[str]:
 def _scan(service: Service, paths: list[str], job: Job) -> Mapping[str, object]:
     listing, gallery = list_photos(paths, within=service.folders), service.gallery
     tally, due = Counter[str](), max(_FIRST_GROUPING, gallery.browse.overview().faces)
-    listing.other_files = [path for path in listing.other_files if not path.lower().endswith(".xmp")]
     for result in gallery.scan_each(listing, crops=service.crops, job=job):
         tally.update({result.status: 1, "faces": result.faces * (result.status in ("new", "changed", "copied"))})
         job.notes += result.notes
         if tally["faces"] >= due:
             due = 2 * tally["faces"]
             _group(service, None)
+    listing.other_files = [path for path in listing.other_files if not path.lower().endswith(".xmp")]
     listing.passed_over = []
     listing.report(job)
     _group(service, job)
@@ -144,12 +131,15 @@ def _group(service: Service, job: Job | None) -> None:
             job.skip(error)
 
 
-def _catalogue(service: Service, path: str, form: _Layout, photos: str | None, job: Job) -> Mapping[str, object]:
+def _catalogue(
+    service: Service, table: str | io.BytesIO, form: _Layout, photos: str | None, job: Job
+) -> Mapping[str, object]:
     given = {name.removesuffix("_column"): getattr(form, name) for name in _Layout.model_fields}
-    done = service.gallery.catalogue(path, CatalogueLayout(**given, photos=photos), job=job)
+    done = service.gallery.catalogue(table, CatalogueLayout(**given, photos=photos), within=service.folders, job=job)
+    folder = os.path.dirname(table) + os.sep if isinstance(table, str) else ""
     for row in done.unplaced:
         cause = for_the_page(row.error.code, row.error.fields) if row.error else row.cause
-        job.note(": ".join(filter(None, [row.row.removeprefix(os.path.dirname(path) + os.sep), row.photo, cause])))
+        job.note(": ".join(filter(None, [row.row.removeprefix(folder), row.photo, cause])))
     return dict(to_json(done)) | {"unplaced": len({row.row for row in done.unplaced})}
 
 

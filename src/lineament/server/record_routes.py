@@ -1,7 +1,7 @@
 """The public routes for whole photos, the history, and files to download."""
 
-import tempfile
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,6 +9,7 @@ from fastapi import APIRouter, Query, Response
 from fastapi.responses import StreamingResponse
 
 from lineament import Correction, FoundPhoto, HistoryStep
+from lineament.outputs import scratch_file
 from lineament.server import forms
 from lineament.server.answers import Answer, as_printed, paged
 from lineament.server.service import Service
@@ -21,11 +22,12 @@ _People = Annotated[
 
 def download(name: str, media_type: str, write: Callable[[Path], object]) -> Response:
     """Stream the file that `write` makes. `name` is ours, and never a user's text."""
-    folder = tempfile.TemporaryDirectory()
-    write(path := Path(folder.name, name))
+    with ExitStack() as unless_written:
+        write(path := unless_written.enter_context(scratch_file()))
+        stack = unless_written.pop_all()
 
     def parts() -> Iterator[bytes]:
-        with folder, path.open("rb") as file:
+        with stack, path.open("rb") as file:
             while part := file.read(2**20):
                 yield part
 

@@ -1,10 +1,12 @@
 """Answer on a socket until told to stop, in this process or in several."""
 
 import json
+import multiprocessing
 import os
 import signal
 import socket
 import tempfile
+import threading
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 
@@ -58,6 +60,14 @@ def serve_in_workers(settings: Settings, config: Config, listener: socket.socket
         )
 
 
+def _end_with_supervisor() -> None:
+    """Stop this worker when its supervisor is gone, which a kill gives no chance to say."""
+    if supervisor := multiprocessing.parent_process():
+        supervisor.join()
+        os.kill(os.getpid(), signal.SIGTERM)
+
+
 def worker() -> ASGIApp:
+    threading.Thread(target=_end_with_supervisor, daemon=True).start()
     settings, config = json.loads(os.environ[_VARIABLE])
     return Settings(**settings).app(Gallery(settings["gallery"], Config(**config), create=False))

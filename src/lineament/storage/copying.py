@@ -1,7 +1,6 @@
 """Copy a gallery whole, from any database to any other. The copy appears complete, or not at all."""
 
 import os
-import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing
 from pathlib import Path
@@ -11,7 +10,7 @@ from sqlalchemy import Connection, Table, select, update
 
 from lineament.errors import GalleryError
 from lineament.jobs.job import Job
-from lineament.media.output_files import drafted
+from lineament.media.output_files import drafted, scratch_file
 from lineament.storage.backends.addresses import is_address, without_passwords
 from lineament.storage.database import Database
 from lineament.storage.queries.embeddings import dimensions_of
@@ -29,8 +28,10 @@ def copy_gallery(source: Database, target: str, job: Job, dimensions: Callable[[
             if os.path.lexists(target):
                 raise GalleryError(f"{target}: already exists, and was left alone; give a new file")
             name = os.fspath(stack.enter_context(drafted(Path(target))))
-        if source.is_older:  # it is migrated on the way, and itself stays as it is
-            source.copy_to(spare := Path(stack.enter_context(tempfile.TemporaryDirectory()), "gallery.db"))
+        if source.is_older and source.is_remote:
+            source.upgrade()
+        elif source.is_older:  # it is migrated on the way, and itself stays as it is
+            source.copy_to(spare := stack.enter_context(scratch_file()))
             (source := stack.enter_context(closing(Database(spare, create_for=None)))).upgrade()
         with source.reading() as connection:
             total = count(connection, faces)

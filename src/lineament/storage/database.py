@@ -23,12 +23,12 @@ from lineament.storage.backends.protocol import backend_for
 from lineament.storage.statements import upsert
 from lineament.storage.tables import FORMAT_VERSION, clock, settings
 
-_ERASING = select(settings.c.key).where(settings.c.key == "erasing")
+_ERASING = select(settings.c.value).where(settings.c.key == "erasing")
 _COUNT_WRITE = update(clock).values(writes=clock.c.writes + 1)
 
 
 class Database:
-    """A gallery's database, for many threads and after a fork. An older file stays as it is until it is changed."""
+    """A gallery's database, for many threads and after a fork. An older one stays as it is until it is changed."""
 
     def __init__(self, path: str | os.PathLike[str], *, create_for: EncoderCard | None) -> None:
         self._connect_to(os.fspath(path), create=create_for is not None)
@@ -100,31 +100,37 @@ class Database:
     @contextmanager
     def erasing(self) -> Iterator[Connection]:
         """A transaction like `writing`, which leaves no byte of what it deletes."""
-        self.finish_erasing()
         with self._changing() as connection:
             connection.execute(_COUNT_WRITE)
             yield connection
-            upsert(connection, settings, [{"key": "erasing", "value": "yes"}])
+            upsert(connection, settings, [{"key": "erasing", "value": str(connection.scalar(select(clock.c.writes)))}])
         self.finish_erasing()
 
     def finish_erasing(self) -> bool:
-        """Whether there was an erasure to finish."""
+        """Clear what erasures left in the database's files, and say if there were any."""
+        first = pending = self.unfinished_erasure()
+        while pending and self._clear_remains():
+            with self._changing() as connection:  # one that was made meanwhile stays marked
+                connection.execute(delete(settings).where(settings.c.key == "erasing", settings.c.value == pending))
+            pending = self.unfinished_erasure()
+        return bool(first)
+
+    def unfinished_erasure(self) -> str | None:
         with self.reading() as connection:
-            if not connection.scalar(_ERASING):
-                return False
+            mark: str | None = connection.scalar(_ERASING)
+        return mark
+
+    def _clear_remains(self) -> bool:
         self.upgrade()
-        with self._writer:
-            try:
-                with self._connect() as connection:
-                    self.backend.rebuild(connection)
-            except DBAPIError as error:
-                raise StorageError(
-                    f"{self.name}: the records are deleted, but traces may remain, because the file could not be "
-                    f"rebuilt ({error.orig}); make room and repeat the command"
-                ) from error
-            with self._changing() as connection:
-                connection.execute(delete(settings).where(settings.c.key == "erasing"))
-        return True
+        try:
+            with self._connect() as connection:
+                self.backend.drop_stand_ins(connection)
+                return self.backend.clear_remains(connection)
+        except (DBAPIError, OSError) as error:
+            raise StorageError(
+                f"{self.name}: the records are deleted, but traces may remain, because they could not be cleared "
+                f"({self.backend.cause_of(getattr(error, 'orig', error))}); repeat the command"
+            ) from error
 
     def copy_to(self, path: Path) -> None:
         """Copy the rows, and no stale pages, into a new file that only its owner can read."""
@@ -175,11 +181,10 @@ class Database:
 
         with self._writer, self._reporting(), self._connect() as connection:
             connection.detach()  # so that no later transaction goes without foreign keys
-            sqlite.drop_stand_ins(connection)
-            sqlite.enforce_foreign_keys(connection, False)
-            sqlite.begin(connection, writing=True)
-            upgrade(connection, sqlite.version_of(connection))
-            sqlite.mark_current(connection)
+            self.backend.drop_stand_ins(connection)
+            self.backend.begin_upgrade(connection)
+            upgrade(connection, self.backend.version_of(connection))
+            self.backend.mark_current(connection)
             connection.commit()
         self.is_older = False
 
@@ -195,10 +200,10 @@ class Database:
     def _transaction(self, *, writing: bool) -> Iterator[Connection]:
         with self._reporting(), self._connect() as connection, connection.begin():
             if self._stood_in and writing:
-                sqlite.drop_stand_ins(connection)
+                self.backend.drop_stand_ins(connection)
             self.backend.begin(connection, writing=writing)
             if self._stood_in and not writing:
-                sqlite.stand_in(connection)
+                self.backend.stand_in(connection)
             yield connection
 
     def _connect(self) -> Connection:

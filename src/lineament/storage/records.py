@@ -87,6 +87,10 @@ class PhotoRow:
         except PhotoError:
             return False
 
+    def sidecars_seen(self) -> set[int]:
+        """The kinds of sidecar that lay beside it when it was last scanned."""
+        return {int(word) for word in (self.sidecars or "").split()[1::4] if word.isdigit()}
+
     def check_in_place(self) -> str:
         """Return the photo's path, or raise if its file is gone or has changed."""
         if not self.is_in_place():
@@ -94,11 +98,21 @@ class PhotoRow:
         return os.fsdecode(self.path)
 
 
+class Inset(NamedTuple):
+    """Where a face was in a document or a video."""
+
+    page: int | None
+    moment: float | None
+    box: Box  # in that page or frame
+    size: tuple[int, int] | None = None  # of that picture, once its print is taken
+
+
 class Mark(NamedTuple):
     """Where an erased face was."""
 
     shares: Box  # of the photo's width and height
-    print: bytes | None  # of the pixels there; empty if the file was out of reach, and None from before format 4
+    print: bytes | None  # of the pixels there; empty until the file is reached, and None where only the place is known
+    inset: Inset | None = None
 
 
 class Erased(NamedTuple):
@@ -106,9 +120,16 @@ class Erased(NamedTuple):
     nobody_left: bool = False  # this very file was scanned, and all its faces were erased
     at_path: tuple[Mark, ...] = ()  # of what lay at its path before, which may be another picture
 
+    @property
+    def lacks_prints(self) -> bool:
+        return any(mark.print == b"" for mark in self.marks)
+
+    def boxes(self, width: int, height: int) -> list[Box]:
+        return [scaled(mark.shares, width, height) for mark in self.marks]
+
     def among(self, boxes: Sequence[Box], width: int, height: int) -> set[int]:
         """The positions of the boxes that are around an erased face."""
-        return set(pair_boxes(boxes, [scaled(mark.shares, width, height) for mark in self.marks]))
+        return set(pair_boxes(boxes, self.boxes(width, height)))
 
 
 def png_of(crop: Pixels) -> bytes:

@@ -7,7 +7,7 @@ from sqlalchemy import REAL, BigInteger, Column, Double, ForeignKey, Index, Larg
 
 from lineament.results import Measures
 
-FORMAT_VERSION = 4
+FORMAT_VERSION = 5
 SET_ASIDE, WITHDRAWN = 1, 2  # in placements.not_a_face; the second is for a face whose adding was undone
 metadata = MetaData()
 Integer: Any = BigInteger().with_variant(sqlalchemy.Integer(), "sqlite")
@@ -131,6 +131,13 @@ erased = Table(
     *_required(_REAL, *_CORNERS, primary_key=True),
     *_required(Integer, "nobody_left"),
     Column("print", LargeBinary),
+    Column("inset", Text),  # as JSON, for a face in a document or a video
+)
+forgotten = Table(
+    "forgotten",
+    metadata,
+    *(Column(name, LargeBinary, primary_key=True) for name in ("key", "scope")),
+    Index("forgotten_by_scope", "scope"),
 )
 steps = _numbered(
     "steps",
@@ -152,6 +159,16 @@ changes = Table(
 )
 mentions = Table(
     "mentions", metadata, _part_of("steps", "step_id", primary_key=True), Column("person_id", Integer, primary_key=True)
+)
+merged = Table(  # a person as they were when they were merged into another; it counts while its step stands
+    "merged",
+    metadata,
+    _part_of("steps", "step_id", primary_key=True),
+    *_required(Integer, "person_id", "kept_id"),
+    *_required(Text, "name"),
+    *(Column(name, Text) for name in ("description", "external_id", "data")),
+    Index("merged_by_kept_id", "kept_id"),
+    Index("merged_by_external_id", "external_id"),
 )
 entries = _numbered(
     "entries",

@@ -45,5 +45,6 @@ export function ask(title, content, verb, act, then, { danger = false, kind } = 
   const confirm = h("button", { class: danger ? "danger" : "primary" }, verb);
   const form = h("form", { onsubmit }, content, outcome, h("div", { class: "row end" }, cancel, confirm));
   const dialog = openDialog(title, form, kind);
+  if (danger) cancel.focus();
   dialog.addEventListener("cancel", (event) => state.busy && event.preventDefault());
 }

@@ -1,7 +1,7 @@
 // One person, and all that can be done to them.
 
 import { announce, correct, undoButton } from "./changes.js";
-import { ask } from "./dialogs.js";
+import { ask, openDialog } from "./dialogs.js";
 import { button, empty, field, h, heading, isolated } from "./dom.js";
 import { enrol } from "./enrol.js";
 import { FACES_A_PAGE, accept, faceGrid, reject } from "./faces.js";
@@ -9,7 +9,7 @@ import { complain } from "./notice.js";
 import { pageOf } from "./paging.js";
 import { showPhotosOf } from "./photos.js";
 import { dropPictures, face } from "./pictures.js";
-import { address, download, send } from "./server.js";
+import { address, download, getPage, send } from "./server.js";
 import { state } from "./state.js";
 import { about, whoField } from "./who.js";
 import { count, fileName } from "./words.js";
@@ -35,7 +35,7 @@ export async function personView(route, person, overview) {
       button("Rename…", () => rename(person, revision)),
       button("Describe…", () => describe(person, revision)),
       button("Merge…", () => chooseMerge({ ...person, face_id: items[items.length - 1]?.face_id }, revision)),
-      button("Forget…", () => forget(person, suggestions, revision), { class: "danger" })),
+      button("Forget…", () => forget(person, suggestions, revision).catch(complain), { class: "danger" })),
     person.description && h("p", { class: "card" }, person.description),
     items.length ? [faceGrid(items), pager] : empty("No faces are left."),
   ];
@@ -76,16 +76,43 @@ function confirmMerge(person, kept, revision) {
     });
 }
 
+/** @param {Person} person @param {number} suggestions */
+async function suggestedFaces(person, suggestions) {
+  /** @type {Sighting[]} */
+  const found = [];
+  for (let offset = 0; offset < suggestions; offset += FACES_A_PAGE) {
+    const { items } = await getPage("page/faces", { person: person.person_id, offset, limit: FACES_A_PAGE });
+    found.push(...items.filter((one) => one.suggested));
+  }
+  return found;
+}
+
+/** @param {Remnant[]} remains */
+function showRemains(remains) {
+  const dialog = openDialog("What still holds them", [
+    h("ul", { class: "remains" }, remains.map((one) => h("li", {}, h("bdi", {}, h("strong", {}, one.place)), `: ${one.why}.`))),
+    h("div", { class: "row end" }, button("Close", () => dialog.close())),
+  ], "roomy");
+}
+
 /** @param {Person} person @param {number} suggestions @param {number} revision */
-function forget(person, suggestions, revision) {
+async function forget(person, suggestions, revision) {
+  const faces = await suggestedFaces(person, suggestions);
+  const ticks = faces.map((one) => h("input", { type: "checkbox", checked: true, "aria-label": `Erase the face in ${fileName(one.photo)}` }));
   const content = [
-    h("p", {}, `This erases the name, the description and ${count(person.faces, "confirmed face")} from the gallery and its sidecars. It cannot be undone, and a rescan does not bring them back. The photos themselves are not touched.`),
-    suggestions > 0 && h("p", { class: "warning" }, `${count(suggestions, "suggested face")} will stay, with no name. To erase those too, accept them first.`),
+    h("p", {}, `This erases ${person.faces ? `the name, the description and ${count(person.faces, "confirmed face")}` : "the name and the description"} from the gallery and its sidecars. It cannot be undone, and a rescan does not bring them back. The photos themselves are not touched.`),
+    faces.length > 0 && [
+      h("p", { class: "warning" }, `It also erases ${count(faces.length, "suggested face")}. Untick any that is someone else.`),
+      h("ul", { class: "grid faces doomed" }, faces.map((one, at) =>
+        h("li", {}, h("label", {}, ticks[at], face(one.face_id)), h("small", {}, h("bdi", {}, fileName(one.photo)))))),
+    ],
   ];
-  ask(`Forget ${isolated(person.person)}?`, content, "Forget for good", () => send("DELETE", `api/people/${person.person_id}`, null, revision), (erased) => {
-    const left = erased.still_in ? ` These files still hold the name, so edit them in a photo manager: ${erased.still_in.map(fileName).join(", ")}.` : "";
+  const spared = () => ({ spare: faces.filter((_, at) => !ticks[at].checked).map((one) => one.face_id) });
+  const erase = () => send("DELETE", address(`api/people/${person.person_id}`, spared()), null, revision);
+  ask(`Forget ${isolated(person.person)}?`, content, "Forget for good", erase, (erased) => {
     history.replaceState(null, "", "#/people");
     dropPictures();
-    announce(`Erased the person and ${count(erased.faces_erased, "face")}.${left}`);
-  }, { danger: true });
+    announce(`Erased the person and ${count(erased.faces_erased, "face")}.`);
+    if (erased.remains) showRemains(erased.remains);
+  }, { danger: true, kind: faces.length ? "roomy" : undefined });
 }

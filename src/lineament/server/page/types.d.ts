@@ -23,6 +23,7 @@ interface Sighting {
 
 interface Candidate { person: string; person_id: number; score: number; face_id: number; match?: boolean; moved?: number }
 interface Correction { action: string; face_ids: number[]; person: string | null; person_id: number | null; step: number | null }
+interface Remnant { kind: string; place: string; why: string }
 interface Scene { photo_id: number; photo: string | null; faces: Sighting[] }
 
 interface Person {

@@ -12,6 +12,7 @@ from lineament.storage.tables import FORMAT_VERSION, metadata, settings
 
 _WAIT_SECONDS, _CONNECT_SECONDS = 60, 10
 _LOCK = "SELECT pg_advisory_xact_lock(1279872581, hashtext(current_schema()))"  # "LINE"
+UPKEEP = "(1279872583, hashtext(current_schema()))"  # an advisory lock, held to vacuum or to build the index
 # The stored embedding stays the truth. Its half-precision copy only picks the faces that are then scored exactly.
 _FLOATS = """
 CREATE FUNCTION lineament_floats(packed bytea, size integer) RETURNS real[] IMMUTABLE PARALLEL SAFE LANGUAGE sql AS $$
@@ -55,9 +56,17 @@ BEGIN
     UPDATE clock SET tick = tick + 1 RETURNING tick INTO NEW.revision;
   END IF;
   RETURN NEW;
-END $$;
+END $$"""
+_WATCH_PEOPLE = """
 CREATE TRIGGER person_changed BEFORE INSERT OR DELETE OR UPDATE OF name, description, external_id ON people
   FOR EACH ROW EXECUTE FUNCTION lineament_person()"""
+_ADD_NEAR = """
+ALTER TABLE faces ADD near halfvec({0}) GENERATED ALWAYS AS (lineament_floats(embedding, {0})::halfvec({0})) STORED"""
+_COLUMNS = "SELECT attname FROM pg_attribute WHERE attrelid = to_regclass(%s)"
+_NEAR_SIZE = "SELECT atttypmod FROM pg_attribute WHERE attrelid = 'faces'::regclass AND attname = 'near'"
+_SAMPLED = """
+SELECT tablename FROM pg_stats JOIN pg_tables USING (schemaname, tablename)
+WHERE schemaname = current_schema() AND pg_has_role(tableowner, 'USAGE') AND attname = ANY(%s) AND tablename = %s"""
 _FIND_VECTOR = """
 SELECT set_config('search_path', current_setting('search_path') || ', ' || extnamespace::regnamespace, false)
 FROM pg_extension WHERE extname = 'vector' AND current_schema() IS NOT NULL"""
@@ -78,10 +87,18 @@ def open_engine(name: str, *, create: bool) -> Engine:
         )
     except (psycopg.Error, UnicodeError):
         raise GalleryError(f"{shown}: not a valid address; percent-encode any @, /, %, ? or space in it") from None
-    options: dict[str, Any] = given
+    options: dict[str, Any] = given | {"client_encoding": "UTF8"}
+
+    def connect() -> Any:
+        connection = psycopg.connect(**options)
+        if (encoding := connection.info.parameter_status("server_encoding")) != "UTF8":
+            connection.close()
+            raise GalleryError(f"{shown}: its encoding is {encoding}, and a gallery needs a database in UTF8")
+        return connection
+
     engine = create_engine(
         "postgresql+psycopg://",
-        creator=lambda: psycopg.connect(**options),
+        creator=connect,
         pool_pre_ping=True,
         pool_use_lifo=True,
         pool_timeout=_WAIT_SECONDS,
@@ -136,16 +153,15 @@ def create_tables(connection: Connection, dimensions: int) -> None:
     if [*map(int, version.split(".")[:2])] < [0, 8]:
         raise OSError(f'"vector" is at {version}')
     metadata.create_all(connection, checkfirst=False)
-    kind = f"halfvec({dimensions})"
-    near = f"{kind} GENERATED ALWAYS AS (lineament_floats(embedding, {dimensions})::{kind}) STORED"
     counters = ", ".join(f"ADD {name} bigint NOT NULL DEFAULT 0" for name in ("named_faces", "shown_people"))
     for statement in (
         _FLOATS,
-        f"ALTER TABLE faces ADD near {near}",
+        _ADD_NEAR.format(dimensions),
         "ALTER TABLE people ADD held bigint NOT NULL DEFAULT 0",
         f"ALTER TABLE clock {counters}",
         "INSERT INTO clock (tick, writes, removals) VALUES (0, 0, 0)",
         _COUNT_PEOPLE,
+        _WATCH_PEOPLE,
         *(
             _COUNT_FACES.format(name=name, event=on, tables=sides, rows=rows)
             for name, (on, sides, rows) in _FACE_EVENTS.items()
@@ -155,9 +171,66 @@ def create_tables(connection: Connection, dimensions: int) -> None:
     connection.execute(settings.insert(), {"key": "format", "value": str(FORMAT_VERSION)})
 
 
-def rebuild(connection: Connection) -> None:
-    """Free erased rows' space for reuse, which does not overwrite it. docs/scale.md says what that leaves."""
-    connection.execution_options(isolation_level="AUTOCOMMIT").exec_driver_sql(f"VACUUM {_all_tables()}")
+def stand_in(connection: Connection) -> None:
+    version = version_of(connection)  # another process may have upgraded it
+    if connection.info.get("stands_in_for", FORMAT_VERSION) == version:
+        return
+    connection.exec_driver_sql("COMMIT")  # a reader's transaction can make no table
+    drop_stand_ins(connection)
+    home = connection.exec_driver_sql("SELECT quote_ident(current_schema())").scalar_one()
+    for table in metadata.sorted_tables:
+        held = set(connection.exec_driver_sql(_COLUMNS, (f"{home}.{table.name}",)).scalars())
+        lacking = [
+            f'NULL::{one.type.compile(connection.dialect)} "{one.name}"' for one in table.c if one.name not in held
+        ]
+        source = f", * FROM {home}.{table.name}" if held else " WHERE false"
+        if lacking:
+            connection.exec_driver_sql(f"CREATE TEMP VIEW {table.name} AS SELECT {', '.join(lacking)}{source}")
+    connection.exec_driver_sql("COMMIT")
+    connection.info["stands_in_for"] = version
+    begin(connection, writing=False)
+
+
+def drop_stand_ins(connection: Connection) -> None:
+    if connection.info.pop("stands_in_for", FORMAT_VERSION) != FORMAT_VERSION:
+        connection.exec_driver_sql("DISCARD TEMP; COMMIT")
+
+
+def begin_upgrade(connection: Connection) -> None:
+    begin(connection, writing=True)
+
+
+def mark_current(connection: Connection) -> None:
+    connection.execute(settings.update().where(settings.c.key == "format"), {"value": str(FORMAT_VERSION)})
+
+
+def clear_remains(connection: Connection) -> bool:
+    """Take erased rows out of the indexes and the statistics. docs/scale.md says what that leaves."""
+    connection.execution_options(isolation_level="AUTOCOMMIT")
+    if not connection.exec_driver_sql(f"SELECT pg_try_advisory_lock{UPKEEP}").scalar():
+        return False  # a vacuum would wait for it, and whoever holds the lock finishes the erasure afterwards
+    try:
+        connection.exec_driver_sql(f"VACUUM (INDEX_CLEANUP ON, TRUNCATE OFF, ANALYZE) {_all_tables()}")
+        for table in metadata.sorted_tables:
+            _drop_statistics_if_empty(connection, table)
+    finally:
+        connection.exec_driver_sql(f"SELECT pg_advisory_unlock{UPKEEP}")
+    return True
+
+
+def _drop_statistics_if_empty(connection: Connection, table: Table) -> None:
+    """ANALYZE keeps an empty table's old samples. Giving a column its own type again drops them."""
+    kinds = {one.name: one.type.compile(connection.dialect) for one in table.c if one.type.python_type in (str, bytes)}
+    if not connection.exec_driver_sql(_SAMPLED, ([*kinds], table.name)).first():
+        return
+    if connection.execute(select(table).limit(1)).first():
+        return
+    before, after = {
+        "people": ("DROP TRIGGER person_changed ON people", _WATCH_PEOPLE),
+        "faces": ("ALTER TABLE faces DROP near", _ADD_NEAR.format(connection.exec_driver_sql(_NEAR_SIZE).scalar())),
+    }.get(table.name, ("", ""))
+    retyping = ", ".join(f'ALTER "{name}" TYPE {kind}' for name, kind in kinds.items())
+    connection.exec_driver_sql(f'{_LOCK}; {before}; ALTER TABLE "{table.name}" {retyping}; {after}')  # one transaction
 
 
 def last_ids(connection: Connection) -> dict[str, int]:

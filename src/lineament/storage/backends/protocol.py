@@ -24,8 +24,17 @@ class Backend(Protocol):
 
     def create_tables(self, connection: Connection, dimensions: int) -> None: ...
 
-    def rebuild(self, connection: Connection) -> None:
-        """Clear what an erasure left in the database's files. It runs outside a transaction."""
+    def stand_in(self, connection: Connection) -> None:
+        """Let a reader see an older gallery as a current one, in which what it lacks is empty."""
+
+    def drop_stand_ins(self, connection: Connection) -> None: ...
+
+    def begin_upgrade(self, connection: Connection) -> None: ...
+
+    def mark_current(self, connection: Connection) -> None: ...
+
+    def clear_remains(self, connection: Connection) -> bool:
+        """Clear what an erasure left in the database's files, outside a transaction. False if that must wait."""
 
     def last_ids(self, connection: Connection) -> dict[str, int]:
         """The highest id that was ever given, by table."""

@@ -7,17 +7,21 @@ read-only media, and old pages do not linger in a log. Writers hold the lock for
 import os
 import secrets
 import sqlite3
+import threading
 from contextlib import suppress
 from pathlib import Path, PurePath
 
 from sqlalchemy import Connection, Engine, QueuePool, create_engine
 
 from lineament.errors import GalleryError, reason
+from lineament.storage.backends.sqlite_pages import pages_of
 from lineament.storage.tables import FORMAT_VERSION, metadata
 
 IN_MEMORY = ":memory:"
 APPLICATION_ID = 0x4C494E45  # "LINE"
+LARGE_BYTES = 50_000_000
 _WAIT_SECONDS = 60
+_zeroing = threading.Lock()
 _VFS = "win32" if os.name == "nt" else "unix"  # named, or the copy of a gallery in memory would be there too
 _CAUSES = {
     "SQLITE_NOTADB": "not a Lineament gallery",
@@ -119,9 +123,9 @@ def mark_current(connection: Connection) -> None:
     connection.exec_driver_sql(f"PRAGMA user_version = {FORMAT_VERSION}")
 
 
-def enforce_foreign_keys(connection: Connection, enforced: bool) -> None:
-    """Turn foreign keys on or off, outside a transaction. With them, altering a table deletes its dependants."""
-    connection.exec_driver_sql(f"PRAGMA foreign_keys = {int(enforced)}")
+def begin_upgrade(connection: Connection) -> None:
+    connection.exec_driver_sql("PRAGMA foreign_keys = OFF")  # with them, altering a table deletes its dependants
+    begin(connection, writing=True)
 
 
 def stand_in(connection: Connection) -> None:
@@ -151,9 +155,30 @@ def drop_stand_ins(connection: Connection) -> None:
             connection.exec_driver_sql(f"DROP {kind} temp.{name}")
 
 
-def rebuild(connection: Connection) -> None:
-    """Rewrite the file. secure_delete zeroes erased rows, but not stale copies left when pages were split."""
-    connection.exec_driver_sql("VACUUM")
+def clear_remains(connection: Connection) -> bool:
+    """Clear the stale copies of erased rows, which secure_delete misses. A small file is simply written again."""
+    size, journal = _pragma(connection, "page_size"), connection.exec_driver_sql("PRAGMA journal_mode").scalar()
+    if size * _pragma(connection, "page_count") < LARGE_BYTES or journal != "delete":
+        connection.exec_driver_sql("VACUUM")
+        return True
+    path = connection.exec_driver_sql("SELECT CAST(file AS BLOB) FROM pragma_database_list LIMIT 1").scalar_one()
+    with _zeroing, pages_of(os.fsdecode(path), size) as pages:
+        begin(connection, writing=False)
+        numbers = pages.of_trees(_roots(connection))
+        connection.commit()
+        for number in numbers:  # so that nobody waits for the disk under the lock
+            pages.read(number)
+        connection.exec_driver_sql("BEGIN EXCLUSIVE")
+        pages.zero_unused(_roots(connection))
+        # No connection may write back a page that it has cached: this one drops them, and a write makes the others.
+        connection.exec_driver_sql("PRAGMA shrink_memory")
+        mark_current(connection)
+        connection.commit()
+    return True
+
+
+def _roots(connection: Connection) -> list[int]:
+    return list(connection.exec_driver_sql("SELECT rootpage FROM main.sqlite_master WHERE rootpage > 0").scalars())
 
 
 def copy_into(connection: Connection, path: Path) -> None:

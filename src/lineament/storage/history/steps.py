@@ -1,15 +1,13 @@
-"""Read the history, and take an erased person out of it."""
+"""Read the history, and keep it in step with a scan."""
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable
 
-from sqlalchemy import ColumnElement, Connection, delete, exists, func, select, update
+from sqlalchemy import ColumnElement, Connection, func, select, update
 
-from lineament.media.names import fold
 from lineament.results import HistoryStep, Page
 from lineament.storage.statements import among, count
-from lineament.storage.tables import changes, entries, faces, mentions, people, steps
+from lineament.storage.tables import changes, faces, mentions, people, steps
 
 STANDS = steps.c.undone_in.is_(None)
 UNDOABLE = steps.c.about.is_(None) & (steps.c.action != "forget")
@@ -24,7 +22,7 @@ NAMED_IN = (
     .scalar_subquery()
 )
 _NAMES_SHOWN = 5
-_OF_PEOPLE = changes.c.target == "people"
+OF_PEOPLE = changes.c.target == "people"
 
 
 def list_steps(
@@ -76,38 +74,6 @@ def next_to_undo(connection: Connection) -> tuple[int, str] | None:
     return (row.id, row.action) if (row := connection.execute(query).first()) else None
 
 
-def undone_people(connection: Connection, name: str) -> list[int]:
-    """The people of this name who are gone only because the step that added them is undone."""
-    query = select(changes.c.key, changes.c.after).join(steps, steps.c.id == changes.c.step_id)
-    rows = connection.execute(query.where(_OF_PEOPLE, ~STANDS, changes.c.after != "null"))
-    found = {json.loads(row.key)[0] for row in rows if json.loads(row.after)[0] == name}
-    return sorted(found - set(connection.scalars(select(people.c.id).where(among(people.c.id, found)))))
-
-
-def former_selves(connection: Connection, person_id: int) -> tuple[set[int], set[str]]:
-    """A person's id with those of the people who were merged into them, and every name that any of these has had."""
-    ids, names, unseen = {person_id}, set[str](), [person_id]
-    while unseen:
-        theirs = select(mentions.c.step_id).where(mentions.c.person_id == (one := unseen.pop()))
-        query = select(changes, steps.c.undone_in).join(steps, steps.c.id == changes.c.step_id)
-        for row in connection.execute(query.where(_OF_PEOPLE, steps.c.id.in_(theirs))):
-            (other,), before, after = map(json.loads, (row.key, row.before, row.after))
-            if other == one:
-                names |= {values[0] for values in (before, after) if values}
-            elif after is None and not row.undone_in and other not in ids:
-                ids.add(other)
-                unseen.append(other)
-    return ids, names
-
-
-def faces_added_for(connection: Connection, person_ids: set[int]) -> list[int]:
-    """The faces that an undone step added for these people, which are kept for a redo."""
-    query = select(changes.c.face_id, changes.c.before, changes.c.after).join(steps, steps.c.id == changes.c.step_id)
-    rows = connection.execute(query.where(~STANDS, changes.c.target == "faces")).all()
-    added = {row.face_id for row in rows if row.before == "null"}
-    return sorted(added & {row.face_id for row in rows if json.loads(row.after)[0] in person_ids})
-
-
 def keep_face(connection: Connection, face_id: int) -> None:
     """Record that a scan has found this face too, so that undoing the step that added it only takes its name."""
     added = changes.c.face_id == face_id, changes.c.target == "faces", changes.c.before == "null"
@@ -122,27 +88,6 @@ def copy_changes(connection: Connection, face_id: int, copy_id: int) -> None:
         connection.execute(changes.insert(), values | {"face_id": copy_id, "key": key})
 
 
-def forget_people(connection: Connection, ids: set[int], names: Iterable[str]) -> None:
-    """Take people out of the history. A step that is about others too keeps their part."""
-    theirs = select(mentions.c.step_id).where(among(mentions.c.person_id, ids))
-    others = select(mentions.c.step_id).where(~among(mentions.c.person_id, ids))
-    alone = steps.c.id.not_in(others) & ~exists().where(entries.c.step_id == steps.c.id)
-    connection.execute(delete(steps).where(steps.c.id.in_(theirs), alone | (steps.c.action == "merge")))
-    connection.execute(delete(changes).where(_OF_PEOPLE, changes.c.key.in_([f"[{one}]" for one in ids])))
-    connection.execute(delete(mentions).where(among(mentions.c.person_id, ids)))
-    spelt = [_letters(name) for name in names if len(_letters(name)) > 2]
-    for source in connection.scalars(select(steps.c.source).distinct()).all():
-        if source and "." in source and any(name in _letters(source) for name in spelt):  # a file named after them
-            connection.execute(update(steps).where(steps.c.source == source), {"source": "a file"})
-
-
-def drop_empty_steps(connection: Connection) -> None:
-    empty = ~exists().where(changes.c.step_id == steps.c.id), ~exists().where(entries.c.step_id == steps.c.id)
-    connection.execute(delete(steps).where(UNDOABLE, *empty))
-    subjects = steps.alias()
-    connection.execute(delete(steps).where(steps.c.about.not_in(select(subjects.c.id)), steps.c.about.is_not(None)))
-
-
 def _names_in(connection: Connection, step_ids: set[int]) -> dict[int, list[str]]:
     query = select(mentions, people.c.name).outerjoin(people, people.c.id == mentions.c.person_id)
     rows, names = (
@@ -151,12 +96,8 @@ def _names_in(connection: Connection, step_ids: set[int]) -> dict[int, list[str]
     )
     gone = {}
     if any(row.name is None for row in rows):
-        for change in connection.execute(select(changes).where(_OF_PEOPLE).order_by(changes.c.id)):
+        for change in connection.execute(select(changes).where(OF_PEOPLE).order_by(changes.c.id)):
             gone[json.loads(change.key)[0]] = (json.loads(change.after) or json.loads(change.before))[0]
     for row in sorted(rows):
         names[row.step_id] += filter(None, [row.name or gone.get(row.person_id)])
     return names
-
-
-def _letters(text: str) -> str:
-    return "".join(filter(str.isalnum, fold(text)))

@@ -9,6 +9,7 @@ from sqlalchemy import Connection, Table, bindparam, delete, select, update
 
 from lineament.errors import StaleError
 from lineament.storage import tables
+from lineament.storage.forgotten import allow, struck_out
 from lineament.storage.history.actor import current_actor, storable
 from lineament.storage.statements import among, in_parts, insert, upsert
 from lineament.storage.tables import changes, clock, groups, mentions, steps
@@ -43,6 +44,8 @@ class Tracked:
             given = dict(zip(self.columns, [*(values or ()), *[None] * len(self.columns)], strict=False))
             if self._table is tables.tags:  # JSON has no bytes
                 given = {name: value and bytes.fromhex(value) for name, value in given.items()}
+            if self._table is tables.people and values:
+                allow(connection, values[0])
             if values is None:
                 deleted.append(bound)
             elif now[key] is None:
@@ -71,6 +74,8 @@ _OWNERS = select(groups.c.person_id).where(groups.c.id.in_(bindparam("ids", expa
 def add_step(connection: Connection, action: str, source: str | None = None, about: int | None = None) -> int:
     actor, now = current_actor(), datetime.now(UTC).isoformat(timespec="seconds")
     source = storable(source or actor.source)
+    if "." in source:  # a file, which may be named after someone who is forgotten
+        source = struck_out(connection, source)
     revision = connection.scalar(select(clock.c.writes))
     if about:
         connection.execute(update(steps).where(steps.c.id == about), {"revision": revision})

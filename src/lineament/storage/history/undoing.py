@@ -6,6 +6,7 @@ from collections import defaultdict
 from sqlalchemy import ColumnElement, Connection, Row, delete, exists, func, select, update
 
 from lineament.errors import GalleryError, NoSuchRecordError
+from lineament.storage.history.merges import holder_of
 from lineament.storage.history.steps import STANDS, TURN, UNDOABLE
 from lineament.storage.history.tracking import TRACKED, Key, Target, Values, add_step
 from lineament.storage.statements import among, upsert
@@ -69,7 +70,7 @@ def _check_free(connection: Connection, step_id: int, is_later: ColumnElement[bo
     queries = [
         their_changes.where(changes.c.face_id.in_(mine.with_only_columns(own.c.face_id))),
         their_changes.where((changes.c.target + changes.c.key).in_(mine.with_only_columns(own.c.target + own.c.key))),
-        their_people.where(steps.c.action == "merge", mentions.c.person_id.not_in(select(people.c.id))),
+        their_people.where(steps.c.action == "merge", ~exists().where(people.c.id == mentions.c.person_id)),
         their_people.where(mine.where(own.c.target == "groups", own.c.before != "null").exists()),
     ]
     if found := sorted({(row.id, row.action) for query in queries for row in connection.execute(query)}, reverse=True):
@@ -141,8 +142,7 @@ def _move_people(
             new = _merged(held, old, new)
         elif not backwards:
             _check_name_is_free(connection, key[0], new[0], step_id)
-        holder = people.c.external_id == (new[2] if new[2:] else None), people.c.external_id.is_not(None)
-        if connection.scalar(select(people.c.id).where(*holder, people.c.id != key[0])):
+        if new[2:] and new[2] and holder_of(connection, str(new[2]), but_step=step_id) not in (None, key[0]):
             new[2] = None  # it has since been given to someone else
         TRACKED["people"].write(connection, now, {key: new})
 
@@ -173,9 +173,12 @@ def _creations(connection: Connection, step_id: int) -> dict[int, Values]:
 
 
 def _drop_unused_people(connection: Connection, step_id: int) -> None:
-    in_use = select(mentions.c.person_id).join(steps, steps.c.id == mentions.c.step_id).where(STANDS)
-    unused = people.c.id.not_in(in_use), ~exists().where(faces.c.person_id == people.c.id)
-    connection.execute(delete(people).where(among(people.c.id, _creations(connection, step_id)), *unused))
+    created = _creations(connection, step_id).keys()
+    standing = select(mentions.c.person_id).join(steps, steps.c.id == mentions.c.step_id).where(STANDS)
+    unused = created - set(connection.scalars(standing.where(among(mentions.c.person_id, created))))
+    connection.execute(
+        delete(people).where(among(people.c.id, unused), ~exists().where(faces.c.person_id == people.c.id))
+    )
 
 
 def _restore_people(connection: Connection, step_id: int) -> None:

@@ -5,6 +5,7 @@ from sqlalchemy import Connection, select, text
 
 from lineament.arrays import Floats, Integers
 from lineament.calibration.scorer import Scorer
+from lineament.storage.backends.postgres import UPKEEP
 from lineament.storage.database import Database
 from lineament.storage.index.exact import Ranking, rank_people
 from lineament.storage.index.loading import load_index
@@ -55,10 +56,13 @@ def build_index(database: Database) -> None:
         if connection.scalar(text(f"SELECT pg_try_advisory_lock{lock}")) and not connection.scalar(text(_INDEX_STATE)):
             for statement in (
                 "SET lock_timeout = 0",
+                f"SELECT pg_advisory_lock{UPKEEP}",
                 *["DROP INDEX faces_near"] * (connection.scalar(text(_INDEX_STATE)) is not None),  # a kill left it
                 "CREATE INDEX CONCURRENTLY faces_near ON faces USING hnsw (near halfvec_ip_ops)",
             ):
                 connection.execute(text(statement))
+            connection.execute(text(f"SELECT pg_advisory_unlock{UPKEEP}"))
+    database.finish_erasing()
 
 
 def _enough_people(connection: Connection, probe: Floats, people: int, named: int) -> list[int]:

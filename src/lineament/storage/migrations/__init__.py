@@ -18,5 +18,5 @@ def upgrade(connection: Connection, version: int) -> None:
     with _migrating:
         command.stamp(config, "base" if version == _FIRST_FORMAT else str(version))
         command.upgrade(config, "head")
-    # The file's header holds the format, which every release reads.
+    # The gallery itself holds the format, which every release reads.
     connection.exec_driver_sql("DROP TABLE alembic_version")

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from sqlalchemy import Connection, bindparam, delete, or_, select, true, update
+from sqlalchemy import Connection, bindparam, delete, exists, select, true, update
 
 from lineament.media.names import same_spelling
 from lineament.storage.history.steps import STANDS, TURN
@@ -23,6 +23,14 @@ class Listed(NamedTuple):
     face_id: int | None = None  # where a table gives a box
     person_id: int | None = None
     id: int = 0
+
+
+class ListedRow(NamedTuple):
+    id: int
+    photo_id: int
+    name: str | None  # as it was written
+    person_id: int | None
+    source: str | None  # its catalogue
 
 
 @dataclass(frozen=True)
@@ -101,18 +109,24 @@ def rows_of_person(connection: Connection, person_id: int) -> list[int]:
 
 def listing(
     connection: Connection, person_ids: Iterable[int], names: Iterable[str], *, standing: bool = False
-) -> dict[int, int]:
-    """The rows that list these people, or these names and nobody else, each with its photo."""
-    spellings = set(map(same_spelling, names))
-    unlinked = or_(listed.c.person_id.is_(None), listed.c.person_id.not_in(select(people.c.id)))
-    query = (
-        select(listed.c.id, listed.c.name, entries.c.photo_id)
-        .select_from(_STANDING.join(listed))
-        .where(STANDS if standing else true())
+) -> list[ListedRow]:
+    """The rows that are linked to these people, and those that have these names and are linked to nobody."""
+    spellings, ids = set(map(same_spelling, names)), set(person_ids)
+    unlinked = listed.c.name.is_not(None) & ~exists().where(people.c.id == listed.c.person_id)
+    query = select(listed.c.id, entries.c.photo_id, listed.c.name, listed.c.person_id, steps.c.source)
+    query = query.select_from(_STANDING.join(listed)).where(STANDS if standing else true())
+    rows = map(ListedRow._make, connection.execute(query.where(among(listed.c.person_id, ids) | unlinked)))
+    return [row for row in rows if row.person_id in ids or same_spelling(row.name or "") in spellings]
+
+
+def names_listed(connection: Connection, photo_ids: list[int]) -> set[str]:
+    """The names that are listed for these photos, as they were written and as their people are called now."""
+    query = select(listed.c.name, people.c.name).select_from(
+        listed.join(entries).outerjoin(people, people.c.id == listed.c.person_id)
     )
-    theirs = connection.execute(query.where(among(listed.c.person_id, person_ids))).all()
-    others = connection.execute(query.where(unlinked, listed.c.name.is_not(None)))
-    return {row.id: row.photo_id for row in (*theirs, *(row for row in others if same_spelling(row.name) in spellings))}
+    return {
+        name for row in connection.execute(query.where(among(entries.c.photo_id, photo_ids))) for name in row if name
+    }
 
 
 def blank_names(connection: Connection, row_ids: Iterable[int]) -> None:

@@ -149,6 +149,10 @@ def faces_in_copies(connection: Connection, sha256: bytes) -> list[FaceInCopy]:
     ]
 
 
+def names_of(connection: Connection, ids: Iterable[int]) -> set[str]:
+    return set(connection.scalars(select(people.c.name).join(faces).where(among(faces.c.id, ids))))
+
+
 def face_ids(connection: Connection, person_id: int | None = None) -> list[int]:
     query = select(faces.c.id).order_by(faces.c.id)
     return list(connection.scalars(query if person_id is None else query.where(faces.c.person_id == person_id)))

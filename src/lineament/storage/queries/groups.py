@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 
-from sqlalchemy import Connection, Integer, bindparam, delete, func, literal, select, union, union_all, update
+from sqlalchemy import Connection, Integer, bindparam, delete, exists, func, literal, select, union, union_all, update
 
 from lineament.clustering.scenes import scenes_of
 from lineament.results import Group
@@ -96,6 +96,11 @@ def reasoned(connection: Connection) -> dict[int, int]:
     return {row.face_id: row.group_id for row in connection.execute(query)}
 
 
+def suggested_for(connection: Connection, person_id: int) -> set[int]:
+    query = select(placements.c.face_id).join(groups, groups.c.id == placements.c.group_id)
+    return set(connection.scalars(query.where(groups.c.person_id == person_id)))
+
+
 def release_suggestions(connection: Connection, person_ids: set[int]) -> None:
     theirs = placements.c.group_id.in_(select(groups.c.id).where(among(groups.c.person_id, person_ids)))
     connection.execute(
@@ -119,12 +124,9 @@ def add_group(connection: Connection, person_id: int | None = None) -> int:
 
 
 def give_everyone_a_group(connection: Connection) -> None:
-    grouped = select(groups.c.person_id).where(groups.c.person_id.is_not(None))
-    connection.execute(
-        groups.insert().from_select(
-            ["person_id"], select(people.c.id).where(people.c.id.not_in(grouped)).order_by(people.c.id)
-        )
-    )
+    # With NOT IN, PostgreSQL compares every pair once the list outgrows its memory.
+    without = select(people.c.id).where(~exists().where(groups.c.person_id == people.c.id)).order_by(people.c.id)
+    connection.execute(groups.insert().from_select(["person_id"], without))
 
 
 def kept_out_of(connection: Connection, group: int) -> list[int]:
@@ -145,10 +147,11 @@ def read_constraints(connection: Connection, last: int = 2**62) -> Constraints:
 
 def free_placements(connection: Connection) -> dict[int, int]:
     """Each face's group, where no name or correction refers to that group's number."""
-    referred = union(select(placements.c.group_id).where(placements.c.pinned != 0), select(cannot_links.c.group_id))
+    pinned = select(placements.c.group_id).where(placements.c.pinned != 0)
+    referred = set(connection.scalars(union(pinned, select(cannot_links.c.group_id))))
     query = select(placements.c.face_id, placements.c.group_id).join(groups, groups.c.id == placements.c.group_id)
-    rows = connection.execute(query.where(groups.c.person_id.is_(None), placements.c.group_id.not_in(referred)))
-    return dict(rows.all())
+    rows = connection.execute(query.where(groups.c.person_id.is_(None)))
+    return {face_id: group for face_id, group in rows if group not in referred}
 
 
 def replace_placements(connection: Connection, placed: list[tuple[int, int]]) -> None:

@@ -1,6 +1,5 @@
 """The record of background jobs, which every process that serves a gallery can read."""
 
-import json
 from typing import Any
 
 from sqlalchemy import Connection, Row, delete, select, update
@@ -25,8 +24,3 @@ def read_jobs(connection: Connection, job_id: int | None = None) -> list[Row[*tu
     """Read one job or all, the latest first."""
     query = select(jobs).order_by(jobs.c.id.desc())
     return list(connection.execute(query if job_id is None else query.where(among(jobs.c.id, [job_id]))))
-
-
-def clear_reports(connection: Connection) -> None:
-    """Clear jobs' reports, since the files and rows that they quote may name someone who is being erased."""
-    connection.execute(update(jobs), {"report": json.dumps({}), "request": json.dumps({})})

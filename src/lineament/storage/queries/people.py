@@ -5,6 +5,8 @@ import json
 from sqlalchemy import Connection, bindparam, delete, func, select
 
 from lineament.results import Person, StoredFace
+from lineament.storage.forgotten import allow
+from lineament.storage.history.merges import holder_of, merged_into
 from lineament.storage.queries.photos import PATH, ROOTED, full_path
 from lineament.storage.statements import among, insert
 from lineament.storage.tables import box, faces, people
@@ -17,6 +19,7 @@ _NAMED = _NAMES.where(people.c.name == bindparam("name"))
 def list_people(connection: Connection, ids: list[int] | None = None) -> list[Person]:
     """List people by name."""
     query = select(people, _FACES.label("faces")).order_by(people.c.name, people.c.id)
+    absorbed = merged_into(connection, ids)
     return [
         Person(
             person=row.name,
@@ -25,6 +28,7 @@ def list_people(connection: Connection, ids: list[int] | None = None) -> list[Pe
             description=row.description,
             external_id=row.external_id,
             data=row.data and json.loads(row.data),
+            merged=tuple(absorbed[row.id]) or None,
         )
         for row in connection.execute(query if ids is None else query.where(among(people.c.id, ids)))
     ]
@@ -41,11 +45,12 @@ def known_as(connection: Connection, key: int | str) -> list[tuple[int, str]]:
 
 
 def with_external_id(connection: Connection, external_id: str) -> tuple[int, str] | None:
-    row = connection.execute(_NAMES.where(people.c.external_id == external_id)).first()
-    return (row.id, row.name) if row else None
+    """Who has this id: as their own, or from someone who was merged into them."""
+    return known_as(connection, holder)[0] if (holder := holder_of(connection, external_id)) else None
 
 
 def add_person(connection: Connection, name: str) -> int:
+    allow(connection, name)
     return insert(connection, people, name=name)
 
 

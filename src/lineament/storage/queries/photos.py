@@ -1,16 +1,21 @@
 """Photos, the roots that they lie under, and what a scan last saw of each."""
 
 import os
+from collections.abc import Iterable
 
 from sqlalchemy import ColumnElement, Connection, Select, bindparam, delete, exists, func, select, update
 
 from lineament.storage.records import PhotoRow
-from lineament.storage.statements import insert, upsert
-from lineament.storage.tables import faces, photos, roots, scans
+from lineament.storage.statements import among, insert, upsert
+from lineament.storage.tables import entries, faces, listed, photos, roots, scans
 
 ROOTED = photos.outerjoin(roots, roots.c.id == photos.c.root_id)
 PATH = roots.c.path.label("root"), photos.c.path  # for `full_path`
 HAS_FACES = exists().where(faces.c.photo_id == photos.c.id)
+
+_LISTS_SOMEONE = exists().where(
+    entries.c.photo_id == photos.c.id, listed.c.entry_id == entries.c.id, listed.c.name.is_not(None)
+)
 
 _ROWS = (
     select(
@@ -91,8 +96,10 @@ def all_roots(connection: Connection) -> list[bytes]:
     return list(connection.scalars(select(roots.c.path)))
 
 
-def drop_if_faceless(connection: Connection, photo_id: int) -> bool:
-    dropped = bool(connection.execute(delete(photos).where(photos.c.id == photo_id, ~HAS_FACES)).rowcount)
+def drop_if_faceless(connection: Connection, photo_id: int, *, unless_listed: bool = False) -> bool:
+    """Drop a photo that has no faces. With `unless_listed`, one stays for which someone's name is listed."""
+    unused = [photos.c.id == photo_id, ~HAS_FACES] + [~_LISTS_SOMEONE] * unless_listed
+    dropped = bool(connection.execute(delete(photos).where(*unused)).rowcount)
     if dropped:
         drop_empty_roots(connection)
     return dropped
@@ -114,6 +121,11 @@ def mark_scanned(connection: Connection, photo_id: int, stamp: str, sidecars: st
 
 def mark_unscanned(connection: Connection, photo_id: int) -> None:
     connection.execute(update(scans).where(scans.c.photo_id == photo_id), {"stamp": None})
+
+
+def read_names_again(connection: Connection, photo_ids: Iterable[int]) -> None:
+    """Have the next scan look at these photos' names, though their files are unchanged."""
+    connection.execute(update(scans).where(among(scans.c.photo_id, photo_ids)).values(sidecars=scans.c.sidecars + " "))
 
 
 def mark_missing(connection: Connection, photo_id: int) -> None:

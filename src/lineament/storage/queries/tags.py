@@ -10,6 +10,7 @@ from lineament.storage.tables import faces, regions, tags
 
 _OF_PHOTO = select(tags).join(faces).where(faces.c.photo_id == bindparam("photo"))
 _WITH_KEY = select(regions.c.face_id).where(regions.c.key == bindparam("key")).limit(200)
+_OF_FACE = _WITH_KEY.where(regions.c.face_id == bindparam("face"))
 _EXISTS = select(faces.c.id).where(faces.c.id == bindparam("face"))
 
 
@@ -30,14 +31,18 @@ def faces_of_region(connection: Connection, key: bytes) -> list[int]:
     return list(connection.scalars(_WITH_KEY, {"key": key}))
 
 
-def record_region(connection: Connection, face_id: int, key: bytes) -> None:
-    upsert(connection, regions, [{"face_id": face_id, "key": key}])
+def has_region(connection: Connection, face_id: int, key: bytes) -> bool:
+    return connection.scalar(_OF_FACE, {"face": face_id, "key": key}) is not None
 
 
-def record_written(connection: Connection, face_id: int, source: int, seen: Seen, key: bytes) -> None:
+def record_regions(connection: Connection, face_id: int, keys: Iterable[bytes]) -> None:
+    upsert(connection, regions, [{"face_id": face_id, "key": key} for key in keys])
+
+
+def record_written(connection: Connection, face_id: int, source: int, seen: Seen, keys: Iterable[bytes]) -> None:
     if connection.scalar(_EXISTS, {"face": face_id}):  # it may have been erased meanwhile
         upsert(connection, tags, [{"face_id": face_id, "source": source, "digest": seen.name, "file": seen.file}])
-        record_region(connection, face_id, key)
+        record_regions(connection, face_id, keys)
 
 
 def photos_tagged(connection: Connection, digests: Iterable[bytes]) -> set[int]:
