@@ -58,7 +58,7 @@ def longest_wait(path: str, work) -> tuple[float, float]:
     """How long the work takes, and the longest that a write in another process takes meanwhile."""
     context = multiprocessing.get_context("spawn")
     started, stop, longest = context.Event(), context.Event(), context.Value("d", 0)
-    (writer := context.Process(target=keep_writing, args=(path, started, stop, longest))).start()
+    (writer := context.Process(target=keep_writing, args=(path, started, stop, longest), daemon=True)).start()
     started.wait()
     start = time.perf_counter()
     work()

@@ -7,6 +7,7 @@ import shutil
 import sqlite3
 import subprocess
 import sys
+import time
 from contextlib import closing
 from pathlib import Path, PureWindowsPath
 
@@ -76,7 +77,7 @@ def test_a_kill_while_a_gallery_is_made_leaves_a_file_that_can_become_one(cli):
 
 
 @pytest.mark.parametrize("later", [("forget", "people.db", "Grace"), ("rename", "people.db", "Gracie", "Eileen")])
-def test_an_erasure_that_was_cut_short_is_finished_by_any_later_write(cli, gallery, monkeypatch, later):
+def test_an_erasure_that_was_cut_short_is_finished_by_any_later_command(cli, gallery, monkeypatch, later):
     gallery.rename("Eileen", "Gracie")
     with monkeypatch.context() as patch:
         patch.setattr(sqlite, "clear_remains", lambda connection: connection.exec_driver_sql("VACUUM nowhere"))
@@ -86,6 +87,13 @@ def test_an_erasure_that_was_cut_short_is_finished_by_any_later_write(cli, galle
     ran = cli(*later)
     assert (ran.code, ran.err, sql("people.db", unfinished)) == (0, "", [(0,)])
     assert [one.faces for one in gallery.people()] == [1]
+
+
+def test_an_open_gallery_takes_over_an_erasure_only_once_it_is_abandoned(gallery):
+    for seconds, left in ((5, 1), (120, 0)):
+        sql(gallery.path, f"REPLACE INTO settings VALUES ('erasing', {time.time_ns() - seconds * 10**9})")
+        gallery.correct.describe("Grace", f"{seconds}")
+        assert sql(gallery.path, "SELECT count(*) FROM settings WHERE key = 'erasing'") == [(left,)]
 
 
 def test_a_gallery_in_memory_writes_no_file_until_it_is_copied(tmp_path, monkeypatch, recognizer):

@@ -16,7 +16,7 @@ from lineament.gallery.lookup import Lookup
 from lineament.gallery.tracing import Traces, trace
 from lineament.jobs.job import Job
 from lineament.media.keywords import holds
-from lineament.media.names import PersonKey
+from lineament.media.names import PersonKey, fold
 from lineament.results import Person, Remnant
 from lineament.storage import forgotten
 from lineament.storage.database import Connection, Database
@@ -44,7 +44,8 @@ def erase_person(
         step_id, plan = _erase(connection, traces, within)
     files = _finish(database, step_id, plan, job)
     with database.reading() as connection:
-        remains = (*files.remains, *_in_records(connection, traces), *_in_paths(connection, traces))
+        in_records, paths = [*_in_records(connection, traces)], photos.all_paths(connection)
+    remains = (*files.remains, *in_records, *_in_paths(paths, traces.own_names))
     return replace(
         traces.record,
         faces=len(traces.faces),
@@ -146,15 +147,14 @@ def _in_records(connection: Connection, traces: Traces) -> Iterator[Remnant]:
         yield Remnant(kind="who", place=who, why=why)
 
 
-def _in_paths(connection: Connection, traces: Traces) -> Iterator[Remnant]:
+def _in_paths(paths: list[str], names: set[str]) -> Iterator[Remnant]:
     """The folders and files that are named after them, and stay in the gallery for other people's sake."""
-    names, verdicts, found = [name.translate(_IN_PATHS) for name in traces.own_names], dict[str, bool](), set()
-    for row in photos.all_photos(connection) if names else ():
-        parts = os.fsdecode(row.path).split(os.sep)
-        for depth, part in enumerate(parts):
-            if part not in verdicts:
-                verdicts[part] = holds(part.translate(_IN_PATHS), names)
-            found |= {os.sep.join(parts[: depth + 1])} if verdicts[part] else set()
+    found = set[str]()
+    for name in (name.translate(_IN_PATHS) for name in names):
+        word = max(fold(name).split(), key=len, default="")  # to pass over most paths quickly
+        for parts in (path.split(os.sep) for path in paths if word in fold(path)):
+            ends = (depth + 1 for depth, part in enumerate(parts) if holds(part.translate(_IN_PATHS), [name]))
+            found |= {os.sep.join(parts[:end]) for end in ends}
     why = "the gallery keeps this path, which holds the name, for other people's photos; rename it, and scan again"
     return (Remnant(kind="path", place=path, why=why) for path in sorted(found))
 

@@ -104,9 +104,7 @@ class _Cleaner:
     def sweep(self) -> None:
         """Clean the other sidecars in the gallery's folders, since one may be left behind when its photo is moved."""
         with self._database.reading() as connection:
-            folders = {
-                os.path.dirname(os.fsdecode(row.path)) for row in photos.all_photos(connection) if not row.has_root
-            }
+            folders = {*map(os.path.dirname, photos.all_paths(connection, rootless=True))}
         folders |= {os.path.dirname(photo["path"]) for photo in self._plan["photos"]}
         for folder, files in sidecars_under(self._plan["roots"], sorted(folders), self._plan["within"]):
             sweep_drafts(Path(folder))

@@ -4,6 +4,7 @@ import json
 import os
 import sqlite3
 import threading
+import time
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager
@@ -24,6 +25,7 @@ from lineament.storage.statements import upsert
 from lineament.storage.tables import FORMAT_VERSION, clock, settings
 
 _ERASING = select(settings.c.value).where(settings.c.key == "erasing")
+_ABANDONED_SECONDS = 60  # until then, whoever erased is taken to be at work, and no writer waits to do the same
 _COUNT_WRITE = update(clock).values(writes=clock.c.writes + 1)
 
 
@@ -78,12 +80,12 @@ class Database:
 
     @contextmanager
     def writing(self) -> Iterator[Connection]:
-        """A transaction that changes the gallery. An erasure that was cut short is finished afterwards."""
+        """A transaction that changes the gallery. An erasure that was abandoned is finished afterwards."""
         with self._changing() as connection:
             unfinished = connection.scalar(_ERASING)
             connection.execute(_COUNT_WRITE)
             yield connection
-        if unfinished:
+        if unfinished and not 0 <= time.time() - _began(unfinished) < _ABANDONED_SECONDS:
             try:
                 self.finish_erasing()
             except StorageError as error:  # the change itself is saved
@@ -103,7 +105,7 @@ class Database:
         with self._changing() as connection:
             connection.execute(_COUNT_WRITE)
             yield connection
-            upsert(connection, settings, [{"key": "erasing", "value": str(connection.scalar(select(clock.c.writes)))}])
+            upsert(connection, settings, [{"key": "erasing", "value": str(time.time_ns())}])
         self.finish_erasing()
 
     def finish_erasing(self) -> bool:
@@ -225,6 +227,10 @@ class Database:
         except (DBAPIError, PoolTimeoutError, sqlite3.Error, OSError) as error:
             cause = error.orig if isinstance(error, DBAPIError) and error.orig else error
             raise StorageError(f"{self.name}: {self.backend.cause_of(cause)}") from error
+
+
+def _began(mark: str) -> float:
+    return int(mark) / 1e9 if mark.isdigit() else 0  # format 4 stored no time
 
 
 def write_model(connection: Connection, card: EncoderCard) -> None:

@@ -35,7 +35,7 @@ def former_selves(connection: Connection, person_id: int) -> tuple[set[int], set
     ids, names, unseen = {person_id}, set[str](), [person_id]
     while unseen:
         theirs = _CHANGES.where(OF_PEOPLE, steps.c.id.in_(_steps_of({one := unseen.pop()})))
-        for row in connection.execute(theirs):
+        for row in connection.execute(theirs.where((changes.c.key == f"[{one}]") | (changes.c.after == "null"))):
             (other,), before, after = map(json.loads, (row.key, row.before, row.after))
             if other == one:
                 names |= {values[0] for values in (before, after) if values}

@@ -39,6 +39,13 @@ def all_photos(connection: Connection) -> list[PhotoRow]:
     return _rows(connection, _ROWS)[::-1]
 
 
+def all_paths(connection: Connection, *, rootless: bool = False) -> list[str]:
+    query = (
+        select(*PATH).select_from(ROOTED).where(photos.c.path.is_not(None), *[photos.c.root_id.is_(None)] * rootless)
+    )
+    return [os.fsdecode((root or b"") + path) for root, path in connection.execute(query).all()]
+
+
 def photo_row(connection: Connection, photo_id: int) -> PhotoRow | None:
     return next(iter(_rows(connection, _ROWS.where(photos.c.id == photo_id))), None)
 
