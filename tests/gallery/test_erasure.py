@@ -226,6 +226,13 @@ def test_an_enrolment_that_was_undone_is_erased_by_its_ids(cli, gallery, by):
         gallery.forget(added.person_id)
 
 
+def test_erasing_the_face_of_an_undone_enrolment_leaves_others_who_are_listed_by_that_name(archive):
+    catalogue(archive, wall="Mary Hill")
+    (added,) = archive.enroll("Mary Hill", STRANGER)
+    archive.correct.undo(), archive.remove_face(added.face_id)
+    assert [Path(one.photo).name for one in archive.photos("Mary Hill", unconfirmed=True)] == ["wall.png"]
+
+
 @pytest.mark.parametrize("first", ["catalogue", "mistake"])
 def test_a_name_that_was_given_by_mistake_is_someone_elses(archive, first):
     saved(page((560, 260), (head(STRANGER), (0, 0)), (head(COLLINS), (300, 0))), "photos/other.jpg")

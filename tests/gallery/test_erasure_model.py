@@ -69,7 +69,7 @@ class Archive(RuleBasedStateMachine):
         self.gallery.scan(self.photos)
         self.places = {face.face_id: face for face in self.gallery.sightings()}
         self.owners, self.people = dict.fromkeys(self.places), {}  # by face, and by person
-        self.everyone, self.kept_words, self.erased = {}, set(), set()
+        self.everyone, self.erased = {}, set()
         self.backups, self.earlier, self.has_undone = [], [], False
 
     def teardown(self):
@@ -163,12 +163,10 @@ class Archive(RuleBasedStateMachine):
         (table := self.root / "table.csv").write_text(f"photo,people\n{photo},{'; '.join([*sorted(shown), extra])}\n")
         self.gallery.catalogue(table)
         table.unlink()
-        self.kept_words.add(extra)
         self.earlier.clear()
         for one in self.gallery.people():  # a name that it placed starts a person
             if one.person_id not in self.people:
                 self.add(one.person_id, one.person)
-                self.kept_words.remove(one.person)
 
     @rule()
     def group(self):

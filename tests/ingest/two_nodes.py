@@ -39,7 +39,7 @@ def scan(name, photos, address):
 
 def main(photos):
     found, os.environ["RAY_AUTH_TOKEN"] = {}, secrets.token_hex()
-    with cluster.quiet_ray(loopback=True) as ray:
+    with cluster.quiet_ray(loopback=True) as ray, cluster.deaf_proxy() as proxy, patch.dict(os.environ, proxy):
         from ray.cluster_utils import Cluster
 
         nodes, small = Cluster(), {"num_cpus": 1, "object_store_memory": 2**27, "include_dashboard": False}

@@ -8,11 +8,12 @@ import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from contextvars import copy_context
-from functools import cache, partial
+from functools import cache
 from typing import Any
 
 from lineament.errors import CancelledError, LineamentError, NoSuchRecordError, StorageError
 from lineament.jobs.job import Job
+from lineament.media.names import fold, telling_word
 from lineament.results import JobRecord
 from lineament.storage.database import Connection, Database
 from lineament.storage.forgotten import erasures, struck_out
@@ -147,15 +148,18 @@ class Jobs:
                     change_job(connection, job_id, beat=time.time(), report=job.stored(connection))
 
 
-def strike_from_jobs(connection: Connection, paths: list[str]) -> None:
-    """Take forgotten names out of every job's record, with the notes about photos whose `paths` were erased."""
+def strike_from_jobs(connection: Connection, names: set[str], paths: list[str]) -> None:
+    """Take names that were just barred out of every job's record, with the notes about the erased photos' `paths`."""
+    words, erased = [*map(telling_word, names)], {*paths}
+
+    @cache
+    def struck(text: str) -> str:
+        return struck_out(connection, text) if any(word in fold(text) for word in words) else text
+
     for row in read_jobs(connection):
         report = json.loads(row.report)
-        if "notes" in report:
-            report["notes"] = [note for note in report["notes"] if not any(path in note for path in paths)]
-        both = _each_text(
-            {"report": report, "request": json.loads(row.request)}, cache(partial(struck_out, connection))
-        )
+        report["notes"] = [note for note in report.get("notes", ()) if note.partition(": ")[0] not in erased]
+        both = _each_text({"report": report, "request": json.loads(row.request)}, struck)
         change_job(connection, row.id, **{column: json.dumps(value) for column, value in both.items()})
 
 

@@ -16,7 +16,7 @@ from lineament.gallery.lookup import Lookup
 from lineament.gallery.tracing import Traces, trace
 from lineament.jobs.job import Job
 from lineament.media.keywords import holds
-from lineament.media.names import PersonKey, fold
+from lineament.media.names import PersonKey, fold, telling_word
 from lineament.results import Person, Remnant
 from lineament.storage import forgotten
 from lineament.storage.database import Connection, Database
@@ -56,7 +56,7 @@ def erase_person(
     )
 
 
-def erase_face(database: Database, face_id: int, owner: PersonKey | None) -> None:
+def erase_face(database: Database, face_id: int, owner: PersonKey | None, within: Sequence[str] | None) -> None:
     """Erase one face. If it is the last of an undone enrolment, its person goes too."""
     with database.writing() as connection:
         face, lookup, undone = stored_crop(connection, face_id), Lookup(database), None
@@ -68,12 +68,14 @@ def erase_face(database: Database, face_id: int, owner: PersonKey | None) -> Non
             whose = "" if owner is None else f" of {owner}"
             raise NoSuchRecordError(f"{database.name}: no face{whose} has the id {face_id}")
         faces = erasure.with_unnamed_twins(connection, [face_id])
-        traces = trace(connection, lookup, undone.person_id, ()) if undone else None
-        if not traces or traces.faces - faces:
-            nobody = Person(person="", person_id=0, faces=0, description=None)
-            linked = {photo_id: set[str]() for photo_id in photos_with(connection, faces)}
-            traces = Traces(nobody, set(), set(), faces=faces, photos=linked)
-        step_id, plan = _erase(connection, traces, [])
+        theirs = trace(connection, lookup, undone.person_id, ()) if undone else None
+        if not theirs or theirs.faces - faces:
+            theirs = Traces(Person(person="", person_id=0, faces=0, description=None), set(), set())
+        # Nobody asked to forget the name, so it goes only from this face's photos.
+        linked = dict.fromkeys(photos_with(connection, faces), theirs.names)
+        step_id, plan = _erase(
+            connection, Traces(theirs.record, theirs.ids, theirs.names, faces=faces, photos=linked), within
+        )
     _finish(database, step_id, plan, Job())
 
 
@@ -106,7 +108,9 @@ def _erase(connection: Connection, traces: Traces, within: Sequence[str] | None)
     people.delete_person(connection, traces.record.person_id)
     history.drop_empty_steps(connection)
     history.rewrite_sources(connection, lambda source: forgotten.struck_out(connection, source))
-    strike_from_jobs(connection, [os.fsdecode(row.path) for row in rows if not photos.photo_row(connection, row.id)])
+    strike_from_jobs(
+        connection, traces.names, [os.fsdecode(row.path) for row in rows if not photos.photo_row(connection, row.id)]
+    )
     step_id = add_step(connection, "forget")
     if not traces.record.person_id and not traces.listed:  # the name can mean nobody but its bearer in the history
         for who in _authors_named(connection, traces):
@@ -151,7 +155,7 @@ def _in_paths(paths: list[str], names: set[str]) -> Iterator[Remnant]:
     """The folders and files that are named after them, and stay in the gallery for other people's sake."""
     found = set[str]()
     for name in (name.translate(_IN_PATHS) for name in names):
-        word = max(fold(name).split(), key=len, default="")  # to pass over most paths quickly
+        word = telling_word(name)
         for parts in (path.split(os.sep) for path in paths if word in fold(path)):
             ends = (depth + 1 for depth, part in enumerate(parts) if holds(part.translate(_IN_PATHS), [name]))
             found |= {os.sep.join(parts[:end]) for end in ends}

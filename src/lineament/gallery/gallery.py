@@ -455,10 +455,15 @@ class Gallery:
         finally:
             self._drop_erased()
 
-    def remove_face(self, face_id: int, *, person: PersonKey | None = None) -> None:
-        """Erase one face as `forget` would. Its person stays. With `person`, a face of anyone else is refused."""
+    def remove_face(
+        self, face_id: int, *, person: PersonKey | None = None, within: Sequence[str] | None = None
+    ) -> None:
+        """Erase one face as `forget` would. Its person stays. With `person`, a face of anyone else is refused.
+
+        The last face of an enrolment that was undone takes that enrolment's record with it.
+        """
         try:
-            erase_face(self._database, face_id, person)
+            erase_face(self._database, face_id, person, within)
         finally:
             self._drop_erased()
 

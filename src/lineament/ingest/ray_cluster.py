@@ -111,16 +111,20 @@ def _entry_point() -> Callable[[str, bytes], object]:
 
 @contextmanager
 def quiet_ray(*, loopback: bool) -> Iterator[Any]:
-    """Import Ray, and keep whatever it starts within the block from reporting usage or asking for cloud metadata."""
-    with socket.socket() as deaf, warnings.catch_warnings():
+    """Import Ray with no usage reports."""
+    with patch.dict(os.environ, _QUIET | (_LOOPBACK_ONLY if loopback else {})), warnings.catch_warnings():
         warnings.simplefilter("ignore", FutureWarning)
-        # Ray asks for that metadata over plain HTTP whatever its settings, so its proxy is a port that never answers.
-        deaf.bind(("127.0.0.1", 0))
-        proxy = {"http_proxy": f"http://127.0.0.1:{deaf.getsockname()[1]}", "no_proxy": "127.0.0.1,localhost"}
-        with patch.dict(os.environ, _QUIET | (_LOOPBACK_ONLY | proxy if loopback else {})):
-            import ray
+        import ray
 
-            yield ray
+        yield ray
+
+
+@contextmanager
+def deaf_proxy() -> Iterator[dict[str, str]]:
+    """The variables for a proxy that never answers. Whatever its settings, Ray asks for cloud metadata by HTTP."""
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        yield {"http_proxy": f"http://127.0.0.1:{deaf.getsockname()[1]}", "no_proxy": "127.0.0.1,localhost"}
 
 
 @contextmanager
@@ -130,7 +134,7 @@ def connected(address: str, config: Config) -> Iterator[Cluster]:
     is_loopback = address == LOCAL or (address != "auto" and _reach(address))
     # Our own cluster is given a token, or Ray would save one in the user's home.
     token = {"RAY_AUTH_TOKEN": os.environ.get("RAY_AUTH_TOKEN") or _TOKEN} if address == LOCAL else {}
-    with patch.dict(os.environ, token), quiet_ray(loopback=is_loopback) as ray:
+    with patch.dict(os.environ, token), quiet_ray(loopback=is_loopback) as ray, deaf_proxy() as proxy:
         if is_ours := not ray.is_initialized():
             if address == LOCAL and not ipaddress.ip_address(ray.util.get_node_ip_address()).is_loopback:
                 raise LineamentError(
@@ -144,9 +148,10 @@ def connected(address: str, config: Config) -> Iterator[Cluster]:
                 "include_dashboard": False,
             }
             try:
-                ray.init(
-                    address, logging_level=logging.CRITICAL, log_to_driver=False, **own if address == LOCAL else {}
-                )
+                with patch.dict(os.environ, proxy if address == LOCAL else {}):  # for the processes that it starts
+                    ray.init(
+                        address, logging_level=logging.CRITICAL, log_to_driver=False, **own if address == LOCAL else {}
+                    )
             except (OSError, RuntimeError, ValueError, ImportError, ray.exceptions.RayError) as error:
                 raise LineamentError(
                     f"{address}: cannot join the Ray cluster: {' '.join(str(error).split())[:300]}"

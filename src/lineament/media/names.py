@@ -30,6 +30,11 @@ def fold(name: str) -> str:
     return "".join(letter for letter in letters if not unicodedata.combining(letter))
 
 
+def telling_word(name: str) -> str:
+    """A name's longest run of letters, folded. A text without it does not hold the name, which is quick to tell."""
+    return max(re.split(r"[\W_]", fold(name)), key=len)
+
+
 def same_spelling(name: str) -> str:
     """A key that is equal for two ways to type one name. Accents count, since they tell some names apart."""
     return "".join(letter for letter in name.casefold() if unicodedata.category(letter) != "Cf").replace("\u2019", "'")

@@ -46,7 +46,7 @@ def drafted(path: Path) -> Iterator[Path]:
 
 @contextmanager
 def scratch_file(folder: Path | None = None) -> Iterator[Path]:
-    """The name for a file that lasts as long as the block. After a kill, `sweep_stray_drafts` finds it."""
+    """The name for a file that lasts as long as the block. After a kill, the next `forget` deletes it."""
     with ExitStack() as stack:
         if folder is None:
             folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix=_PREFIX)))

@@ -41,7 +41,7 @@ def add_face_routes(routes: APIRouter, service: Service) -> None:
     @routes.delete("/faces/{face_id}", response_model=model_of("FaceErasure", face_id=int, faces_erased=int))
     def remove_face(face_id: forms.PathId) -> Answer:
         """Erase one face for good. Its person stays."""
-        gallery.remove_face(face_id)
+        gallery.remove_face(face_id, within=service.folders or None)
         return Answer({"face_id": face_id, "faces_erased": 1})
 
     @routes.post("/find", response_model=as_printed(list[Sighting]))
