@@ -1,9 +1,8 @@
-"""Rank-1 among unseen people, and whether explanations are faithful, for each model.
+"""Whether explanations are faithful, for each model.
 
 usage: python benchmarks/compare_models.py DATA MODEL...
 
-Each person's first photo is enrolled, and their next three are probes. For faithfulness, the first probe is
-explained against its enrolled photo, and a sixth of its regions is filled with grey.
+Each test person's second photo is explained against their first, and a sixth of its regions is filled with grey.
 """
 
 import sys
@@ -18,7 +17,6 @@ from lineament import Face, Recognizer
 from lineament.datasets.training_sets import read_training_set
 from lineament.evaluation.metrics import proportion
 
-SPLITS = ("test", "validation")
 PHOTOS = 4
 EXPLAINED = sized(200, 2)
 
@@ -39,13 +37,6 @@ def faces_by_person(recognizer: Recognizer, data: Path, split: str) -> list[list
         if isinstance(found, list):
             faces[portrait.person] += found
     return list(faces.values())
-
-
-def found_first(people: list[list[Face]], probed: int) -> list[bool]:
-    """For the probes of the first `probed` people."""
-    gallery = np.array([faces[0].embedding for faces in people])
-    probes = ((person, face) for person, faces in enumerate(people[:probed]) for face in faces[1:])
-    return [(gallery @ face.embedding).argmax() == person for person, face in probes]
 
 
 def explanation_checks(recognizer: Recognizer, probe: Face, enrolled: Face) -> tuple[float, float, float]:
@@ -71,9 +62,8 @@ def shared_selection(recognizer: Recognizer, a: Face, b: Face) -> float:
 def main(data: Path, models: list[str]) -> None:
     for model in models:
         recognizer = Recognizer(model)
-        test, validation = (faces_by_person(recognizer, data, split) for split in SPLITS)
-        # Validation people only fill the gallery, because choices were made on them.
-        print(f"{model}: rank-1 among {len(test + validation):,}: {share(found_first(test + validation, len(test)))}")
+        test = faces_by_person(recognizer, data, "test")
+        print(model)
         pairs = [(faces[1], faces[0]) for faces in test if len(faces) > 1][:EXPLAINED]
         top, bottom, gaps = np.array([explanation_checks(recognizer, *pair) for pair in pairs]).T
         print(f"  the top sixth costs more in {share((top > bottom).tolist())}")
