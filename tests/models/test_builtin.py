@@ -74,7 +74,7 @@ def test_it_fits_in_twelve_megabytes_and_its_weights_are_its_own(models):
     assert sum(path.stat().st_size for path in FOLDER.iterdir()) < 12e6
     assert not encoder_card("builtin").commercial_use
     for file, prefix, original, least in (
-        ("trunk.onnx", "", folded(pretrained_sface()[0], 1), 0.1),
+        ("trunk.onnx", "", folded(pretrained_sface()[0], 0), 0.1),
         ("detector.onnx", "network.", pretrained_yunet(), 0.005),
     ):
         ours = read_exported(FOLDER / file)

@@ -12,7 +12,7 @@ from lineament.models.registry import encoders, export_folder, write_card
 from lineament.training.methods import load_recipe
 
 _Path = str | os.PathLike[str]
-_EXTRA = "torch pytorch_lightning onnx onnxscript safetensors filelock matplotlib"
+_EXTRA = "torch pytorch_lightning pytorch_optimizer onnx onnxscript safetensors filelock matplotlib"
 _FEEDING = ("channels", "mean", "std")
 
 

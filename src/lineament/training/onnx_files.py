@@ -52,7 +52,7 @@ def convert(
 ) -> bytes:
     """Export a module to ONNX. `inputs` are examples, whose shapes are fixed but for `free_axis`."""
     copies = 1 if free_axis is None else 2  # the exporter takes a length of one for a constant
-    for name in ("torch.onnx", "onnxscript"):
+    for name in ("torch.onnx", "onnxscript", "onnx_ir"):
         logging.getLogger(name).setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):
         program = torch.onnx.export(

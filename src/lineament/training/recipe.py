@@ -56,7 +56,7 @@ class Batch(Section):
 
 
 class Schedule(Section):
-    optimiser: Literal["adamax", "adamw"] = "adamax"
+    optimiser: Literal["adamax", "adamw", "soap"] = "adamax"
     # Each rate gets an equal part of the run.
     rates: Annotated[tuple[PositiveFloat, ...], Field(min_length=1)] = _PAPER_RATES
     warm_up: NonNegativeInt = 0  # steps over which the rate rises from zero, however short an epoch is
@@ -82,7 +82,7 @@ class Machine(Section):
     workers: NonNegativeInt = 0  # processes that load batches
     cache: FullPath | None = None
     cache_features: bool = False  # run SFace's frozen stages once, at 100 kB or more a face
-    crops_in_memory: bool = False  # 38 kB a face; for a network so small that decoding them would take longer
+    crops_in_memory: bool = False  # decoded in the cache, 38 kB a face; for a network that is quicker than decoding
     recompute: bool = False  # a ResNet then needs about a third of the memory, and a third more time
     log_every: PositiveInt = 20  # steps
     save_every: PositiveInt = 200

@@ -23,7 +23,7 @@ from lineament.calibration.record import Calibration, Cohorts, Evidence, load_ca
 from lineament.calibration.risks import RISKS
 from lineament.degradations.kinds import KINDS, NOT_FACES
 from lineament.errors import LineamentError
-from lineament.models.cards import SFACE, EncoderCard, LowresCard
+from lineament.models.cards import SFACE, EncoderCard, LowresCard, StandaloneCard
 
 LEAST_PEOPLE = 10
 SFACE_SCORES = (0, 0.75)  # for a quality of 0 and of 1
@@ -57,7 +57,7 @@ def fit_calibration(card: EncoderCard, samples: Samples, source: str, who: str |
     ageing = fit_ageing(faces)
     blank = blank.model_copy(update=facts | {"evidence": Evidence(weights=(0,) * 10, least=0.5, ageing=ageing)})
     labels = tails.sort_into_cohorts(faces, faces.scored)
-    weighted = not isinstance(card, LowresCard)  # the weights cost such a model 4 points of rank-1 on small faces
+    weighted = not isinstance(card, LowresCard | StandaloneCard)  # they lose 2 to 4 points of rank-1 on small faces
 
     def draft(shown: Flags) -> tuple[Calibration, list[int]]:
         """Fit all but the tails, and give the cohorts' labels. A fused embedding needs no scorer."""

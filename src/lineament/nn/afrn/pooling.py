@@ -7,6 +7,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils.parametrizations import weight_norm
 
+_NEAR_ONE = 0.3  # of a usual first weight
+
 
 class Pooled(NamedTuple):
     shares: Tensor
@@ -20,32 +22,79 @@ def normalised_linear(inputs: int, outputs: int, *, bias: bool = True) -> nn.Lin
     return layer
 
 
-class AveragePooling(nn.Module):
+@torch.no_grad()
+def start_as_identity(layer: nn.Linear) -> None:
+    """Make a layer pass its inputs on. Where it has fewer outputs, each is the sum of several."""
+    outputs, inputs = torch.arange(layer.out_features), torch.arange(layer.in_features)
+    shorter = min(layer.in_features, layer.out_features)
+    layer.weight = (outputs[:, None] % shorter == inputs % shorter).float()
+    layer.bias.zero_()
+
+
+@torch.no_grad()
+def start_near_one(layer: nn.Linear) -> None:
+    layer.weight = layer.weight * _NEAR_ONE
+    layer.bias.fill_(1)
+
+
+class Pooling(nn.Module):
+    """A pooling may have `gates`, N x L: a learned factor for each block, which tells it where the block lies."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.gates: nn.Parameter | None = None
+
+    def add_gates(self, blocks: int, rank: int) -> None:
+        self.gates = nn.Parameter(torch.ones(blocks, rank))
+
+    def gated(self, values: Tensor) -> Tensor:
+        return values if self.gates is None else values * self.gates
+
+
+class AveragePooling(Pooling):
     """Model A: global appearance only."""
 
     def forward(self, blocks: Tensor) -> Pooled:
-        return Pooled(blocks / blocks.shape[1])
+        return Pooled(self.gated(blocks) / blocks.shape[1])
 
 
-class PairPooling(nn.Module):
-    """Model C with the `top_pairs` heaviest pairs, or model B with all of them."""
+class PairPooling(Pooling):
+    """Model C with the `top_pairs` heaviest pairs, or model B with all of them.
+
+    The paper selects among all pairs at once. `by_block`, each block keeps an equal part of them, and the kept weights
+    sum to one.
+    """
 
     def __init__(
-        self, channels: int, attention_rank: int, rank: int, top_pairs: int | None, positions: int | None = None
+        self,
+        channels: int,
+        attention_rank: int,
+        rank: int,
+        top_pairs: int | None,
+        positions: int | None = None,
+        *,
+        by_block: bool = False,
     ) -> None:
         super().__init__()
-        self.top_pairs = top_pairs
+        self.top_pairs, self._by_block = top_pairs, by_block
         self.attend_left, self.attend_right = (normalised_linear(channels, attention_rank) for _ in "UV")
         self.pair_logit = normalised_linear(attention_rank, 1, bias=False)  # p; the softmax would cancel a bias
         self.value_left, self.value_right = (normalised_linear(channels, rank) for _ in "UV")
         self.positions = nn.Parameter(torch.randn(positions, channels)) if positions else None
 
+    def start_as_mean(self) -> None:
+        """Make X the blocks themselves and Y nearly one. Under even attention, that is model A."""
+        start_as_identity(self.value_left)
+        start_near_one(self.value_right)
+
     def attention(self, blocks: Tensor) -> Tensor:
-        """B x N x N: one distribution over all ordered pairs, with dropped pairs zeroed and the rest as they were."""
+        """B x N x N: one distribution over all ordered pairs, with dropped pairs zeroed."""
         left, right = self._project(self.attend_left, blocks), self._project(self.attend_right, blocks)
         # In half precision, ties would decide which pairs are kept.
         with torch.autocast(blocks.device.type, enabled=False):
             logits = (left.float() * self.pair_logit.weight.float()) @ right.float().mT  # equation 1
+            if self._by_block and self.top_pairs is not None:
+                return attention_by_block(logits, max(self.top_pairs // blocks.shape[1], 1))
             weights = logits.flatten(1).softmax(dim=1)  # equation 2
             if self.top_pairs is not None:
                 kept, indices = weights.topk(self.top_pairs, sorted=False)  # equation 6
@@ -54,7 +103,7 @@ class PairPooling(nn.Module):
 
     def forward(self, blocks: Tensor) -> Pooled:
         attention = self.attention(blocks)
-        left, right = self._project(self.value_left, blocks), self._project(self.value_right, blocks)
+        left, right = self.gated(self._project(self.value_left, blocks)), self._project(self.value_right, blocks)
         shares = left * (attention @ right)  # summed over blocks: equations 3, 4 and 7
         if not self.training:  # the same sum, with half of each pair credited to each of its blocks
             shares = (shares + right * (attention.mT @ left)) / 2
@@ -67,7 +116,7 @@ class PairPooling(nn.Module):
         return projected.relu_()
 
 
-class UnitaryPooling(nn.Module):
+class UnitaryPooling(Pooling):
     """One distribution over the blocks, steered by their mean (after Kim et al. 2016)."""
 
     def __init__(self, channels: int, attention_rank: int, rank: int) -> None:
@@ -76,6 +125,10 @@ class UnitaryPooling(nn.Module):
         self.block_logit = normalised_linear(attention_rank, 1, bias=False)
         self.value_block, self.value_query = (normalised_linear(channels, rank) for _ in "UV")
 
+    def start_as_mean(self) -> None:
+        start_as_identity(self.value_block)
+        start_near_one(self.value_query)
+
     def query(self, blocks: Tensor) -> Tensor:
         return blocks.mean(dim=1, keepdim=True)
 
@@ -83,6 +136,8 @@ class UnitaryPooling(nn.Module):
         query = self.query(blocks)  # B x 1 x D
         logits = self.block_logit(self.attend_block(blocks).relu() * self.attend_query(query).relu())
         weights = logits.float().softmax(dim=1)  # B x N x 1
+        if self.gates is not None:  # they act on each block's own values, as in the other poolings
+            return Pooled(weights * self.gated(self.value_block(blocks).relu()) * self.value_query(query).relu())
         glimpse = self.value_block((weights * blocks).sum(dim=1, keepdim=True))
         # The weights sum to one, so projecting each block splits the glimpse. Training needs only the whole.
         split = glimpse if self.training else weights * self.value_block(blocks)
@@ -101,6 +156,12 @@ class CoAttentionPooling(UnitaryPooling):
     def query(self, blocks: Tensor) -> Tensor:
         weights: Tensor = self.query_logit(blocks).float().softmax(dim=1)
         return (weights * blocks).sum(dim=1, keepdim=True)
+
+
+def attention_by_block(logits: Tensor, partners: int) -> Tensor:
+    """Keep the `partners` largest logits of each row of B x N x N, and take one softmax over all that are kept."""
+    kept, indices = logits.topk(partners, sorted=False)
+    return torch.zeros_like(logits).scatter(2, indices, kept.flatten(1).softmax(dim=1).view_as(kept))
 
 
 def attention_entropy(attention: Tensor, kept: int) -> Tensor:

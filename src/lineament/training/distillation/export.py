@@ -20,7 +20,7 @@ from lineament.models.folders import save_file
 from lineament.models.graph import read_graph, usual_ranges
 from lineament.models.openvino_import import ov
 from lineament.training.detector.export import export_detector
-from lineament.training.distillation.recipe import LowresRecipe, StandaloneRecipe
+from lineament.training.distillation.recipe import BLOCKS, LowresRecipe, StandaloneRecipe
 from lineament.training.distillation.students import build_student, trunk_of
 from lineament.training.model_folder import CHECKED_CROPS, calibrated, check_agreement, licence_terms, sample_crops
 from lineament.training.onnx_files import fold_weights, head_file, trunk_file
@@ -90,16 +90,34 @@ def describe_lowres(recipe: LowresRecipe) -> dict[str, Any]:
 
 def describe_standalone(recipe: StandaloneRecipe, half: bool) -> dict[str, Any]:
     model = recipe.model
+    sizes = f"Sizes: attention_rank {model.attention_rank}, rank {model.rank}"
+    head, of_head = {
+        "linear": ("a linear head", ()),
+        "C": (
+            "AFRN's pair head",
+            (
+                f"K: {model.top_pairs} of 2,401 pairs",
+                f"{sizes}, width {model.width}, dimensions 128",
+                "A learned position vector is added to each block",
+            ),
+        ),
+        "local": (
+            "a pair head after AFRN's",
+            (
+                f"K: each of the {BLOCKS} blocks keeps {model.partners} pairs, and the kept weights sum to one",
+                f"{sizes}, dimensions 128",
+                "Each block has a projection of its own, in place of the one P and the MLP, and starts as SFace's head",
+                "A learned position vector is added to each block's attention",
+            ),
+        ),
+    }[model.head]
     departures = (
         "Backbone: a MobileNet that starts from SFace's, on five-point crops of 112 px",
-        f"K: {model.top_pairs} of 2,401 pairs",
-        f"Sizes: attention_rank {model.attention_rank}, rank {model.rank}, width {model.width}, dimensions 128",
-        "A learned position vector is added to each block",
+        *of_head,
         "Losses: distilled from SFace's embedding of the clean face, and a penalty for attending to covered blocks",
         *("Stored as float16",) * half,
     )
-    head = "AFRN's pair head" if model.head == "C" else "a linear head"
     return licence_terms(recipe) | {
         "summary": f"Its own detector and trunk, and {head}; needs no download, and works on sface galleries",
-        "departures": departures if model.head == "C" else (),
+        "departures": departures if of_head else (),
     }

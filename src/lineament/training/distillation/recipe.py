@@ -17,17 +17,24 @@ class LowresModel(Section):
 
 
 class StandaloneModel(Section):
-    head: Literal["C", "linear"] = "C"  # the linear one is for comparison, and makes the model twice as large
+    # A pair head with a projection for each block; AFRN's model C; or SFace's own, which is twice as large.
+    head: Literal["local", "C", "linear"] = "C"
     halvings: Annotated[int, Field(ge=0, le=1)] = 1  # of the crop, in place of the trunk's first stride
-    top_pairs: Annotated[int, Field(ge=1, le=BLOCKS**2)] = 162
+    top_pairs: Annotated[int, Field(ge=1, le=BLOCKS**2)] = 162  # the local head gives each block an equal part
     attention_rank: PositiveInt = 64
     rank: PositiveInt = 512
     width: PositiveInt = 512
     tune_trunk: bool = True
     attention_pace: PositiveFloat = 1.0  # how many times faster the attention learns than the rest of the head
     detector: FullPath | None = None  # a finished run of the method detector; by default, builtin's own
-    # A finished run, or a model folder. By default, afrn's head on sface-lowres's trunk, or with no halving on SFace's.
-    start_from: FullPath | None = None
+    start_from: FullPath | None = None  # a finished run, or a model folder
+    # With no such start, how far the trunk's weights begin from SFace's towards sface-lowres's. By default, all the
+    # way with a halving, and none without. Model C begins as afrn's head, and the others as SFace's.
+    towards_lowres: _Share | None = None
+
+    @property
+    def partners(self) -> int:
+        return max(self.top_pairs // BLOCKS, 1)
 
 
 class Views(Section):

@@ -8,10 +8,13 @@ from lineament.models.cards import LowresCard, StandaloneCard
 from lineament.models.files import obtain
 from lineament.models.registry import CARD_FILE, encoder_card, read_folder
 from lineament.nn.afrn.head import AfrnHead
+from lineament.nn.afrn.local_head import LocalPairHead
 from lineament.nn.afrn.pooling import PairPooling
 from lineament.nn.backbones import sface
 from lineament.nn.backbones.folded import folded
 from lineament.nn.face_network import FaceNetwork
+from lineament.nn.head import Head
+from lineament.nn.linear_head import LinearHead
 from lineament.nn.lowres import LowresNetwork
 from lineament.training.checkpoints import load_convolutions, load_exported, pretrained_sface
 from lineament.training.distillation.recipe import BLOCKS, LowresModel, StandaloneModel
@@ -20,21 +23,30 @@ from lineament.training.schedules import typical_weight
 
 _HEAD_SCALE = 0.03  # in place of a typical weight, for the rate of a pair head that has been trained
 _NEW_HEAD_SCALE = 0.1  # a rate of 0.01 is then the 0.001 that suits a layer that starts from nothing
-_ATTENTION = ("pooling.attend_", "pooling.pair_logit")
+_ATTENTION = ("attend_", "pair_logit")
 
 StudentModel = LowresModel | StandaloneModel
 Student = LowresNetwork | FaceNetwork
 
 
 def build_student(model: StudentModel) -> Student:
-    """Build a student with SFace's weights, and any pair head untrained."""
+    """Build a student with SFace's weights. A local head imitates SFace's, and model C is untrained."""
     trunk, linear = pretrained_sface()
     stages = folded(trunk, model.halvings).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
     if isinstance(model, LowresModel):
         return LowresNetwork(stages, linear, pair_head=model.pair_head)
-    pooling = PairPooling(sface.CHANNELS, model.attention_rank, model.rank, model.top_pairs, BLOCKS)
-    head = linear if model.head == "linear" else AfrnHead(pooling, model.rank, model.width, sface.DIMENSIONS)
-    return FaceNetwork(stages, head, frozen_stages=0 if model.tune_trunk else len(stages))
+    return FaceNetwork(stages, _head(model, linear), frozen_stages=0 if model.tune_trunk else len(stages))
+
+
+def _head(model: StandaloneModel, linear: LinearHead) -> Head:
+    if model.head == "linear":
+        return linear
+    if model.head == "C":
+        pooling = PairPooling(sface.CHANNELS, model.attention_rank, model.rank, model.top_pairs, BLOCKS)
+        return AfrnHead(pooling, model.rank, model.width, sface.DIMENSIONS)
+    local = LocalPairHead(sface.CHANNELS, BLOCKS, model.attention_rank, model.rank, model.partners, sface.DIMENSIONS)
+    local.imitate(linear.eval())
+    return local
 
 
 def trunk_of(student: Student) -> nn.Sequential:
@@ -52,8 +64,10 @@ def parameter_groups(student: Student, model: StudentModel) -> list[tuple[list[n
     head = dict(student.head.named_parameters())
     if model.head == "linear":
         return [*groups, ([*head.values()], typical_weight(original.head.get_parameter("linear.weight")))]
+    if model.head == "local":
+        groups.append(([head.pop("projections")], typical_weight(original.head.get_parameter("projections"))))
     if model.attention_pace != 1:
-        attention = [head.pop(name) for name in list(head) if name.startswith(_ATTENTION)]
+        attention = [head.pop(name) for name in list(head) if name.removeprefix("pooling.").startswith(_ATTENTION)]
         groups.append((attention, model.attention_pace * _HEAD_SCALE))
     return [*groups, ([*head.values()], _HEAD_SCALE)]
 
@@ -70,10 +84,20 @@ def load_start(student: Student, model: StudentModel) -> None:
             method = "lowres" if is_lowres else "standalone"
             raise LineamentError(f"{path}: not a model that a recipe of the method {method} made")
         load_convolutions(trunk_of(student), obtain([card.trunk if isinstance(card, LowresCard) else card.file])[0])
-    elif model.halvings and not is_lowres:
-        load_convolutions(trunk_of(student), obtain(encoder_card("sface-lowres").files[-1:])[0])
+    elif isinstance(model, StandaloneModel):
+        _move_towards_lowres(
+            trunk_of(student), model.halvings if model.towards_lowres is None else model.towards_lowres
+        )
     if isinstance(model, StandaloneModel):
         with_head = read_folder(path) if path else encoder_card("afrn")
         # A linear head that is set beside a model's pair head starts from SFace's.
-        if model.head == "C" or (path and not with_head.departures):
+        if model.head == "C" or (path and (model.head == "local" or not with_head.departures)):
             load_exported(nn.ModuleDict({"head": student.head}), obtain(with_head.files[-1:])[0])
+
+
+@torch.no_grad()
+def _move_towards_lowres(trunk: nn.Sequential, share: float) -> None:
+    tuned = folded(pretrained_sface()[0], LowresModel().halvings)
+    load_convolutions(tuned, obtain(encoder_card("sface-lowres").files[-1:])[0])
+    for ours, theirs in zip(trunk.parameters(), tuned.parameters(), strict=True):
+        ours.lerp_(theirs, share)

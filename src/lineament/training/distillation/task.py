@@ -18,6 +18,7 @@ from lineament.models.cards import SFACE
 from lineament.models.encoder import CardEncoder
 from lineament.models.files import obtain
 from lineament.nn.afrn.head import AfrnHead
+from lineament.nn.afrn.local_head import LocalPairHead
 from lineament.nn.backbones import sface
 from lineament.nn.backbones.folded import in_parts
 from lineament.nn.losses import confidence_loss, covered_attention_loss, distillation_loss, gallery_loss
@@ -70,7 +71,7 @@ class Distiller(BaseLearner):
 
     def embed(self, crops: Tensor) -> tuple[Tensor, Tensor | None]:
         """The student's embeddings, and its attention if it has any."""
-        if isinstance(head := self.network.head, AfrnHead):
+        if isinstance(head := self.network.head, AfrnHead | LocalPairHead):
             return head.with_attention(in_parts(trunk_of(self.network), crops))
         is_lowres = isinstance(self.network, LowresNetwork)
         return self.network(crops) if is_lowres else head(in_parts(trunk_of(self.network), crops)), None
@@ -95,7 +96,8 @@ class Distiller(BaseLearner):
                 "confidence": confidence_loss(embeddings, targets),
             }
             if attention is not None:
-                losses["covered_attention"] = covered_attention_loss(attention, extra)
+                # Against each block's usual cover, or attention would settle for good on the corners.
+                losses["covered_attention"] = covered_attention_loss(attention, extra - extra.mean(dim=0))
         return weighted_total(losses, weights.model_dump())
 
 
