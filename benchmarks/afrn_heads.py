@@ -1,6 +1,6 @@
 """Train AFRN's heads from scratch on one budget, and judge them on test people. A repeat goes on where it stopped.
 
-usage: python benchmarks/afrn_heads.py DATA WORK SEEDS [VARIANT...]
+usage: python benchmarks/afrn_heads.py DATA WORK [READING/HEAD[/SEEDS]...]
 """
 
 import sys
@@ -15,60 +15,80 @@ from sizes import sized
 from lineament.evaluation.resampling import Resampled, resampled_eer
 from lineament.jobs.job import Job
 from lineament.training.afrn.networks import build_network
+from lineament.training.batches import Inputs
 from lineament.training.methods import load_recipe
 from lineament.training.run import train
 from lineament.training.run_folder import RunFolder
-from lineament.training.splits import prepare_validation
+from lineament.training.splits import Faces, prepare_validation
 
-BUDGET = sized([], ["batch.people=2", "schedule.steps=2"])
-# Of 256 pairs. 17 and 47 are the shares of the paper's K = 442 and K = 1,200, and model B keeps all.
-VARIANTS = {head: [f"model.head={head}"] for head in ("A", "unitary", "co-attention", "B", "C")} | {
-    "C-47": ["model.top_pairs=47"],
-    "C-4": ["model.top_pairs=4"],
-    "C-unmended": ["schedule.narrowing=0", "model.pooled_gain=1"],
-    "C-positions": ["model.positions=true"],
+BUDGET = sized(['data.more_folders=["../celeba-64/train"]'], ["batch.people=2", "schedule.steps=2"])
+BUDGET += ["machine.precision=bf16-mixed"] * torch.cpu.get_capabilities().get("avx512_bf16", False)
+# The gain and the narrowing are safeguards, without which the paper's head does not start to learn.
+AS_PUBLISHED = ["model.gates=false", "model.start_as_mean=false", "model.selection=overall"]
+AS_PUBLISHED += ["model.pooled_gain=100", "schedule.narrowing=600"]
+READINGS = {
+    "ours": [],
+    "no-gates": ["model.gates=false"],
+    "adamw": ["schedule.optimiser=adamw"],
+    "slipped": ["views.slip=0.12"],
+    "longer": sized(["schedule.steps=6000"], []),
+    "paper-head": AS_PUBLISHED,
+    "paper": [
+        *AS_PUBLISHED,
+        *("losses.cosine_scale=none", "schedule.optimiser=adamax", "schedule.weight_decay=0", "schedule.clip=0.25"),
+    ],
 }
+HEADS = {head: [f"model.head={head}"] for head in ("A", "linear", "unitary", "co-attention", "B", "C")}
+HEADS |= {f"C-{pairs}": [f"model.top_pairs={pairs}"] for pairs in (36, 252, 648)}  # of 1,296; C keeps 72
+TABLE = ["ours/C/3", *(f"ours/{head}" for head in HEADS if head not in "AC")]
+TABLE += [f"{reading}/C" for reading in READINGS if reading != "ours"]
 
 
 @torch.no_grad()
-def eer_of(run: RunFolder, crops: torch.Tensor, people: np.ndarray, *, head: bool = True) -> Resampled:
-    """Without its head, a face is the mean of the backbone's blocks, each channel standardised."""
-    network = build_network(run.read_recipe().model).eval()
+def eer_of(run: RunFolder, unseen: Faces) -> Resampled:
+    recipe = run.read_recipe()
+    network, rows = build_network(recipe.model).eval(), np.arange(len(unseen))
     run.load_into(network)
-    means = []
-    network.backbone[-1].register_forward_hook(lambda _, __, blocks: means.append(blocks.mean(dim=(2, 3))))
-    embeddings, plain = torch.cat([network(part) for part in crops.split(64)]), torch.cat(means)
-    units = torch.nn.functional.normalize(
-        embeddings if head else (plain - plain.mean(0)) / (plain.std(0) + 1e-6)
-    ).numpy()
-    same, counted = people[:, np.newaxis] == people, np.tri(len(people), k=-1, dtype=bool)
-    return resampled_eer(units @ units.T, same & counted, ~same & counted, people)
+    crops, _ = Inputs(unseen, mirror=False, slip=recipe.views.slip)[rows, np.zeros(len(rows))]
+    units = torch.nn.functional.normalize(torch.cat([network(part) for part in crops.split(64)])).numpy()
+    same, counted = unseen.people[:, np.newaxis] == unseen.people, np.tri(len(rows), k=-1, dtype=bool)
+    return resampled_eer(units @ units.T, same & counted, ~same & counted, unseen.people)
 
 
-def main(data: Path, work: Path, seeds: int, names: list[str]) -> None:
-    base, job = [f"data.root={data / 'mm-celeba-hq'}", *BUDGET], Printing()
+def over_seeds(each: list[Resampled]) -> Resampled:
+    """The mean. Its draws vary by person, and by Student's t of the seeds if there are several."""
+    values, draws = [one.value for one in each], np.mean([one.draws for one in each], axis=0)
+    if len(each) > 1:
+        error = np.std(values, ddof=1) / np.sqrt(len(each))
+        draws += error * np.random.default_rng(0).standard_t(len(each) - 1, len(draws))
+    return Resampled(np.mean(values), draws)
+
+
+def main(data: Path, work: Path, variants: list[str]) -> None:
+    base, done = [f"data.root={data / 'mm-celeba-hq'}", *BUDGET], {}
     unseen = prepare_validation(load_recipe("afrn-small", [*base, "data.validation_split=test"]), Job())
-    crops = torch.from_numpy(np.stack([crop.pixels for crop in unseen.store.read(unseen.ids)]))
-    eers, rows = {}, []
-    for name in dict.fromkeys(["A", *names]):
-        ends, each = [], []
-        for seed in range(seeds):
-            run = work / f"afrn-{name}-{seed}"
-            ends.append(train(load_recipe("afrn-small", [*base, f"seed={seed}", *VARIANTS[name]]), run, job)[-1])
-            each.append(eer_of(RunFolder(run), crops, unseen.people))
-        eers[name] = Resampled(np.mean([eer.value for eer in each]), np.mean([eer.draws for eer in each], axis=0))
-        shares = [
-            " / ".join(f"{100 * end[figure]:.1f}" for end in ends if figure in end)
-            for figure in ("accuracy", "held_out_accuracy", "attention_entropy")
-        ]
-        by_seed = " / ".join(f"{100 * eer.value:.1f}" for eer in each)
-        rows.append([name, *shares, by_seed, with_interval(eers[name]), with_interval(eers[name] - eers["A"])])
-        rows[-1].append(f"{100 * eer_of(RunFolder(run), crops, unseen.people, head=False).value:.1f}")
+
+    def trained(reading: str, head: str, seed: int) -> Resampled:
+        if (reading, head, seed) not in done:
+            run = work / f"afrn-{reading}-{head}-{seed}"
+            recipe = load_recipe("afrn-small", [*base, f"seed={seed}", *READINGS[reading], *HEADS[head]])
+            done[reading, head, seed] = train(recipe, run, Printing())[-1], eer_of(RunFolder(run), unseen)
+        return done[reading, head, seed][1]
+
+    rows = {}
+    for reading, head, seeds, *_ in (f"{variant}/1".split("/") for variant in variants):
+        pairs = [(trained(reading, "A", seed), trained(reading, head, seed)) for seed in range(int(seeds))]
+        gap = with_interval(over_seeds([ours - mean for mean, ours in pairs]))
+        for name, eers, less in zip(("A", head), zip(*pairs, strict=True), ("", gap), strict=True):
+            last, by_seed = done[reading, name, 0][0], " / ".join(f"{100 * eer.value:.1f}" for eer in eers)
+            shares = (last.get(figure) for figure in ("held_out_accuracy", "attention_entropy"))
+            cells = [f"{last['identity']:.2f}", *("" if share is None else f"{100 * share:.1f}" for share in shares)]
+            rows.setdefault((reading, name), [reading, name, *cells, by_seed, less])
     print(f"{len(unseen):,} photos of {unseen.people.max() + 1} test people\n")
-    print_table(["Head", "Training", "Held out", "Entropy", "EER by seed", "EER", "Less model A's", "No head"], rows)
+    print_table(["Reading", "Head", "Last loss", "Held out", "Entropy", "EER", "Less model A's"], [*rows.values()])
 
 
 if __name__ == "__main__":
-    if len(sys.argv) < 4:
+    if len(sys.argv) < 3:
         sys.exit(__doc__)
-    main(Path(sys.argv[1]), Path(sys.argv[2]), int(sys.argv[3]), sys.argv[4:] or [*VARIANTS])
+    main(Path(sys.argv[1]), Path(sys.argv[2]), sys.argv[3:] or TABLE)

@@ -16,7 +16,7 @@ NUMBER = r"\d[\d.,]*"
 # A script's arguments, and the start of a line near the end of what it prints.
 RUNS = {
     "accounts": ("{lfw}", r"\| 110 people \| N"),
-    "afrn_heads": ("{data} {work} 1 C", r"\| C \| .*N"),
+    "afrn_heads": ("{data} {work} ours/C/2", r"\| ours \| C \| .*N"),
     "api_throughput": ("{lfw}", "/api/identify: N% .* 2 of 2 answers the same"),
     "beside_insightface": ("{data} {models}", r"\| `sface`, scorer \| N"),
     "calibration_left_out": ("{data} {work} sface print", r"\| print \| N"),

@@ -11,10 +11,11 @@ from hypothesis import strategies as st
 
 from lineament.faces.align import TEMPLATE, fit_afrn, transform
 from lineament.nn.afrn.head import AfrnHead
+from lineament.nn.afrn.local_head import LocalPairHead
 from lineament.nn.afrn.pooling import AveragePooling, CoAttentionPooling, PairPooling, UnitaryPooling, attention_entropy
 from lineament.nn.backbones.resnet import Bottleneck
 from lineament.nn.linear_head import LinearHead
-from lineament.nn.losses import IdentityLoss, pairwise_loss, triplet_ratio_loss
+from lineament.nn.losses import CosFaceLoss, IdentityLoss, pairwise_loss, triplet_ratio_loss
 from lineament.training.afrn.learner import narrowed_pairs
 from lineament.training.afrn.networks import build_network
 from lineament.training.methods import load_recipe
@@ -29,7 +30,22 @@ HEADS = {
     "unitary": lambda: AfrnHead(UnitaryPooling(CHANNELS, ATTENTION_RANK, RANK), RANK, 8, 5),
     "co-attention": lambda: AfrnHead(CoAttentionPooling(CHANNELS, ATTENTION_RANK, RANK), RANK, 8, 5),
     "linear": lambda: LinearHead(CHANNELS, BLOCKS, 5),
+    "gated": lambda: AfrnHead(gated(PairPooling(CHANNELS, ATTENTION_RANK, RANK, 18, by_block=True)), RANK, 8, 5),
+    "gated unitary": lambda: AfrnHead(gated(UnitaryPooling(CHANNELS, ATTENTION_RANK, RANK)), RANK, 8, 5),
+    "local": lambda: local_head(2),
 }
+
+
+def gated(pooling):
+    pooling.add_gates(BLOCKS, RANK)
+    pooling.gates.data.normal_()
+    return pooling
+
+
+def local_head(partners):
+    head = LocalPairHead(CHANNELS, BLOCKS, ATTENTION_RANK, RANK, partners, 5)
+    head.value_right.data.normal_(), head.pair_logit.data.normal_()
+    return head
 
 
 @pytest.fixture(autouse=True)
@@ -61,6 +77,69 @@ def test_pair_pooling_follows_equations_1_to_7(blocks, top_pairs, positions, tra
         expected = sum(a * pooling.value_left(f[i]).relu() * pooling.value_right(f[j]).relu() for a, (i, j) in kept)
         torch.testing.assert_close(pooled, expected)
         assert set(map(tuple, weights.nonzero().tolist())) == {pair for _, pair in kept}
+
+
+def kept_by_block(logit, partners):
+    """Each block's best pairs, with their weights."""
+    rows = (sorted(((logit(i, j), i, j) for j in range(BLOCKS)), reverse=True)[:partners] for i in range(BLOCKS))
+    kept = [pair for row in rows for pair in row]
+    return [(a, i, j) for a, (_, i, j) in zip(softmax([pair[0] for pair in kept]), kept, strict=True)]
+
+
+@torch.no_grad()
+def test_gates_and_selection_by_block_against_a_plain_loop(blocks):
+    pooling = gated(PairPooling(CHANNELS, 64, RANK, 2 * BLOCKS, by_block=True))  # so wide that no logits tie at zero
+    for f, pooled in zip(blocks, pooling(blocks).shares.sum(dim=1), strict=True):
+        x, y, p = pooling.attend_left(f).relu(), pooling.attend_right(f).relu(), pooling.pair_logit.weight[0]
+        left, right = pooling.gates * pooling.value_left(f).relu(), pooling.value_right(f).relu()
+        kept = kept_by_block(lambda i, j, x=x, y=y, p=p: p @ (x[i] * y[j]), 2)
+        torch.testing.assert_close(pooled, sum(a * left[i] * right[j] for a, i, j in kept))
+
+
+@torch.no_grad()
+def test_the_local_head_against_a_plain_loop():
+    head, features = local_head(2).eval(), torch.randn(1, CHANNELS, 3, 3)
+    f = head.norm(features)[0].flatten(1).T
+    x, y = (head.attend_left(f) + head.attend_places[0]).relu(), (head.attend_right(f) + head.attend_places[1]).relu()
+    left = head.value_left(f)
+    kept = kept_by_block(lambda i, j: head.pair_logit @ (x[i] * y[j]), 2)
+    pairs = (BLOCKS * a * (left[i] * (1 + left[j] @ head.value_right).relu()) @ head.projections[i] for a, i, j in kept)
+    torch.testing.assert_close(head(features)[0], sum(pairs) + head.bias)
+
+
+@torch.no_grad()
+def test_a_local_head_of_full_rank_starts_as_the_linear_head_that_it_imitates():
+    linear, features = LinearHead(CHANNELS, BLOCKS, 5), 3 * torch.randn(40, CHANNELS, 3, 3) + 1
+    linear.norm.weight.normal_(), linear.norm.bias.normal_(), linear(features)
+    head = LocalPairHead(CHANNELS, BLOCKS, ATTENTION_RANK, CHANNELS, 2, 5)
+    head.imitate(linear.eval()), head.pair_logit.zero_()
+    torch.testing.assert_close(head.eval()(features), linear(features), atol=1e-4, rtol=1e-4)
+
+
+@pytest.mark.parametrize("kind", [lambda *sizes: PairPooling(*sizes, None), UnitaryPooling])
+@torch.no_grad()
+def test_a_pooling_that_starts_as_the_mean_is_near_it(kind):
+    features, pooling = torch.randn(8, 36, 128).relu(), kind(128, 64, 128)
+
+    def agreement():
+        ours, mean = pooling(features).shares.sum(dim=1), features.mean(dim=1)
+        return torch.cosine_similarity(ours - ours.mean(0), mean - mean.mean(0)).mean()
+
+    assert abs(agreement()) < 0.2
+    pooling.start_as_mean()
+    assert agreement() > 0.9
+
+
+@torch.no_grad()
+def test_cosface_is_cross_entropy_of_scaled_cosines_less_a_margin():
+    identity, embeddings, people = CosFaceLoss(5, 3, 16, 0.1), torch.randn(8, 5), [0, 1, 2, 0, 1, 2, 0, 1]
+    cosines = np.array(
+        [[torch.cosine_similarity(row, centre, dim=0) for centre in identity.centres] for row in embeddings]
+    )
+    chances = np.array([softmax(16 * (row - 0.1 * np.eye(3)[who])) for row, who in zip(cosines, people, strict=True)])
+    loss, accuracy = identity(embeddings, torch.tensor(people))
+    assert loss.item() == pytest.approx(-np.log(chances[range(8), people]).mean(), rel=1e-5)
+    assert accuracy.item() == (cosines.argmax(axis=1) == people).mean()
 
 
 def test_ties_keep_exactly_k_pairs_and_their_weights_are_not_renormalised():
@@ -183,7 +262,7 @@ def test_the_papers_recipe_starts_gently_however_short_its_epochs():
 def test_the_gain_lifts_untrained_pairs_clear_of_the_batch_norms_epsilon():
     features, variances = torch.randn(32, 128, 4, 4).relu(), []
     for gain in (1, 100):
-        head = build_network(load_recipe("afrn-small", ["data.root=.", f"model.pooled_gain={gain}"]).model).head
+        head = AfrnHead(PairPooling(128, 128, 128, 17), 128, 128, 128, gain)
         norm = head.layers[2]
         norm.momentum = 1
         head(features)

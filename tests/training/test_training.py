@@ -143,7 +143,7 @@ def test_model_c_learns_from_scratch_and_does_not_stop_before_k_has_narrowed(cli
     assert (float(last["accuracy"]) > 0.9, float(last["attention_entropy"]) > 0.5) == (True, True)
     assert cli("export", "run", "-o", "small").code == 0
     result = Recognizer("small", calibration=saved_version_1("small")).verify(HOPPER, COLLINS, explain=True)
-    assert (np.shape(result.explanation.regions_a), len(result.explanation.attended_a)) == ((4, 4), 17)
+    assert (np.shape(result.explanation.regions_a), len(result.explanation.attended_a)) == ((6, 6), 72)
     assert np.sum(result.explanation.regions_a) + result.explanation.offset == pytest.approx(result.score, abs=0.01)
 
 
@@ -250,7 +250,7 @@ def test_an_export_matches_pytorch_is_calibrated_and_serves_a_gallery(cli, finis
     assert cli("identify", "people.db", HOPPER, "--model", "sface").refused("people.db", "embedding space")
 
     card = json.loads(Path("mine/card.json").read_text())
-    assert (card["lineament_model"], json.loads((finished / "recipe.json").read_text())["lineament_run"]) == (1, 5)
+    assert (card["lineament_model"], json.loads((finished / "recipe.json").read_text())["lineament_run"]) == (1, 6)
     Path("mine/head.onnx").write_bytes(b"cut short")
     assert cli("verify", HOPPER, HOPPER, "--model", "mine").refused("head.onnx", "damaged")
     Path("mine/card.json").write_text(json.dumps(card | {"lineament_model": 6}))

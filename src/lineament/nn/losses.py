@@ -62,3 +62,18 @@ class IdentityLoss(nn.Module):
         """The loss, and the share of faces classified correctly."""
         logits = self.classifier(embeddings.relu())
         return functional.cross_entropy(logits, people), (logits.argmax(dim=1) == people).float().mean()
+
+
+class CosFaceLoss(nn.Module):
+    """Softmax cross-entropy of scaled cosines, less a margin for the right person (Wang et al. 2018)."""
+
+    def __init__(self, dimensions: int, people: int, scale: float, margin: float) -> None:
+        super().__init__()
+        self.centres = nn.Parameter(torch.randn(people, dimensions) / 20)
+        self.scale, self.margin = scale, margin
+
+    def forward(self, embeddings: Tensor, people: Tensor) -> tuple[Tensor, Tensor]:
+        """The loss, and the share of faces classified correctly."""
+        cosines = (functional.normalize(embeddings) @ functional.normalize(self.centres).T).float()
+        logits = self.scale * cosines.scatter_add(1, people[:, None], cosines.new_full((len(people), 1), -self.margin))
+        return functional.cross_entropy(logits, people), (cosines.argmax(dim=1) == people).float().mean()

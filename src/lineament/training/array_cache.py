@@ -1,4 +1,4 @@
-"""Keep what a frozen network gives for the training faces, beside their crops."""
+"""Keep the training faces' pixels, or what a frozen network gives for them, beside their crops."""
 
 import hashlib
 from collections.abc import Callable, Iterable
@@ -8,20 +8,24 @@ import numpy as np
 import torch
 from filelock import FileLock
 
-from lineament.arrays import Floats
+from lineament.arrays import Floats, Pixels
 from lineament.media.output_files import replacing
 from lineament.training.splits import Faces
 
 
-def cached_array(faces: Faces, name: str, key: bytes, length: int, parts: Callable[[], Iterable[Floats]]) -> Path:
-    """The path of a float16 array of `length` rows. If `key` is new, `parts` gives them, some at a time."""
+def cached_array(
+    faces: Faces, name: str, key: bytes, length: int, parts: Callable[[], Iterable[Floats | Pixels]]
+) -> Path:
+    """The path of an array of `length` rows, with floats as float16. If `key` is new, `parts` gives the rows."""
     path = faces.store.path.with_name(f"{name}-2-{hashlib.sha256(key).hexdigest()[:16]}.npy")
     with FileLock(path.with_suffix(".lock")):
         if not path.exists():
             with replacing(path) as file:
-                for values in parts():
+                for part in map(torch.from_numpy, parts()):
+                    values = (part.half() if part.is_floating_point() else part).numpy()  # NumPy's cast is far slower
                     if file.tell() == 0:
-                        header = {"descr": "<f2", "fortran_order": False, "shape": (length, *values.shape[1:])}
+                        shape = length, *values.shape[1:]
+                        header = {"descr": values.dtype.str, "fortran_order": False, "shape": shape}
                         np.lib.format.write_array_header_1_0(file, header)
-                    file.write(torch.from_numpy(values).half().numpy().tobytes())  # NumPy's own cast is far slower
+                    file.write(values.tobytes())
     return path

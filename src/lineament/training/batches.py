@@ -12,7 +12,8 @@ from pytorch_lightning import LightningDataModule
 from torch import Tensor
 from torch.utils.data import DataLoader, Dataset
 
-from lineament.arrays import Floats, Integers
+from lineament.arrays import Floats, Integers, Pixels
+from lineament.degradations.degrade import misplaced
 from lineament.jobs.job import Job
 from lineament.jobs.parallel import usable_cores
 from lineament.models.cards import SFACE
@@ -54,22 +55,22 @@ class Draws:
 
 
 class Inputs(Dataset[Batch]):
-    """A draw's crops and people; or in place of the crops, the features kept in `cached`."""
+    """A draw's crops and people. `cached` holds the decoded crops, or features to give in their place."""
 
-    def __init__(self, faces: Faces, mirror: bool, cached: Path | None = None, *, in_memory: bool = False) -> None:
-        self.faces, self._mirror, self._cached = faces, mirror, cached
-        self._crops = faces.store.read(faces.ids) if in_memory else None
+    def __init__(self, faces: Faces, mirror: bool, cached: Path | None = None, *, slip: float = 0) -> None:
+        self.faces, self._mirror, self._cached, self._slip = faces, mirror, cached, slip
 
     def __getitem__(self, draw: Draw) -> Batch:
         rows, mirrored = draw[0], (draw[1] < 0.5) & self._mirror
         people = torch.from_numpy(self.faces.people[rows])
-        if self._cached:
-            features = np.load(self._cached, mmap_mode="r")[rows, mirrored.astype(int)]
-            return torch.from_numpy(features).permute(0, 3, 1, 2), people
-        crops = [self._crops[row] for row in rows] if self._crops else self.faces.crops(rows)
-        views = [
-            cv2.flip(crop.pixels, 1) if mirror else crop.pixels for crop, mirror in zip(crops, mirrored, strict=True)
-        ]
+        held = np.load(self._cached, mmap_mode="r") if self._cached else None
+        if held is not None and held.dtype != np.uint8:
+            return torch.from_numpy(held[rows, mirrored.astype(int)]).permute(0, 3, 1, 2), people
+        crops = [crop.pixels for crop in self.faces.crops(rows)] if held is None else held[rows]
+        views = [cv2.flip(crop, 1) if mirror else crop for crop, mirror in zip(crops, mirrored, strict=True)]
+        if self._slip:
+            random = np.random.default_rng([*rows, *(draw[1] * 2**32).astype(int)])
+            views = [misplaced(np.asarray(view), random, slip=self._slip) for view in views]
         return torch.from_numpy(np.stack(views)), people
 
 
@@ -89,6 +90,15 @@ class Batches(LightningDataModule):
             num_workers=self._recipe.machine.workers,
             pin_memory=self.trainer.strategy.root_device.type == "cuda",
         )
+
+
+def decoded_crops(faces: Faces, job: Job) -> Path | None:
+    """Decode the crops once, into a file that the system keeps in memory."""
+
+    def pixels() -> Iterator[Pixels]:
+        return faces.map(lambda crops: np.stack([crop.pixels for crop in crops]), 256, job, "Decoding")
+
+    return cached_array(faces, "pixels", faces.store.fingerprint(faces.ids), len(faces), pixels) if len(faces) else None
 
 
 def cached_inputs(faces: Faces, tensor: str, mirror: bool, job: Job) -> Inputs:

@@ -15,7 +15,7 @@ from lineament.training.checkpoints import load_weights, read_checkpoint
 from lineament.training.methods import flatten, recipe_type
 from lineament.training.recipe import BaseRecipe
 
-FORMAT_VERSION = 5
+FORMAT_VERSION = 6
 LOSSES = (
     "loss",
     "triplet_ratio",

@@ -64,6 +64,14 @@ def resnet101() -> nn.Sequential:
     return stages
 
 
+def convnet_small() -> nn.Sequential:
+    """Five plain convolutions, which see a crop at 48 px and give 6 x 6 blocks."""
+    stages = nn.Sequential(nn.Sequential(nn.AvgPool2d(2), nn.Upsample(48, mode="bilinear"), Rescale(127.5, 128)))
+    for inputs, outputs, stride in ((3, 32, 2), (32, 48, 2), (48, 64, 1), (64, 96, 2), (96, SMALL_CHANNELS, 1)):
+        stages.append(nn.Sequential(*_convolution(inputs, outputs, 3, stride), nn.ReLU(inplace=True)))
+    return stages
+
+
 def resnet_small() -> nn.Sequential:
     """Sees a crop of 112 px at 56 px, and gives 4 x 4 blocks: the paper's stride, on a smaller face."""
     stem = nn.Sequential(nn.AvgPool2d(2), Rescale(0, 255), *_convolution(3, 32, 7, stride=4), nn.ReLU(inplace=True))

@@ -86,7 +86,7 @@ def _departures(recipe: Recipe) -> tuple[str, ...]:
     model, losses, schedule, paper = recipe.model, recipe.losses, recipe.schedule, Model()
     tuned = {None: "trained throughout", 0: "frozen"}.get(model.tuned_stages, f"last {model.tuned_stages} stages tuned")
     sizes = ("attention_rank", "rank", "width", "dimensions")
-    weights = losses.model_dump(exclude={"margin"})
+    weights = losses.model_dump(include={"triplet_ratio", "pairwise", "identity", "distillation"})
     length = f"{schedule.steps:,} steps" if schedule.steps else f"{schedule.epochs} epochs"
     departures = [
         (model.backbone != paper.backbone, f"Backbone: {model.backbone} ({tuned}), not ResNet-101"),
@@ -100,6 +100,11 @@ def _departures(recipe: Recipe) -> tuple[str, ...]:
             f"Sizes: {', '.join(f'{name} {getattr(model, name)}' for name in sizes)}, not 1,024 each",
         ),
         (model.positions, "A learned position vector is added to each block"),
+        (model.gates, "Each block's values are multiplied by a learned vector"),
+        (model.start_as_mean and model.head != "A", "The head starts as the mean of the blocks"),
+        (model.head == "C" and model.selection == "by-block", "Each block keeps an equal part of the K pairs"),
+        (losses.cosine_scale is not None, "The identity loss is CosFace's"),
+        (recipe.views.slip > 0, "The crops are turned, scaled and shifted at random"),
         (model.pooled_gain != 1, f"The pooled vector is multiplied by {model.pooled_gain:g}"),
         (schedule.warm_up > 0, f"The rate warms up over {schedule.warm_up:,} steps"),
         (model.head == "C" and schedule.narrowing > 0, "K falls from all pairs early in training"),

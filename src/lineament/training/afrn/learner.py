@@ -9,10 +9,10 @@ from lineament.nn.afrn.head import AfrnHead
 from lineament.nn.afrn.pooling import PairPooling, attention_entropy
 from lineament.nn.backbones.resnet import Bottleneck
 from lineament.nn.face_network import FaceNetwork
-from lineament.nn.losses import IdentityLoss, distillation_loss, pairwise_loss, triplet_ratio_loss
+from lineament.nn.losses import CosFaceLoss, IdentityLoss, distillation_loss, pairwise_loss, triplet_ratio_loss
 from lineament.training.afrn.networks import build_teacher
-from lineament.training.afrn.recipe import Model, Recipe
-from lineament.training.schedules import learning_rate
+from lineament.training.afrn.recipe import Losses, Model, Recipe
+from lineament.training.schedules import learning_rate, optimiser_for
 from lineament.training.task import BaseLearner, weighted_total
 
 
@@ -22,11 +22,19 @@ def narrowed_pairs(model: Model, step: int, narrowing: int) -> int:
     return round(model.kept_pairs * float((model.blocks**2 / model.kept_pairs) ** left))
 
 
+def _identity_loss(losses: Losses, dimensions: int, people: int) -> IdentityLoss | CosFaceLoss | None:
+    if not losses.identity:
+        return None
+    if losses.cosine_scale:
+        return CosFaceLoss(dimensions, people, losses.cosine_scale, losses.cosine_margin)
+    return IdentityLoss(dimensions, people)
+
+
 class Learner(BaseLearner):
     def __init__(self, recipe: Recipe, network: FaceNetwork, people: int, steps: int) -> None:
         super().__init__(recipe.machine, steps, recipe.schedule.clip, recipe.schedule.stop_at_accuracy)
         self.recipe, self.network = recipe, network
-        self.identity = IdentityLoss(network.head.dimensions, people) if recipe.losses.identity else None
+        self.identity = _identity_loss(recipe.losses, network.head.dimensions, people)
         self.unsettled_steps = min(recipe.schedule.narrowing, steps // 2) if recipe.model.head == "C" else 0
         for unit in network.modules():
             if isinstance(unit, Bottleneck):
@@ -41,6 +49,8 @@ class Learner(BaseLearner):
         trained = [parameter for parameter in self.parameters() if parameter.requires_grad]
         if schedule.optimiser == "adamw":
             return torch.optim.AdamW(trained, weight_decay=schedule.weight_decay, fused=self.fused)
+        if schedule.optimiser == "soap":
+            return optimiser_for(schedule, [trained])
         return torch.optim.Adamax(trained, weight_decay=schedule.weight_decay)
 
     def on_fit_start(self) -> None:
@@ -59,13 +69,13 @@ class Learner(BaseLearner):
         taught = [teacher(features if self._shares_stages else inputs).float() for teacher in self._teachers]
 
         weights, losses = self.recipe.losses, {}
+        if self.identity:
+            losses["identity"], others["accuracy"] = self.identity(embeddings, people)
         with torch.autocast(self.device.type, enabled=False):
             if weights.triplet_ratio:
                 losses["triplet_ratio"] = triplet_ratio_loss(embeddings, people, weights.margin)
             if weights.pairwise:
                 losses["pairwise"] = pairwise_loss(embeddings, people)
-            if self.identity:
-                losses["identity"], others["accuracy"] = self.identity(embeddings, people)
             if taught:
                 losses["distillation"] = distillation_loss(embeddings, self._whole_batch(taught[0]))
         return weighted_total(losses, weights.model_dump()) | others

@@ -10,6 +10,7 @@ from lineament.nn.afrn.pooling import AveragePooling, CoAttentionPooling, PairPo
 from lineament.nn.backbones import improved_resnet, resnet, sface
 from lineament.nn.face_network import FaceNetwork
 from lineament.nn.head import Head
+from lineament.nn.linear_head import LinearHead
 from lineament.training.afrn.recipe import Model
 from lineament.training.checkpoints import load_improved_resnet, pretrained_sface
 
@@ -40,6 +41,9 @@ def _backbone(model: Model, load_weights: bool) -> tuple[nn.Sequential, int, Hea
         return resnet.resnet101(), resnet.CHANNELS, None
     if model.backbone == "resnet-small":
         return resnet.resnet_small(), resnet.SMALL_CHANNELS, None
+    if model.backbone == "convnet-small":
+        linear = LinearHead(resnet.SMALL_CHANNELS, model.blocks, model.dimensions) if model.head == "linear" else None
+        return resnet.convnet_small(), resnet.SMALL_CHANNELS, linear
     if model.backbone == "sface":
         backbone, head = pretrained_sface()
         return backbone, sface.CHANNELS, head
@@ -52,15 +56,20 @@ def _backbone(model: Model, load_weights: bool) -> tuple[nn.Sequential, int, Hea
 
 
 def _afrn_head(model: Model, channels: int) -> AfrnHead:
-    if model.head == "A":
-        return AfrnHead(AveragePooling(), channels, model.width, model.dimensions, model.pooled_gain)
-    pooling: nn.Module
+    pooling, pooled = (AveragePooling(), channels) if model.head == "A" else (_attention(model, channels), model.rank)
+    if model.gates:
+        pooling.add_gates(model.blocks, pooled)
+    return AfrnHead(pooling, pooled, model.width, model.dimensions, model.pooled_gain)
+
+
+def _attention(model: Model, channels: int) -> PairPooling | UnitaryPooling:
+    sizes = channels, model.attention_rank, model.rank
+    pooling: PairPooling | UnitaryPooling
     if model.head in ("B", "C"):
-        kept = model.kept_pairs if model.head == "C" else None
-        pooling = PairPooling(
-            channels, model.attention_rank, model.rank, kept, model.blocks if model.positions else None
-        )
+        kept, positions = model.kept_pairs if model.head == "C" else None, model.blocks if model.positions else None
+        pooling = PairPooling(*sizes, kept, positions, by_block=model.selection == "by-block")
     else:
-        kind = UnitaryPooling if model.head == "unitary" else CoAttentionPooling
-        pooling = kind(channels, model.attention_rank, model.rank)
-    return AfrnHead(pooling, model.rank, model.width, model.dimensions, model.pooled_gain)
+        pooling = (UnitaryPooling if model.head == "unitary" else CoAttentionPooling)(*sizes)
+    if model.start_as_mean:
+        pooling.start_as_mean()
+    return pooling

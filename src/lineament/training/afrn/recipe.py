@@ -1,8 +1,9 @@
 """A recipe for AFRN. The defaults are the paper's. Needs no PyTorch."""
 
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import (
+    Field,
     NonNegativeFloat,
     NonNegativeInt,
     PositiveFloat,
@@ -18,6 +19,7 @@ PAIR_SHARE = 442 / 81**2  # the paper's K, as a share of its pairs
 BackboneName = Literal[
     "resnet101",
     "resnet-small",
+    "convnet-small",
     "sface",
     "adaface-ir18",
     "adaface-ir50",
@@ -41,16 +43,20 @@ class Model(Section):
     dimensions: PositiveInt = 1024
     pooled_gain: PositiveFloat = 1.0  # a fixed factor on the pooled vector
     positions: bool = False  # add a learned vector to each block
+    gates: bool = False  # multiply each block's values by a learned vector
+    start_as_mean: bool = False  # X starts as the blocks themselves and Y near one, so the head starts near model A
+    selection: Literal["overall", "by-block"] = "overall"  # by block, each keeps an equal part of the K pairs
     start_from: FullPath | None = None  # a finished run of the same model
 
     @property
     def blocks(self) -> int:
-        large, small = (5, 4) if self.backbone == "resnet-small" else (9, 7)
+        large, small = {"resnet-small": (5, 4), "convnet-small": (6, 6)}.get(self.backbone, (9, 7))
         return (large if self.alignment.endswith("140") else small) ** 2
 
     @property
     def kept_pairs(self) -> int:
-        return self.top_pairs or round(PAIR_SHARE * self.blocks**2)
+        pairs = self.top_pairs or round(PAIR_SHARE * self.blocks**2)
+        return pairs if self.selection == "overall" else self.blocks * max(pairs // self.blocks, 1)
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -81,10 +87,17 @@ class Losses(Section):
     identity: NonNegativeFloat = 1.0
     distillation: NonNegativeFloat = 0.0  # towards SFace's embedding
     margin: PositiveFloat = 0.5
+    cosine_scale: PositiveFloat | None = None  # with it, the identity loss is CosFace's, and not the plain softmax
+    cosine_margin: NonNegativeFloat = 0.1
+
+
+class Views(Section):
+    slip: Annotated[float, Field(ge=0, le=0.3)] = 0  # turn, scale and shift each crop by about this share of its side
 
 
 class Recipe(BaseRecipe):
     model: Model = Model()
+    views: Views = Views()
     losses: Losses = Losses()
     schedule: Schedule = Schedule()
 
@@ -111,6 +124,8 @@ class Recipe(BaseRecipe):
             raise ValueError("distillation needs 128 dimensions and the alignment five-point-112")
         if machine.cache_features and not (model.backbone == "sface" and model.tuned_stages in range(14)):
             raise ValueError("cache_features needs the backbone sface, with tuned_stages under 14")
+        if machine.cache_features and self.views.slip:
+            raise ValueError("cache_features needs crops that do not slip")
         if self.data.public_calibration and model.alignment != "five-point-112":
             raise ValueError("public_calibration needs the alignment five-point-112")
         if self.aligned and model.alignment == "afrn-140":

@@ -11,7 +11,7 @@ from lineament.jobs.job import Job
 from lineament.training.afrn.learner import Learner
 from lineament.training.afrn.networks import build_network, sface_tensor
 from lineament.training.afrn.recipe import Recipe
-from lineament.training.batches import Inputs, cached_inputs
+from lineament.training.batches import Inputs, cached_inputs, decoded_crops
 from lineament.training.checkpoints import pretrained_sface
 from lineament.training.run_folder import RunFolder
 from lineament.training.splits import Faces, Splits
@@ -32,8 +32,9 @@ class AfrnTask:
 
     def load(self, splits: Splits, job: Job) -> tuple[Inputs, Validation]:
         def inputs(faces: Faces, mirror: bool = False) -> Inputs:
-            if not self._recipe.machine.cache_features:
-                return Inputs(faces, mirror, in_memory=self._recipe.machine.crops_in_memory)
+            if not (machine := self._recipe.machine).cache_features:
+                decoded = decoded_crops(faces, job) if machine.crops_in_memory else None
+                return Inputs(faces, mirror, decoded, slip=self._recipe.views.slip)
             return cached_inputs(faces, sface_tensor(self.network.frozen_stages), mirror, job)
 
         training = inputs(splits.train, self._recipe.data.mirror)
