@@ -87,8 +87,9 @@ def test_an_enlarged_small_face_is_still_poor(recognizer, photo):
     assert face.reasons == ("blurred",)
 
 
-def test_profiles_are_turned_away(recognizer, shared):
-    """Made small, since few of them are poor as they are."""
+def test_profiles_are_turned_away(shared):
+    """Made small, since few of them are poor as they are. At that size, a CPU's int8 rounding moves the landmarks."""
+    recognizer = Recognizer(precision="float32")
     photos = [ImageOps.contain(Image.open(photo), (48, 48)) for photo in shared.glob("photos/poses/*/profile_*.jpg")]
     poor = [face for photo in photos for face in recognizer.faces(photo, face="central") if face.reasons]
     assert len(poor) >= 10

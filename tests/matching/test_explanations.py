@@ -35,7 +35,7 @@ def test_each_grid_and_the_offset_sum_to_the_score(explainer, other):
     for grid in (why.regions_a, why.regions_b):
         assert np.shape(grid) == (7, 7)
         assert np.sum(grid) + why.offset == pytest.approx(result.score, abs=0.01)
-    assert len(why.attended_a) == len(why.attended_b) == (0 if explainer.model == "sface" else 162)
+    assert len(why.attended_a) == len(why.attended_b) == {"sface": 0, "afrn": 162, "builtin": 147}[explainer.model]
 
 
 def test_the_regions_hold_nearly_all_of_a_score(explainer):
