@@ -259,6 +259,15 @@ def test_a_namesake_and_others_entries_stay(archive):
     assert [Path(one.photo).name for one in archive.photos("Back Turned", unconfirmed=True)] == ["a1.jpg"]
 
 
+@pytest.mark.parametrize("written", ["Mary Hill", "MARY HILL"])
+def test_a_namesake_in_a_forgotten_persons_photo_is_listed_in_any_spelling(archive, written):
+    saved(couple(), "photos/both.jpg"), archive.scan("photos")
+    first = name(archive, "both.jpg", "Mary Hill").person_id
+    archive.correct.answer("Mary Hill", [face_in(archive, "both.jpg", 1).face_id], new=True)
+    archive.forget(first, keep_suggested=True)
+    assert [row.cause for row in catalogue(archive, both=written).unplaced] == []
+
+
 def test_what_stays_in_a_path_or_as_an_author_is_said(recognizer):
     with Gallery("g.db", recognizer) as gallery, acting("grace.hopper"):
         gallery.scan(album(Path("Grace_Hopper")))

@@ -45,7 +45,7 @@ class _Running(Job):
     def stored(self, connection: Connection, outcome: Mapping[str, object] | None = None) -> str:
         return json.dumps(self.without_forgotten(connection, self.report() | {**(outcome or {})}))
 
-    def without_forgotten(self, connection: Connection, record: dict[str, object]) -> object:
+    def without_forgotten(self, connection: Connection, record: dict[str, object]) -> Any:
         if (count := erasures(connection)) != self._struck[0]:
             self._struck = count, {}
         done = self._struck[1]
@@ -72,8 +72,9 @@ class Jobs:
         job = _Running()
         with self._database.noting() as connection:
             asked = job.without_forgotten(connection, {**(request or {})})
-            for other in (self._record(connection, row) for row in read_jobs(connection) if row.state == "running"):
-                if once and (other.state, other.kind, other.request) == ("running", kind, asked):
+            for row in read_jobs(connection) if once else ():
+                is_same = (row.state, row.kind, json.loads(row.request)) == ("running", kind, asked)
+                if is_same and (other := self._record(connection, row)).state == "running":  # its process is alive
                     return other
             state = {"state": "running", "owner": _owner(), "beat": time.time(), "report": json.dumps(job.report())}
             job_id = add_job(connection, kind=kind, request=json.dumps(asked), **state)
@@ -115,7 +116,9 @@ class Jobs:
 
     def _record(self, connection: Connection, row: Any) -> JobRecord:
         job, state = self._running.get(row.id), row.state
-        report: dict[str, Any] = json.loads(job.stored(connection) if job and state == "running" else row.report)
+        report = (
+            job.without_forgotten(connection, job.report()) if job and state == "running" else json.loads(row.report)
+        )
         if state == "interrupted" or (state == "running" and not job and not _is_alive(row.owner, row.beat)):
             state = "failed"
             report |= {"interrupted": True, "error": "it was interrupted; start it again to go on where it stopped"}

@@ -24,7 +24,7 @@ from lineament.storage import forgotten
 from lineament.storage.database import Connection, Database
 from lineament.storage.history.tracking import Step
 from lineament.storage.queries import people, photos
-from lineament.storage.queries.entries import Entry, Listed, names_listed
+from lineament.storage.queries.entries import Entry, Listed, unclaimed
 from lineament.storage.queries.faces import faces_in
 from lineament.storage.records import PhotoRow
 
@@ -122,8 +122,7 @@ def _forgotten_in(connection: Connection, entry: Entry) -> set[str]:
         return set()
     row = photos.photo_row(connection, entry.photo_id)
     scopes = [forgotten.EVERYWHERE, *(forgotten.photo_keys(row.sha256, row.path) if row else ())]
-    others = names_listed(connection, [entry.photo_id]) | {face.name for face in faces_in(connection, entry.photo_id)}
-    return forgotten.barred(connection, names, scopes) - others
+    return unclaimed(connection, forgotten.barred(connection, names, scopes), [entry.photo_id])
 
 
 class _Finder:

@@ -146,7 +146,8 @@ class Enroller:
             raise GalleryError("a new person needs a name, not an id")
         held, step = _held_face(connection, reading), self._step.within(connection)
         owner = held.owner if held else None
-        known = self._by_external_id(connection, key, owner)
+        holder = people.with_external_id(connection, self.external_id) if self.external_id else None
+        known = self._by_external_id(connection, key, owner, holder)
         if held and owner and (owner != known if self.external_id else key not in owner):
             raise PhotoError(
                 reading.name,
@@ -161,8 +162,7 @@ class Enroller:
         person_id, name = known or (step.created("people", people.add_person(connection, str(key))), str(key))
         if self.new:
             self._started.setdefault(key, (person_id, name))
-        is_taken = self.external_id and people.with_external_id(connection, self.external_id)
-        if any(given := (None, description, None if is_taken else self.external_id, self.data)):
+        if any(given := (None, description, None if holder else self.external_id, self.data)):
             (now,) = TRACKED["people"].read(connection, [(person_id,)]).values()
             step.set("people", person_id, [new or old for new, old in zip(given, now or (), strict=True)])
         if held:
@@ -185,12 +185,11 @@ class Enroller:
         )
 
     def _by_external_id(
-        self, connection: Connection, key: PersonKey, owner: tuple[int, str] | None
+        self, connection: Connection, key: PersonKey, owner: tuple[int, str] | None, holder: tuple[int, str] | None
     ) -> tuple[int, str] | None:
         """Find who has the external id. A free one goes to the person given by number, or who has this very face."""
         if not self.external_id:
             return None
-        holder = people.with_external_id(connection, self.external_id)
         if holder and not (isinstance(key, int) and key != holder[0]):
             return holder
         if holder:

@@ -16,7 +16,7 @@ from lineament.gallery.lookup import Lookup
 from lineament.gallery.tracing import Traces, trace
 from lineament.jobs.job import Job
 from lineament.media.keywords import holds
-from lineament.media.names import PersonKey, fold, telling_word
+from lineament.media.names import PersonKey, fold, parse_key, telling_word
 from lineament.results import Person, Remnant
 from lineament.storage import forgotten
 from lineament.storage.database import Connection, Database
@@ -63,19 +63,17 @@ def erase_face(database: Database, face_id: int, owner: PersonKey | None, within
         if face and withdrawn_among(connection, [face_id]):
             given = history.people_given(connection, face_id)
             undone = next((one for one in history.undone_people(connection) if one.person_id in given), None)
-        is_theirs = owner is None or (undone and str(owner) in (undone.person, *_written(undone.person_id)))
+        is_theirs = owner is None or (undone and parse_key(owner) in (undone.person, undone.person_id))
         if face is None or not (is_theirs or face.person_id == lookup.person(connection, owner or "")[0]):
             whose = "" if owner is None else f" of {owner}"
             raise NoSuchRecordError(f"{database.name}: no face{whose} has the id {face_id}")
         faces = erasure.with_unnamed_twins(connection, [face_id])
-        theirs = trace(connection, lookup, undone.person_id, ()) if undone else None
-        if not theirs or theirs.faces - faces:
-            theirs = Traces(Person(person="", person_id=0, faces=0, description=None), set(), set())
+        traces = Traces(Person(person="", person_id=0, faces=0, description=None), set(), set(), faces=faces)
+        if undone and (theirs := trace(connection, lookup, undone.person_id, ())).faces <= faces:
+            traces.record, traces.ids, traces.names = theirs.record, theirs.ids, theirs.names
         # Nobody asked to forget the name, so it goes only from this face's photos.
-        linked = dict.fromkeys(photos_with(connection, faces), theirs.names)
-        step_id, plan = _erase(
-            connection, Traces(theirs.record, theirs.ids, theirs.names, faces=faces, photos=linked), within
-        )
+        traces.photos = dict.fromkeys(photos_with(connection, faces), traces.names)
+        step_id, plan = _erase(connection, traces, within)
     _finish(database, step_id, plan, Job())
 
 
@@ -128,10 +126,6 @@ def _finish(database: Database, step_id: int, plan: Plan, job: Job) -> Cleaned:
 
 def _rows(connection: Connection, photo_ids: Collection[int]) -> list[PhotoRow]:
     return [row for photo_id in sorted(photo_ids) if (row := photos.photo_row(connection, photo_id))]
-
-
-def _written(person_id: int) -> tuple[str, str]:
-    return str(person_id), f"id:{person_id}"
 
 
 def _authors_named(connection: Connection, traces: Traces) -> list[str]:

@@ -34,7 +34,7 @@ class _Scene:
     """What the gallery knows of a sidecar's photo. It is empty for a sidecar that lies alone."""
 
     scopes: list[bytes] = field(default_factory=list)
-    others: set[bytes] = field(default_factory=set)  # the keys of the names that it still shows or lists
+    photo_ids: list[int] = field(default_factory=list)
     on_erased: set[Region] = field(default_factory=set)
 
 
@@ -87,9 +87,9 @@ def clean_new_sidecar(database: Database, path: str, photo: str, metadata: Metad
 
 
 def _purge(database: Database, packet: Packet, photo: str | None) -> _Scene:
-    scene, names = _scene(database, packet, photo) if photo else _Scene(), _names_in(packet)
-    names = {name for name in names if name_key(name) not in scene.others}
+    scene = _scene(database, packet, photo) if photo else _Scene()
     with database.reading() as connection:
+        names = entries.unclaimed(connection, _names_in(packet), scene.photo_ids)
         here, anywhere = (forgotten.barred(connection, names, scopes) for scopes in (scene.scopes, [EVERYWHERE]))
         erased = forgotten.scopes_of(connection, map(_key_of, packet.regions))
         gone = [
@@ -122,14 +122,10 @@ def _scene(database: Database, packet: Packet, photo: str) -> _Scene:
     with database.reading() as connection:
         same, here = photos.with_content(connection, sha256), photos.at_path(connection, path)
         rows = [row for row in here if row in same] or same or here
-        faces, marks = (
-            [face for row in rows for face in faces_in(connection, row.id)],
-            erased_from(connection, sha256, path),
-        )
-        others = {face.name for face in faces} | entries.names_listed(connection, [row.id for row in rows])
-    scene = _Scene(forgotten.photo_keys(sha256, path), {name_key(name) for name in others if name})
+        boxes = [face.box for row in rows for face in faces_in(connection, row.id)]
+        marks = erased_from(connection, sha256, path)
+    scene = _Scene(forgotten.photo_keys(sha256, path), [row.id for row in rows])
     if frame and marks.marks:
-        boxes = [face.box for face in faces]
         placed = place_regions(packet, frame, boxes + marks.boxes(frame.width, frame.height)).boxes
         for microsoft in (False, True):
             regions = [region for region in placed if region.microsoft == microsoft]

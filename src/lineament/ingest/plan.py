@@ -32,15 +32,15 @@ class Planner:
             (row.path, row.stamp, row.sidecars): (counts.get(row.id, 0), row.unread) for row in rows if not row.missing
         }
 
-    def is_unchanged(self, photo: str) -> bool:
-        return _stamps(photo) in self._scanned
+    def unchanged(self, photo: str) -> Scanned | None:
+        """The result for a file that is as it was last scanned, with its sidecars."""
+        if not (known := self._scanned.get(_stamps(photo))):
+            return None
+        faces, unread = known
+        return Scanned(photo=photo, status="unchanged", faces=faces, notes=(f"{photo}: {unread}",) * bool(unread))
 
     def __call__(self, photo: str, *, may_postpone: bool) -> Task | Scanned | Postponed | MovedAfterErasure:
         path, stamp, sidecars = _stamps(photo)
-        if known := self._scanned.get((path, stamp, sidecars)):
-            return Scanned(
-                photo=photo, status="unchanged", faces=known[0], notes=(f"{photo}: {known[1]}",) * bool(known[1])
-            )
         sha256 = file_sha256(photo)
         with self._database.reading() as connection:
             same, erased = photos.with_content(connection, sha256), erased_from(connection, sha256, path)

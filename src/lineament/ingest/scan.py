@@ -61,8 +61,10 @@ def _record(
             raise CancelledError("scanning was cancelled")
 
     def work(photo: str, *, may_postpone: bool) -> Analysis | Scanned | Postponed | MovedAfterErasure:
+        if known := plan.unchanged(photo):
+            return known
         is_clean = True
-        if anyone_forgotten and not plan.is_unchanged(photo):
+        if anyone_forgotten:
             notes, is_clean = clean_beside(database, photo)
             cleaning[photo] = cleaning.get(photo, ()) + tuple(notes)
         planned = plan(photo, may_postpone=may_postpone)

@@ -99,13 +99,8 @@ def take_names(step: Step, photo_id: int, sources: Sequence[Source], barred_here
 def _barred(connection: Connection, photo_id: int, sources: Sequence[Source], here: set[bytes]) -> set[str]:
     """The names in these sources that are a forgotten person's, and nobody else's in this photo."""
     names = {name for source in sources for name in (*source.people, *(tag.name for tag in source.tags))}
-    if found := forgotten.barred(connection, names, [EVERYWHERE]) | {name for name in names if name_key(name) in here}:
-        return (
-            found
-            - entries.names_listed(connection, [photo_id])
-            - {face.name for face in faces_in(connection, photo_id)}
-        )
-    return found
+    found = forgotten.barred(connection, names, [EVERYWHERE]) | {name for name in names if name_key(name) in here}
+    return entries.unclaimed(connection, found, [photo_id])
 
 
 def _is_old(connection: Connection, face: HeldFace, tag: Tag, edition: str | None) -> bool:

@@ -8,9 +8,10 @@ from typing import NamedTuple
 from sqlalchemy import Connection, bindparam, delete, exists, select, true, update
 
 from lineament.media.names import same_spelling
+from lineament.storage.forgotten import name_key
 from lineament.storage.history.steps import STANDS, TURN
 from lineament.storage.statements import among, in_parts, upsert
-from lineament.storage.tables import entries, listed, people, settings, steps
+from lineament.storage.tables import entries, faces, listed, people, settings, steps
 
 _OWN = entries.c.photo_id == bindparam("photo"), entries.c.step_id.is_(None)
 _OWN_NAMES = select(listed.c.name).join(entries).where(*_OWN).order_by(listed.c.id)
@@ -119,14 +120,17 @@ def listing(
     return [row for row in rows if row.person_id in ids or same_spelling(row.name or "") in spellings]
 
 
-def names_listed(connection: Connection, photo_ids: list[int]) -> set[str]:
-    """The names that are listed for these photos, as they were written and as their people are called now."""
-    query = select(listed.c.name, people.c.name).select_from(
+def unclaimed(connection: Connection, names: set[str], photo_ids: list[int]) -> set[str]:
+    """Those of the names that nobody has whom these photos show or list, so that they cannot mean a namesake there."""
+    if not names:
+        return names
+    written = select(listed.c.name, people.c.name).select_from(
         listed.join(entries).outerjoin(people, people.c.id == listed.c.person_id)
     )
-    return {
-        name for row in connection.execute(query.where(among(entries.c.photo_id, photo_ids))) for name in row if name
-    }
+    shown = select(people.c.name).join(faces, faces.c.person_id == people.c.id)
+    queries = written.where(among(entries.c.photo_id, photo_ids)), shown.where(among(faces.c.photo_id, photo_ids))
+    taken = {name_key(name) for query in queries for row in connection.execute(query) for name in row if name}
+    return {name for name in names if name_key(name) not in taken}
 
 
 def blank_names(connection: Connection, row_ids: Iterable[int]) -> None:
