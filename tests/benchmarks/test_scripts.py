@@ -22,10 +22,11 @@ RUNS = {
     "calibration_left_out": ("{data} {work} sface print", r"\| print \| N"),
     "caption_ceiling": ("{data} cgfr", r"\| All 40 true attributes \| N"),
     "catalogue": ("{data} test", r"\| 1 to 6 times; a fifth .* \| N"),
-    "cgfr_variants": ("{data} {work} full", r"\| frozen \| N"),
+    "cgfr_variants": ("{data} {work} same/full different/linear", r"\| frozen \| N"),
     "compare_models": ("{data} afrn", "  two strangers share N%"),
     "covered_attention": ("{data} {picture}", r"\| `builtin` \| N%"),
     "describe_speed": ("{lfw}", "the first search, .* takes N s"),
+    "description_worth": ("{data} {work} {picture}", r"\| 12 \| N / N"),
     "detection": ("{data} --portraits 1 --pages 1", "1 pages of 4000 x 3000: N upright"),
     "embed_speed": ("{lfw}", "Peak memory: N MB"),
     "erasure": ("{lfw} {work}", "SQLite: forget takes N s"),
@@ -46,7 +47,14 @@ RUNS = {
 }
 # These have tests of their own below, but for the peer that embed_speed starts.
 OTHERS = {"opencv_loop", "page_picture", "pgvector_scale", "ray_speed"}
-WITH_WORDS = {"caption_ceiling", "cgfr_variants", "describe_speed", "measure_descriptions", "measure_lowres"}
+WITH_WORDS = {
+    "caption_ceiling",
+    "cgfr_variants",
+    "describe_speed",
+    "description_worth",
+    "measure_descriptions",
+    "measure_lowres",
+}
 
 
 @pytest.fixture(scope="module")

@@ -96,12 +96,13 @@ def test_cmpc():
 @pytest.mark.parametrize("kind", [ArcFaceLoss, AdaFaceLoss])
 def test_margin_losses(kind):
     loss, embeddings, expected = kind(6, 3).requires_grad_(False).eval(), torch.randn(4, 6), 0
+    embeddings[0] = embeddings[0] / 20 - loss.classes[PEOPLE[0]]  # nearly opposite its centre
     norms = torch.tensor([20.0, 120, -900, 900])
     for embedding, norm, person in zip(embeddings, norms, PEOPLE, strict=True):
         cosines = [cosine_similarity(embedding, centre, dim=0).item() for centre in loss.classes]
         angle, quality = math.acos(cosines[person]), min(max(0.333 * (norm.item() - 20) / 100, -1), 1)
         if kind is ArcFaceLoss:
-            cosines[person] = math.cos(min(angle + 0.5, math.pi))
+            cosines[person] = math.cos(angle + 0.5) if angle < math.pi - 0.5 else math.cos(angle) - 0.2397
             entropy = cross_entropy([30 * cosine for cosine in cosines], person)
             expected += (1 - math.exp(-entropy)) ** 2 * entropy / 4
         else:

@@ -14,7 +14,7 @@ from old_calibrations import saved_version_1
 from published_layouts import random_model
 from scenes import HOPPER
 
-from lineament import LineamentError
+from lineament import LineamentError, Recognizer
 from lineament.datasets.captions import read_attributes
 from lineament.datasets.training_sets import read_training_set
 from lineament.evaluation.captions import draw_captions, judge_captions
@@ -199,6 +199,42 @@ def test_the_baseline_trains_on_an_ir18_with_adafaces_loss_and_exports(cli, smal
     assert cli("train", "cgfr-paper", *small, *face, *text, "data.validation_photos=2", "-o", "run").code == 0
     assert "identity.norm_statistics" in RunFolder(Path("run")).read_state()["state_dict"]
     assert "agrees with PyTorch" in cli("export", "run", "-o", "baseline").err
+
+
+def test_a_second_phase_starts_from_another_runs_first_and_reads_a_frozen_berts_cache(finished, small, tmp_path):
+    keys = f"model.start_from={finished}", "phase1.steps=0", "phase2.text_rate=0", "phase2.steps=3", "model.fusion=word"
+    train(recipe := load_recipe("cgfr-paper", [*small, *keys]), tmp_path, Job())
+    first, second = (RunFolder(run).read_state()["state_dict"] for run in (finished, tmp_path))
+    moves = {name: (second[name] - first[name]).abs().max() for name in second if name.startswith("network.text.")}
+    assert all(move == 0 if ".encoder." in name else 1e-5 < move < 1e-3 for name, move in moves.items())
+
+    heard = []
+    for each in (recipe, load_recipe("cgfr-paper", [*small, keys[0]])):
+        task = CaptionTask(each)
+        task.learner(people=4, steps_per_epoch=1)
+        _, _, tokens, mask, _ = task.load(prepare(each, Job()), Job())[0][np.arange(4), np.linspace(0, 0.9, 4)]
+        heard.append((tokens.is_floating_point(), task.network.eval().text(tokens, mask > 0).words))
+    assert [is_cached for is_cached, _ in heard] == [True, False]
+    torch.testing.assert_close(heard[0][1], heard[1][1], atol=5e-3, rtol=0)  # the cache holds float16
+
+
+def test_the_classifier_takes_its_whole_step_however_the_rest_is_clipped(small):
+    learner = CaptionTask(load_recipe("cgfr-paper", small)).learner(people=4, steps_per_epoch=1)
+    fusion, classes = learner.network.fusion.aggregate.weight, learner.identity.classes
+    fusion.grad, classes.grad = torch.ones_like(fusion), torch.ones_like(classes)
+    learner.configure_gradient_clipping(torch.optim.Adam([{"params": [fusion]}, {"params": [classes]}]))
+    assert (fusion.grad.norm().item(), classes.grad.min().item()) == pytest.approx((1, 1), rel=1e-2)
+
+
+def test_a_model_on_buffalo_s_exports_without_its_weights(cli, small, shared, monkeypatch):
+    monkeypatch.setenv("LINEAMENT_MODELS", str(shared / "models"))
+    assert cli("train", "cgfr-paper", *small, "model.face=buffalo-s", "phase1.steps=1", "phase2.steps=1").code == 0
+    assert "cosine of 1.0000" in cli("export", "runs/cgfr-paper", "-o", "mine").err
+    assert sorted(os.listdir("mine")) == ["card.json", "fusion.onnx", "tokenizer.json"]
+    (face,) = Recognizer("buffalo-s").faces(HOPPER)
+    seen = Recognizer("mine").engine.fuser.see(face.crop)
+    assert seen.local.shape == (256, 14, 14)
+    assert seen.embedding @ face.embedding / np.linalg.norm(seen.embedding) > 0.999
 
 
 @pytest.mark.parametrize(

@@ -21,7 +21,7 @@ def train(
     """Train a model. Repeat the command to resume a run that was stopped.
 
     The built-in recipes are own-photos, builtin, builtin-covers, builtin-detector, sface-lowres, describer, afrn,
-    afrn-tune, afrn-small, afrn-paper, afrn-ablation, cgfr, cgfr-same-photo, cgfr-paper and cgfr-ablation.
+    afrn-tune, afrn-small, afrn-paper, afrn-ablation, cgfr, cgfr-buffalo, cgfr-same-photo, cgfr-paper and cgfr-ablation.
     """
     if folder := lineament.train(recipe, overrides or [], output, job=TERMINAL):
         say(f"The run and its curves are in {folder}. Next: lineament export {folder} -o my-model")

@@ -116,8 +116,9 @@ def read_folder(folder: Path) -> EncoderCard:
 
 
 def _placed(card: _Card, folder: Path) -> _Card:
-    # A card from elsewhere may build on SFace, but may not make us download anything else.
-    files = {name: value for name, value in card if isinstance(value, ModelFile) and value != SFACE.file}
+    # A card from elsewhere may build on SFace or buffalo-s, but may not make us download anything else.
+    known = SFACE.file, BUFFALO_S.file
+    files = {name: value for name, value in card if isinstance(value, ModelFile) and value not in known}
     return card.model_copy(
         update={name: file.model_copy(update={"folder": folder}) for name, file in files.items()}
         | {name: _placed(value, folder) for name, value in card if isinstance(value, Licensed)}

@@ -105,9 +105,11 @@ class RunFolder:
         with replacing(self.checkpoint) as file:
             file.write(content.getbuffer())
 
-    def load_into(self, network: torch.nn.Module) -> None:
+    def load_into(self, network: torch.nn.Module, leaving: str | tuple[()] = ()) -> None:
+        """Give a network the run's weights, but for those whose names start with `leaving`."""
         stored = self.read_state()["state_dict"].items()
         weights = {key.removeprefix("network."): value for key, value in stored if key.startswith("network.")}
+        weights = {key: value for key, value in weights.items() if not key.startswith(leaving)}
         load_weights(network, weights, self.checkpoint, "this recipe's model")
 
     def write_table(self, rows: list[Row]) -> None:

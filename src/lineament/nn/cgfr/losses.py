@@ -44,13 +44,16 @@ class CmpcLoss(nn.Module):
 
 
 class _MarginLoss(nn.Module):
-    def __init__(self, dimensions: int, people: int) -> None:
+    """A classifier whose centres start by Xavier's rule, as for `sized_for` classes if that is given."""
+
+    def __init__(self, dimensions: int, people: int, sized_for: int | None = None) -> None:
         super().__init__()
-        self.classes = nn.Parameter(nn.init.xavier_uniform_(torch.empty(people, dimensions)))
+        bound = math.sqrt(6 / ((sized_for or people) + dimensions))
+        self.classes = nn.Parameter(torch.empty(people, dimensions).uniform_(-bound, bound))
 
     def forward(self, embeddings: Tensor, norms: Tensor, people: Tensor) -> tuple[Tensor, Tensor]:
         """The loss, and the share classified correctly. `norms` are those of the frozen encoder's embeddings."""
-        cosines = functional.normalize(embeddings) @ functional.normalize(self.classes).T
+        cosines = functional.normalize(embeddings) @ self.classes.T / self.classes.norm(dim=1)
         angles = cosines.gather(1, people[:, None])[:, 0].clamp(_EDGE - 1, 1 - _EDGE).acos()
         return self._loss(cosines, angles, norms, people), (cosines.argmax(dim=1) == people).float().mean()
 
@@ -66,7 +69,9 @@ class ArcFaceLoss(_MarginLoss):
     """An angular margin of 0.5 at the scale 30 (Deng et al. 2019), under a focal loss of gamma 2."""
 
     def _loss(self, cosines: Tensor, angles: Tensor, norms: Tensor, people: Tensor) -> Tensor:
-        losses = _cross_entropies(cosines, (angles + 0.5).clamp(max=math.pi).cos(), people, scale=30)
+        # Past pi, an angle's margin would raise the cosine, so there it is additive.
+        own = torch.where(angles + 0.5 < math.pi, (angles + 0.5).cos(), angles.cos() - 0.5 * math.sin(0.5))
+        losses = _cross_entropies(cosines, own, people, scale=30)
         return ((1 - (-losses).exp()) ** 2 * losses).mean()
 
 
@@ -75,8 +80,8 @@ class AdaFaceLoss(_MarginLoss):
 
     norm_statistics: Tensor
 
-    def __init__(self, dimensions: int, people: int) -> None:
-        super().__init__(dimensions, people)
+    def __init__(self, dimensions: int, people: int, sized_for: int | None = None) -> None:
+        super().__init__(dimensions, people, sized_for)
         self.register_buffer("norm_statistics", torch.tensor([20.0, 100.0]))  # running mean and deviation
 
     def _loss(self, cosines: Tensor, angles: Tensor, norms: Tensor, people: Tensor) -> Tensor:

@@ -17,7 +17,7 @@ class Text(NamedTuple):
 
 
 class Tfrm(nn.Module):
-    """The textual feature refinement module's text half. Without an `encoder`, it takes a frozen one's output."""
+    """The textual feature refinement module's text half. It takes token ids, or what a frozen encoder gave for them."""
 
     width = JOINT_WIDTH
 
@@ -27,7 +27,7 @@ class Tfrm(nn.Module):
         self.grams = nn.ModuleList(nn.Conv1d(inputs, self.width, size) for size in (1, 2, 3))
 
     def forward(self, tokens: Tensor, mask: Tensor) -> Text:
-        if self.encoder:
+        if self.encoder and not tokens.is_floating_point():
             tokens = self.encoder(input_ids=tokens, attention_mask=mask.long()).last_hidden_state
         mask = mask[:, 1:]  # without [CLS]
         features = (tokens[:, 1:] * mask[..., None]).mT  # B x inputs x T

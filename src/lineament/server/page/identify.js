@@ -9,7 +9,7 @@ const CANDIDATES = 6;
 
 /** @param {string} label @param {HTMLInputElement} input */
 export const descriptionField = (label, input) => field(label, input,
-  "Such as “older man, grey hair, glasses”. Words only order candidates, and name nobody. Their model is for research only, and its first use downloads 91 MB.");
+  "Give sex and age, then hair or baldness, glasses, a moustache or a plump face: “older man, grey hair, glasses”. Words only order candidates, and name nobody. Their model is for research only, and its first use downloads 91 MB.");
 
 /** Returns the view, which keeps its photo, and asks again each time that it is drawn: the gallery may have changed. */
 export function makeIdentifyView() {

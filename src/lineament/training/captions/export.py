@@ -16,13 +16,13 @@ from lineament.errors import LineamentError
 from lineament.evaluation.damaged_copies import alike_in_attributes, embed_described
 from lineament.jobs.job import Job
 from lineament.jobs.parallel import usable_cores
-from lineament.models.cards import MINILM, SFACE, CaptionCard
+from lineament.models.cards import MINILM, CaptionCard
 from lineament.models.folders import save_file
 from lineament.models.fuser import Fuser
 from lineament.nn.cgfr.network import CaptionNetwork
 from lineament.pipeline.embedding import Pipeline
 from lineament.training.captions.inputs import captions_of
-from lineament.training.captions.networks import SFACE_LOCAL, FrozenIr, build_caption_network, face_shape
+from lineament.training.captions.networks import READY, FrozenIr, build_caption_network, face_shape
 from lineament.training.captions.recipe import CaptionModel, CaptionRecipe, Phase1, Phase2
 from lineament.training.captions.task import spellings_of
 from lineament.training.model_folder import CHECKED_CROPS, UNCALIBRATED, check_agreement, licence_terms
@@ -46,10 +46,11 @@ def export_captioned(
         "mask": torch.ones(1, model.tokens),
     }
     fusion = save_file(draft, "fusion.onnx", convert(network, example, ["fused", "caption"], half))
-    face: dict[str, Any] = SFACE.model_dump(include={"file", "input_name", "int8_ranges"}) | {
-        "local_tensor": SFACE_LOCAL
-    }
-    if model.weights:
+    face: dict[str, Any]
+    if ready := READY.get(model.face):
+        fed = {"file", "input_name", "int8_ranges", "pixel_mean", "pixel_scale"}
+        face = ready.card.model_dump(include=fed) | {"local_tensor": ready.local_tensor}
+    else:
         trunk = convert(FrozenIr(model), {"pixels": torch.zeros(1, 3, 112, 112)}, ["embedding", "local"], half, 0)
         face = {"file": save_file(draft, "trunk.onnx", trunk), "local_tensor": "local"}
     tokenizer = (
@@ -131,7 +132,8 @@ def describe_captioned(recipe: CaptionRecipe, half: bool) -> dict[str, Any]:
     phases = (recipe.phase1, second)
     lengths = (f"{phase.epochs} epochs" if phase.steps is None else f"{phase.steps:,} steps" for phase in phases)
     departures = [
-        (model.face == "sface", "Face encoder: SFace, not an IR-18"),
+        (model.face in READY, f"Face encoder: {model.face}, not an IR-18"),
+        (not second.text_rate and not model.frozen_text, "The text encoder is frozen in the second phase"),
         (model.text != paper.text, f"Text encoder: {Path(model.text).name}{', frozen' * model.frozen_text}, not BERT"),
         (model.tokens != paper.tokens, f"Reads {model.tokens} tokens, not {paper.tokens}"),
         (model.fusion == "residual", "The face's and the caption's own vectors are added to the aggregation layer's"),

@@ -47,7 +47,8 @@ class CaptionLearner(BaseLearner):
         self.recipe, self.network, self.phase_ends, self._steps_per_epoch = recipe, network, (first,), steps_per_epoch
         self.cmpc = CmpcLoss(network.text.width, people)
         margin_loss = AdaFaceLoss if recipe.model.face.startswith("adaface") else ArcFaceLoss
-        self.identity = margin_loss(network.fusion.dimensions, people) if recipe.phase2.identity else None
+        sizes = network.fusion.dimensions, people, recipe.phase2.classifier_sized_for
+        self.identity = margin_loss(*sizes) if recipe.phase2.identity else None
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
         fusion = list(self.network.fusion.parameters())
@@ -66,6 +67,11 @@ class CaptionLearner(BaseLearner):
         ]
         return AdamAndSgd(groups, fused=self.fused)
 
+    def configure_gradient_clipping(self, optimizer: torch.optim.Optimizer, *_: Any, **__: Any) -> None:
+        """Clip all but the classifier. Its gradient is many times the limit, and SGD, unlike Adam, would stall."""
+        clipped = [weights for group in optimizer.param_groups[:-1] for weights in group["params"]]
+        torch.nn.utils.clip_grad_norm_(clipped, self.clip)
+
     def rates(self, step: int) -> list[float]:
         """The rates of the projections, the text encoder, the fusion and the classifier."""
         first, second, (border,) = self.recipe.phase1, self.recipe.phase2, self.phase_ends
@@ -76,9 +82,10 @@ class CaptionLearner(BaseLearner):
                 height = (1 + math.cos(math.pi * (step - first.warm_up) / (border - first.warm_up))) / 2
             text = _LSTM_RATE if self.recipe.model.text == "bilstm" else low + (high - low) * height
             return [first.projection_rate, text, 0, 0]
-        halved = second.classifier_rate / 2 ** ((step - border) // (_HALVING_EPOCHS * self._steps_per_epoch))
-        share = (self.steps - step) / (self.steps - border) if second.anneal else 1
-        return [share * rate for rate in (second.projection_rate, second.text_rate, second.fusion_rate, halved)]
+        rates = [second.projection_rate, second.text_rate, second.fusion_rate, second.classifier_rate]
+        if second.anneal:
+            return [rate * (self.steps - step) / (self.steps - border) for rate in rates]
+        return [*rates[:-1], rates[-1] / 2 ** ((step - border) // (_HALVING_EPOCHS * self._steps_per_epoch))]
 
     def training_step(self, batch: Batch) -> dict[str, Tensor]:
         local, face, tokens, mask, people = batch

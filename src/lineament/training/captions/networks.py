@@ -1,13 +1,14 @@
 """Build the networks that a recipe of CGFR describes: the frozen face encoder, and all that is trained."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import torch
 from tokenizers import Regex, Tokenizer, models, normalizers, pre_tokenizers, trainers
 from torch import Tensor, nn
 
 from lineament.errors import ModelError, reason, require_extra
-from lineament.models.cards import MINILM
+from lineament.models.cards import BUFFALO_S, MINILM, SFACE, EncoderCard
 from lineament.nn.cgfr.cfam import Cfam, LinearFusion
 from lineament.nn.cgfr.network import CaptionNetwork
 from lineament.nn.cgfr.text import VOCABULARY, BiLstm, Tfrm
@@ -15,8 +16,19 @@ from lineament.training.afrn.networks import build_network
 from lineament.training.afrn.recipe import Model
 from lineament.training.captions.recipe import CaptionModel
 
-SFACE_LOCAL = "conv_12_relu"
 _IR_LOCAL_STAGES = 4  # the stem and three stages
+
+
+class ReadyEncoder(NamedTuple):
+    """A face encoder that the product runs from its own file, and its map I of 14 x 14."""
+
+    card: EncoderCard
+    local_tensor: str
+    channels: int
+
+
+# In buffalo-s, as in the paper's IR-18, I is what the third stage gives.
+READY = {"sface": ReadyEncoder(SFACE, "conv_12_relu", 512), "buffalo-s": ReadyEncoder(BUFFALO_S, "473", 256)}
 
 
 class FrozenIr(nn.Module):
@@ -38,7 +50,8 @@ class FrozenIr(nn.Module):
 
 def face_shape(model: CaptionModel) -> tuple[int, int]:
     """The channels of I, and the length of v."""
-    return (512, 128) if model.face == "sface" else (256, 512)
+    ready = READY.get(model.face)
+    return (ready.channels, ready.card.dimensions) if ready else (256, 512)
 
 
 def build_caption_network(model: CaptionModel) -> tuple[CaptionNetwork, Tokenizer | None]:

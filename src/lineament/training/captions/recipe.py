@@ -45,7 +45,7 @@ class CaptionData(Data):
 
 
 class CaptionModel(Section):
-    face: Literal["sface", "arcface-ir18", "adaface-ir18"] = "sface"
+    face: Literal["sface", "buffalo-s", "arcface-ir18", "adaface-ir18"] = "sface"
     weights: FullPath | None = None  # of an IR-18
     # minilm, which stays frozen; bilstm; or a BERT to train, as a folder or by its name on the hub.
     text: Annotated[str, Field(min_length=1)] = "google-bert/bert-base-uncased"
@@ -57,6 +57,7 @@ class CaptionModel(Section):
     conditioned: bool = True
     local_channels: PositiveInt | None = None  # narrow I by a 1 x 1 convolution, which saves most of a step's time
     dimensions: PositiveInt = 768  # of the fusions that end in a linear layer
+    start_from: FullPath | None = None  # a run that gives all but the fusion, so that variants share a first phase
 
     @property
     def frozen_text(self) -> bool:
@@ -64,7 +65,7 @@ class CaptionModel(Section):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        if (self.face == "sface") != (self.weights is None):
+        if self.face.endswith("ir18") == (self.weights is None):
             raise ValueError("an IR-18, and nothing else, needs weights")
         if self.text == "bilstm" and self.fusion != "linear":
             raise ValueError("the BiLSTM goes with the fusion linear")
@@ -92,16 +93,18 @@ class Phase2(Section):
     """The fusion learns to tell people apart."""
 
     epochs: PositiveInt = 24
-    steps: PositiveInt | None = None
+    steps: NonNegativeInt | None = None
     identity: NonNegativeFloat = 1.0  # ArcFace's loss, or AdaFace's with that encoder
     contrastive: NonNegativeFloat = 0.0
     joint: NonNegativeFloat = 0.0  # the first phase's objective, so that the shared space does not drift
     classifier_rate: PositiveFloat = 0.01  # halved every four epochs
+    # Start the centres as for this many classes. A smaller set's are longer, and SGD turns a long one slowly.
+    classifier_sized_for: PositiveInt | None = None
     fusion_rate: PositiveFloat = 1e-3
     fusion_decay: NonNegativeFloat = 5e-4
-    text_rate: PositiveFloat = 1e-5
+    text_rate: NonNegativeFloat = 1e-5
     projection_rate: PositiveFloat = 1e-4
-    anneal: bool = False  # every rate falls in a straight line to zero
+    anneal: bool = False  # every rate falls in a straight line to zero, and none is halved
 
 
 class CaptionRecipe(BaseRecipe):
@@ -116,12 +119,20 @@ class CaptionRecipe(BaseRecipe):
     def photos_are_classes(self) -> bool:
         return self.data.classes == "photos"
 
+    @property
+    def frozen_bert(self) -> bool:
+        """Whether there is a BERT that no step changes, which need read each caption only once."""
+        is_bert = self.model.text not in (MINILM.name, "bilstm")
+        return is_bert and self.phase1.steps == 0 and not self.phase2.text_rate
+
     def as_of(self, version: int) -> Self:
         unconditioned = self.model.model_copy(update={"conditioned": False})
         return self.model_copy(update={"model": unconditioned}) if version < 5 else self
 
     @model_validator(mode="after")
     def _check(self) -> Self:
+        if self.phase1.steps == self.phase2.steps == 0:
+            raise ValueError("both phases have 0 steps")
         if not self.phase2.identity + self.phase2.contrastive:
             raise ValueError("phase2 needs the identity or the contrastive loss")
         if self.phase2.contrastive and (self.batch.photos == 1 or self.machine.devices * self.machine.nodes > 1):

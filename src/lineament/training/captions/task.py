@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 
 from lineament.datasets.wording.lexicon import spellings
@@ -19,11 +19,12 @@ from lineament.models.text_encoder import TextEncoder
 from lineament.models.tokens import Tokeniser
 from lineament.nn.cgfr.network import CaptionNetwork
 from lineament.nn.cgfr.text import Text
-from lineament.training.captions.features import face_features, text_features
+from lineament.training.captions.features import bert_features, face_features, text_features
 from lineament.training.captions.inputs import CaptionInputs, captions_of
 from lineament.training.captions.learner import CaptionLearner
 from lineament.training.captions.networks import FrozenIr, build_caption_network, face_shape, word_tokenizer
 from lineament.training.captions.recipe import CaptionRecipe
+from lineament.training.run_folder import RunFolder
 from lineament.training.splits import Faces, Splits
 from lineament.training.task import Validation
 from lineament.training.validation import search_figures
@@ -41,6 +42,12 @@ class CaptionTask:
         if model.weights:
             FrozenIr(model)  # so that a wrong checkpoint is refused at once
         self.network, self._tokenizer = build_caption_network(model)
+        if model.start_from and not resumed:
+            shared = {name: part for name, part in self.network.named_children() if part is not self.network.fusion}
+            RunFolder(model.start_from).load_into(nn.ModuleDict(shared), leaving="fusion.")
+        self._bert = self.network.text.encoder if recipe.frozen_bert else None
+        if self._bert:
+            self._bert.requires_grad_(False)
         self._frozen = TextEncoder(MINILM, (), threads=usable_cores()) if model.frozen_text else None
 
     def learner(self, people: int, steps_per_epoch: int) -> CaptionLearner:
@@ -71,7 +78,11 @@ class CaptionTask:
         numbers = {caption: number for number, caption in enumerate(dict.fromkeys(chain(*captions)))}
         texts = [self._tokeniser(text) for text in numbers]
         choices = [[numbers[text] for text in own] for own in captions]
-        text_file = text_features(faces, texts, self._frozen, job) if self._frozen else None
+        text_file = None
+        if self._frozen:
+            text_file = text_features(faces, texts, self._frozen, job)
+        elif self._bert:
+            text_file = bert_features(self._recipe, faces, texts, self._bert, job)
         return CaptionInputs(faces, face_file, face_shape(self._recipe.model)[1], texts, choices, text_file)
 
 
