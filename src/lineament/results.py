@@ -393,7 +393,7 @@ class FoundPhoto:
     photo_id: int
     photo: str | None
     people: tuple[str, ...]  # confirmed, from left to right
-    date: str | None  # such as 1923, 1923-05-17 or 1920/1929
+    date: str | None  # EDTF, such as 1923, 1923-05-17, 1920/1929, an approximate 1946~, or ../1930
     suggested: tuple[str, ...]
     listed: tuple[str, ...]  # said to be in it, and on no face
     missing: bool

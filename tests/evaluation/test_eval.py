@@ -162,6 +162,18 @@ def test_a_list_reads_the_same_however_it_was_saved(tmp_path_factory, ending, ga
     assert benchmark.pairs[0].same.tolist() == [True, False]
 
 
+def test_a_flat_list_may_give_each_pairs_fold(tmp_path):
+    saved(page((1, 1)), tmp_path / "a.jpg")
+    (path := tmp_path / "list.csv").write_text(
+        text := "a,b,same,fold\na.jpg,b.jpg,1,7\na.jpg,c.jpg,0,1\nb.jpg,c.jpg,0,7\n"
+    )
+    (pairs,) = read_benchmark("pairs", path).pairs
+    assert (pairs.same.tolist(), pairs.folds.tolist()) == ([True, False, False], [1, 0, 1])
+    path.write_text(f"{text}a.jpg,d.jpg,1\n")
+    with pytest.raises(LineamentError, match="line 5: expected a fold"):
+        read_benchmark("pairs", path)
+
+
 @pytest.mark.parametrize("top", ["", "a,b,label\n", "Pairs, v1.2\n\nFirst;Second;Same\n"])
 def test_a_flat_list_may_have_a_title_and_a_header_but_no_broken_first_pair(tmp_path, top):
     saved(page((1, 1)), tmp_path / "a.jpg")

@@ -1,6 +1,7 @@
 import datetime
 import shutil
 import unicodedata
+import zipfile
 from pathlib import Path
 
 import openpyxl
@@ -136,6 +137,21 @@ def test_an_ambiguous_date_is_not_guessed(cli, archive):
     assert archive.photos(start=1900) == []
     archive.catalogue(table, CatalogueLayout(dates="mdy"))
     assert archive.photos(start=1900)[0].date == "1950-01-02"
+
+
+def test_an_approximate_date_is_shown_and_searched_as_one(cli, archive):
+    archive.catalogue(write("photo,people,date\na1.jpg,Grace,c. 1946\nb1.jpg,Eileen,1946\n"))
+    assert [one.date for one in archive.photos(start=1947, end=1960)] == ["1946~"]
+    assert archive.photos(start=1949, end=1960) == []
+    assert "a1.jpg  about 1946" in cli("photos", "archive.db").out
+
+
+def test_every_photo_in_a_zip_has_a_name_of_its_own(archive):
+    for number, path in enumerate(("x/p.jpg", "y/p (2).jpg", "z/P.jpg")):
+        saved(head(HOPPER).resize((300 + number, 300)), f"more/{path}")
+    archive.scan("more")
+    archive.write_zip("all.zip", [one for one in archive.photos() if "/more/" in one.photo])
+    assert len({name.casefold() for name in zipfile.ZipFile("all.zip").namelist()}) == 3
 
 
 def test_enroll_refuses_several_names_for_one_photo(cli, archive):

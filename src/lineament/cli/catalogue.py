@@ -17,6 +17,15 @@ def _column(what: str) -> typer.models.OptionInfo:
     return option
 
 
+def _in_words(edtf: str) -> str:
+    """A date for a reader, such as "about 1930 to 1950"."""
+    first, _, last = edtf.replace("~", "").partition("/")
+    about = "about " * ("~" in edtf)
+    if ".." in (first, last):
+        return f"{about}{last} or earlier" if first == ".." else f"{about}{first} or later"
+    return about + first + f" to {last}" * bool(last)
+
+
 @options.configured("model", "calibration")
 def catalogue(
     config: Config,
@@ -107,7 +116,7 @@ def _say_photos(found: list["lineament.FoundPhoto"], as_json: bool) -> None:
             ]
             cells = [
                 f"{one.photo or 'not a file'}{' (missing)' * one.missing}",
-                one.date or "no date",
+                _in_words(one.date) if one.date else "no date",
                 "; ".join(names),
             ]
             doubles = one.photo and stacked[one.photo] and f"and {count(stacked[one.photo], 'near duplicate')}"

@@ -130,17 +130,22 @@ _LABELS |= {f"{number}.0": number > 0 for number in (1, 0, -1)}
 
 
 def read_flat(source: Path) -> Benchmark:
-    """Read lines of `path1 path2 label` or `label path1 path2`, as ten contiguous folds."""
+    """Read lines of `path1 path2 label` or `label path1 path2`. A fourth field is the fold; else there are ten."""
     if not source.is_file():
         raise LayoutError("not a file")
     expected = "`path1 path2 label` or `label path1 path2`, with the label 1, 0 or -1"
-    pairs = []
-    for line in _below_header(read_lines(source, fields=(3,))):
-        *names, label = line.fields[1:] + line.fields[:1] if line.fields[0].lower() in _LABELS else line.fields
+    pairs, lines = [], _below_header(read_lines(source, fields=(3, 4)))
+    folds = [line.fields[3] for line in lines if len(line.fields) == 4 and line.fields[3].isdecimal()]
+    has_folds = 2 * len(folds) > len(lines)
+    for line in lines:
+        if has_folds and not (len(line.fields) == 4 and line.fields[3].isdecimal()):
+            raise line.malformed("a fold's number as the fourth field, as the other lines have")
+        fields = line.fields[:3] if has_folds else line.fields
+        *names, label = fields[1:] + fields[:1] if fields[0].lower() in _LABELS else fields
         if len(names) != 2 or label.lower() not in _LABELS:
             raise line.malformed(expected)
         pairs.append((Listed(names[0], line.origin), Listed(names[1], line.origin), _LABELS[label.lower()]))
-    return build(source, source, pairs)
+    return build(source, source, pairs, np.unique([*map(int, folds)], return_inverse=True)[1] if has_folds else None)
 
 
 def _below_header(lines: list[Line]) -> list[Line]:
@@ -148,7 +153,7 @@ def _below_header(lines: list[Line]) -> list[Line]:
     start = 0
     for number, line in enumerate(lines, start=1):
         labelled = any(field.lower() in _LABELS for field in line.fields)
-        if labelled and len(line.fields) == 3:
+        if labelled and len(line.fields) in (3, 4):
             break
         if not labelled and not any("." in field for field in line.fields):
             start = number

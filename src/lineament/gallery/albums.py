@@ -4,8 +4,8 @@ import filecmp
 import os
 import shutil
 import zipfile
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import date
 from itertools import count
@@ -29,6 +29,7 @@ from lineament.storage.queries.photos import own_dates, photo_row
 
 When = str | int | date | None
 _NEARLY_THE_SAME = 0.9  # the score of each face with its double
+_MISSING = "missing photos.txt"
 _COMPARED_WITH = 5000  # earlier results
 
 
@@ -48,7 +49,7 @@ def find_photos(
             days = {text: days_of(text) for text in filter(None, {*dates.values()})}
             within = {text for text, (start, end) in days.items() if start <= last and end >= first}
             wanted = {photo for photo in wanted if dates[photo] in within}
-        ids = sorted(wanted, key=lambda photo: (dates[photo] or "~", photo))[page]
+        ids = sorted(wanted, key=lambda photo: (not dates[photo], (dates[photo] or "").strip("./~"), photo))[page]
         shown, listed = albums.contents(connection, ids), entries.read_entries(connection, ids)
         found = [_described(shown[photo], dates[photo], listed.get(photo, [])) for photo in ids]
         face_ids = [face.id for one in shown.values() for face in one.faces]
@@ -78,7 +79,7 @@ def copy_photos(database: Database, found: Sequence[FoundPhoto], folder: Path, j
 
 
 def write_zip(database: Database, found: Sequence[FoundPhoto], path: Path) -> None:
-    taken, missing = Counter[str](), []
+    taken, tried, missing = {_MISSING}, dict[str, Iterator[str]](), []
     with replacing(path) as file, zipfile.ZipFile(file, "w", strict_timestamps=False) as archive:
         for one in found:
             with database.reading() as connection:
@@ -87,18 +88,21 @@ def write_zip(database: Database, found: Sequence[FoundPhoto], path: Path) -> No
             if not row or not row.is_in_place():
                 missing.append(f"{name}\n")
                 continue
-            taken[key := name.name.casefold()] += 1
-            archive.write(
-                os.fsdecode(row.path), name if taken[key] == 1 else name.with_stem(f"{name.stem} ({taken[key]})")
-            )
+            names = tried.setdefault(name.name.casefold(), _numbered(name))
+            free = next(other for other in names if other.casefold() not in taken)
+            taken.add(free.casefold())
+            archive.write(os.fsdecode(row.path), free)
         if missing:
-            archive.writestr("missing photos.txt", "".join(missing))
+            archive.writestr(_MISSING, "".join(missing))
+
+
+def _numbered(photo: Path) -> Iterator[str]:
+    return (photo.name if number == 1 else f"{photo.stem} ({number}){photo.suffix}" for number in count(1))
 
 
 def _put(photo: Path, folder: Path, *, link: bool) -> Path:
     folder.mkdir(parents=True, exist_ok=True)
-    for number in count(1):
-        target = folder / (photo.name if number == 1 else f"{photo.stem} ({number}){photo.suffix}")
+    for target in (folder / name for name in _numbered(photo)):
         if not os.path.lexists(target):
             break
         if target.is_file() and filecmp.cmp(photo, target, shallow=False):

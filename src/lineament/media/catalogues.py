@@ -2,15 +2,16 @@
 
 import math
 import os
-from collections.abc import Callable
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
 from lineament.errors import GalleryError, LineamentError
 from lineament.media.dates import DateError, DateOrder, order_of, parse_date
-from lineament.media.name_lists import direction_in, is_inverted, names_in, pieces_of
+from lineament.media.name_lists import Named, direction_in, is_inverted, names_in, pieces_of
 from lineament.media.names import parse_name
 from lineament.media.tables import Row, read_csv
-from lineament.media.workbooks import read_workbook
 from lineament.results import Box
 
 CORNERS = ("x1", "y1", "x2", "y2")
@@ -60,9 +61,9 @@ def read_catalogue(
     pieces = [pieces_of(row.cells["people"], layout.separator) for row in rows]
     # "Smith, John; Doe, Jane" shows that this catalogue's commas are within names.
     commas = [
-        all(map(is_inverted, named))
+        all(map(is_inverted, several))
         for each in pieces
-        if len(named := [one for one in each if " " in one]) > 1 and "," in "".join(named)
+        if len(several := [one for one in each if " " in one]) > 1 and "," in "".join(several)
     ]
     inverts = bool(commas) and all(commas)
     order = layout.dates or order_of(row.cells["date"] for row in rows)
@@ -70,26 +71,38 @@ def read_catalogue(
     def is_one_name(piece: str) -> bool:
         return layout.separator is not None or is_known(piece) or (inverts and is_inverted(piece))
 
-    read: list[CatalogueRow] = []
+    read: list[tuple[CatalogueRow, list[Named]]] = []
     for row, its_pieces in zip(rows, pieces, strict=True):
         one = CatalogueRow(row.place, row.cells["photo"], box=box_in(row.cells))
-        direction = direction_in([row.cells["people"], *row.others]) or direction_in([(row.heading or {})["people"]])
+        direction = direction_in(row.cells["people"], row.others) or direction_in((row.heading or {})["people"])
+        one.problems += [
+            LineamentError(f"its {column} cell is a formula with no stored value; open the workbook and save it")
+            for column in row.uncomputed
+        ]
         one.ordered = bool(direction) or layout.left_to_right
+        named: list[Named] = []
         try:
             if one.box:
-                one.names = [parse_name(row.cells["people"])] if row.cells["people"] else []
+                named = [Named(parse_name(row.cells["people"]))] if row.cells["people"] else []
             else:
-                one.names = names_in(its_pieces, is_one_name, surname_first=layout.surname_first)
+                named = names_in(its_pieces, is_one_name, surname_first=layout.surname_first)
         except GalleryError as error:
             one.problems.append(error.within("its names were not used"))
         try:
             one.date = parse_date(row.cells["date"], order)
         except DateError as error:
             one.problems.append(error.within("its date was not used"))
-        if direction == "leftwards":
-            one.names.reverse()
-        read.append(one)
-    return read
+        read.append((one, named[:: -1 if direction == "leftwards" else 1]))
+    namesakes = _namesakes(each for _, named in read for each in named)
+    for one, named in read:
+        one.names = [f"{name} ({years})" if years and name in namesakes else name for name, years in named]
+    return [one for one, _ in read]
+
+
+def _namesakes(named: Iterable[Named]) -> set[str | None]:
+    """The names that headings give to several lives. A heading that only adds the year of death is the same life."""
+    starts = {(name, re.findall(r"\d+", years)[0]) for name, years in named if years}
+    return {name for name, lives in Counter(name for name, _ in starts).items() if lives > 1}
 
 
 def box_in(cells: dict[str, str]) -> Box | None:
@@ -108,12 +121,12 @@ def _rows(path: str, layout: CatalogueLayout, content: bytes | None) -> list[Row
     if ending in (".xls", ".ods", ".numbers"):
         raise LineamentError(f"{path}: this kind of spreadsheet cannot be read; save it as .xlsx or CSV")
     try:
-        is_workbook = ending in (".xlsx", ".xlsm")
-        rows = (
-            read_workbook(path, headings, optional, layout.sheet, content)
-            if is_workbook
-            else [*read_csv(path, headings, optional, content)]
-        )
+        if ending in (".xlsx", ".xlsm"):
+            from lineament.media.workbooks import read_workbook  # openpyxl is slow to import
+
+            rows = read_workbook(path, headings, optional, layout.sheet, content)
+        else:
+            rows = [*read_csv(path, headings, optional, content)]
     except LineamentError as error:
         if error.code == "no_header":
             error.code, error.advice = "no_catalogue_header", "the layout's `photo` and `people` name others"

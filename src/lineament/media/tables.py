@@ -6,7 +6,7 @@ import itertools
 import os
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
@@ -15,6 +15,8 @@ from lineament.errors import LineamentError, reason
 from lineament.media.output_files import replacing
 
 MAX_BYTES = 500_000_000
+# What else Excel writes. Among all code pages, a few accented names are too little to choose by.
+_ENCODINGS = ["utf_16", "cp1252"]
 _SEPARATORS = ",;\t|"
 _HEADER_WITHIN_LINES = 50
 # An apostrophe keeps a formula text. The last four signs are the full-width ones.
@@ -31,6 +33,7 @@ class Row:
     others: tuple[str, ...] = ()  # the cells of other columns
     heading: Mapping[str, str] | None = None  # what each column is called here
     sheet: str | None = None
+    uncomputed: tuple[str, ...] = ()  # the columns whose cell is a formula with no stored value
 
     @property
     def place(self) -> str:
@@ -46,12 +49,18 @@ def read_text(path: _Path, content: bytes | None = None) -> str:
     try:
         if (os.path.getsize(path) if content is None else len(content)) > MAX_BYTES:
             raise LineamentError(f"{path}: over the limit of {MAX_BYTES // 10**6} MB for a table")
-        with io.TextIOWrapper(open_table(path, content), "utf-8-sig") as file:
-            return file.read()
+        with open_table(path, content) as file:
+            text = file.read().decode("utf-8-sig")
     except OSError as error:
         raise LineamentError(f"{path}: {reason(error)}") from error
-    except UnicodeDecodeError as error:
-        raise LineamentError(f'{path}: not UTF-8 text; save it as "CSV UTF-8"') from error
+    except UnicodeDecodeError as error:  # only now may it be guessed: a guess can take valid UTF-8 for Windows-1252
+        from charset_normalizer import from_bytes
+
+        found = from_bytes(error.object, cp_isolation=_ENCODINGS).best()
+        if found is None or not error.object[: error.start].isascii():  # or it began as UTF-8
+            raise LineamentError(f'{path}: not text in UTF-8, UTF-16 or Windows-1252; save it as "CSV UTF-8"') from None
+        text = str(found)
+    return io.StringIO(text, newline=None).read()
 
 
 def read_table(path: _Path, required: Sequence[str], optional: Sequence[str] = ()) -> Iterator[Row]:
@@ -65,7 +74,7 @@ def read_csv(path: _Path, required: Headings, optional: Headings, content: bytes
     header_line, separator, header = _find_header(path, lines, required, optional)
     if len(header.names) == 1:  # a typed list, whose commas are part of its lines
         separator = "\x1f"
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    reader = csv.reader(_requoted(lines, separator), delimiter=separator, skipinitialspace=True, strict=True)
     line = header_line + 1
     try:
         for raw_cells in reader:
@@ -105,14 +114,15 @@ class Header:
         columns = {column: names.index(name) if name else None for column, name in called.items()}
         return cls(names, columns, {column: name for column, name in called.items() if name})
 
-    def rows(self, line: int, cells: list[str], sheet: str | None = None) -> list[Row]:
+    def rows(self, line: int, cells: list[str], sheet: str | None = None, uncomputed: Container[int] = ()) -> list[Row]:
         """Make rows of these cells, or none if they repeat the header, as in joined files."""
         if [*map(_as_heading, cells)] == self.names:
             return []
         cells = cells + [""] * (len(self.names) - len(cells))
         own = {name: "" if index is None else cells[index] for name, index in self.columns.items()}
         others = (cell for index, cell in enumerate(cells) if cell and index not in self.columns.values())
-        return [Row(line, own, tuple(others), self.heading, sheet)]
+        lacking = (name for name, index in self.columns.items() if index in uncomputed)
+        return [Row(line, own, tuple(others), self.heading, sheet, tuple(lacking))]
 
 
 def no_header(path: object, required: Headings) -> LineamentError:
@@ -147,6 +157,13 @@ def photo_path(table: str, cell: str) -> str:
 def with_raw_bytes(cell: str) -> str:
     """Undoes how `write_table` spells the bytes of a path that are not UTF-8."""
     return re.sub(r"\\u(dc[89a-f][0-9a-f])", lambda match: chr(int(match[1], 16)), cell)
+
+
+def _requoted(lines: Iterator[str], separator: str) -> Iterator[str]:
+    """Quote each cell such as `"Bob" Smith`. In a valid line no quote closes before its cell ends, so none changes."""
+    sign = re.escape(separator)
+    half_quoted = re.compile(rf'(?<![^{sign}]) *"([^"\n{sign}]+)"( *[^"\s{sign}][^"\n{sign}]*)')
+    return (half_quoted.sub(r'"""\1""\2"', line) if '"' in line else line for line in lines)
 
 
 def _as_heading(cell: str) -> str:

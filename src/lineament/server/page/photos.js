@@ -10,7 +10,7 @@ import { showPhotoAt } from "./scene.js";
 import { Refusal, address, download, get } from "./server.js";
 import { state } from "./state.js";
 import { whoField } from "./who.js";
-import { count, fileName } from "./words.js";
+import { count, dateInWords, fileName } from "./words.js";
 
 const PHOTOS_A_PAGE = 36;
 
@@ -68,7 +68,7 @@ async function list(route, query) {
     const doubles = items.filter((other) => one.photo && other.duplicate_of === one.photo);
     return h("li", {},
       button([thumbnail(one.photo_id), h("span", { class: "file" }, fileName(one.photo))], () => open(one), { class: "quiet", id: `photo-${one.photo_id}` }),
-      h("small", {}, one.date?.replace("/", " to ") ?? "No date"),
+      h("small", {}, one.date ? dateInWords(one.date) : "No date"),
       h("small", { class: "names" }, [...one.people, ...one.suggested.map((name) => `${name}?`)].map((name) => h("bdi", {}, name))),
       doubles.length > 0 && h("details", {}, h("summary", {}, count(doubles.length, "near duplicate")),
         doubles.map((other) => button(fileName(other.photo), () => open(other), { class: "quiet file" }))));

@@ -50,3 +50,10 @@ export function deed(action, faces, people, more = 0) {
   const what = [faces && count(faces, "face"), names].filter(Boolean).join(": ");
   return `${DEEDS[action] ?? action} ${what || "no face"}`;
 }
+
+/** A date for a reader, such as "about 1930 to 1950". @param {string} edtf */
+export function dateInWords(edtf) {
+  const [first, last] = edtf.replaceAll("~", "").split("/");
+  const span = first === ".." ? `${last} or earlier` : last === ".." ? `${first} or later` : last ? `${first} to ${last}` : first;
+  return edtf.includes("~") ? `about ${span}` : span;
+}

@@ -36,6 +36,7 @@ class FrozenIr(nn.Module):
 
     def __init__(self, model: CaptionModel) -> None:
         super().__init__()
+        assert model.face != "buffalo-s"
         described = Model(backbone=model.face, weights=model.weights, alignment="five-point-112", head="linear")
         network = build_network(described)
         stages = list(network.backbone)
