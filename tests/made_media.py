@@ -10,10 +10,12 @@ import tifffile
 from PIL import Image
 
 
-def write_film(path, timed_frames, *, codec="libx264", rotation=0, quality=23, **options):
+def write_film(path, timed_frames, *, codec="libx264", rotation=0, quality=23, tags=(), coding=(), **options):
     """From (seconds, picture) pairs. With a `rotation`, they are stored turned, and tagged to be turned back."""
     with av.open(str(path), "w", options=options) as container:
-        stream = container.add_stream(codec, 25, {"crf": str(quality), "preset": "veryfast"} if "264" in codec else {})
+        container.metadata.update(tags)
+        usual = {"crf": str(quality), "preset": "veryfast"} if "264" in codec else {}
+        stream = container.add_stream(codec, 25, usual | dict(coding))
         for number, (time, picture) in enumerate(timed_frames):
             frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(np.rot90(picture, -rotation // 90)), "rgb24")
             if not number:

@@ -1,6 +1,7 @@
 import shutil
 from pathlib import Path
 
+import av
 import numpy as np
 import pytest
 from made_media import acted, write_film
@@ -8,6 +9,7 @@ from scenes import COLLINS, HOPPER, head, retaken
 
 from lineament import Face, PartlyReadWarning, PhotoError
 from lineament.media import video
+from lineament.media.pictures import picture_at
 
 GRACE, EILEEN = head(HOPPER, 220), head(COLLINS, 220)
 # One takes the other's very place; then both are seen together.
@@ -102,3 +104,77 @@ def test_a_truncated_video_gives_what_it_has_and_says_so(recognizer, film, monke
 def test_a_playlist_opens_no_other_file(cli, film, text):
     Path("list.mp4").write_text(text.format(shutil.copy(film, "film.mp4")))
     assert cli("scan", "g.db", "list.mp4").refused("list.mp4", "not a readable")
+
+
+def counted(seconds, start=0):
+    """Plain frames whose brightness tells their time."""
+    return ((n / 25, np.full((64, 96, 3), 2 * (n + start) % 250, np.uint8)) for n in range(25 * seconds))
+
+
+@pytest.mark.parametrize(("name", "codec"), [("a.mts", "libx264"), ("a.vob", "mpeg2video"), ("a.mp4", "libx264")])
+def test_the_picture_of_a_moment_is_the_frame_that_was_sampled_then(tmp_path, name, codec):
+    path = write_film(
+        tmp_path / name,
+        counted(4),
+        codec=codec,
+        coding={"g": "40", "sc_threshold": "1000000000" if "2v" in codec else "0"},
+    )
+    with video.open_video(path) as opened:
+        shown = {sample.time: sample.photo.fitted(8).mean() for sample in opened.samples()}
+    assert len(shown) > 12
+    assert {time: picture_at(path, None, time).fitted(8).mean() for time in shown} == pytest.approx(shown, abs=1)
+
+
+def test_parts_that_are_joined_end_to_end_are_one_film(tmp_path):
+    late = ((time + 50_000, frame) for time, frame in counted(2))
+    parts = write_film(tmp_path / "1.mts", late), write_film(tmp_path / "2.mts", counted(2, start=50))
+    (joined := tmp_path / "joined.mts").write_bytes(b"".join(part.read_bytes() for part in parts))
+    with video.open_video(joined) as opened:
+        times = [sample.time for sample in opened.samples()]
+        assert (times[-1], opened.notes) == (pytest.approx(3.9, abs=0.2), [])
+    assert picture_at(joined, None, 3).fitted(8).mean() == pytest.approx(150, abs=5)
+
+
+@pytest.mark.parametrize("degrees", [0, 90, 180, 270])
+@pytest.mark.parametrize("mirrored", [False, True])
+def test_a_display_matrix_turns_and_then_mirrors(tmp_path, degrees, mirrored):
+    picture = np.zeros((64, 96, 3), np.uint8)
+    picture[:32, :32] = 255
+    with av.open(str(path := tmp_path / "a.mp4"), "w") as container:
+        stream = container.add_stream("libx264", 25, width=96, height=64)
+        stream.set_display_rotation(degrees, hflip=mirrored)
+        container.mux([*stream.encode(av.VideoFrame.from_ndarray(picture, "rgb24")), *stream.encode()])
+    expected = np.rot90(picture, degrees // 90)[:, :: -1 if mirrored else 1]
+    assert np.abs(picture_at(path, None, 0).fitted(96).astype(int) - expected).mean() < 3
+
+
+def test_an_interlaced_face_in_motion_is_not_combed(recognizer, tmp_path):
+    def woven(time):
+        first, second = (next(acted([(GRACE, 0, 1, 60 + step)], 1))[1] for step in (0, 24))
+        return time, np.where(np.arange(len(first))[:, None, None] % 2, second, first)
+
+    path = write_film(tmp_path / "a.mts", map(woven, np.arange(10) / 25), quality=12, coding={"flags": "+ilme+ildct"})
+    combed = recognizer.verify(woven(0)[1], GRACE).score
+    assert recognizer.verify(path, GRACE).score > max(0.8, combed + 0.15)
+
+
+@pytest.mark.parametrize("space", ["ycgco", "bt2020c"])
+def test_a_rare_colour_space_is_read(recognizer, tmp_path, space):
+    path = write_film(
+        tmp_path / "a.mkv", acted([(GRACE, 0, 1, 60)], 0.4), coding={"x264-params": f"colormatrix={space}"}
+    )
+    assert recognizer.verify(path, GRACE).score > 0.7
+
+
+def test_sound_that_outlasts_the_picture_is_no_damage(tmp_path):
+    with av.open(str(path := tmp_path / "a.mkv"), "w") as container:
+        film, sound = container.add_stream("libx264", 25, width=96, height=64), container.add_stream("pcm_s16le", 8000)
+        for _, picture in counted(1):
+            container.mux(film.encode(av.VideoFrame.from_ndarray(picture, "rgb24")))
+        container.mux(film.encode())
+        for tenth in range(50):
+            silence = av.AudioFrame.from_ndarray(np.zeros((1, 1600), np.int16), "s16", "stereo")
+            silence.sample_rate, silence.pts = 8000, 800 * tenth
+            container.mux(sound.encode(silence))
+    with video.open_video(path) as opened:
+        assert (len([*opened.samples()]), opened.stated, opened.notes) == (4, pytest.approx(5, abs=0.1), [])

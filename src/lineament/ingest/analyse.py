@@ -11,7 +11,7 @@ import numpy as np
 from lineament.errors import PhotoError
 from lineament.ingest.erased_faces import found_in_photo, found_in_sequence, with_prints
 from lineament.ingest.records import Analysis, Copied, EarlierFace, Edited, Task
-from lineament.ingest.sources import read_sources
+from lineament.ingest.sources import date_of_sequence, read_sources
 from lineament.media.boxes import one_to_one, pair_boxes, scaled
 from lineament.media.metadata import read_metadata
 from lineament.media.photos import Photo
@@ -65,7 +65,7 @@ def _analyse(task: Task, engine: Engine, check: Callable[[], None]) -> Analysis:
 
 def _of_sequence(task: Task, sequence: FileSequence, engine: Engine) -> Analysis:
     """Analyse a document or a video. XMP has no regions for pages or tracks."""
-    date = read_metadata(path := whole_path(task)).date
+    date = date_of_sequence(path := whole_path(task))
     if isinstance(task.change, Copied):
         twin = task.change.twin
         return Analysis(

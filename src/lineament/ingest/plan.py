@@ -18,7 +18,7 @@ from lineament.storage.queries.erasure import erased_from, is_remembered
 from lineament.storage.queries.faces import faces_in
 from lineament.storage.records import PhotoRow
 
-READER = "2 "  # raised when more is read from metadata, so that the next scan reads it again
+READER = "3 "  # raised when more is read from metadata, so that the next scan reads it again
 AGAIN = f"{READER}bad"  # in place of the sidecars' stamps, so that the next scan looks at them again
 
 
@@ -88,4 +88,5 @@ def _has_more_pictures(photo: str) -> bool:
 
 
 def _is_current(row: PhotoRow) -> bool:
-    return (row.sidecars or "").startswith(READER)
+    """Whether all its pictures were read. Reader 3 differs from 2 only in dates."""
+    return (row.sidecars or "").startswith(("2 ", READER))

@@ -2,12 +2,13 @@
 
 import os
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 
 from lineament.errors import PhotoError
 from lineament.ingest.records import Source, Tag
 from lineament.media.boxes import pair_boxes, scaled
-from lineament.media.keywords import date_in, people_in
-from lineament.media.metadata import Metadata
+from lineament.media.keywords import date_in, first_date, people_in
+from lineament.media.metadata import Metadata, read_metadata
 from lineament.media.photos import Photo
 from lineament.media.prints import print_of, still_shows
 from lineament.media.regions import (
@@ -42,8 +43,19 @@ def read_sources(
         problems += [f"{file}: {problem}" for problem in packet.problems]
         tags, people = _tags(packet, Frame(metadata.orientation, *size), faces, picture), people_in(packet)
         doubt = _shared_with(path, packet, tags, picture) if number == BY_STEM and (tags or people) else None
-        sources.append(Source(number, file, tags, people, date_in(packet), doubt, packet.edition))
+        date = None if number == IN_PHOTO else date_in(packet, metadata.dates[1:])
+        sources.append(Source(number, file, tags, people, date, doubt, packet.edition))
     return sorted(sources, key=lambda source: source.number), sorted(problems)
+
+
+def date_of_sequence(path: str) -> str | None:
+    """A document's or a video's date: its sidecar's, or else its own."""
+    dates = [read_metadata(path).date]
+    for number, file in sorted(sidecars_of(path).items()):
+        with suppress(PhotoError):
+            if number != BY_STEM or not sharing_stem(path):
+                dates.append(date_in(packet := read_sidecar(file)) or first_date([packet.text("xmp:CreateDate")]))
+    return next(filter(None, reversed(dates)), None)
 
 
 def _tags(packet: Packet, stored: Frame, faces: Sequence[Box], picture: Callable[[], Photo]) -> list[Tag]:

@@ -1,9 +1,10 @@
 """The pages of a TIFF or a PDF, one at a time. Each may be asked for from any thread."""
 
 import math
+import re
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from typing import Any, Protocol
 
 from lineament.errors import PhotoError, reason
@@ -36,6 +37,12 @@ def open_document(source: File, kind: Kind) -> Iterator[Document]:
         yield _checked(document, source)
     finally:
         document.close()
+
+
+def pdf_date(source: File) -> str | None:
+    """The day on which a PDF says that it was made."""
+    with closing(_Pdf(source)) as document:
+        return document.created()
 
 
 def _checked(document: Document, source: File) -> Document:
@@ -83,6 +90,11 @@ class _Pdf:
         with _pdfium:
             self._document.close()
         self._file.close()
+
+    def created(self) -> str | None:
+        with _pdfium:
+            found = re.match(r"(?:D:)?(\d{4})(\d\d)?(\d\d)?", self._document.get_metadata_value("CreationDate"))
+        return "-".join(filter(None, found.groups())) if found else None
 
     def page(self, number: int) -> Photo | None:
         try:

@@ -1,7 +1,7 @@
 """What an XMP packet says of the whole photo: its people, the keywords that repeat them, its caption and its date."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from contextlib import suppress
 from xml.sax.saxutils import escape, unescape
 
@@ -49,8 +49,10 @@ def texts_in(packet: Packet) -> list[str]:
     return [text for _, _, text in _texts(packet)]
 
 
-def date_in(packet: Packet) -> str | None:
-    return first_date(map(packet.text, ("photoshop:DateCreated", "exif:DateTimeOriginal")))
+def date_in(packet: Packet, overruled: Container[str] = ()) -> str | None:
+    """A sidecar's date. Its copy of a capture date that the photo itself has `overruled` does not count."""
+    captured = first_date([packet.text("exif:DateTimeOriginal")])
+    return first_date([packet.text("photoshop:DateCreated")]) or (None if captured in overruled else captured)
 
 
 def first_date(texts: Iterable[object]) -> str | None:
