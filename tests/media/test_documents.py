@@ -158,3 +158,12 @@ def test_heic_is_read_by_either_decoder(tmp_path, absent):
     pillow_heif.from_pillow(Image.open(HOPPER)).save(tmp_path / "a.heic")
     prelude = f"import sys; sys.modules['{absent}'] = None"
     assert in_new_process("verify", tmp_path / "a.heic", HOPPER, prelude=prelude).returncode == 0
+
+
+def test_a_reduced_copy_before_a_tiffs_picture_is_no_page(recognizer, tmp_path):
+    portrait = head(HOPPER)
+    with tifffile.TiffWriter(tmp_path / "a.tif") as file:
+        file.write(np.asarray(portrait.reduce(2)), subfiletype=1, metadata=None)
+        file.write(np.asarray(portrait), subfiletype=0, metadata=None)
+    (face,) = recognizer.faces(tmp_path / "a.tif")
+    assert (face.page, face.box) == (None, pytest.approx(recognizer.faces(portrait)[0].box, abs=1))

@@ -9,12 +9,12 @@ from typing import Any, Protocol
 
 from lineament.errors import PhotoError, reason
 from lineament.media.kinds import File, Kind, media_library, name_of, open_file
-from lineament.media.photos import MAX_PIXELS, Photo, opened, page_of_tiff, reading
+from lineament.media.photos import MAX_PIXELS, Photo, is_full_picture, opened, page_of_tiff, reading
 
 MAX_PAGES = 10_000
 MAX_PAGE_PIXELS = 80_000_000  # a PDF's page is drawn no larger
 _LEAST_PICTURE, _LEAST_SHARE = 24, 0.002  # in pixels a side, and of its page
-_PAGES_CACHED = 8
+_PIXELS_CACHED, _A_PAGE = 8_000_000, 10_000  # a page with no picture counts as this many
 _pdfium = threading.Lock()  # it may be called by one thread at a time, whatever the document
 
 
@@ -63,8 +63,9 @@ class _Tiff:
             except Exception:  # it is reported when that page is read
                 self._frames.append(frame)
                 break
-            if not frame or not image.tag_v2.get(254, 0) & 5:  # the others are thumbnails and masks
+            if is_full_picture(image):
                 self._frames.append(frame)
+        self._frames = self._frames or [0]
         self.pages = len(self._frames)
 
     def page(self, number: int) -> Photo:
@@ -75,7 +76,7 @@ class _Tiff:
 class _Pdf:
     def __init__(self, source: File) -> None:
         self._library, self._name = media_library("pypdfium2", source, "a PDF"), name_of(source)
-        self._file, self._used, self.shrunk = open_file(source), 0, list[int]()
+        self._file, self._held, self.shrunk = open_file(source), 0, list[int]()
         try:
             with _pdfium:
                 self._document = self._library.PdfDocument(self._file)
@@ -105,10 +106,11 @@ class _Pdf:
         return None if pixels is None else Photo(pixels, name=self._name)
 
     def _draw(self, number: int) -> Any:
-        self._used += 1
-        if not self._used % _PAGES_CACHED:  # an open document keeps every picture that it has read
+        # An open document keeps every picture that it has read, and opening it again takes longer the longer it is.
+        self._held += _A_PAGE
+        if self._held > _PIXELS_CACHED:
             self._document.close()
-            self._document = self._library.PdfDocument(self._file)
+            self._document, self._held = self._library.PdfDocument(self._file), 0
         page = self._document[number - 1]
         try:
             width, height = page.get_size()
@@ -131,6 +133,7 @@ class _Pdf:
             (across, down), matrix, within = picture.get_px_size(), picture.get_matrix(), picture.container
             if across * down > MAX_PIXELS:
                 raise PhotoError(self._name, "a picture is over the limit of 200 megapixels")
+            self._held += across * down
             while within:
                 matrix, within = matrix.multiply(within.get_matrix()), within.container
             wide, high = math.hypot(matrix.a, matrix.b), math.hypot(matrix.c, matrix.d)

@@ -6,11 +6,11 @@ import math
 import os
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache, partial
 from importlib import import_module
 from importlib.util import find_spec
-from typing import IO
+from typing import IO, Any
 
 import cv2
 import numpy as np
@@ -40,6 +40,7 @@ _UPRIGHT = {
     7: Image.Transpose.TRANSVERSE,
     8: Image.Transpose.ROTATE_90,
 }
+_MOST_PREVIEWS = 100  # before a TIFF's first full picture
 _SIDEWAYS = (5, 6, 7, 8)
 # Reading a JPEG's bit stream costs the same at any size, so a second decode is dear. This is enough for most faces.
 _FIRST_DECODE_SIDE = 1920
@@ -135,6 +136,7 @@ class Photo:
             raise PhotoError(self.name, f"is a {'PDF' if kind == 'pdf' else kind}, and a single picture is needed here")
         with open_file(self._source) as file:
             image = Image.open(file, formats=_FORMATS)
+            frame = _seek_full_picture(image) if image.format == "TIFF" else 0
             check_size(self.name, *(size := image.size))
             if image.format not in ("MPO", "TIFF") and getattr(image, "is_animated", False):
                 self.notes = ["only the first of its frames was read"]
@@ -143,7 +145,7 @@ class Photo:
             if image.format in ("JPEG", "MPO"):
                 self._adopt(_jpeg(image, file, reduction), size)
             else:
-                self._adopt(_with_all_bits(image, self._source, 0))
+                self._adopt(_with_all_bits(image, self._source, frame))
         self._reduction = round(self.width / self._image.width)
 
     def _adopt(self, image: Image.Image, full_size: tuple[int, int] | None = None, orientation: object = None) -> None:
@@ -154,6 +156,21 @@ class Photo:
         self.width, self.height = (height, width) if orientation in _SIDEWAYS else (width, height)
         image = _to_8_bits(image)
         self._image = self._view = image.transpose(_UPRIGHT[orientation]) if orientation in _UPRIGHT else image
+
+
+def is_full_picture(tiff: Any) -> bool:
+    """Whether a TIFF's present directory is neither a reduced copy nor a mask."""
+    return not tiff.tag_v2.get(ExifTags.Base.NewSubfileType, 0) & 5
+
+
+def _seek_full_picture(tiff: Image.Image) -> int:
+    with suppress(EOFError):
+        for frame in range(_MOST_PREVIEWS):
+            tiff.seek(frame)
+            if is_full_picture(tiff):
+                return frame
+    tiff.seek(0)
+    return 0
 
 
 def page_of_tiff(source: File, image: Image.Image, frame: int) -> Photo:
