@@ -3,7 +3,7 @@
 from lineament.calibration.thresholds import GREATEST_RATE, LEAST_RATE
 from lineament.drawing.demo_scene import demo_photos
 from lineament.faces.choose import parse_choice
-from lineament.media.enrolment_tables import read_enrolments, read_rows
+from lineament.media.enrolment_tables import TableEntry, read_enrolments, read_rows
 from lineament.media.folders import Listing, is_within, list_people, list_photos
 from lineament.media.kinds import is_other_media
 from lineament.media.names import (
@@ -21,6 +21,7 @@ __all__ = [
     "MAX_DESCRIPTION_LENGTH",
     "MAX_NAME_LENGTH",
     "Listing",
+    "TableEntry",
     "check_description",
     "demo_photos",
     "fold",

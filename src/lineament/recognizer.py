@@ -14,8 +14,8 @@ from lineament.faces.choose import FaceChoice, OneFace, check_choice
 from lineament.jobs.job import Job
 from lineament.matching import explanation, fusion
 from lineament.matching.verifying import compare_faces, verify_faces
+from lineament.media.files import name_of
 from lineament.media.folders import list_photos
-from lineament.media.photos import name_of
 from lineament.models.cards import SFACE
 from lineament.models.registry import encoder_card, require_faces_alone
 from lineament.models.runtime import Precision

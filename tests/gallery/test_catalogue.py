@@ -1,7 +1,9 @@
 import datetime
 import shutil
+import sqlite3
 import unicodedata
 import zipfile
+from contextlib import closing
 from pathlib import Path
 
 import openpyxl
@@ -222,3 +224,11 @@ def test_a_group_shows_its_nearest_named_person_and_its_faces_that_share_a_photo
     assert sorted(
         line["face_id"] for line in cli("group", "--gallery", "archive.db", "--json").lines if line.get("clash")
     ) == sorted(twins)
+
+
+def test_a_headings_years_are_kept_until_its_person_is_forgotten(archive, tmp_path):
+    archive.catalogue(write('photo,people\nphotos/navy/a1.jpg,"Hopper, Grace, 1906-1992."\n'))
+    with closing(sqlite3.connect(tmp_path / "archive.db")) as connection:
+        assert connection.execute("SELECT name, years FROM listed").fetchall() == [("Grace Hopper", "1906-1992")]
+    archive.forget("Grace Hopper")
+    assert b"1906-1992" not in (tmp_path / "archive.db").read_bytes()

@@ -9,9 +9,9 @@ import numpy as np
 import pypdfium2
 import pytest
 import tifffile
-from made_media import locked_pdf, write_dng
+from made_media import locked_pdf, pdf_with, write_dng
 from PIL import Image
-from scenes import COLLINS, HOPPER, couple, encoded, head, in_new_process, page, retaken, saved
+from scenes import COLLINS, HOPPER, STRANGER, couple, encoded, head, in_new_process, page, retaken, saved
 
 from lineament import AmbiguousFaceError, Gallery, PartlyReadWarning, PhotoError
 from lineament.media import documents
@@ -167,3 +167,37 @@ def test_a_reduced_copy_before_a_tiffs_picture_is_no_page(recognizer, tmp_path):
         file.write(np.asarray(portrait), subfiletype=0, metadata=None)
     (face,) = recognizer.faces(tmp_path / "a.tif")
     assert (face.page, face.box) == (None, pytest.approx(recognizer.faces(portrait)[0].box, abs=1))
+
+
+@pytest.mark.parametrize("place", ["stamp", "field", "pattern"])
+def test_a_photo_that_is_not_among_a_pdfs_objects_is_found(recognizer, place):
+    assert recognizer.verify(pdf_with(head(HOPPER), place), HOPPER).score > 0.8
+
+
+def test_a_page_of_text_and_drawings_is_not_searched():
+    with documents.open_document(pdf_with(head(HOPPER), "unused"), "pdf") as document:
+        assert document.page(1) is None
+
+
+@pytest.mark.parametrize("name", ["book.tif", "book.pdf"])
+def test_a_table_enrols_from_the_pages_that_it_gives_and_reads_each_once(cli, monkeypatch, name):
+    book(name, [page((300, 200)), head(HOPPER), head(STRANGER), head(COLLINS)])
+    rows = [("Grace", 2), ("Eileen", 4), ("Eileen", 4), ("Nobody", 9), ("Nobody", "ii")]
+    Path("t.csv").write_text("photo,person,Page\n" + "".join(f"{name},{who},{number}\n" for who, number in rows))
+    kind, read = getattr(documents, "_Pdf" if name == "book.pdf" else "_Tiff"), []
+    monkeypatch.setattr(kind, "page", lambda self, number, page=kind.page: read.append(number) or page(self, number))
+    ran = cli("enroll", "g.db", "--csv", "t.csv")
+    assert ("no page 9" in ran.err, "line 6" in ran.err, sorted(read)) == (True, True, [1, 2, 4])
+    with Gallery("g.db") as gallery:
+        assert [gallery.identify(photo)[0].person for photo in (HOPPER, COLLINS)] == ["Grace", "Eileen"]
+        gallery.scan(name)
+        assert {face.page: face.person for face in gallery.sightings()} == {2: "Grace", 3: None, 4: "Eileen"}
+
+
+def test_a_tiff_in_which_an_earlier_release_found_nobody_is_searched_once_more(gallery, tmp_path, monkeypatch):
+    path = saved(head(COLLINS), tmp_path / "scan.tif")
+    with monkeypatch.context() as earlier:
+        earlier.setattr("lineament.ingest.plan.READER", "2 ")
+        earlier.setattr("lineament.media.tiffs.Tiff.picture", lambda *_: page((250, 250)))
+        assert [one.faces for one in gallery.scan(path)] == [0]
+    assert [(one.status, one.faces) for _ in "12" for one in gallery.scan(path)] == [("changed", 1), ("unchanged", 1)]

@@ -5,6 +5,8 @@ import subprocess
 import time
 from pathlib import Path
 
+import imagecodecs
+import numpy as np
 import pytest
 from made_media import acted, write_film
 from scenes import HOPPER, head, saved
@@ -80,3 +82,23 @@ def test_a_pdf_is_dated(tmp_path, recognizer):
 def test_a_caption_keeps_its_accents(photo, charset, group, tag):
     exiftool("-charset", f"{group}={charset}", f"-{group}:{tag}=Zoë à l\u2019école", photo)
     assert read_metadata(photo).captions["dc:description"] == ["Zoë à l\u2019école"]
+
+
+@pytest.mark.parametrize(("name", "count"), [("a.jpg", 180), ("a.jp2", 2), ("a.gif", 2), ("a.jxl", 2)])
+def test_regions_are_found_wherever_exiftool_puts_them(tmp_path, name, count):
+    path, names = tmp_path / name, [f"Person {number}" for number in range(count)]
+    if name == "a.jxl":
+        path.write_bytes(imagecodecs.jpegxl_encode(np.asarray(head(HOPPER)), usecontainer=True))
+    else:
+        saved(head(HOPPER), path)
+    regions = ",".join(f"{{Name={one},Type=Face,Area={{X=0.5,Y=0.5,W=0.2,H=0.2,Unit=normalized}}}}" for one in names)
+    exiftool("-overwrite_original", f"-RegionInfo={{RegionList=[{regions}]}}", "-XMP:DateCreated=1923", path)
+    assert (b"xmp/extension" in path.read_bytes()) == (count > 2)
+    found = read_metadata(str(path))
+    assert ([region.name for region in found.packet(name).regions], found.date) == (names, "1923")
+
+
+def test_a_jpeg_xl_is_dated_by_its_exif(tmp_path):
+    (path := tmp_path / "a.jxl").write_bytes(imagecodecs.jpegxl_encode(np.asarray(head(HOPPER)), usecontainer=True))
+    exiftool("-overwrite_original", SCANNED, path)
+    assert read_metadata(str(path)).date == "2015-06-07"

@@ -239,7 +239,7 @@ def test_format_4_is_read_untouched_and_its_merges_regain_their_ids(kind, reques
         gallery.enroll("Grace", HOPPER, external_id="u1")
         gallery.enroll("Admiral", retaken(HOPPER), external_id="u2", data={"a": 1})
         gallery.correct.merge_people("Grace", "Admiral")
-    older = "DROP TABLE merged; DROP TABLE forgotten; ALTER TABLE erased DROP inset;"
+    older = "DROP TABLE merged; DROP TABLE forgotten; ALTER TABLE erased DROP inset; ALTER TABLE listed DROP years;"
     if kind == "file":
         with closing(sqlite3.connect(path)) as connection:
             connection.executescript(f"{older} PRAGMA user_version = 4")

@@ -25,7 +25,7 @@ def enroll(
     photos: Annotated[list[str] | None, typer.Argument(metavar="[PHOTO...]", help="Their photos, or folders.")] = None,
     folder: Annotated[str | None, typer.Option(metavar="DIR", help="A folder with a subfolder a person.")] = None,
     table: Annotated[
-        str | None, typer.Option("--csv", metavar="FILE", help="A table: photo, person, optional description.")
+        str | None, typer.Option("--csv", metavar="FILE", help="A table: photo, person, optional description and page.")
     ] = None,
     new: Annotated[bool, typer.Option("--new", help="Start a new person, though the name is taken.")] = False,
     no_crops: options.NoCrops = False,
@@ -49,7 +49,7 @@ def enroll(
 
 def _entries(
     name: str | None, photos: list[str] | None, folder: str | None, table: str | None
-) -> Sequence[tuple[str, str, str | None, tuple[float, float, float, float] | None]]:
+) -> Sequence["lineament.inputs.TableEntry"]:
     if name is not None and photos and folder is None and table is None:
         lineament.inputs.parse_key(name)
         return [(name, photo, None, None) for photo in find_photos(photos)]

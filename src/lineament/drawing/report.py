@@ -10,7 +10,8 @@ from lineament.drawing import html
 from lineament.drawing.boxes import GREEN, draw_boxes
 from lineament.drawing.explanation import draw_regions, headline
 from lineament.matching import wording
-from lineament.media.photos import PhotoSource, file_sha256, in_memory, name_of
+from lineament.media.files import file_sha256, name_of
+from lineament.media.photos import PhotoSource, in_memory
 from lineament.media.pictures import picture_of
 from lineament.media.subtitles import moment_of
 from lineament.results import Face, Verification

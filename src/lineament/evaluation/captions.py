@@ -17,7 +17,8 @@ from lineament.evaluation.outcome import Figure
 from lineament.evaluation.resampling import Resampled, resampled_eer
 from lineament.faces.choose import OneFace
 from lineament.jobs.parallel import map_photos
-from lineament.media.photos import Photo, file_sha256
+from lineament.media.files import file_sha256
+from lineament.media.photos import Photo
 from lineament.models.fuser import CaptionEncoder, Heard
 from lineament.pipeline.embedding import Pipeline
 

@@ -17,7 +17,8 @@ from lineament.faces.align import mirrored
 from lineament.faces.choose import OneFace
 from lineament.faces.detection import Detection
 from lineament.jobs.parallel import in_batches, map_photos
-from lineament.media.photos import Photo, file_sha256
+from lineament.media.files import file_sha256
+from lineament.media.photos import Photo
 from lineament.models.cards import YUNET
 from lineament.pipeline.crops import Crop
 from lineament.pipeline.embedding import Pipeline

@@ -6,7 +6,6 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import chain
 from typing import BinaryIO
 
 from lineament.calibration.decisions import Judge
@@ -15,8 +14,8 @@ from lineament.gallery.suggesting import Suggested, suggest
 from lineament.jobs.job import Job
 from lineament.media.boxes import pair_boxes
 from lineament.media.catalogues import CatalogueLayout, CatalogueRow, read_catalogue
+from lineament.media.files import name_of
 from lineament.media.folders import is_within
-from lineament.media.kinds import name_of
 from lineament.media.names import same_spelling, tidy
 from lineament.media.tables import photo_path, with_raw_bytes
 from lineament.results import Catalogued, Unplaced
@@ -110,9 +109,9 @@ def _entry(connection: Connection, photo: int, rows: list[CatalogueRow]) -> Entr
     face_ids = {id(boxed[one]): held[other].id for one, other in pairs.items()}
     naming = [row for row in rows if row.names]
     ordered = all(row.ordered for row in naming) and (len(naming) == 1 or all(len(row.names) == 1 for row in naming))
-    names = chain.from_iterable([Listed(name, face_ids.get(id(row))) for name in row.names] for row in naming)
+    names = [Listed(name, face_ids.get(id(row)), years=row.years.get(name)) for row in naming for name in row.names]
     date = next((row.date for row in rows if row.date), None)
-    return Entry(photo, list(names), (naming or rows)[0].place, ordered, date)
+    return Entry(photo, names, (naming or rows)[0].place, ordered, date)
 
 
 def _forgotten_in(connection: Connection, entry: Entry) -> set[str]:

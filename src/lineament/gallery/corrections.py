@@ -9,6 +9,7 @@ from dataclasses import replace
 from lineament.errors import Code, GalleryError, PhotoError
 from lineament.gallery.lookup import Lookup
 from lineament.media.boxes import pair_boxes
+from lineament.media.files import file_sha256
 from lineament.media.names import (
     MAX_DATA_LENGTH,
     MAX_DESCRIPTION_LENGTH,
@@ -17,7 +18,6 @@ from lineament.media.names import (
     parse_key,
     parse_name,
 )
-from lineament.media.photos import file_sha256
 from lineament.media.pictures import picture_at, sequence_kind
 from lineament.pipeline.engine import Engine, checked_box
 from lineament.results import Box, Correction, Person, Sighting

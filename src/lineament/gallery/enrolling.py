@@ -3,8 +3,10 @@
 import hashlib
 import math
 import os
+import threading
 import warnings
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -14,11 +16,12 @@ from lineament.gallery.lookup import Lookup
 from lineament.matching import wording
 from lineament.matching.verifying import verify_profiles
 from lineament.media.boxes import overlaps, pair_boxes
+from lineament.media.files import file_sha256, name_of
 from lineament.media.metadata import read_metadata
 from lineament.media.names import PersonKey, check_description, parse_key
-from lineament.media.photos import Photo, file_sha256, in_memory, name_of
+from lineament.media.photos import Photo, in_memory
 from lineament.pipeline.engine import Engine, FaceSource, checked_box
-from lineament.pipeline.sequences import choose_among
+from lineament.pipeline.sequences import FileSequence, choose_among
 from lineament.results import Box, Enrolment, Face
 from lineament.storage.database import Connection
 from lineament.storage.history.tracking import TRACKED, Step
@@ -29,6 +32,7 @@ from lineament.storage.queries.photos import enrolled_photo
 from lineament.storage.records import FaceRow
 
 _SAME_BOX = 0.7  # an overlap
+_FILES_KEPT = 16
 _FMR = 1e-4  # as `verify` has by default
 
 
@@ -38,6 +42,7 @@ class Entry:
     photo: FaceSource
     description: str | None = None
     box: Box | None = None
+    page: int | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +57,25 @@ class Reading:
     size: tuple[int, int]
     row: FaceRow
     date: str | None
+
+
+class _Sequences:
+    """Searches documents and videos for a table's rows. Rows of one page, or of one video, share the work."""
+
+    def __init__(self) -> None:
+        self._lock, self._sizes = threading.Lock(), dict[str, tuple[int, int]]()
+        self._kept = dict[tuple[str, int | None], tuple[FileSequence, list[Face]]]()
+
+    def search(self, sequence: FileSequence, page: int | None) -> tuple[FileSequence, list[Face]]:
+        sequence.page = None if sequence.kind == "video" else page
+        if isinstance(sequence.source, bytes):
+            return sequence, list(sequence)
+        with self._lock:
+            if (key := (path := os.fsdecode(sequence.source), sequence.page)) not in self._kept:
+                sequence.size = self._sizes.get(path, sequence.size)
+                self._kept = dict(list(self._kept.items())[-_FILES_KEPT:]) | {key: (sequence, list(sequence))}
+                self._sizes[path] = sequence.size
+            return self._kept[key]
 
 
 @dataclass
@@ -72,6 +96,8 @@ class Enroller:
             raise GalleryError(f"the least quality must be from 0 to 1, not {self.min_quality}")
         self._step = Step("enroll")
         self._started: dict[PersonKey, tuple[int, str]] = {}  # with `new`, whom each name means in this run
+        self._sequences = _Sequences()
+        self._sha256, self._metadata = lru_cache(_FILES_KEPT)(file_sha256), lru_cache(_FILES_KEPT)(read_metadata)
 
     def read(self, entry: Entry) -> Reading:
         if isinstance(entry.photo, Face):  # its photo is known only by this part of it
@@ -79,15 +105,19 @@ class Enroller:
             sha256 = hashlib.sha256(face.crop.tobytes() + face.embedding.tobytes()).digest()
             size = max(math.ceil(face.box[2]), 1), max(math.ceil(face.box[3]), 1)
         elif not self.aligned and (sequence := self.engine.sequence(file := in_memory(entry.photo))):
-            faces = choose_among(list(sequence), "all" if entry.box else self.face, name_of(file))
+            sequence, faces = self._sequences.search(sequence, entry.page)
+            faces = choose_among(faces, "all" if entry.box else self.face, name_of(file))
             if entry.box and not (faces := [one for one in faces if math.dist(one.box, entry.box) < 2][:1]):
                 raise PhotoError(name_of(file), "none of its faces has that box")
             path = None if isinstance(sequence.source, bytes) else os.fsencode(os.path.abspath(sequence.source))
-            (face,), sha256, size = faces, file_sha256(sequence.source), sequence.size
+            sha256 = self._sha256(os.fsdecode(path)) if path else file_sha256(sequence.source)
+            (face,), size = faces, sequence.size
             for note in sequence.notes:
                 warnings.warn(f"{name_of(file)}: {note}", PartlyReadWarning, stacklevel=1)
         else:
             photo = self.engine.open(entry.photo if self.aligned else file)
+            if entry.page not in (None, 1):
+                raise PhotoError(photo.name, f"there is no page {entry.page}; it is one picture")
             (face,) = (
                 self.engine.faces_in_picture(photo, self.face, self.aligned)
                 if entry.box is None
@@ -101,7 +131,7 @@ class Enroller:
             cause = f"the face's quality is {face.quality:.2f}{why}, below {self.min_quality:g}"
             raise PhotoError(name, cause, code="poor_face", quality=face.quality, reasons=face.reasons)
         row = FaceRow.of(face, self.engine.card, crop=self.crops)
-        date = read_metadata(os.fsdecode(path)).date if path else None
+        date = self._metadata(os.fsdecode(path)).date if path else None
         return Reading(entry.person, entry.description, name, path, sha256, size, row, date)
 
     def _at(self, photo: Photo, box: Box) -> list[Face]:

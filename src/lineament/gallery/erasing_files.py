@@ -10,11 +10,11 @@ from lineament.errors import LineamentError, PhotoError
 from lineament.ingest.cleaning import clean_new_sidecar, clean_sidecar
 from lineament.ingest.erased_faces import with_prints
 from lineament.jobs.job import Job
+from lineament.media.files import file_sha256
 from lineament.media.folders import is_within, sidecars_under
 from lineament.media.keywords import holds, mentions
 from lineament.media.metadata import Metadata, read_metadata
 from lineament.media.output_files import sweep_drafts, sweep_stray_drafts
-from lineament.media.photos import file_sha256
 from lineament.media.regions import BY_NAME, BY_STEM, file_holds, read_sidecar, save_sidecar, sidecars_of
 from lineament.results import Remnant, RemnantKind
 from lineament.storage.database import Connection, Database

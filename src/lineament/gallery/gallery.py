@@ -35,10 +35,10 @@ from lineament.jobs.job import Job
 from lineament.jobs.parallel import in_batches, map_photos
 from lineament.matching.verifying import verify_profiles
 from lineament.media.catalogues import CatalogueLayout
+from lineament.media.files import name_of
 from lineament.media.folders import Listing, list_photos
 from lineament.media.names import PersonKey, check_description, check_external_id, data_as_json, parse_key
 from lineament.media.output_files import save_picture
-from lineament.media.photos import name_of
 from lineament.models.registry import require_faces_alone
 from lineament.pipeline.engine import FaceSource, Side, as_list
 from lineament.recognizer import Recognizer
@@ -171,6 +171,7 @@ class Gallery:
             tuple[PersonKey, FaceSource]
             | tuple[PersonKey, FaceSource, str | None]
             | tuple[PersonKey, FaceSource, str | None, Box | None]
+            | tuple[PersonKey, FaceSource, str | None, Box | None, int | None]
         ],
         *,
         new: bool = False,
@@ -181,7 +182,7 @@ class Gallery:
     ) -> Iterator[Enrolment | PhotoError]:
         """Enrol (person, photo) entries as one step, and yield each outcome once it is saved.
 
-        An entry may go on with a description, and then with the face's box.
+        An entry may go on with a description, then with the face's box, and then with its page in a document.
         """
         enroller = Enroller(self._lookup, self.recognizer.engine, face, aligned, crops, min_quality, new)
         readings = map_photos(enroller.read, (Entry(*entry) for entry in entries), self.recognizer.workers)

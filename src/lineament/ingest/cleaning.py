@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 
 from lineament.errors import LineamentError, PhotoError
 from lineament.media.boxes import pair_boxes
+from lineament.media.files import file_sha256
 from lineament.media.keywords import keywords_in, replace_name, strike_out, texts_in
 from lineament.media.metadata import Metadata, read_metadata
-from lineament.media.photos import Photo, file_sha256
+from lineament.media.photos import Photo
 from lineament.media.regions import (
     Frame,
     digest_of,

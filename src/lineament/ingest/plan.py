@@ -5,9 +5,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from lineament.ingest.records import Copied, EarlierFace, Edited, Moved, MovedAfterErasure, New, Postponed, Task
+from lineament.media.files import file_sha256, stamp_of
 from lineament.media.folders import Roots
 from lineament.media.kinds import kind_of
-from lineament.media.photos import file_sha256, stamp_of
 from lineament.media.pictures import sequence_kind
 from lineament.media.regions import sidecars_of
 from lineament.results import Scanned
@@ -44,10 +44,7 @@ class Planner:
         sha256 = file_sha256(photo)
         with self._database.reading() as connection:
             same, erased = photos.with_content(connection, sha256), erased_from(connection, sha256, path)
-            # An earlier release read a TIFF's first page, and a raw file's thumbnail. They are scanned as if edited.
-            outdated = frozenset(
-                row.id for row in same if row.stamp and not _is_current(row) and _has_more_pictures(photo)
-            )
+            outdated = frozenset(row.id for row in same if row.stamp and _was_misread(connection, row, photo))
             same = [row for row in same if row.id not in outdated]
             task = Task(photo, path, self._roots.folder_of(path), sha256, stamp, sidecars, erased, self._crops, New())
             if erased.nobody_left and not same and not erased.lacks_prints:
@@ -83,10 +80,10 @@ def _stamps(photo: str) -> tuple[bytes, str, str]:
     return os.fsencode(os.path.abspath(photo)), stamp_of(photo), READER + " ".join(sidecars)
 
 
-def _has_more_pictures(photo: str) -> bool:
-    return kind_of(photo) == "raw" or bool(sequence_kind(photo))
-
-
-def _is_current(row: PhotoRow) -> bool:
-    """Whether all its pictures were read. Reader 3 differs from 2 only in dates."""
-    return (row.sidecars or "").startswith(("2 ", READER))
+def _was_misread(connection: Connection, row: PhotoRow, photo: str) -> bool:
+    """Whether an earlier release may have missed faces that are now found, so that the file is scanned as if edited."""
+    if (reader := (row.sidecars or "")[:2]) == READER or (kind := kind_of(photo)) == "still":
+        return False
+    # The first reader took a TIFF's first page, and a raw file's thumbnail. The second found nobody in a scrambled
+    # TIFF, a PDF's stamp or sideways film.
+    return (reader != "2 " and (kind == "raw" or bool(sequence_kind(photo)))) or not faces_in(connection, row.id)

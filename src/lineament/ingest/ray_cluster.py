@@ -22,7 +22,7 @@ from lineament.errors import LineamentError, PhotoError, reason, require_extra
 from lineament.ingest.analyse import analyse, whole_path
 from lineament.ingest.records import Analysis, Task
 from lineament.jobs.parallel import usable_cores
-from lineament.media.photos import file_sha256
+from lineament.media.files import file_sha256
 from lineament.recognizer import shared_recognizer
 
 LOCAL = "local"

@@ -45,6 +45,7 @@ class CatalogueRow:
     place: str
     photo: str  # as written
     names: list[str | None] = field(default_factory=list)  # None for someone who is not named
+    years: dict[str | None, str] = field(default_factory=dict)  # of their lives, by name, where a heading gives them
     ordered: bool = False
     box: Box | None = None  # of its one name, as in the table that `faces` writes
     date: str | None = None
@@ -96,6 +97,7 @@ def read_catalogue(
     namesakes = _namesakes(each for _, named in read for each in named)
     for one, named in read:
         one.names = [f"{name} ({years})" if years and name in namesakes else name for name, years in named]
+        one.years = {name: years for name, (_, years) in zip(one.names, named, strict=True) if years}
     return [one for one, _ in read]
 
 

@@ -7,14 +7,20 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import Any, Protocol
 
+import numpy as np
+
 from lineament.errors import PhotoError, reason
-from lineament.media.kinds import File, Kind, media_library, name_of, open_file
-from lineament.media.photos import MAX_PIXELS, Photo, is_full_picture, opened, page_of_tiff, reading
+from lineament.media.files import MAX_PIXELS, File, media_library, name_of, open_file, reading
+from lineament.media.kinds import Kind
+from lineament.media.photos import Photo
+from lineament.media.stills import opened
 
 MAX_PAGES = 10_000
 MAX_PAGE_PIXELS = 80_000_000  # a PDF's page is drawn no larger
 _LEAST_PICTURE, _LEAST_SHARE = 24, 0.002  # in pixels a side, and of its page
 _PIXELS_CACHED, _A_PAGE = 8_000_000, 10_000  # a page with no picture counts as this many
+_PATTERN_SCALE = 200 / 72  # pixels to a point
+_GLANCE_SIDE, _FLAT_TONES = 400, 40  # text and drawings, if they are not smoothed, have fewer greys than any photo
 _pdfium = threading.Lock()  # it may be called by one thread at a time, whatever the document
 
 
@@ -63,14 +69,15 @@ class _Tiff:
             except Exception:  # it is reported when that page is read
                 self._frames.append(frame)
                 break
-            if is_full_picture(image):
+            if image.is_full_picture:
                 self._frames.append(frame)
         self._frames = self._frames or [0]
         self.pages = len(self._frames)
 
     def page(self, number: int) -> Photo:
         with self._lock, reading(name_of(self._source)):
-            return page_of_tiff(self._source, self._image, self._frames[number - 1])
+            self._image.seek(self._frames[number - 1])
+            return Photo(self._image.picture(self._source).copy(), name=name_of(self._source))
 
 
 class _Pdf:
@@ -114,7 +121,10 @@ class _Pdf:
         page = self._document[number - 1]
         try:
             width, height = page.get_size()
-            if not (scale := self._finest(page, width * height)):
+            if not (scale := self._finest(page, width * height)) and self._flattened(page):
+                page.close()
+                scale = self._finest(page := self._document[number - 1], width * height)
+            if not (scale := scale or self._has_pattern(page) * _PATTERN_SCALE):
                 return None
             most = min(math.sqrt(MAX_PAGE_PIXELS / (width * height)), 65_000 / max(width, height))
             self.shrunk += [number] * (scale > most)
@@ -125,6 +135,20 @@ class _Pdf:
             return pixels
         finally:
             page.close()
+
+    def _flattened(self, page: Any) -> bool:
+        """Make a page's stamps, notes and fields part of its content, in memory. It must then be loaded again."""
+        raw = self._library.raw
+        return bool(raw.FPDFPage_GetAnnotCount(page) and raw.FPDFPage_Flatten(page, 0) == raw.FLATTEN_SUCCESS)
+
+    def _has_pattern(self, page: Any) -> bool:
+        """Whether a shape is filled with a picture, which PDFium draws but does not list."""
+        if not any(page.get_objects([self._library.raw.FPDF_PAGEOBJ_PATH])):
+            return False
+        self._held += _PIXELS_CACHED // 100
+        plain = {"no_smoothtext": True, "no_smoothpath": True, "may_draw_forms": False}
+        with closing(page.render(_GLANCE_SIDE / max(page.get_size()), grayscale=True, **plain)) as bitmap:
+            return bool(np.count_nonzero(np.bincount(bitmap.to_numpy().ravel())) > _FLAT_TONES)
 
     def _finest(self, page: Any, area: float) -> float:
         """The pixels to a point of a page's finest picture. A speck, such as a logo, counts only if it is alone."""

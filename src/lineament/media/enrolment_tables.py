@@ -1,6 +1,7 @@
 """Read the tables that `enroll`, `identify` and `search` take."""
 
 import os
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -16,6 +17,9 @@ from lineament.media.names import (
 )
 from lineament.media.tables import photo_path, read_table
 from lineament.results import Box
+
+# A person, a photo, a description and a box; and a page, where the row gives one.
+TableEntry = tuple[str, str, str | None, Box | None] | tuple[str, str, str | None, Box | None, int]
 
 
 def read_rows(
@@ -41,20 +45,20 @@ def read_rows(
     return rows
 
 
-def read_enrolments(
-    table: str | os.PathLike[str], *, job: Job | None = None
-) -> list[tuple[str, str, str | None, Box | None]]:
+def read_enrolments(table: str | os.PathLike[str], *, job: Job | None = None) -> list[TableEntry]:
     """A CSV file's entries for `Gallery.enroll_each`. Rows that give a photo several names and no box are left out."""
-    rows = read_rows(table, ("photo", "person"), ("description", *CORNERS), job=job)
-    names, entries, refused = defaultdict[str, set[str]](set), [], []
-    for row in rows.values():
-        if not box_in(row):
-            names[os.path.normpath(row["photo"])] |= {
-                same_spelling(tidy(one)) for one in pieces_of(row["person"], None)
-            }
+    rows = read_rows(table, ("photo", "person"), ("description", "page", *CORNERS), job=job)
+    names, entries, refused = defaultdict[tuple[str, str], set[str]](set), list[TableEntry](), []
+    places = {line: (os.path.normpath(row["photo"]), row["page"].removesuffix(".0")) for line, row in rows.items()}
     for line, row in rows.items():
-        if box_in(row) or len(names[os.path.normpath(row["photo"])]) < 2:
-            entries.append((row["person"], row["photo"], row["description"] or None, box_in(row)))
+        if not box_in(row):
+            names[places[line]] |= {same_spelling(tidy(one)) for one in pieces_of(row["person"], None)}
+    for line, row in rows.items():
+        entry, page = (row["person"], row["photo"], row["description"] or None, box_in(row)), places[line][1]
+        if not re.fullmatch(r"\d{0,9}", page):
+            refused.append(LineamentError(f"{table}, line {line}: the page {page[:20]!r} is not a whole number"))
+        elif box_in(row) or len(names[places[line]]) < 2:
+            entries.append((*entry, int(page)) if page else entry)
         else:
             problem = (
                 f"{table}, line {line}: {row['photo']} has several names, and enroll cannot tell whose face is which"

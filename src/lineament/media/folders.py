@@ -8,11 +8,10 @@ from pathlib import Path
 
 from lineament.errors import LineamentError, PhotoError, reason
 from lineament.jobs.job import Job
-from lineament.media.kinds import RAWS, SEQUENCES, STILLS
-from lineament.media.photos import has_photo_header
+from lineament.media.files import without_media
+from lineament.media.kinds import named_as
+from lineament.media.tried import Tried
 
-EXTENSIONS = (*STILLS.split(), *RAWS.split())
-_SEQUENCES = tuple(SEQUENCES.split())
 # What NAS boxes and file managers leave beside photos. Names that start with a dot are passed over too.
 _CLUTTER = {"@eadir", "@__thumb", "@recycle", "#recycle", "$recycle.bin", "__macosx", "thumbs.db", "desktop.ini"}
 
@@ -23,7 +22,7 @@ class Listing:
 
     paths: list[str] = field(default_factory=list)  # that were looked at
     photos: list[str] = field(default_factory=list)
-    other_files: list[str] = field(default_factory=list)  # neither named nor built like a photo
+    other_files: list[str] = field(default_factory=list)  # that no decoder knows, and that are not named as photos
     passed_over: list[PhotoError] = field(default_factory=list)  # unreadable folders and misplaced photos
 
     def report(self, job: Job) -> None:
@@ -33,7 +32,7 @@ class Listing:
         if others := self.other_files:
             # One line for all: an archive may have a sidecar beside every photo.
             what = "1 file that is not a photo" if len(others) == 1 else f"{len(others):,} files that are not photos"
-            job.note(f"passed over {what}: {', '.join(others[:5])}{', ...' * (len(others) > 5)}")
+            job.note(f"passed over {what}: {', '.join(others[:5])}{', ...' * (len(others) > 5)}{without_media()}")
 
 
 class Roots:
@@ -63,7 +62,8 @@ def list_photos(paths: Iterable[str], *, stills: bool = False, within: Sequence[
     listing = Listing([match for path in paths for match in (_expanded(path) if within is None else [path])])
     for path in listing.paths:
         if os.path.isdir(path) or within is not None:
-            _search(path, listing, stills=stills, within=within)
+            with Tried(path) as tried:
+                _search(path, listing, tried, stills=stills, within=within)
         else:
             listing.photos.append(path)
     return listing
@@ -77,13 +77,15 @@ def list_people(folder: str) -> tuple[list[tuple[str, str]], Listing]:
         raise LineamentError(f"{folder}: {reason(error)}") from error
     labelled: list[tuple[str, str]] = []
     listing = Listing()
-    for path in entries:
-        if os.path.isdir(path):
-            before = len(listing.photos)
-            _search(path, listing)
-            labelled += [(os.path.basename(path), photo) for photo in listing.photos[before:]]
-        elif _is_photo(path):
-            listing.passed_over.append(PhotoError(path, "not in a person's subfolder"))
+    with Tried(folder) as tried:
+        for path in entries:
+            if os.path.isdir(path):
+                before = len(listing.photos)
+                _search(path, listing, tried)
+                labelled += [(os.path.basename(path), photo) for photo in listing.photos[before:]]
+            else:
+                _search(path, loose := Listing(), tried)
+                listing.passed_over += [PhotoError(photo, "not in a person's subfolder") for photo in loose.photos]
     if not labelled:
         raise LineamentError(f"{folder}: no photos in subfolders; expected a subfolder a person, such as Ada/1.jpg")
     return labelled, listing
@@ -128,7 +130,9 @@ def _expanded(path: str) -> list[str]:
     return (sorted(glob.glob(path.replace("[", "[[]"))) if is_pattern else []) or [path]
 
 
-def _search(root: str, listing: Listing, *, stills: bool = True, within: Sequence[str] | None = None) -> None:
+def _search(
+    root: str, listing: Listing, tried: Tried, *, stills: bool = True, within: Sequence[str] | None = None
+) -> None:
     visited = set()
     pending = [root]
     while pending:
@@ -136,8 +140,13 @@ def _search(root: str, listing: Listing, *, stills: bool = True, within: Sequenc
         if within is not None and not stays_within(path, within):
             listing.passed_over.append(PhotoError(path, "it or its sidecar is a link out of the allowed folders"))
         elif not os.path.isdir(path):
-            is_sequence = not stills and path.lower().endswith(_SEQUENCES)
-            (listing.photos if is_sequence or _is_photo(path) else listing.other_files).append(path)
+            try:
+                kind = None if path.lower().endswith(".xmp") else named_as(path) or tried.kind(path)
+            except PhotoError as error:
+                listing.passed_over.append(error)
+            else:
+                is_wanted = kind and not (stills and kind in ("pdf", "video"))
+                (listing.photos if is_wanted else listing.other_files).append(path)
         elif (real := os.path.realpath(path)) not in visited:  # links may form a loop
             visited.add(real)
             try:
@@ -149,7 +158,3 @@ def _search(root: str, listing: Listing, *, stills: bool = True, within: Sequenc
 def _visible_entries(folder: str) -> list[str]:
     names = sorted(os.listdir(folder))
     return [os.path.join(folder, name) for name in names if name[0] != "." and name.lower() not in _CLUTTER]
-
-
-def _is_photo(path: str) -> bool:
-    return path.lower().endswith(EXTENSIONS) or has_photo_header(path)

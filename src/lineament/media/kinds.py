@@ -1,115 +1,101 @@
-"""Tell what kind of file something is by its first bytes, and open it safely."""
+"""Tell what kind of file something is, by asking each decoder in turn."""
 
-import io
-import os
-import stat
+import re
 from contextlib import suppress
-from functools import partial
-from importlib import import_module
-from typing import Any, Literal
+from typing import IO, Literal
 
-import numpy as np
-from PIL import TiffImagePlugin
+from PIL import ExifTags, Image
 
-from lineament.errors import PhotoError, reason, require_extra
+from lineament.errors import PhotoError, reason
+from lineament.media.containers import open_container, picture_stream
+from lineament.media.files import File, name_of, open_file
+from lineament.media.rare_stills import JPEG_XL
+from lineament.media.raw import raw_size
+from lineament.media.stills import open_still, usual_format
+from lineament.media.tiffs import Tiff
 
-Kind = Literal["still", "tiff", "raw", "pdf", "video"]
-File = str | os.PathLike[str] | bytes
+Kind = Literal["still", "tiff", "raw", "rare", "pdf", "video"]
 
-STILLS = ".jpg .jpeg .png .webp .heic .heif .avif .tif .tiff .gif .bmp .jp2 .j2k .jpx .pgm .ppm .pbm .pnm"
-RAWS = ".dng .cr2 .cr3 .crw .nef .nrw .arw .sr2 .srf .raf .orf .rw2 .pef .srw .3fr .iiq .erf .kdc .dcr .mrw .mos"
-SEQUENCES = ".pdf .mp4 .m4v .mov .mkv .webm .avi .mpg .mpeg .vob .mts .m2ts .wmv .flv .ogv .3gp .mxf .dv"
-_STILL_BRANDS = (b"heic", b"heix", b"hevc", b"heim", b"heis", b"mif1", b"msf1", b"avif", b"avis", b"M4A ", b"M4B ")
-_RAW_MARKS = (b"FUJIFILMCCD-RAW", b"IIRO", b"IIRS", b"MMOR", b"IIU\0", b"\0MRM", b"II\x1a\0\0\0HEAPCCDR")
-# FFmpeg's names. None of these is a playlist, so none opens another file.
-_CONTAINERS = {
-    b"\x1a\x45\xdf\xa3": "matroska",
-    b"\0\0\1\xba": "mpeg",
-    b"\x30\x26\xb2\x75": "asf",
-    b"FLV\1": "flv",
-    b"OggS": "ogg",
-    b"\x06\x0e\x2b\x34": "mxf",
-    b"\x1f\x07\0\x3f": "dv",
-    b"\x1f\x07\0\xbf": "dv",
+# What a name promises. It counts only where no decoder knows the content, so that damage is reported as such.
+_NAMES: dict[Kind, str] = {
+    "still": ".jpg .jpeg .png .webp .heic .heif .avif .gif .bmp .jp2 .j2k .jpx .jxl .psd .psb .pgm .ppm .pbm .pnm",
+    "tiff": ".tif .tiff",
+    "raw": ".dng .cr2 .cr3 .crw .nef .nrw .arw .sr2 .srf .raf .orf .rw2 .pef .srw .3fr .iiq .erf .kdc .dcr .mrw .mos",
+    "pdf": ".pdf",
+    "video": ".mp4 .m4v .mov .mkv .webm .avi .mpg .mpeg .vob .mts .m2ts .wmv .flv .ogv .3gp .mxf .dv",
 }
-_HEAD = 1024
-_SUBFILE_TYPE, _SUB_IFDS, _DNG_VERSION = 254, 330, 50706
+NAMED_AS = {ending: kind for kind, endings in _NAMES.items() for ending in endings.split()}
+_HEAD = 1024  # within which a PDF starts
+_NOT_IN_TEXT = re.compile(rb"[\0-\x08\x0e-\x19]")
 
 
-def name_of(source: object) -> str:
-    """What messages call a photo: its path as given, or its kind."""
-    if isinstance(source, str | os.PathLike):
-        return os.fsdecode(source)
-    if isinstance(name := getattr(source, "name", None), str):  # of an open file
-        return name
-    return "<array>" if isinstance(source, np.ndarray) else f"<{type(source).__name__}>"
-
-
-def open_file(source: File) -> io.BytesIO | io.BufferedReader:
-    name = name_of(source)
-    if isinstance(source, bytes):
-        if not source:
-            raise PhotoError(name, "the file is empty", code="not_a_photo")
-        return io.BytesIO(source)
-    try:
-        status = os.stat(source)
-        if not stat.S_ISREG(status.st_mode):  # opening a named pipe would wait for ever
-            raise PhotoError(name, "is a folder, not a photo" if stat.S_ISDIR(status.st_mode) else "not a regular file")
-        if status.st_size == 0:
-            raise PhotoError(name, "the file is empty", code="not_a_photo")
-        return open(source, "rb")
-    except (OSError, ValueError) as error:
-        raise PhotoError(name, reason(error), code="photo_unreadable") from error
-
-
-def kind_of(source: File) -> Kind:
-    with open_file(source) as file:
-        try:
-            head = file.read(_HEAD)
-        except OSError as error:
-            raise PhotoError(name_of(source), reason(error), code="photo_unreadable") from error
-        if head.startswith(b"\xff\xd8"):
-            return "still"
-        if head.startswith(_RAW_MARKS) or head[4:12] == b"ftypcrx ":
-            return "raw"
-        if head.startswith(tuple(TiffImagePlugin.PREFIXES)):
-            is_named_raw = name_of(source).lower().endswith(tuple(RAWS.split()))
-            return "raw" if is_named_raw or head[8:10] == b"CR" or _starts_with_preview(file, head) else "tiff"
-    return (
-        "pdf"
-        if head.lstrip(b"\xef\xbb\xbf\0\t\r\n ").startswith(b"%PDF-")
-        else "video"
-        if container_of(head)
-        else "still"
-    )
-
-
-def container_of(head: bytes) -> str | None:
-    if head[4:8] in (b"ftyp", b"moov", b"mdat", b"wide") and head[8:12] not in _STILL_BRANDS:
-        return "mov"
-    if head[:4] == b"RIFF" and head[8:12] == b"AVI ":
-        return "avi"
-    if b"GGGGG" in (head[:940:188], head[4:960:192]):  # the packets of a transport stream
-        return "mpegts"
-    return _CONTAINERS.get(head[:4])
-
-
-def media_library(module: str, source: object, what: str) -> Any:
-    """Import one of the libraries of the media extra, to read `source`."""
-    require_extra("media", module, what, partial(PhotoError, name_of(source)))
-    return import_module(module)
+def named_as(path: str) -> Kind | None:
+    return NAMED_AS.get(path[path.rfind(".") :].lower())
 
 
 def is_other_media(path: str) -> bool:
-    """Whether a file is named as a document, a raw file or a video."""
-    return path.lower().endswith((".tif", ".tiff", *RAWS.split(), *SEQUENCES.split()))
-
-
-def _starts_with_preview(file: io.BytesIO | io.BufferedReader, head: bytes) -> bool:
-    """Whether a TIFF's first picture is only a preview, as in most raw files."""
-    with suppress(SyntaxError, ValueError, OSError, OverflowError):
-        tags = TiffImagePlugin.ImageFileDirectory_v2(head[: 16 if head[2] == 43 else 8])
-        file.seek(tags.next)
-        tags.load(file)
-        return _DNG_VERSION in tags or (tags.get(_SUBFILE_TYPE) == 1 and _SUB_IFDS in tags)
+    """Whether a file is a document, a raw file or a video, or is named as one."""
+    with suppress(PhotoError):
+        return (named_as(path) or kind_of(path)) not in ("still", "rare")
     return False
+
+
+def kind_of(source: File) -> Kind:
+    """What a file is. One that no decoder knows is left to the decoder that its name promises, to say why."""
+    promised = named_as(name_of(source))
+    return recognise(source, glance=False) or (promised if promised in ("raw", "video", "pdf") else "still")
+
+
+def recognise(source: File, *, glance: bool) -> Kind | None:
+    with open_file(source) as file:
+        try:
+            head = file.read(_HEAD)
+            file.seek(0)
+        except OSError as error:
+            raise PhotoError(name_of(source), reason(error), code="photo_unreadable") from error
+        if (usual := usual_format(head[:16])) == "TIFF":
+            return "raw" if _is_raw_tiff(source, file) else "tiff"
+        if usual:  # FFmpeg reads more kinds of JPEG, such as those of 12 bits
+            return "rare" if usual == "JPEG" and not _pillow_opens(file) and _by_ffmpeg(source, glance) else "still"
+        if head.startswith(JPEG_XL):
+            return "rare"
+        if re.search(rb"%PDF-\d", head):
+            return "pdf"
+        if _pillow_opens(file):
+            return "still"
+    if raw_size(source):
+        return "raw"
+    # Some of FFmpeg's formats have no signature, and a text can pass for one. Y4M alone starts as text.
+    return _by_ffmpeg(source, glance) if _NOT_IN_TEXT.search(head) or head.startswith(b"YUV4MPEG") else None
+
+
+def _pillow_opens(file: IO[bytes]) -> bool:
+    try:
+        open_still(file)
+    except Exception as error:  # a format with no signature fails in any way on another file
+        return isinstance(error, Image.DecompressionBombError)
+    return True
+
+
+def _is_raw_tiff(source: File, file: IO[bytes]) -> bool:
+    """Most raw files are TIFFs whose first picture is a preview. LibRaw also takes some plain scans for mosaics."""
+    try:
+        first = Tiff(file)
+    except Exception:  # damage is reported by whichever decoder is given it
+        return named_as(name_of(source)) == "raw" or bool(raw_size(source))
+    tags = first.tag_v2
+    if ExifTags.Base.DNGVersion in tags or named_as(name_of(source)) == "raw":
+        return True
+    if ExifTags.Base.Make not in tags:
+        return False
+    is_mosaic = tags.get(ExifTags.Base.PhotometricInterpretation, 0) > 255
+    size = raw_size(source)
+    return size is not None and (is_mosaic or sorted(size) != sorted(first.size))
+
+
+def _by_ffmpeg(source: File, glance: bool) -> Kind | None:
+    with suppress(PhotoError), open_container(source, glance=glance) as container:
+        # FFmpeg has by now decoded a frame, if there is one, to learn its size and format.
+        if (stream := picture_stream(container)) and stream.width and stream.format:
+            return "rare" if container.format.name.endswith("_pipe") else "video"
+    return None

@@ -4,15 +4,17 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from PIL import ExifTags, IptcImagePlugin
+from PIL import ExifTags, Image, IptcImagePlugin
 from PIL.ImageFile import ImageFile
 
 from lineament.errors import PhotoError
 from lineament.media.documents import pdf_date
+from lineament.media.files import reading
 from lineament.media.keywords import first_date
 from lineament.media.kinds import kind_of
-from lineament.media.photos import opened, orientation_of, reading
+from lineament.media.packets import jpeg_xl_boxes, scan_for_xmp, xmp_of
 from lineament.media.raw import raw_orientation
+from lineament.media.stills import opened, orientation_of
 from lineament.media.video import open_video
 from lineament.media.xmp import Packet
 
@@ -40,6 +42,8 @@ def read_metadata(path: str) -> Metadata:
     if (kind := kind_of(path)) in ("still", "tiff"):
         return _of_picture(path)
     found = Metadata(b"", 1, [], {})
+    if kind == "rare":
+        return _of_rare(path)
     if kind == "raw":
         with suppress(PhotoError):  # most are TIFFs as far as their metadata goes
             found = _of_picture(path)
@@ -56,15 +60,27 @@ def _of_picture(path: str) -> Metadata:
     with opened(path) as image, reading(path):
         # HEIC's reader has turned the picture already, and keeps the tag aside.
         orientation = image.info.get("original_orientation") or orientation_of(image)
-        xmp = image.info.get("xmp") or b""
-        upright = next((number for number in range(1, 9) if number == orientation), 1)
-        found = Metadata(xmp.encode() if isinstance(xmp, str) else xmp, upright, [], {})
-        exif, iptc = dict[int, Any](), dict[int, list[str]]()
+        iptc = dict[int, list[str]]()
         with suppress(*_DAMAGE):  # damaged metadata spoils no picture
-            exif |= image.getexif()
-            exif |= image.getexif().get_ifd(ExifTags.IFD.Exif)
-        with suppress(*_DAMAGE):
             iptc = _iptc(image)
+        return _joined(path, xmp_of(image, path), orientation, image, iptc)
+
+
+def _of_rare(path: str) -> Metadata:
+    holder, boxes = Image.Image(), dict[bytes, bytes]()
+    with suppress(*_DAMAGE, RuntimeError):
+        boxes = jpeg_xl_boxes(path)
+    if exif := boxes.get(b"Exif"):
+        holder.info["exif"] = exif[4 + int.from_bytes(exif[:4]) :]
+    return _joined(path, boxes.get(b"xml ") or scan_for_xmp(path), orientation_of(holder), holder, {})
+
+
+def _joined(path: str, xmp: bytes, orientation: object, image: Image.Image, iptc: dict[int, list[str]]) -> Metadata:
+    found = Metadata(xmp, next((number for number in range(1, 9) if number == orientation), 1), [], {})
+    exif = dict[int, Any]()
+    with suppress(*_DAMAGE):
+        exif |= image.getexif()
+        exif |= image.getexif().get_ifd(ExifTags.IFD.Exif)
     return found._replace(dates=_dates(_dated(found, path, iptc, exif)), captions=_captions(iptc, exif))
 
 

@@ -5,7 +5,8 @@ import os
 from lineament.arrays import Pixels
 from lineament.errors import PhotoError
 from lineament.media.documents import open_document
-from lineament.media.kinds import File, Kind, kind_of, name_of
+from lineament.media.files import File, name_of
+from lineament.media.kinds import Kind, kind_of
 from lineament.media.photos import Photo, PhotoSource, in_memory
 from lineament.media.video import open_video
 from lineament.results import Face

@@ -1,6 +1,7 @@
 """A camera's raw file at full size: its embedded preview where that is large enough, and else developed."""
 
 import io
+import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -8,7 +9,7 @@ from typing import Any
 from PIL import Image
 
 from lineament.errors import PhotoError
-from lineament.media.kinds import File, media_library, name_of, open_file
+from lineament.media.files import File, media_library, name_of, open_file
 
 _LARGE_ENOUGH = 0.75  # of the full width
 _ORIENTATIONS = {1: 2, 2: 4, 3: 3, 4: 5, 5: 8, 6: 6, 7: 7}  # from LibRaw's flip to EXIF's
@@ -30,15 +31,28 @@ def raw_orientation(source: File) -> int:
         return _ORIENTATIONS.get(raw.sizes.flip, 1)
 
 
+def raw_size(source: File) -> tuple[int, int] | None:
+    """The size of the sensor, if LibRaw is installed and knows the file."""
+    with suppress(PhotoError), _opened(source) as raw:
+        return raw.sizes.raw_width, raw.sizes.raw_height
+    return None
+
+
 @contextmanager
 def _opened(source: File) -> Iterator[Any]:
     rawpy = media_library("rawpy", source, "a raw file")
     try:
-        with open_file(source) as file, rawpy.imread(file) as raw:
+        with open_file(source) as file, rawpy.imread(file if isinstance(source, bytes) else _path(file)) as raw:
             yield raw
     except rawpy.LibRawError as error:
         cause = error.args[0].decode(errors="replace") if isinstance(error.args[0], bytes) else str(error)
         raise PhotoError(name_of(source), f"damaged raw file, or of a camera that LibRaw lacks ({cause})") from error
+
+
+def _path(file: Any) -> str:
+    """Given a path, LibRaw reads only what it needs. rawpy takes none that is not UTF-8."""
+    path = os.fsdecode(file.name)
+    return path if path == os.fsencode(path).decode(errors="replace") else f"/dev/fd/{file.fileno()}"
 
 
 def _preview(raw: Any, size: tuple[int, int], source: File) -> Image.Image | None:

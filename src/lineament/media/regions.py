@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 from lineament.errors import PhotoError, reason
 from lineament.media.boxes import pair_boxes
-from lineament.media.folders import EXTENSIONS
 from lineament.media.keywords import add_missing, holds
+from lineament.media.kinds import NAMED_AS
 from lineament.media.metadata import Metadata
 from lineament.media.output_files import replacing
 from lineament.media.xmp import MAX_BYTES, Packet, Region, place_of
@@ -44,7 +44,8 @@ def read_sidecar(path: str) -> Packet:
 def sharing_stem(photo: str) -> list[str]:
     """The other photos that a.xmp could be about."""
     stem = os.path.splitext(photo)[0]
-    others = (stem + ending for each in EXTENSIONS for ending in (each, each.upper()))
+    stills = (ending for ending, kind in NAMED_AS.items() if kind not in ("pdf", "video"))
+    others = (stem + ending for each in stills for ending in (each, each.upper()))
     return [other for other in others if os.path.isfile(other) and not os.path.samefile(other, photo)]
 
 

@@ -3,7 +3,7 @@
 import math
 from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
@@ -14,9 +14,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lineament.arrays import Floats
-from lineament.errors import PhotoError, reason
-from lineament.media.kinds import File, container_of, media_library, name_of, open_file
-from lineament.media.photos import Photo, reading
+from lineament.errors import PhotoError
+from lineament.media.containers import open_container, picture_stream
+from lineament.media.files import File, media_library, name_of, reading
+from lineament.media.photos import Photo
 from lineament.results import Box
 
 MAX_HOURS, MAX_FRAME_PIXELS = 12, 8192 * 4352
@@ -25,6 +26,7 @@ _MAP = (64, 36)
 _JUMP = 10  # seconds forward, or any step back, at which a stream's clock is taken to have been reset
 _YCGCO, _BT2020_CONSTANT, _BT2020, _UNSPECIFIED = 8, 10, 9, 2  # colour spaces, by ITU-T H.273
 _JOLT, _CUT = 4, 0.5  # grey levels, and the share of the frame that they make a cut in
+_MOST_FRAMES = 64  # between two samples
 _USUAL = 2.5  # times the change of the frames before
 _Value = TypeVar("_Value", bound=np.generic)
 
@@ -34,7 +36,7 @@ class Sample:
     time: float
     since: float  # when what it shows began: the cut before it, or halfway from the last sample
     cut: bool
-    jolts: Floats  # each part's most sudden change since the last sample, in grey levels
+    jolts: Floats  # each part's sudden change in grey levels, in each frame since the last sample
     frame: Any
     name: str
     stretch: float  # the width of its pixels over their height
@@ -44,27 +46,27 @@ class Sample:
         return _photo(self.frame, self.stretch, self.name)
 
     def jolt(self, box: Box) -> float:
-        rows, columns = self.jolts.shape
+        """How much most of a box changed in any one frame. A cut changes it all at once, and a hand bit by bit."""
+        rows, columns, _ = self.jolts.shape
         x1, y1, x2, y2 = np.array(box) * ([columns / self.photo.width, rows / self.photo.height] * 2)
         part = self.jolts[max(int(y1), 0) : math.ceil(y2), max(int(x1), 0) : math.ceil(x2)]
-        return float(part.mean()) if part.size else 0
+        return float(np.median(part, axis=(0, 1)).max()) if part.size else 0
 
 
 class Video:
     def __init__(self, container: Any, library: Any, name: str) -> None:
         self._container, self._library, self._name = container, library, name
-        films = [
-            one for one in container.streams.video if not one.disposition & library.stream.Disposition.attached_pic
-        ]
-        if not films or not films[0].codec_context:
+        if not (stream := picture_stream(container)):
             raise PhotoError(name, "truncated, or holds no video that can be decoded")
-        self._stream = stream = films[0]
+        self._stream = stream
         stream.codec_context.options = {"max_pixels": str(MAX_FRAME_PIXELS)}
         stream.thread_type, stream.thread_count = "AUTO", 2
         # Parts of such a file can be joined end to end. It states no length, and its clock is no guide to a seek.
-        self._may_jump = bool(container.format.flags & library.format.Flags.ts_discont.value)
+        flags = library.format.Flags(container.format.flags)
+        self._may_jump = flags.ts_discont in flags
         stated = stream.duration * stream.time_base if stream.duration else (container.duration or 0) / 1e6
-        self.stated = 0 if self._may_jump else float(stated)
+        is_guess = self._may_jump or flags.no_timestamps in flags  # a bare stream's is from its bit rate
+        self.stated = 0 if is_guess else float(stated)
         if stream.width * stream.height > MAX_FRAME_PIXELS:
             raise PhotoError(name, f"frames of {stream.width} x {stream.height} are over the limit of 8K")
         if self.stated > MAX_HOURS * 3600:
@@ -92,19 +94,21 @@ class Video:
     def samples(self) -> Iterator[Sample]:
         """Yield the frames to look at. The first of each shot is always one."""
         changes, last, before, sampled = deque[Floats](maxlen=3), None, None, -math.inf
-        jolts = np.zeros(_MAP[::-1], np.float32)
+        jolts = deque([np.zeros(_MAP[::-1], np.float32)], maxlen=_MOST_FRAMES)
         for time, frame in self._frames(self._packets()):
             with reading(self._name):
                 grey, cut = _small_grey(frame), False
             if last is not None:
                 change = np.abs(grey - last)
                 jolt = np.maximum(change - _USUAL * np.max(changes, axis=0), 0) if changes else 0 * change
-                cut, jolts = bool((jolt > _JOLT).mean() > _CUT), np.maximum(jolts, jolt)
+                cut = bool((jolt > _JOLT).mean() > _CUT)
+                jolts.append(jolt)
                 changes.append(change)
             if cut or time - sampled >= INTERVAL - 1e-3 or before != (frame.width, frame.height):
                 since = time if cut or last is None else max((time + sampled) / 2, time - INTERVAL / 2)
-                yield Sample(time, since, cut, _as_shown(jolts, frame), frame, self._name, self._stretch)
-                jolts, sampled = np.zeros_like(jolts), time
+                yield Sample(time, since, cut, _as_shown(np.dstack(jolts), frame), frame, self._name, self._stretch)
+                jolts.clear()
+                sampled = time
             last, before = grey, (frame.width, frame.height)
         if last is None:
             raise PhotoError(self._name, "truncated or damaged video: no frame could be read")
@@ -118,8 +122,9 @@ class Video:
         start, packets = (max(moment - 0.5, 0) + self._origin()) / self._stream.time_base, self._packets()
         if self._may_jump:
             packets = _from_keyframe(packets, start)
-        else:
-            self._container.seek(int(start), stream=self._stream)
+        elif self.stated:
+            with suppress(self._library.FFmpegError):  # it is then read from its start
+                self._container.seek(int(start), stream=self._stream)
         if not (frame := next((frame for time, frame in self._frames(packets) if time >= moment - 1e-3), None)):
             raise PhotoError(self._name, f"no frame at {moment:.1f} s")
         return _photo(frame, self._stretch, self._name)
@@ -171,21 +176,8 @@ class Video:
 
 @contextmanager
 def open_video(source: File) -> Iterator[Video]:
-    """Open a video. The decoder gets the open file and its format, and no means to open another file or an address."""
-    library, name = media_library("av", source, "a video"), name_of(source)
-
-    def refuse(*_: object) -> None:
-        raise PermissionError
-
-    with open_file(source) as file:
-        options = {"protocol_whitelist": "none", "format_whitelist": (form := container_of(file.read(1024)))}
-        file.seek(0)
-        try:
-            container = library.open(file, "r", form, options, metadata_errors="replace", io_open=refuse)
-        except (library.FFmpegError, OSError, ValueError) as error:
-            raise PhotoError(name, f"truncated or damaged video ({reason(error)})") from error
-        with container:
-            yield Video(container, library, name)
+    with open_container(source) as container:
+        yield Video(container, media_library("av", source, "a video"), name_of(source))
 
 
 def _from_keyframe(packets: Iterator[Any], start: float) -> Iterator[Any]:

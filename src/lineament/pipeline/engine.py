@@ -20,8 +20,9 @@ from lineament.faces.choose import FaceChoice, OneFace, check_choice
 from lineament.faces.cues import CUES
 from lineament.jobs.parallel import Workers, or_error, usable_cores
 from lineament.matching import explanation
+from lineament.media.files import name_of
 from lineament.media.folders import list_photos
-from lineament.media.photos import Photo, PhotoSource, in_memory, name_of
+from lineament.media.photos import Photo, PhotoSource, in_memory
 from lineament.media.pictures import sequence_kind
 from lineament.models.cards import SFACE, CaptionCard
 from lineament.models.encoder import BATCH

@@ -13,7 +13,9 @@ from lineament.faces.choose import FaceChoice, ambiguous
 from lineament.faces.following import find_in_run, runs_of
 from lineament.jobs.parallel import Workers, or_error
 from lineament.media.documents import Document, open_document
-from lineament.media.kinds import File, Kind
+from lineament.media.files import File, name_of
+from lineament.media.kinds import Kind
+from lineament.media.photos import Photo
 from lineament.media.video import Sample, open_video
 from lineament.pipeline.crops import Crop
 from lineament.pipeline.embedding import Pipeline
@@ -32,7 +34,8 @@ class FileSequence:
     describe: Callable[[list[Crop]], list[Face]]
     judge: Judge
     check: Callable[[], None] = lambda: None  # may raise, to stop the work
-    size: tuple[int, int] = (1, 1)
+    page: int | None = None  # the only one to search
+    size: tuple[int, int] = (1, 1)  # of its first picture
     notes: tuple[str, ...] = ()
 
     def __iter__(self) -> Iterator[Face]:
@@ -49,17 +52,22 @@ class FileSequence:
             faces = self.describe(self.pipeline.crops(page, "all", aligned=False))
             return (page.width, page.height), [replace(face, page=number) for face in faces]
 
-        failed, size = dict[int, PhotoError](), None
+        failed, size, numbers = dict[int, PhotoError](), None, range(1, document.pages + 1)
+        if self.page is not None:
+            if self.page not in numbers:
+                raise PhotoError(name_of(self.source), f"there is no page {self.page}; it has {document.pages:,}")
+            size = self.size if self.size != (1, 1) else _first_size(document, self.page)
+            numbers = range(self.page, self.page + 1)
         with Workers(self.pipeline.workers, ahead=1) as workers:
-            for number, result in workers.map(or_error(read), range(1, document.pages + 1)):
+            for number, result in workers.map(or_error(read), numbers):
                 self.check()
                 if isinstance(result, PhotoError):
                     failed[number] = result
                 else:
                     size = size or result[0]
                     yield from result[1]
-        if failed and len(failed) == document.pages:
-            raise failed[1]
+        if failed and len(failed) == len(numbers):
+            raise failed[numbers[0]]
         causes = [f"{_pages(list(failed))} could not be read: {error.cause}" for error in list(failed.values())[:1]]
         causes += [f"{_pages(document.shrunk)} had to be shrunk to 80 megapixels"] * bool(document.shrunk)
         self.size, self.notes = size or self.size, ("; ".join(causes),) * bool(causes)
@@ -91,6 +99,11 @@ class FileSequence:
                     yield from tracker.step(sample.time, sample.since, its, cut=sample.cut)
             yield from tracker.finish(video.read)
             self.notes = tuple(video.notes)
+
+
+def _first_size(document: Document, before: int) -> tuple[int, int] | None:
+    pages = map(or_error(document.page), range(1, before))
+    return next(((page.width, page.height) for page in pages if isinstance(page, Photo)), None)
 
 
 def choose_among(faces: list[Face], choice: FaceChoice, name: str) -> list[Face]:

@@ -12,7 +12,7 @@ from PIL import Image
 from lineament.arrays import Pixels
 from lineament.errors import PhotoError
 from lineament.media.boxes import pair_boxes, scaled, spot_of
-from lineament.media.photos import file_sha256, stamp_of
+from lineament.media.files import file_sha256, stamp_of
 from lineament.models.cards import AlignmentName, EncoderCard
 from lineament.results import Box, Face
 

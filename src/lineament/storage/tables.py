@@ -7,7 +7,7 @@ from sqlalchemy import REAL, BigInteger, Column, Double, ForeignKey, Index, Larg
 
 from lineament.results import Measures
 
-FORMAT_VERSION = 5
+FORMAT_VERSION = 6
 SET_ASIDE, WITHDRAWN = 1, 2  # in placements.not_a_face; the second is for a face whose adding was undone
 metadata = MetaData()
 Integer: Any = BigInteger().with_variant(sqlalchemy.Integer(), "sqlite")
@@ -184,6 +184,7 @@ listed = _numbered(
     _part_of("entries", "entry_id", nullable=False),
     Column("name", Text),
     *(Column(name, Integer) for name in ("person_id", "face_id")),
+    Column("years", Text),  # of their life, as a library's heading writes them
     Index("listed_by_entry", "entry_id"),
 )
 hints = Table(

@@ -2,7 +2,7 @@
 
 usage: PYTHONPATH=CHECKOUT/src:tests python tests/storage/galleries/write.py /photos tests/storage/galleries/N.db
 
-Format 1 is by the commit a3292eb, format 2 by c1f2834, format 3 by b377125, and format 4 by 9a4baac.
+Formats 1 to 5 are by the commits a3292eb, c1f2834, b377125, 9a4baac and 1bb6902.
 """
 
 import sys

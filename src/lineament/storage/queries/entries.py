@@ -24,6 +24,7 @@ class Listed(NamedTuple):
     face_id: int | None = None  # where a table gives a box
     person_id: int | None = None
     id: int = 0
+    years: str | None = None  # of their life, as a heading writes them
 
 
 class ListedRow(NamedTuple):
@@ -57,7 +58,7 @@ def add_entries(connection: Connection, step_id: int | None, new: Sequence[Entry
             for one in some
         ]
         names = [
-            {"entry_id": entry_id, "name": name.name, "face_id": name.face_id, "person_id": name.person_id}
+            {"entry_id": entry_id} | {key: getattr(name, key) for key in ("name", "face_id", "person_id", "years")}
             for entry_id, entry in zip(connection.scalars(statement, rows).all(), some, strict=True)
             for name in entry.names
         ]
@@ -78,12 +79,12 @@ def read_entries(connection: Connection, photo_ids: list[int] | None = None) -> 
     """Read each photo's entries: that of the latest catalogue to give it names, then that of its own metadata."""
     wanted = true() if photo_ids is None else among(entries.c.photo_id, photo_ids)
     owners = listed.join(entries).outerjoin(people, people.c.id == listed.c.person_id)
-    columns = listed.c.entry_id, listed.c.name, people.c.name, listed.c.face_id, people.c.id, listed.c.id
+    columns = listed.c.name, people.c.name, listed.c.face_id, people.c.id, listed.c.id, listed.c.years
     names = defaultdict(list)
-    for entry_id, written, current, *ids in connection.execute(
-        select(*columns).select_from(owners).where(wanted).order_by(listed.c.id)
+    for entry_id, written, current, *rest in connection.execute(
+        select(listed.c.entry_id, *columns).select_from(owners).where(wanted).order_by(listed.c.id)
     ):
-        names[entry_id].append(Listed(current or written, *ids))
+        names[entry_id].append(Listed(current or written, *rest))
     found = defaultdict[int, dict[bool, Entry]](dict)
     for row in connection.execute(select(entries).select_from(_STANDING).where(STANDS, wanted).order_by(TURN)):
         if row.id in names:
@@ -134,7 +135,7 @@ def unclaimed(connection: Connection, names: set[str], photo_ids: list[int]) -> 
 
 
 def blank_names(connection: Connection, row_ids: Iterable[int]) -> None:
-    connection.execute(update(listed).where(among(listed.c.id, row_ids)), {"name": None, "person_id": None})
+    connection.execute(update(listed).where(among(listed.c.id, row_ids)), dict.fromkeys(("name", "person_id", "years")))
 
 
 def move_entries(connection: Connection, photo_id: int, successor_id: int) -> None:

@@ -13,7 +13,7 @@ from lineament.arrays import Floats, Pixels
 from lineament.degradations.degrade import generator_for, preset
 from lineament.jobs.job import Job
 from lineament.jobs.parallel import usable_cores
-from lineament.media.photos import file_sha256
+from lineament.media.files import file_sha256
 from lineament.models.cards import MINILM
 from lineament.models.files import obtain
 from lineament.models.runtime import image_network
