@@ -124,18 +124,19 @@ def report_portraits(recognizer: Recognizer, data: Path, count: int) -> None:
         "CFP profiles": sorted(data.glob("cfp/Data/Images/[1-5]*/profile/*.jpg")),  # the first 99 chose the settings
     }
     for name, photos in sets.items():
-        photos, lost = spread(photos, count), [0, 0, 0, 0]
-        for photo in photos:
+        photos, lost = spread(photos, count), [0] * 5
+        for number, photo in enumerate(photos):
             image = Image.open(photo).convert("RGB")
             original = subject(recognizer, image)
             if original is None or not is_upright(original):
                 lost[0] += 1
                 continue
-            for turns in (1, 2, 3):
-                lost[turns] += not matches(subject(recognizer, image.rotate(90 * turns, expand=True)), original)
+            for way, degrees in enumerate((90, 180, 270, 45 + 90 * number), 1):
+                turned = image.rotate(degrees, Image.Resampling.BICUBIC, expand=True)
+                lost[way] += not matches(subject(recognizer, turned), original)
         print(
             f"{name}, {len(photos)} portraits: {lost[0]} upright ones missed or turned; "
-            f"of the rest, lost at 90, 180 and 270 degrees: {lost[1]}, {lost[2]}, {lost[3]}",
+            f"of the rest, lost at 90, 180 and 270 degrees: {lost[1]}, {lost[2]}, {lost[3]}; at a diagonal: {lost[4]}",
             flush=True,
         )
 

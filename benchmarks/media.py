@@ -1,6 +1,6 @@
 """Video and documents: speed, memory, tracks and their error rates.
 
-usage: python benchmarks/media.py DATA [speed] [clips] [film] [small] [pdf]
+usage: python benchmarks/media.py DATA [speed] [clips] [hands] [film] [small] [pdf] [others]
 """
 
 import random
@@ -23,7 +23,7 @@ from lineament.clustering.tracks import FrameFace, Tracker
 from lineament.degradations.degrade import preset
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
-from made_media import acted, write_film
+from made_media import acted, with_hand, write_film
 
 FRAMES = sized(12, 2)  # of a track
 
@@ -73,6 +73,19 @@ def clips(data: Path, work: Path) -> None:
             ]
         )
     print_table(["Clip", "Tracks", "The first spans", "Seconds"], rows)
+
+
+def hands(data: Path, work: Path) -> None:
+    """The real clips, with a drawn hand that passes over the face at a random moment and place."""
+    recognizer, chance, counts = Recognizer(), np.random.default_rng(1), []
+    for clip in sorted((data / "clips/signers").iterdir()) * sized(5, 1):
+        frames = [(frame.time, frame.to_ndarray(format="rgb24")) for frame in av.open(clip).decode(video=0)]
+        (face,) = recognizer.faces(frames[len(frames) // 2][1], face="largest")
+        start, rest, *offset = chance.uniform((0, 0.1, -0.5, -0.1), (1.2, 1.2, 0.5, 0.6))
+        counts.append(
+            len(recognizer.faces(write_film(work / "a.mp4", with_hand(frames, face.box, start, rest, offset))))
+        )
+    print(f"With a hand over the face, {counts.count(1)} of {len(counts)} clips give one track\n")
 
 
 def film(data: Path, work: Path) -> None:
@@ -148,10 +161,26 @@ def pdf(data: Path, work: Path) -> None:
     print_table(["Pages", "Peak MB"], rows)
 
 
+def others(data: Path, work: Path) -> None:
+    """Files that are no pictures: text, noise and zip archives of 20 kB. The peer is a scan without them."""
+    (folder := work / "others").mkdir()
+    portraits(data, 1)[0].save(folder / "a.jpg")
+    alone = [run_python("-m", "lineament", "scan", work / "alone.db", folder).seconds for _ in range(2)]
+    for number in range(sized(10_000, 3)):
+        noise = random.Random(number).randbytes(20_000)
+        kinds = [("txt", noise[:10_000].hex(" ", 3).encode()), ("bin", noise), ("docx", b"PK\3\4" + noise)]
+        (folder / f"{number}.{kinds[number % 3][0]}").write_bytes(kinds[number % 3][1])
+    among = [run_python("-m", "lineament", "scan", work / "among.db", folder).seconds for _ in range(2)]
+    print_table(
+        ["Scan", "Seconds alone", "Beside the other files"],
+        ([name, f"{a:.1f}", f"{b:.1f}"] for name, a, b in zip(("First", "Next"), alone, among, strict=True)),
+    )
+
+
 if __name__ == "__main__":
     if len(sys.argv) < 2:
         sys.exit(__doc__)
     with tempfile.TemporaryDirectory() as folder:
-        for part in (speed, clips, film, small, pdf):
+        for part in (speed, clips, hands, film, small, pdf, others):
             if part.__name__ in sys.argv[2:] or len(sys.argv) == 2:
                 part(Path(sys.argv[1]), Path(folder))

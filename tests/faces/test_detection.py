@@ -61,6 +61,13 @@ def test_portraits_and_profiles_are_aligned_whichever_way_up_they_are(recognizer
         assert is_turned_by(face, degrees), photo
 
 
+@pytest.mark.parametrize("degrees", [45, 135, 225, 315])
+def test_a_portrait_between_the_quarter_turns_matches_itself(recognizer, shared, degrees):
+    for photo in sorted(shared.glob("photos/people/*/*.jpg"))[::3]:
+        turned = Image.open(photo).rotate(degrees, Image.Resampling.BICUBIC, expand=True)
+        assert recognizer.verify(turned, photo, face_a="central", face_b="central").score > 0.6, photo
+
+
 @pytest.mark.parametrize("degrees", [90, 180, 270])
 @pytest.mark.parametrize(
     ("size", "upright_side", "turned_side"),

@@ -1,13 +1,15 @@
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import av
 import numpy as np
 import pytest
-from made_media import acted, write_film
+from made_media import acted, with_hand, write_film
 from scenes import COLLINS, HOPPER, head, retaken
 
 from lineament import Face, PartlyReadWarning, PhotoError
+from lineament.clustering.tracks import FrameFace, Tracker
 from lineament.media import video
 from lineament.media.pictures import picture_at
 
@@ -178,3 +180,30 @@ def test_sound_that_outlasts_the_picture_is_no_damage(tmp_path):
             container.mux(sound.encode(silence))
     with video.open_video(path) as opened:
         assert (len([*opened.samples()]), opened.stated, opened.notes) == (4, pytest.approx(5, abs=0.1), [])
+
+
+@pytest.mark.parametrize("turns", [1, 2, 3])
+def test_film_that_was_shot_sideways_gives_one_whole_track(recognizer, tmp_path, turns):
+    frames = ((time, np.rot90(frame, turns)) for time, frame in acted([(GRACE, 0, 3, 60)], 3))
+    (track,) = recognizer.faces(write_film(tmp_path / "a.mp4", frames))
+    assert (track.start, track.end) == pytest.approx((0, 3), abs=0.1)
+    assert recognizer.verify(track, HOPPER).score > 0.8
+
+
+@pytest.mark.parametrize(("start", "rest", "offset"), [(0.8, 0.9, (0, 0.3)), (1, 0.3, (0.3, 0)), (2, 2, (-0.3, 0.2))])
+def test_a_hand_that_passes_over_a_face_leaves_one_track(recognizer, tmp_path, start, rest, offset):
+    frames = list(acted([(EILEEN, 0, 3, 60)], 3))
+    frames = with_hand(frames, recognizer.faces(frames[0][1])[0].box, start, rest, offset)
+    (track,) = recognizer.faces(write_film(tmp_path / "a.mp4", frames))
+    assert recognizer.verify(track, COLLINS).score > 0.8
+
+
+@pytest.mark.parametrize(("who", "count"), [(HOPPER, 1), (COLLINS, 2)])
+def test_a_face_that_is_suddenly_half_hidden_and_returns_is_one_track_but_someone_else_is_not(recognizer, who, count):
+    (clear,), (other,) = recognizer.faces(HOPPER), recognizer.faces(who)
+    hidden = other.embedding + 1.5 * np.roll(other.embedding, 1)
+    hidden = replace(clear, embedding=hidden / np.linalg.norm(hidden), confidence=0.95)
+    tracker = Tracker()
+    for number, face in enumerate([clear, clear, hidden, hidden, clear]):
+        tracker.step(number / 4, number / 4, [FrameFace(face, face.embedding, 1, 20 * (number in (2, 4)))], cut=False)
+    assert len(tracker.finish(1.25)) == count

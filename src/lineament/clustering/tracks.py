@@ -17,6 +17,7 @@ _NEXT_SAMPLE, _LONGEST_GAP = 0.6, 3.0  # seconds
 _STEADY, _STEADY_IF_POOR, _AFTER_GAP, _AFTER_JOLT = 0.35, 0.15, 0.45, 0.7
 _SAME_AS_TEMPLATE = 0.2  # for a clear face, so that a dissolve does not carry a track over to someone else
 _FARTHEST = 2.5  # face widths; someone who comes back elsewhere was not there in between
+_IN_PLACE = 0.5  # face widths
 _JOLT = 4  # grey levels
 _SURE = 0.9  # the confidence at which one sighting is a track
 
@@ -29,7 +30,8 @@ class FrameFace(NamedTuple):
 
 
 class _Track:
-    def __init__(self, start: float) -> None:
+    def __init__(self, start: float, behind: Sequence["_Track"]) -> None:
+        self.behind = behind  # the tracks that were lost in its place as it began
         self.start, self.end, self.seen, self.count = start, start, start, 0
         self._total: Floats | float = 0
         self._scored: Floats | float = 0
@@ -47,9 +49,8 @@ class _Track:
     def fit(self, frame_face: FrameFace, time: float) -> float | None:
         """How well a face continues it, if it can."""
         face, gap = frame_face.face, time - self.seen
-        (centre, size), (its_centre, its_size) = _place(self._box), _place(face.box)
-        moved = math.dist(centre, its_centre) / max(size, its_size)
-        if moved > min(1 + 2 * gap, _FARTHEST) or abs(math.log(size / its_size)) > 0.4 + gap / 2:
+        moved, grown = self.distance(face.box), _place(face.box)[1] / _place(self._box)[1]
+        if moved > min(1 + 2 * gap, _FARTHEST) or abs(math.log(grown)) > 0.4 + gap / 2:
             return None
         whole = float(frame_face.scored @ self._scored / np.linalg.norm(self._scored))
         score = max(whole, *(float(frame_face.scored @ other) for other in self._recent))
@@ -60,6 +61,18 @@ class _Track:
         else:
             least = _STEADY_IF_POOR if face.reasons else _STEADY
         return score - moved if score >= least and (face.reasons or whole >= _SAME_AS_TEMPLATE) else None
+
+    def distance(self, box: Box) -> float:
+        """How far a box is from its last one, in face widths."""
+        (centre, size), (its_centre, its_size) = _place(self._box), _place(box)
+        return math.dist(centre, its_centre) / max(size, its_size)
+
+    def was_cover(self, now: float) -> bool:
+        """Whether it only showed another track's face while something passed over it, as that face is now back."""
+        back = (
+            one.face() for one in self.behind if one.seen == now > self.seen and one.distance(self._box) < _IN_PLACE
+        )
+        return any(face.embedding @ self.face().embedding >= _STEADY for face in back)
 
     def face(self) -> Face:
         mean = np.asarray(self._total / self._weights, np.float32)
@@ -83,10 +96,12 @@ class Tracker:
             if (fit := track.fit(frame_face, time)) is not None
         ]
         pairs = one_to_one(fits)
+        lost = [track for other, track in enumerate(self._open) if other not in pairs.values()]
         for one, frame_face in enumerate(frame_faces):
             if one not in pairs:
-                self._open.append(_Track(since))
+                self._open.append(_Track(since, [old for old in lost if old.distance(frame_face.face.box) < _IN_PLACE]))
             self._open[pairs.get(one, -1)].add(frame_face, time)
+        self._open = [track for track in self._open if not track.was_cover(time)]
         self._last = time
         return ended
 
@@ -98,6 +113,8 @@ class Tracker:
             if track.seen == self._last:
                 track.end = now
         self._open = [track for track in self._open if track not in ended]
+        for track in ended:
+            track.behind = ()  # or a long video would keep every track
         return [track.face() for track in ended if track.count > 1 or track.best.confidence >= _SURE]
 
 

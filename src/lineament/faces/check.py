@@ -9,6 +9,7 @@ from lineament.media.photos import Photo
 
 _SMALL_VIEW_SHARE = 0.25  # of a merit
 _LEVEL = 6  # degrees of tilt that are not worth following
+_LEAST_DIAGONAL = 32  # pixels
 _OVERSHOOT = 1.8  # the detector reports little more than half of a tilt
 
 
@@ -35,12 +36,28 @@ class Checker:
         """What a suspect that was seen after `turns` proves to be."""
         face = self._levelled(self._confirmed(suspect, turns), turns)
         if face and face.confidence >= self._levels.upright:
-            return Find(face, turns, face.confidence)
-        return self._way_up(suspect, turns, face)
+            find: Find | None = Find(face, turns, face.confidence)
+        else:
+            find = self._way_up(suspect, turns, face)
+        return find and self._diagonal(find)
 
     def turned(self, candidate: Detection) -> Find | None:
         """Try a candidate the other ways up, since it is too faint to be an upright face."""
-        return self._way_up(candidate, 0, None)
+        find = self._way_up(candidate, 0, None)
+        return find and self._diagonal(find)
+
+    def _diagonal(self, find: Find) -> Find:
+        """Try a face between the quarter turns. Seen from 45 degrees off, every way up scores about the same."""
+        face, levels = find.detection, self._levels
+        if not levels.suspected <= face.confidence < levels.certain or face.size < _LEAST_DIAGONAL:
+            return find
+        score, turns = max((score, way + 0.5) for way, score in enumerate(self._views.each_way_up(face, 45)))
+        if score < max(levels.accepted, face.confidence - levels.turn_doubt / 2):
+            return find
+        rival = self._rival(self._rival(face, turns) or face, turns)  # twice, as the first box is poor
+        if rival is None or rival.confidence < max(face.confidence, levels.confident + levels.tilt_allowance):
+            return find
+        return Find(rival, round(rival.tilt / 90) % 4, rival.confidence)
 
     def _way_up(self, suspect: Detection, turns: int, face: Detection | None) -> Find | None:
         find = self._best_way_up(suspect, turns, face)
@@ -79,14 +96,14 @@ class Checker:
             return replace(suspect, confidence=suspect.confidence * self._levels.accepted)
         return None
 
-    def _rival(self, suspect: Detection, turns: int) -> Detection | None:
+    def _rival(self, suspect: Detection, turns: float) -> Detection | None:
         view = self._views.close_up(suspect, 90 * turns, mirror=False)
         if view is None or view.confidence < self._levels.accepted:
             return None
         twin = self._views.close_up(view, 90 * turns, mirror=True)
         return twin and self._levelled(pooled(view, twin), turns)
 
-    def _levelled(self, face: Detection | None, turns: int) -> Detection | None:
+    def _levelled(self, face: Detection | None, turns: float) -> Detection | None:
         """Follow a face's tilt until none is left, since the detector pulls its landmarks towards level."""
         if face is None or face.confidence < self._levels.suspected:
             return face

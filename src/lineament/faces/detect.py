@@ -31,15 +31,17 @@ class FaceFinder:
     def __init__(self, detector: Detector) -> None:
         self.detector, self._levels = detector, detector.card.confidences
 
-    def __call__(self, photo: Photo, *, upright: bool = False) -> list[Detection]:
-        """The photo's faces, largest first. With `upright`, as for a video's frames, no survey is turned."""
+    def __call__(self, photo: Photo, *, in_video: bool = False) -> list[Detection]:
+        """The photo's faces, largest first. In a video's frame they all lie one way, so less is searched."""
         search = _Search(self.detector, photo)
         scales = _survey_scales(max(photo.width, photo.height))
         search.survey(scales, turns=0)
 
         # Any face may lie any way. Beside clear faces a coarser look for those will do, as it is three more surveys.
         turned = _turned_scales(photo, scales, search.clear_subject()) if search.clear_faces() else scales
-        for turns in () if upright else (2, 1, 3):  # the detector is quicker on the shape that it saw last
+        if in_video:
+            turned = [] if search.clear_faces() else _turned_scales(photo, scales, None)
+        for turns in (2, 1, 3):  # the detector is quicker on the shape that it saw last
             search.survey(turned, turns)
         search.survey(scales, search.usual_turns())
 
@@ -50,7 +52,7 @@ class FaceFinder:
             for turns in small:
                 search.survey([scale], turns)
         # The smallest faces show only when the photo is enlarged, which is dear for a large one.
-        if scale < 2 and max(photo.width, photo.height) <= (_LARGEST_FRAME_ENLARGED if upright else _LARGEST_ENLARGED):
+        if scale < 2 and max(photo.width, photo.height) <= (_LARGEST_FRAME_ENLARGED if in_video else _LARGEST_ENLARGED):
             for turns in search.turns_of_faces_under(_BARELY_VISIBLE) if search.faces() else [0]:
                 search.survey_enlarged(turns)
 

@@ -57,14 +57,15 @@ class Views:
         face = _face_at(faces, centre, centre, size)
         return face and _in_photo(face, invert(matrix), mirror)
 
-    def each_way_up(self, suspect: Detection) -> list[float]:
-        """The suspect's score after 0, 1, 2 and 3 turns, from one picture that shows all four.
+    def each_way_up(self, suspect: Detection, degrees: float = 0) -> list[float]:
+        """The suspect's score after `degrees` and 0, 1, 2 and 3 turns, from one picture that shows all four.
 
         Close up, an upside-down face scores nearly as well as an upright one. Shown this small, it does not.
         """
         side = _CLOSE_UP_SIDE // 2
         centre = (side - 1) / 2
-        patch = warp(self._photo, _centred(suspect, np.eye(2) * _QUARTER_FACE / suspect.size, centre), side)
+        linear = _linear(degrees, mirror=False) * _QUARTER_FACE / suspect.size
+        patch = warp(self._photo, _centred(suspect, linear, centre), side)
         corners = [(0, 0), (side, 0), (side, side), (0, side)]
         picture = np.empty((_CLOSE_UP_SIDE, _CLOSE_UP_SIDE, 3), np.uint8)
         for turns, (left, top) in enumerate(corners):
