@@ -198,6 +198,6 @@ def test_a_tiff_in_which_an_earlier_release_found_nobody_is_searched_once_more(g
     path = saved(head(COLLINS), tmp_path / "scan.tif")
     with monkeypatch.context() as earlier:
         earlier.setattr("lineament.ingest.plan.READER", "2 ")
-        earlier.setattr("lineament.media.tiffs.Tiff.picture", lambda *_: page((250, 250)))
+        earlier.setattr("lineament.media.tiffs.with_all_bits", lambda *_: page((250, 250)))
         assert [one.faces for one in gallery.scan(path)] == [0]
     assert [(one.status, one.faces) for _ in "12" for one in gallery.scan(path)] == [("changed", 1), ("unchanged", 1)]

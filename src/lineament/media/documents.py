@@ -27,6 +27,7 @@ _pdfium = threading.Lock()  # it may be called by one thread at a time, whatever
 class Document(Protocol):
     pages: int
     shrunk: list[int]  # the pages that were drawn smaller than their pictures
+    damaged: list[int]  # those that were read in part
 
     def page(self, number: int) -> Photo | None:
         """Decode a page, counted from 1, or give None if it has no picture."""
@@ -60,7 +61,7 @@ def _checked(document: Document, source: File) -> Document:
 class _Tiff:
     def __init__(self, source: File, image: Any) -> None:
         self._source, self._image, self._lock = source, image, threading.Lock()
-        self._frames, self.shrunk = list[int](), list[int]()
+        self._frames, self.shrunk, self.damaged = list[int](), list[int](), list[int]()
         for frame in range(2 * MAX_PAGES + 2):
             try:
                 image.seek(frame)
@@ -77,13 +78,15 @@ class _Tiff:
     def page(self, number: int) -> Photo:
         with self._lock, reading(name_of(self._source)):
             self._image.seek(self._frames[number - 1])
-            return Photo(self._image.picture(self._source).copy(), name=name_of(self._source))
+            photo = Photo(self._image.picture(self._source).copy(), name=name_of(self._source))
+            self.damaged += [number] * bool(self._image.notes)
+            return photo
 
 
 class _Pdf:
     def __init__(self, source: File) -> None:
         self._library, self._name = media_library("pypdfium2", source, "a PDF"), name_of(source)
-        self._file, self._held, self.shrunk = open_file(source), 0, list[int]()
+        self._file, self._held, self.shrunk, self.damaged = open_file(source), 0, list[int](), list[int]()
         try:
             with _pdfium:
                 self._document = self._library.PdfDocument(self._file)

@@ -132,6 +132,7 @@ class Photo:
             if isinstance(image, Tiff):
                 image.seek_full_picture()
                 self._adopt(image.picture(self._source))
+                self.notes = image.notes
                 return
             check_size(self.name, *(size := image.size))
             if image.format not in ("MPO", "PSD") and getattr(image, "is_animated", False):

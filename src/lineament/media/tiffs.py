@@ -52,16 +52,16 @@ class Tiff(TiffImagePlugin.TiffImageFile):
         self.seek(0)
 
     def picture(self, source: File) -> Image.Image:
-        """Decode the present directory. `source` is the file that was opened."""
+        """Decode the present directory. `source` is the file that was opened. `notes` then say what was lost."""
         check_size(name_of(source), *self.size)
+        self.notes = list[str]()
         # tifffile needs an extra for LZW. Pillow reads such planes by libtiff, to their upper bytes.
         is_left = self.tile and self.info["compression"] == "tiff_lzw" and not find_spec("imagecodecs")
         if self._is_rare and not is_left:
             return oriented(_by_tifffile(source, self.tell()), self.tag_v2.get(_Tag.Orientation))
-        _libtiff.errors = errors = list[str]()
+        _libtiff.failed = False
         picture = self.copy() if self._is_rare else with_all_bits(self, source, self.tell())
-        if errors:  # libtiff fills in what it cannot decode
-            raise OSError(errors[0])
+        self.notes = ["damaged: some of its lines could not be decoded"] * _libtiff.failed
         return Image.fromarray(~to_bytes(np.asarray(picture))) if self._is_negative else picture
 
 
@@ -105,8 +105,8 @@ def _shown(samples: NDArray[Any], page: Any) -> NDArray[np.uint8] | None:
 
 
 def _on_libtiff_error(module: bytes | None, *_: object) -> None:
-    if module and b"Decode" in module and hasattr(_libtiff, "errors"):  # the others are about tags, or end the read
-        _libtiff.errors.append(f"an error in {module.decode(errors='replace')}")
+    if module and b"Decode" in module:  # it fills in those lines; other errors are about tags, or end the read
+        _libtiff.failed = True
 
 
 # Both libraries would otherwise write to standard error. Pillow for Windows hides its libtiff.

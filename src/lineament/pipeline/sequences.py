@@ -70,6 +70,7 @@ class FileSequence:
             raise failed[numbers[0]]
         causes = [f"{_pages(list(failed))} could not be read: {error.cause}" for error in list(failed.values())[:1]]
         causes += [f"{_pages(document.shrunk)} had to be shrunk to 80 megapixels"] * bool(document.shrunk)
+        causes += [f"{_pages(document.damaged)} could be read only in part"] * bool(document.damaged)
         self.size, self.notes = size or self.size, ("; ".join(causes),) * bool(causes)
 
     def _tracks(self) -> Iterator[Face]:
