@@ -201,3 +201,9 @@ def test_a_tiff_in_which_an_earlier_release_found_nobody_is_searched_once_more(g
         earlier.setattr("lineament.media.tiffs.with_all_bits", lambda *_: page((250, 250)))
         assert [one.faces for one in gallery.scan(path)] == [0]
     assert [(one.status, one.faces) for _ in "12" for one in gallery.scan(path)] == [("changed", 1), ("unchanged", 1)]
+
+
+def test_an_albums_page_beside_a_single_photo_makes_no_difference(cli):
+    saved(head(HOPPER), "a.jpg"), saved(head(COLLINS), "b.tif")
+    Path("t.csv").write_text("photo,person,page\na.jpg,Grace,12 verso\nb.tif,Eileen,13\n")
+    assert [line["added"] for line in cli("enroll", "g.db", "--csv", "t.csv", "--json").lines] == [True, True]

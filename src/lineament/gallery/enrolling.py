@@ -116,8 +116,6 @@ class Enroller:
                 warnings.warn(f"{name_of(file)}: {note}", PartlyReadWarning, stacklevel=1)
         else:
             photo = self.engine.open(entry.photo if self.aligned else file)
-            if entry.page not in (None, 1):
-                raise PhotoError(photo.name, f"there is no page {entry.page}; it is one picture")
             (face,) = (
                 self.engine.faces_in_picture(photo, self.face, self.aligned)
                 if entry.box is None

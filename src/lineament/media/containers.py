@@ -38,7 +38,9 @@ def open_container(source: File, *, glance: bool = False) -> Iterator[Any]:
             options["formatprobesize"] = str(_GLANCE)
         file.seek(0)
         try:
-            container = library.open(_nameless(file), "r", None, options, metadata_errors="replace", io_open=refuse)
+            container = library.open(
+                _nameless(file), "r", container_options=options, metadata_errors="replace", io_open=refuse
+            )
         except (library.FFmpegError, OSError, ValueError) as error:
             raise PhotoError(name, f"not a readable video: truncated or damaged ({reason(error)})") from error
         with container:

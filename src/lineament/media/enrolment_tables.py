@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from lineament.errors import LineamentError
 from lineament.jobs.job import Job
 from lineament.media.catalogues import CORNERS, box_in
+from lineament.media.kinds import is_other_media
 from lineament.media.name_lists import pieces_of
 from lineament.media.names import (
     MAX_DESCRIPTION_LENGTH,
@@ -45,11 +46,16 @@ def read_rows(
     return rows
 
 
+def _page_in(row: dict[str, str]) -> str:
+    """Beside a single photo, a page is that of its album."""
+    return row["page"].removesuffix(".0") if row["page"] and is_other_media(row["photo"]) else ""
+
+
 def read_enrolments(table: str | os.PathLike[str], *, job: Job | None = None) -> list[TableEntry]:
     """A CSV file's entries for `Gallery.enroll_each`. Rows that give a photo several names and no box are left out."""
     rows = read_rows(table, ("photo", "person"), ("description", "page", *CORNERS), job=job)
     names, entries, refused = defaultdict[tuple[str, str], set[str]](set), list[TableEntry](), []
-    places = {line: (os.path.normpath(row["photo"]), row["page"].removesuffix(".0")) for line, row in rows.items()}
+    places = {line: (os.path.normpath(row["photo"]), _page_in(row)) for line, row in rows.items()}
     for line, row in rows.items():
         if not box_in(row):
             names[places[line]] |= {same_spelling(tidy(one)) for one in pieces_of(row["person"], None)}
