@@ -1,6 +1,6 @@
 """Video and documents: speed, memory, tracks and their error rates.
 
-usage: python benchmarks/media.py DATA [speed] [clips] [hands] [film] [small] [pdf] [others]
+usage: python benchmarks/media.py DATA [speed] [clips] [hands] [film] [small] [pdf] [long_pdf] [others]
 """
 
 import random
@@ -12,6 +12,7 @@ from pathlib import Path
 
 import av
 import numpy as np
+import pypdfium2
 from markdown_tables import print_table
 from measuring import run_python
 from PIL import Image
@@ -23,7 +24,7 @@ from lineament.clustering.tracks import FrameFace, Tracker
 from lineament.degradations.degrade import preset
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
-from made_media import acted, with_hand, write_film
+from made_media import acted, pdf_with, with_hand, write_film
 
 FRAMES = sized(12, 2)  # of a track
 
@@ -161,6 +162,28 @@ def pdf(data: Path, work: Path) -> None:
     print_table(["Pages", "Peak MB"], rows)
 
 
+def long_pdf(data: Path, work: Path) -> None:
+    """Pages with no picture, where the time goes into the document and not into faces."""
+    recognizer, rows = Recognizer(), []
+    text = pypdfium2.PdfDocument(pdf_with(Image.new("RGB", (1, 1)), "unused"))
+    recognizer.faces(portraits(data, 1)[0])
+    for kind in ("Blank", "Text and a box"):
+        seconds = []
+        for pages in sized((1000, 10_000), (1, 2)):
+            book = pypdfium2.PdfDocument.new()
+            if kind == "Blank":
+                for _ in range(pages):
+                    book.new_page(595, 842).close()
+            else:
+                book.import_pages(text, [0] * pages)
+            book.save(work / "long.pdf")
+            start = time.perf_counter()
+            recognizer.faces(work / "long.pdf")
+            seconds.append(time.perf_counter() - start)
+        rows.append([kind, *(f"{value:.2f}" for value in (*seconds, seconds[1] / seconds[0]))])
+    print_table(["Pages of", "Seconds for 1,000", "For 10,000", "Ratio"], rows)
+
+
 def others(data: Path, work: Path) -> None:
     """Files that are no pictures: text, noise and zip archives of 20 kB. The peer is a scan without them."""
     (folder := work / "others").mkdir()
@@ -181,6 +204,6 @@ if __name__ == "__main__":
     if len(sys.argv) < 2:
         sys.exit(__doc__)
     with tempfile.TemporaryDirectory() as folder:
-        for part in (speed, clips, hands, film, small, pdf, others):
+        for part in (speed, clips, hands, film, small, pdf, long_pdf, others):
             if part.__name__ in sys.argv[2:] or len(sys.argv) == 2:
                 part(Path(sys.argv[1]), Path(folder))

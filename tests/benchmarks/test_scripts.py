@@ -28,6 +28,7 @@ RUNS = {
     "describe_speed": ("{lfw}", "the first search, .* takes N s"),
     "description_worth": ("{data} {work} {picture}", r"\| 12 \| N / N"),
     "detection": ("{data} --portraits 1 --pages 1", "1 pages of 4000 x 3000: N upright"),
+    "full_descriptions": ("{data}", "The words lower the EER by"),
     "embed_speed": ("{lfw}", "Peak memory: N MB"),
     "erasure": ("{lfw} {work}", "SQLite: forget takes N s"),
     "family_prints": ("{data} {work}", r"\| Grouping: recall \| N%"),
@@ -52,6 +53,7 @@ WITH_WORDS = {
     "cgfr_variants",
     "describe_speed",
     "description_worth",
+    "full_descriptions",
     "measure_descriptions",
     "measure_lowres",
 }

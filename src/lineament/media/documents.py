@@ -148,10 +148,11 @@ class _Pdf:
         """Whether a shape is filled with a picture, which PDFium draws but does not list."""
         if not any(page.get_objects([self._library.raw.FPDF_PAGEOBJ_PATH])):
             return False
-        self._held += _PIXELS_CACHED // 100
         plain = {"no_smoothtext": True, "no_smoothpath": True, "may_draw_forms": False}
         with closing(page.render(_GLANCE_SIDE / max(page.get_size()), grayscale=True, **plain)) as bitmap:
-            return bool(np.count_nonzero(np.bincount(bitmap.to_numpy().ravel())) > _FLAT_TONES)
+            found = bool(np.count_nonzero(np.bincount(bitmap.to_numpy().ravel())) > _FLAT_TONES)
+        self._held += found * _PIXELS_CACHED  # its size is not known
+        return found
 
     def _finest(self, page: Any, area: float) -> float:
         """The pixels to a point of a page's finest picture. A speck, such as a logo, counts only if it is alone."""

@@ -207,8 +207,8 @@ class Writer:
         return Written(text, tuple(spans))
 
 
-def varied_descriptions(attributes: Sequence[frozenset[str]], count: int) -> list[list[str]]:
-    """Write `count` descriptions of each face, with up to eight traits, and the same every time."""
+def varied_descriptions(attributes: Sequence[frozenset[str]], count: int, full: float = 0) -> list[list[str]]:
+    """Write `count` descriptions of each face, the same every time. The share `full` state all of its traits."""
     random = Random(0)
     writer, captions = Writer(Lexicon(unseen=False), random), []
     for held in attributes:
@@ -216,7 +216,10 @@ def varied_descriptions(attributes: Sequence[frozenset[str]], count: int) -> lis
         counts = ((random.randint(0, 8), random.choice([0, 0, 0, 1, 2])) for _ in range(count))
         chosen = [choose_senses(traits, random, count=stated, denied=denied) for stated, denied in counts]
         told = (
-            [sense for sense in senses if random.random() < (0.7 if "young" in sense else 0.9)] for senses in chosen
+            choose_senses(traits, random, count=len(traits))
+            if full and random.random() < full
+            else [sense for sense in senses if random.random() < (0.7 if "young" in sense else 0.9)]
+            for senses in chosen
         )
         captions.append([writer.write(senses, senses_of(traits)).text for senses in told])
     return captions

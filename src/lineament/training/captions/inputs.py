@@ -21,7 +21,7 @@ def captions_of(faces: Faces, data: CaptionData, count: int) -> list[list[str]]:
         return [[CONSTANT_CAPTION] * count for _ in faces.photos]
     if data.wording == "captions":
         return [np.resize(read_captions(photo), count).tolist() for photo in faces.photos]
-    return varied_descriptions(read_attributes(data.root, faces.photos), count)
+    return varied_descriptions(read_attributes(data.root, faces.photos), count, data.full_share)
 
 
 class CaptionInputs(Dataset[Batch]):

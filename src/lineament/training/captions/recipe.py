@@ -41,6 +41,7 @@ class CaptionData(Data):
     copies: PositiveInt = 5
     # The set's own captions; model-written ones of its attributes; or, as a control, one caption for all.
     wording: Literal["captions", "varied", "constant"] = "captions"
+    full_share: Annotated[float, Field(ge=0, le=1)] = 0  # of varied captions, those that state all of a face's traits
     captions_per_photo: PositiveInt = 10
 
 
