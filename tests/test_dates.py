@@ -23,7 +23,7 @@ def test_any_text_is_a_span_of_days_or_is_refused(text):
     except DateError:
         return
     assert first <= last
-    assert first == date.min or first >= date(1798, 1, 1)
+    assert first == date.min or first >= date(1498, 1, 1)
 
 
 @pytest.mark.parametrize(
@@ -50,6 +50,9 @@ SPANS = {
     "c.1910\u201311": "1910~/1911~",
     "1923\u201305": "1923-05",
     "1950, printed c. 1970": "1950",
+    "1976\u20137, enlarged version 2007": "1976/1977",
+    "c.1785": "1785~",
+    "17 May 1623": "1623-05-17",
     "published 1950": "../1950",
     "date not known": None,
     "1946-47": "1946/1947",

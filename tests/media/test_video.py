@@ -207,3 +207,13 @@ def test_a_face_that_is_suddenly_half_hidden_and_returns_is_one_track_but_someon
     for number, face in enumerate([clear, clear, hidden, hidden, clear]):
         tracker.step(number / 4, number / 4, [FrameFace(face, face.embedding, 1, 20 * (number in (2, 4)))], cut=False)
     assert len(tracker.finish(1.25)) == count
+
+
+def test_a_face_that_was_hidden_for_a_second_goes_on_and_a_glimpse_of_a_hand_is_no_track(recognizer):
+    (clear,), (hand,) = recognizer.faces(HOPPER), recognizer.faces(COLLINS)
+    turned = clear.embedding + 3.5 * np.roll(clear.embedding, 1)
+    turned = replace(clear, embedding=turned / np.linalg.norm(turned), reasons=("unclear",))
+    hand, tracker = replace(hand, box=(900, 900, 990, 990), confidence=0.72), Tracker()
+    for number, face in enumerate([clear, clear, hand, hand, hand, turned, turned]):
+        tracker.step(number / 4, number / 4, [FrameFace(face, face.embedding, 1, 0)], cut=False)
+    assert spans(tracker.finish(1.75)).tolist() == [[0, 1.75]]

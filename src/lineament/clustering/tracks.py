@@ -12,14 +12,14 @@ from lineament.arrays import Floats
 from lineament.media.boxes import one_to_one
 from lineament.results import Box, Face
 
-_NEXT_SAMPLE, _LONGEST_GAP = 0.6, 3.0  # seconds
+_NEXT_SAMPLE, _HIDDEN, _LONGEST_GAP = 0.6, 1.2, 3.0  # seconds; the second is for a face that is back in its very place
 # The least likeness with a track's last faces: while nothing else changes; after a gap; and where the picture jumped.
 _STEADY, _STEADY_IF_POOR, _AFTER_GAP, _AFTER_JOLT = 0.35, 0.15, 0.45, 0.7
 _SAME_AS_TEMPLATE = 0.2  # for a clear face, so that a dissolve does not carry a track over to someone else
 _FARTHEST = 2.5  # face widths; someone who comes back elsewhere was not there in between
 _IN_PLACE = 0.5  # face widths
 _JOLT = 4  # grey levels
-_SURE = 0.9  # the confidence at which one sighting is a track
+_SURE = {1: 0.9, 2: 0.78, 3: 0.75}  # the confidence at which so few sightings are a track, and not a passing hand
 
 
 class FrameFace(NamedTuple):
@@ -56,7 +56,7 @@ class _Track:
         score = max(whole, *(float(frame_face.scored @ other) for other in self._recent))
         if frame_face.jolt > _JOLT:
             least = _AFTER_JOLT if moved < 0.3 else _AFTER_GAP
-        elif self.end < time - _NEXT_SAMPLE or moved > 0.7:
+        elif self.end < time - (_HIDDEN if moved < 0.3 else _NEXT_SAMPLE) or moved > 0.7:
             least = _AFTER_GAP
         else:
             least = _STEADY_IF_POOR if face.reasons else _STEADY
@@ -115,7 +115,7 @@ class Tracker:
         self._open = [track for track in self._open if track not in ended]
         for track in ended:
             track.behind = ()  # or a long video would keep every track
-        return [track.face() for track in ended if track.count > 1 or track.best.confidence >= _SURE]
+        return [track.face() for track in ended if track.best.confidence >= _SURE.get(track.count, 0)]
 
 
 def _place(box: Box) -> tuple[tuple[float, float], float]:

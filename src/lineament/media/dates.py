@@ -15,12 +15,15 @@ from lineament.errors import LineamentError
 
 DateOrder = Literal["dmy", "mdy"]
 
-_YEARS = range(1800, 2200)
+_YEARS = range(1500, 2200)  # a museum has painted portraits too
 _LEEWAY = (timedelta(730), timedelta(61), timedelta(2))  # each way, of an approximate year, month and day
 _OPEN = ".."
 _NONE = re.compile(r"|n\.? ?d\.?|#?n/a|s\.d\.|no date|not dated|undated|(date )?(unknown|not known)|[-?]+|#\w+[!?]|0")
 _ABOUT = re.compile(r"\b(circa|about|around|approximately|probably|possibly|(approx|abt|ca|c)(?![a-z])\.?) ?|[?~]")
-_TAIL = re.compile(r"[t ]\d{1,2}:\d\d\b.*|[,;] (re)?(printed|published|exhibited|copied|scanned)\b.*")
+_TAIL = re.compile(
+    r"[t ]\d{1,2}:\d\d\b.*|[,;] (re)?(printed|published|exhibited|copied|scanned)\b.*"
+    r"|(?<=\d{4})[,;] (?!or |and |to )[a-z]{4,} .*\d{4}.*"  # any other later event, as in "1943, cast 1950"
+)
 _SHORT_SPAN = re.compile(r"(\d{4}) ?[\u2012-\u2015] ?(\d\d?)\b(?![-\u2012-\u2015]| (?!and |or )[^\W\d])")
 _YEAR_LAST = re.compile(r"(\d\d?)[-./] ?(\d\d?)[-./] ?(\d{4})")
 _YEAR_FIRST = re.compile(r"(\d{4})(?:[-./:](\d\d?)(?:[-./:](\d\d?))?|(\d\d)(\d\d))?")

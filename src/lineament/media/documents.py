@@ -18,7 +18,7 @@ from lineament.media.stills import opened
 MAX_PAGES = 10_000
 MAX_PAGE_PIXELS = 80_000_000  # a PDF's page is drawn no larger
 _LEAST_PICTURE, _LEAST_SHARE = 24, 0.002  # in pixels a side, and of its page
-_PIXELS_CACHED, _A_PAGE = 8_000_000, 10_000  # a page with no picture counts as this many
+_PIXELS_CACHED, _A_PAGE = 8_000_000, 3_000  # a page with no picture counts as this many
 _PATTERN_SCALE = 200 / 72  # pixels to a point
 _GLANCE_SIDE, _FLAT_TONES = 400, 40  # text and drawings, if they are not smoothed, have fewer greys than any photo
 _pdfium = threading.Lock()  # it may be called by one thread at a time, whatever the document

@@ -58,7 +58,7 @@ def date_in(packet: Packet, overruled: Container[str] = ()) -> str | None:
 def first_date(texts: Iterable[object]) -> str | None:
     for text in texts:
         with suppress(DateError):
-            if isinstance(text, str) and (date := parse_date(text)):
+            if isinstance(text, str) and (date := parse_date(text)) and not date.startswith("1601"):  # Windows' zero
                 return date
     return None
 
