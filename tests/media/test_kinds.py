@@ -108,6 +108,12 @@ def test_a_raw_file_is_known_by_libraw_and_by_its_size_alone(tmp_path, shared):
     assert np.corrcoef(only_photo(path).resized(128, 128)[..., 1].ravel(), GREY.ravel())[0, 1] > 0.9
 
 
+def test_without_libraw_a_raw_files_thumbnail_is_not_taken_for_it(cli, shared, monkeypatch):
+    shutil.copy(shared / "formats/raw/RAW_KODAK_DC50.KDC", "0001")
+    monkeypatch.setitem(sys.modules, "rawpy", None)
+    assert cli("detect", "0001").refused("0001", '".[media]"')
+
+
 def deep_tiffs():
     deep, grey = RGB.astype(np.uint16) * 257, GREY.astype(np.uint16) * 257
     lab = cv2.cvtColor(RGB.astype(np.float32) / 255, cv2.COLOR_RGB2Lab) * (655.35, 256, 256)

@@ -42,7 +42,8 @@ def open_container(source: File, *, glance: bool = False) -> Iterator[Any]:
                 _nameless(file), "r", container_options=options, metadata_errors="replace", io_open=refuse
             )
         except (library.FFmpegError, OSError, ValueError) as error:
-            raise PhotoError(name, f"not a readable video: truncated or damaged ({reason(error)})") from error
+            cause = getattr(error, "strerror", None) or reason(error)
+            raise PhotoError(name, f"not a readable video: truncated or damaged ({cause})") from error
         with container:
             yield container
 

@@ -84,8 +84,9 @@ def _is_raw_tiff(source: File, file: IO[bytes]) -> bool:
     except Exception:  # damage is reported by whichever decoder is given it
         return named_as(name_of(source)) == "raw" or bool(raw_size(source))
     tags = first.tag_v2
-    if ExifTags.Base.DNGVersion in tags or named_as(name_of(source)) == "raw":
-        return True
+    is_preview = not first.is_full_picture and ExifTags.Base.SubIFDs in tags
+    if is_preview or ExifTags.Base.DNGVersion in tags or named_as(name_of(source)) == "raw":
+        return True  # so that, without LibRaw, no thumbnail is taken for the photo
     if ExifTags.Base.Make not in tags:
         return False
     is_mosaic = tags.get(ExifTags.Base.PhotometricInterpretation, 0) > 255
