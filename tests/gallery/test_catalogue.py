@@ -17,6 +17,11 @@ from lineament import CatalogueLayout, Gallery
 ROWS = "photo,people,date\nphotos/both.jpg,Eileen; Grace,1923\nphotos/navy/a1.jpg,Grace,1950-05-17\n"
 
 
+@pytest.fixture(autouse=True)
+def in_a_folder_of_its_own(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
 def write(text, name="c.csv"):
     Path(name).write_text(text, "utf-8")
     return name
