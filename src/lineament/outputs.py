@@ -7,6 +7,7 @@ from pathlib import Path
 from lineament.drawing.boxes import DrawingFolder
 from lineament.drawing.saving import write_explanation, write_identified
 from lineament.matching.wording import faults, ratio_in_words
+from lineament.media.dates import in_words as date_in_words
 from lineament.media.embeddings_file import write_embeddings
 from lineament.media.output_files import replacing, scratch_file
 from lineament.media.photos import PhotoSource
@@ -18,6 +19,7 @@ from lineament.results import Face, Verification, printed_fields, to_json
 
 __all__ = [
     "DrawingFolder",
+    "date_in_words",
     "faults",
     "moment_of",
     "preview",

@@ -88,7 +88,7 @@ def test_a_workbooks_merged_cells_formulas_and_line_breaks():
     book.active.merge_cells("A2:A3"), book.active.merge_cells("C2:C4")
     book.save(file := io.BytesIO())
     rows = read_catalogue("c.xlsx", CatalogueLayout(), lambda _: False, file.getvalue())
-    assert [(row.photo, row.names, row.date) for row in rows] == [
+    assert [(row.photo, row.names, row.said.date) for row in rows] == [
         ("a.jpg", ["Ada"], "1923"),
         ("a.jpg", ["Bo", "Cy"], "1923"),
         ("b.jpg", [], "1923"),

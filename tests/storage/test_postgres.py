@@ -240,6 +240,9 @@ def test_format_4_is_read_untouched_and_its_merges_regain_their_ids(kind, reques
         gallery.enroll("Admiral", retaken(HOPPER), external_id="u2", data={"a": 1})
         gallery.correct.merge_people("Grace", "Admiral")
     older = "DROP TABLE merged; DROP TABLE forgotten; ALTER TABLE erased DROP inset; ALTER TABLE listed DROP years;"
+    added = {"people": "born died other_names", "entries": "location notes caption print", "scans": "prints"}
+    older += "".join(f"ALTER TABLE {table} DROP {name};" for table, names in added.items() for name in names.split())
+    older += "ALTER TABLE details DROP print; DROP TABLE relatives; DROP TABLE neighbours;"
     if kind == "file":
         with closing(sqlite3.connect(path)) as connection:
             connection.executescript(f"{older} PRAGMA user_version = 4")

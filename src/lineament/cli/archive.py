@@ -96,7 +96,7 @@ def group(
                     names[one.group] = (
                         f"{one.person} ({one.confirmed:,} confirmed, {one.faces - one.confirmed:,} suggested)"
                     )
-            faces = sorted(opened.sightings(), key=lambda found: found.face_id)
+            faces = sorted(opened.sightings(shortlists=as_json), key=lambda found: found.face_id)
     if as_json:
         for found in faces:
             its_group = numbered.get(found.group)
@@ -126,23 +126,29 @@ def group(
 def faces(
     gallery: options.GalleryPath,
     output: Annotated[Path | None, typer.Option("--output", "-o", metavar="OUT.csv", help="Save a table.")] = None,
-    xmp: Annotated[bool, typer.Option("--xmp", help="Write confirmed names to sidecars, such as a.jpg.xmp.")] = False,
+    xmp: Annotated[bool, typer.Option("--xmp", help="Write names, dates and notes to sidecars, as a.jpg.xmp.")] = False,
     person: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="Only this person's faces. Repeatable.")
     ] = None,
     number: Annotated[int | None, typer.Option("--group", metavar="N", help="Only this group's faces.")] = None,
     suggested: Annotated[bool, typer.Option("--suggested", help="Only faces with a suggested name.")] = False,
+    conflicts: Annotated[bool, typer.Option("--conflicts", help="Only faces that the dates do not fit.")] = False,
     sheet: _Sheet = None,
     as_json: options.Json = False,
 ) -> None:
     """List who is in which photo, or write it to a table or to sidecars."""
-    if xmp and (person or number is not None or suggested):
-        raise LineamentError("--xmp writes every confirmed name, so it takes no --person, --group or --suggested")
+    if xmp and (person or number is not None or suggested or conflicts):
+        raise LineamentError(
+            "--xmp writes every confirmed name, so it takes no --person, --group, --suggested or --conflicts"
+        )
     with options.open_gallery(gallery) as opened:
         theirs = (
-            opened.sightings(person=key, group=number, suggested=suggested) for key in options.each_or_all(person)
+            opened.sightings(person=key, group=number, suggested=suggested, shortlists=False)
+            for key in options.each_or_all(person)
         )
         found = list(dict.fromkeys(chain.from_iterable(theirs)))
+        if conflicts or not (output or xmp):
+            found = [face for face in opened.shortlisted(found) if face.conflict or not conflicts]
         if output:
             opened.write_csv(output, found)
             say_result(
@@ -210,8 +216,17 @@ def _say_sightings(found: list["lineament.Sighting"], as_json: bool) -> None:
     for face in found:
         who = face.person or (f"perhaps {face.suggested}" if face.suggested else "no name")
         cells = [f"face {face.face_id}", who, f"group {face.group}" if face.group else "no group"]
-        cells += [f"{face.photo}{' (missing)' * face.missing}", place_text(face)]
+        cells += [
+            f"{face.photo}{' (missing)' * face.missing}",
+            f"print {face.print}  " * bool(face.print) + place_text(face),
+        ]
         cells += [f"({face.reason})"] * bool(face.reason)
+        chances = (
+            f"{one.person} {min(one.probability, 0.99):.0%}"
+            for one in (face.shortlist or ())[:3]
+            if one.probability >= 0.01
+        )
+        cells += filter(None, [", ".join(chances), face.conflict and f"(but {face.conflict})"])
         score = [] if face.score is None else [f"{face.score:.2f} {'match' if face.match else 'no match'}"]
         say_result(face, "  ".join(score + cells), as_json)
     if not found and not as_json:

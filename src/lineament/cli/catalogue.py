@@ -1,6 +1,7 @@
-"""Commands on whole photos: catalogue, which brings in what is known of them, and photos, which asks."""
+"""Commands on whole photos: catalogue and annotate, which say what is known of them, and photos, which asks."""
 
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -9,21 +10,13 @@ import typer
 import lineament
 from lineament import Config, LineamentError
 from lineament.cli import options
-from lineament.cli.output import TERMINAL, complain, count, say, say_json
+from lineament.cli.lives import report_conflicts
+from lineament.cli.output import TERMINAL, complain, count, say, say_json, say_result
 
 
 def _column(what: str) -> typer.models.OptionInfo:
     option: typer.models.OptionInfo = typer.Option(metavar="HEADING", help=f"The column of {what}.")
     return option
-
-
-def _in_words(edtf: str) -> str:
-    """A date for a reader, such as "about 1930 to 1950"."""
-    first, _, last = edtf.replace("~", "").partition("/")
-    about = "about " * ("~" in edtf)
-    if ".." in (first, last):
-        return f"{about}{last} or earlier" if first == ".." else f"{about}{first} or later"
-    return about + first + f" to {last}" * bool(last)
 
 
 @options.configured("model", "calibration")
@@ -34,6 +27,9 @@ def catalogue(
     photo_column: Annotated[str | None, _column("photos")] = None,
     people_column: Annotated[str | None, _column("names")] = None,
     date_column: Annotated[str | None, _column("dates")] = None,
+    place_column: Annotated[str | None, _column("places")] = None,
+    caption_column: Annotated[str | None, _column("captions")] = None,
+    notes_column: Annotated[str | None, _column("notes")] = None,
     sheet: Annotated[str | None, typer.Option(metavar="NAME", help="Only this sheet of a workbook.")] = None,
     photos: Annotated[str | None, typer.Option(metavar="DIR", help="The folder that its paths start from.")] = None,
     separator: Annotated[str | None, typer.Option(metavar="TEXT", help="Between names. Default: a semicolon.")] = None,
@@ -42,11 +38,14 @@ def catalogue(
     left_to_right: Annotated[bool, typer.Option("--left-to-right", help="Every row lists its people so.")] = False,
     as_json: options.Json = False,
 ) -> None:
-    """Suggest names for faces from a table of who is in each photo."""
+    """Take names, captions, dates and places from a table, and suggest the names for faces."""
     layout = lineament.CatalogueLayout(
         photo=photo_column,
         people=people_column,
         date=date_column,
+        place=place_column,
+        caption=caption_column,
+        notes=notes_column,
         sheet=sheet,
         photos=photos,
         separator=separator,
@@ -56,6 +55,7 @@ def catalogue(
     )
     with options.open_gallery(gallery, config) as opened:
         done = opened.catalogue(table, layout, job=TERMINAL)
+        report_conflicts(opened)
     for row in done.unplaced:
         place = ": ".join(filter(None, [row.row, row.photo]))
         complain(row.error.within(place) if row.error else f"{place}: {row.cause}")
@@ -103,6 +103,37 @@ def photos(
                 say(f"{'Linked' if link else 'Copied'} {count(len(made), 'photo')} to {folder}")
 
 
+def annotate(
+    gallery: options.GalleryPath,
+    photo: Annotated[str, typer.Argument(metavar="PHOTO", help="A scanned photo.")],
+    date: Annotated[str | None, typer.Option("--date", metavar="DATE", help="Such as 1923, 1920s or c. 1946.")] = None,
+    place: Annotated[str | None, typer.Option(metavar="TEXT", help="Where it was taken.")] = None,
+    notes: Annotated[str | None, typer.Option(metavar="TEXT", help="Anything else.")] = None,
+    number: Annotated[
+        int | None, typer.Option("--print", min=1, metavar="N", help="One print of an album's page.")
+    ] = None,
+    as_json: options.Json = False,
+) -> None:
+    """Set a photo's date, place or notes. An empty one is removed."""
+    if (date, place, notes) == (None, None, None):
+        raise LineamentError("annotate takes at least one of: --date, --place, --notes")
+    with options.open_gallery(gallery) as opened:
+        done = opened.correct.annotate(photo, date=date, place=place, notes=notes, print=number)
+        say_result(done, f"Saved what was said of {photo}" + f", print {number}" * bool(number), as_json)
+        report_conflicts(opened)
+
+
+def _about(one: "lineament.FoundPhoto | lineament.Print", names: Sequence[str]) -> list[str | None]:
+    words = lineament.outputs.date_in_words
+    undated = "no date" + (f", but {words(one.possible_dates)} by its people's lives" if one.possible_dates else "")
+    return [
+        words(one.date) if one.date else undated,
+        "; ".join(names),
+        one.place,
+        one.notes and f"({' '.join(one.notes.split())})",
+    ]
+
+
 def _say_photos(found: list["lineament.FoundPhoto"], as_json: bool) -> None:
     stacked = Counter(one.duplicate_of for one in found)
     for one in found:
@@ -116,10 +147,11 @@ def _say_photos(found: list["lineament.FoundPhoto"], as_json: bool) -> None:
             ]
             cells = [
                 f"{one.photo or 'not a file'}{' (missing)' * one.missing}",
-                _in_words(one.date) if one.date else "no date",
-                "; ".join(names),
+                *_about(one, names),
             ]
             doubles = one.photo and stacked[one.photo] and f"and {count(stacked[one.photo], 'near duplicate')}"
             say("  ".join(map(str, filter(None, [*cells, doubles]))))
+            for its in one.prints or ():
+                say("  ".join(["", f"print {its.print}", *filter(None, _about(its, its.people))]))
     if not found and not as_json:
         say("No photos")

@@ -8,6 +8,7 @@ import typer
 import lineament
 from lineament import LineamentError
 from lineament.cli import options
+from lineament.cli.lives import report_conflicts
 from lineament.cli.output import count, say_result
 
 _FaceIds = Annotated[list[int], typer.Argument(metavar="FACE...", help="Face ids, as `lineament faces` lists them.")]
@@ -18,6 +19,8 @@ def _correct(
 ) -> None:
     with options.open_gallery(gallery) as opened:
         done = action(opened)
+        if done.person or done.action == "accept":
+            report_conflicts(opened, done.face_ids)
     where = f" as {done.person}" if done.person else f" into group {done.group}" if done.group else ""
     faces = f"face {done.face_ids[0]}" if len(done.face_ids) == 1 else count(len(done.face_ids), "face")
     say_result(done, f"{verb} {faces}{where}", as_json)
@@ -88,7 +91,9 @@ def accept(
 
     def action(opened: "lineament.Gallery") -> "lineament.Correction":
         suggested = (
-            face for key in options.each_or_all(person) for face in opened.sightings(person=key, suggested=True)
+            face
+            for key in options.each_or_all(person)
+            for face in opened.sightings(person=key, suggested=True, shortlists=False)
         )
         if not (ids := face_ids or [face.face_id for face in suggested]):
             raise LineamentError(f"{gallery}: there is no such suggestion to accept")

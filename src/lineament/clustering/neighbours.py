@@ -8,6 +8,35 @@ _CELL, _PROBED = 400, 40  # vectors in a cell, and the cells that each seeker lo
 _KEPT = 4
 _ROUNDS, _SAMPLE_A_CELL = 4, 40  # of k-means
 _AT_ONCE, _SEEKERS_AT_ONCE = 4096, 2**18
+_EXACT_PAIRS, _CELLS_FOR_K = 25_000**2, 16
+_SCORES_AT_ONCE, _FOLD = 2**22, 16
+
+
+def k_nearest(vectors: Floats, seekers: Integers, count: int) -> Integers:
+    """The `count` nearest rows to each of some rows, the nearest first, and then -1. Among many it is approximate."""
+    if len(vectors) * len(seekers) <= _EXACT_PAIRS:
+        found, step = np.full((len(seekers), count), -1), _SCORES_AT_ONCE // len(vectors) + 1
+        for start in range(0, len(seekers), step):
+            best = highest(vectors @ vectors[seekers[start : start + step]].T, count)
+            found[start : start + step, : best.shape[1]] = best
+        return found
+    return Cells(vectors, vectors.shape[1]).k_nearest(seekers, count)
+
+
+def highest(scores: Floats, count: int) -> Integers:
+    """The rows of each column's highest scores, falling.
+
+    They lie in the `count` folds with the highest maxima, and taking maxima is many times quicker than a partition.
+    """
+    rows = np.broadcast_to(np.arange(len(scores)), scores.T.shape)
+    if (folds := len(scores) // _FOLD) > 2 * count:
+        best = highest(scores[: folds * _FOLD].reshape(_FOLD, folds, -1).max(axis=0), count)
+        rows = np.hstack([*(best + folds * layer for layer in range(_FOLD)), rows[:, folds * _FOLD :]])
+    kept = -np.take_along_axis(scores.T, rows, 1)
+    if kept.shape[1] > count:
+        order = np.argpartition(kept, count)[:, :count]
+        rows, kept = np.take_along_axis(rows, order, 1), np.take_along_axis(kept, order, 1)
+    return np.take_along_axis(rows, np.argsort(kept), 1)
 
 
 class Cells:
@@ -29,6 +58,24 @@ class Cells:
         cells = [among[members] for members in self._by_cell(self._nearest_cells(self._vectors, among, 1)[:, 0])]
         parts = np.array_split(seekers, len(seekers) // _SEEKERS_AT_ONCE + 1)
         return np.concatenate([self._best_in(cells, some, costs) for some in parts])
+
+    def k_nearest(self, seekers: Integers, count: int) -> Integers:
+        """Each seeker's nearest rows in a few cells, the nearest first, and then -1."""
+        members = self._by_cell(self._nearest_cells(self._vectors, np.arange(len(self._vectors)), 1)[:, 0])
+        probed = self._nearest_cells(self._vectors, seekers, min(_CELLS_FOR_K, len(self._centres)))
+        scores, found = np.full((len(seekers), count), -np.inf, np.float32), np.full((len(seekers), count), -1)
+        for rows, asked in zip(members, self._by_cell(probed.ravel()), strict=True):
+            for start in range(0, len(asked) if len(rows) else 0, _AT_ONCE):
+                askers = asked[start : start + _AT_ONCE] // probed.shape[1]
+                table = self._vectors[seekers[askers]] @ self._vectors[rows].T
+                gain = table.max(axis=1) > scores[askers].min(axis=1)
+                askers = askers[gain]
+                table = np.hstack([scores[askers], table[gain]])
+                best = np.argpartition(table, -count)[:, -count:]
+                held = np.take_along_axis(found[askers], best.clip(max=count - 1), 1)
+                found[askers] = np.where(best < count, held, rows[(best - count).clip(0)])
+                scores[askers] = np.take_along_axis(table, best, 1)
+        return np.take_along_axis(found, np.argsort(-scores), 1)
 
     def _best_in(self, cells: list[Integers], seekers: Integers, costs: Floats) -> Integers:
         probed = self._nearest_cells(self._vectors, seekers, min(_PROBED, len(self._centres)))

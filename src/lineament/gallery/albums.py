@@ -10,6 +10,7 @@ from dataclasses import replace
 from datetime import date
 from itertools import count
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -17,15 +18,19 @@ from lineament.arrays import Floats
 from lineament.errors import GalleryError, LineamentError, NoSuchRecordError, PhotoError, reason
 from lineament.gallery.lookup import Lookup
 from lineament.jobs.job import Job
+from lineament.media.album_pages import AlbumPrint
 from lineament.media.dates import DateError, days_of, parse_date
+from lineament.media.lives import Life, years_of_all
 from lineament.media.names import PersonKey, same_spelling, tidy
 from lineament.media.output_files import replacing
-from lineament.results import FoundPhoto, Page
+from lineament.results import FoundPhoto, Page, Print
 from lineament.storage.database import Connection, Database
 from lineament.storage.queries import albums, entries
+from lineament.storage.queries.annotations import Annotations, Picture
 from lineament.storage.queries.embeddings import dimensions_of, embeddings_of
 from lineament.storage.queries.entries import Entry
-from lineament.storage.queries.photos import own_dates, photo_row
+from lineament.storage.queries.lives import all_lives
+from lineament.storage.queries.photos import photo_row, prints_of
 
 When = str | int | date | None
 _NEARLY_THE_SAME = 0.9  # the score of each face with its double
@@ -41,24 +46,36 @@ def find_photos(
     if first > last:
         raise GalleryError(f"no date is both from {span[0]} and to {span[1]}")
     with database.reading() as connection:
-        dates = own_dates(connection) | entries.catalogue_dates(connection)
-        wanted = albums.photos_in_use(connection)
-        for key in keys:
-            wanted &= _showing(connection, Lookup(database), key, unconfirmed)
-        if span != (None, None):
-            days = {text: days_of(text) for text in filter(None, {*dates.values()})}
-            within = {text for text, (start, end) in days.items() if start <= last and end >= first}
-            wanted = {photo for photo in wanted if dates[photo] in within}
-        ids = sorted(wanted, key=lambda photo: (not dates[photo], (dates[photo] or "").strip("./~"), photo))[page]
-        shown, listed = albums.contents(connection, ids), entries.read_entries(connection, ids)
-        found = [_described(shown[photo], dates[photo], listed.get(photo, [])) for photo in ids]
+        in_use, showing = (
+            albums.photos_in_use(connection),
+            [_showing(connection, Lookup(database), key, unconfirmed) for key in keys],
+        )
+        wanted = in_use.intersection(*({photo for photo, _ in theirs} for theirs in showing))
+        said, prints = (
+            Annotations(connection, wanted if keys else None),
+            prints_of(connection, wanted if keys else None),
+        )
+        dates = dict[int, str]()  # each photo's earliest that fits, or "z" to come last
+        for photo in wanted:
+            for number in range(1, len(prints[photo]) + 1) if photo in prints else [None]:
+                when = said.date(photo, number)[0]
+                fits = span == (None, None) or (when and days_of(when)[0] <= last and days_of(when)[1] >= first)
+                if fits and all((photo, number) in theirs or (photo, None) in theirs for theirs in showing):
+                    dates[photo] = min(dates.get(photo, "z"), (when or "z").strip("./~"))
+        ids = sorted(sorted(dates), key=dates.__getitem__)[page]
+        shown, listed, lives = (
+            albums.contents(connection, ids),
+            entries.read_entries(connection, ids),
+            all_lives(connection),
+        )
+        found = [_described(shown[photo], said, lives, prints.get(photo, []), listed.get(photo, [])) for photo in ids]
         face_ids = [face.id for one in shown.values() for face in one.faces]
         embeddings = embeddings_of(connection, dimensions_of(connection), face_ids)
     doubles = _near_duplicates([shown[photo] for photo in ids], embeddings)
     stacked = [
         replace(one, duplicate_of=found[doubles[at]].photo) if at in doubles else one for at, one in enumerate(found)
     ]
-    return Page(stacked, len(wanted))
+    return Page(stacked, len(dates))
 
 
 def copy_photos(database: Database, found: Sequence[FoundPhoto], folder: Path, job: Job, *, link: bool) -> list[Path]:
@@ -122,18 +139,28 @@ def _day(when: When, end: int, default: date) -> date:
     return default if when is None or text is None else days_of(text)[end]
 
 
-def _showing(connection: Connection, lookup: Lookup, key: PersonKey, unconfirmed: bool) -> set[int]:
+def _showing(connection: Connection, lookup: Lookup, key: PersonKey, unconfirmed: bool) -> set[Picture]:
     try:
         person_id, name = lookup.person(connection, key)
     except NoSuchRecordError:
         if not (listing := entries.listing(connection, [], [str(key)], standing=True)):
             raise
-        return {row.photo_id for row in listing} if unconfirmed else set()
+        return {(row.photo_id, row.print) for row in listing} if unconfirmed else set()
     listed = entries.listing(connection, [person_id], [name], standing=True) if unconfirmed else ()
-    return albums.photos_of(connection, person_id, suggested=unconfirmed) | {row.photo_id for row in listed}
+    return albums.pictures_of(connection, person_id, suggested=unconfirmed) | {
+        (row.photo_id, row.print) for row in listed
+    }
 
 
-def _described(shown: albums.Shown, when: str | None, listed: list[Entry]) -> FoundPhoto:
+def _described(
+    shown: albums.Shown, said: Annotations, lives: dict[int, Life], prints: list[AlbumPrint], listed: list[Entry]
+) -> FoundPhoto:
+    def about(number: int | None) -> dict[str, Any]:
+        faces, known = [face for face in shown.faces if number in (None, face.print)], said.of(shown.id, number)
+        is_open = not known.date and (number or not prints)
+        years = years_of_all(lives.get(face.person_id or 0, Life()) for face in faces) if is_open else None
+        return known._asdict() | {"people": _once(face.person for face in faces), "possible_dates": years}
+
     confirmed, suggested = _once(face.person for face in shown.faces), _once(face.suggested for face in shown.faces)
     placed = {*map(same_spelling, confirmed + suggested)}
     others = _once(
@@ -142,8 +169,9 @@ def _described(shown: albums.Shown, when: str | None, listed: list[Entry]) -> Fo
     return FoundPhoto(
         photo_id=shown.id,
         photo=shown.path,
-        people=confirmed,
-        date=when,
+        **about(None),
+        prints=tuple(Print(print=at, page=page, box=box, **about(at)) for at, (page, box) in enumerate(prints, 1))
+        or None,
         suggested=suggested,
         listed=others,
         missing=shown.missing,

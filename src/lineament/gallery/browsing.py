@@ -48,17 +48,19 @@ class Browser:
             return pages.overview(connection)
 
     def people(self, name: str = "", *, offset: int = 0, limit: int | None = None) -> Page[Person]:
-        """The people whose name holds each word of `name`, whatever the case and accents; the closest first."""
+        """The people with a name that holds each word of `name`, whatever the case and accents; the closest first."""
         _check_page(offset, limit)
         with self._database.reading() as connection:
-            found = [(fold(theirs), person_id) for person_id, theirs in people.all_names(connection)]
+            names = people.all_names(connection) + (people.other_names(connection) if name.strip() else [])
+            found = [(fold(theirs), person_id) for person_id, theirs in names]
             for word in set(fold(name).split()):
                 found = [person for person in found if word in person[0]]
             typed = " ".join(fold(name).split())
             found.sort(key=lambda one: (one[0] != typed, f" {typed}" not in f" {one[0]}", one) if typed else one)
-            ids = [person_id for _, person_id in found[offset:][:limit]]
+            everyone = [*dict.fromkeys(person_id for _, person_id in found)]
+            ids = everyone[offset:][:limit]
             records = {person.person_id: person for person in people.list_people(connection, ids)}
-            return Page([records[person_id] for person_id in ids], len(found))
+            return Page([records[person_id] for person_id in ids], len(everyone))
 
     def portraits(self, person_ids: list[int]) -> dict[int, int]:
         """The id of each person's first face, or else of one that is suggested for them."""

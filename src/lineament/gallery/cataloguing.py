@@ -4,15 +4,20 @@ import os
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import BinaryIO
 
+import numpy as np
+
 from lineament.calibration.decisions import Judge
+from lineament.clustering.rows import faces_of_lines
 from lineament.errors import LineamentError
 from lineament.gallery.suggesting import Suggested, suggest
 from lineament.jobs.job import Job
+from lineament.media.annotations import Annotation
 from lineament.media.boxes import pair_boxes
+from lineament.media.captions import Line
 from lineament.media.catalogues import CatalogueLayout, CatalogueRow, read_catalogue
 from lineament.media.files import name_of
 from lineament.media.folders import is_within
@@ -23,22 +28,31 @@ from lineament.storage import forgotten
 from lineament.storage.database import Connection, Database
 from lineament.storage.history.tracking import Step
 from lineament.storage.queries import people, photos
+from lineament.storage.queries.annotations import Picture
 from lineament.storage.queries.entries import Entry, Listed, unclaimed
-from lineament.storage.queries.faces import faces_in
-from lineament.storage.records import PhotoRow
+from lineament.storage.queries.faces import faces_in, faces_on
+from lineament.storage.records import HeldFace, PhotoRow
 
 _File = str | os.PathLike[str] | BinaryIO
+_Astray = tuple[CatalogueRow, Line, str]  # a row of people that could not be placed, and why
 
 
 def catalogue(
-    database: Database, judge: Judge, file: _File, layout: CatalogueLayout, within: Sequence[str] | None, job: Job
+    database: Database,
+    judge: Judge,
+    step: Step,
+    file: _File,
+    layout: CatalogueLayout,
+    within: Sequence[str] | None,
+    job: Job,
 ) -> Catalogued:
     path, content = name_of(file), None if isinstance(file, str | os.PathLike) else file.read()
     with database.reading() as connection:
-        known = {same_spelling(name) for _, name in people.all_names(connection)}
+        known = {same_spelling(name) for _, name in people.all_names(connection) + people.other_names(connection)}
         finder, counts = _Finder(photos.all_photos(connection), within), photos.face_counts(connection)
+        prints = photos.prints_of(connection)
     table = os.path.join(layout.photos, "") if layout.photos else path
-    by_photo, unplaced = defaultdict[int, list[CatalogueRow]](list), list[tuple[int, Unplaced]]()
+    by_picture, unplaced = defaultdict[Picture, list[CatalogueRow]](list), list[tuple[int, Unplaced]]()
     rows = read_catalogue(path, layout, lambda name: same_spelling(tidy(name)) in known, content)
 
     def report(row: CatalogueRow, cause: str | LineamentError, names: list[str]) -> None:
@@ -52,9 +66,13 @@ def catalogue(
             report(row, problem, [])
         if isinstance(found := finder.find(table, row.photo), str):
             report(row, found, [*filter(None, row.names)])
-        elif any(row.names) or row.date:
-            by_photo[found].append(row)
-    if not by_photo:
+        elif (row.print or 0) > len(prints.get(found, ())) > 0:
+            report(
+                row, f"it is for print {row.print}, and its page has {len(prints[found])}", [*filter(None, row.names)]
+            )
+        elif any(row.names) or any(row.said):
+            by_picture[found, row.print if prints.get(found) else None].append(row)
+    if not by_picture:
         if not unplaced:
             raise LineamentError(f"{path}: it names nobody")
         first = min(unplaced, key=lambda item: item[0])[1]
@@ -62,30 +80,39 @@ def catalogue(
         raise error.within("no row could be used") if len(rows) > 1 else error
 
     def entries_of(connection: Connection) -> list[Entry]:
-        present = photos.own_dates(connection).keys()
-        found = [_entry(connection, photo, theirs) for photo, theirs in by_photo.items() if photo in present]
-        withheld.clear()
-        return [without_forgotten(connection, entry) for entry in found] if forgotten.erasures(connection) else found
+        present, found, anyone_forgotten = photos.all_ids(connection), [], forgotten.erasures(connection)
+        for picture, theirs in by_picture.items():
+            if picture[0] in present:
+                entry, astray[picture] = _entry(connection, picture, theirs)
+                if anyone_forgotten:
+                    entry, withheld[picture] = _without_forgotten(connection, entry)
+                found.append(entry)
+        return found
 
-    def without_forgotten(connection: Connection, entry: Entry) -> Entry:
-        withheld[entry.photo_id] = names = _forgotten_in(connection, entry)
-        return replace(entry, names=[Listed(None) if one.name in names else one for one in entry.names])
-
-    step, withheld = Step("catalogue", os.path.basename(path)), dict[int, set[str]]()
+    withheld, astray = dict[Picture, set[str]](), dict[Picture, list[_Astray]]()
     outcome = suggest(database, judge, step, job, entries_of)
-    for photo, theirs in by_photo.items():
-        left = {*map(same_spelling, outcome.left_over.get(photo, ()))}
+    for picture, theirs in by_picture.items():
+        left, photo = {*map(same_spelling, outcome.left_over.get(picture, ()))}, picture[0]
+        for row, line, why in astray.get(picture, ()):
+            names = [one.name for one in line.names if one.name and one.name not in withheld.get(picture, ())]
+            report(row, f"{line.label or 'its row'}: {why}, so its order was not used", names)
+            left -= {*map(same_spelling, names)}
         for row in theirs:
+            for name in filter(None, row.names):
+                if misdated := outcome.forbidden.get((picture, same_spelling(name))):
+                    report(row, f"{name} {misdated}", [name])
+                    left.discard(same_spelling(name))
             if shared := [name for name in filter(None, row.names) if name in outcome.namesakes]:
                 report(row, f"several people in the gallery are named {' and '.join(shared)}", shared)
             if names := [name for name in filter(None, row.names) if same_spelling(name) in left]:
                 cause = "no face is clearly that of" if counts.get(photo) else "no face was found for"
                 report(row, f"{cause} {'; '.join(names)}", names)
-            if withheld.get(photo, set()) & {*row.names}:
+            if withheld.get(picture, set()) & {*row.names}:
                 report(row, "it lists someone who was forgotten, which was not taken; name a namesake by hand", [])
-            if row.date and row.date != next(one.date for one in theirs if one.date):
+            if row.said.date and row.said.date != next(one.said.date for one in theirs if one.said.date):
                 report(row, "an earlier row gives this photo another date, which was used", [])
-    return summary(step, outcome, len(by_photo), [one for _, one in sorted(unplaced, key=lambda item: item[0])])
+    photo_count = len({photo for photo, _ in by_picture})
+    return summary(step, outcome, photo_count, [one for _, one in sorted(unplaced, key=lambda item: item[0])])
 
 
 def summary(step: Step, outcome: Suggested, photo_count: int, unplaced: list[Unplaced]) -> Catalogued:
@@ -101,27 +128,56 @@ def summary(step: Step, outcome: Suggested, photo_count: int, unplaced: list[Unp
     )
 
 
-def _entry(connection: Connection, photo: int, rows: list[CatalogueRow]) -> Entry:
-    """Merge a photo's rows. Their order counts if each says so, and they are one list or a name each."""
-    boxed = [row for row in rows if row.box and row.names]
+def _entry(connection: Connection, picture: Picture, rows: list[CatalogueRow]) -> tuple[Entry, list[_Astray]]:
+    """Merge a picture's rows. Their order counts if each says so, and they are one list or a name each."""
+    boxed, (photo, number) = [row for row in rows if row.box and row.names], picture
     held = faces_in(connection, photo) if boxed else []
     pairs = pair_boxes([row.box for row in boxed if row.box], [face.box for face in held])
-    face_ids = {id(boxed[one]): held[other].id for one, other in pairs.items()}
-    naming = [row for row in rows if row.names]
-    ordered = all(row.ordered for row in naming) and (len(naming) == 1 or all(len(row.names) == 1 for row in naming))
-    names = [Listed(name, face_ids.get(id(row)), years=row.years.get(name)) for row in naming for name in row.names]
-    date = next((row.date for row in rows if row.date), None)
-    return Entry(photo, names, (naming or rows)[0].place, ordered, date)
+    face_ids = {(id(boxed[one]), boxed[one].names[0]): held[other].id for one, other in pairs.items()}
+    naming, astray = [row for row in rows if row.names], list[_Astray]()
+    for row in (row for row in naming if row.lines):
+        shown = faces_on(connection, photo, number)
+        for line, places in zip(row.lines, _places(shown, row.lines), strict=True):
+            if isinstance(places, str):
+                astray.append((row, line, places))
+            else:
+                face_ids |= {
+                    (id(row), one.name): face.id for one, face in zip(line.names, places, strict=True) if one.name
+                }
+    ordered = all(row.ordered and not row.lines for row in naming)
+    ordered &= len(naming) == 1 or all(len(row.names) == 1 for row in naming)
+    names = [
+        Listed(name, face_ids.get((id(row), name)), years=row.years.get(name)) for row in naming for name in row.names
+    ]
+    said = Annotation(*(next(filter(None, column), None) for column in zip(*(row.said for row in rows), strict=True)))
+    return Entry(photo, names, (naming or rows)[0].place, ordered, said, number), astray
 
 
-def _forgotten_in(connection: Connection, entry: Entry) -> set[str]:
-    """The names of an entry that are a forgotten person's, and nobody else's in its photo."""
+def _places(shown: list[HeldFace], lines: list[Line]) -> Iterator[list[HeldFace] | str]:
+    """Each line's faces from the left, or why they cannot be told."""
+    if len({(face.page, face.start) for face in shown}) > 1:
+        yield from ["its file has faces on several pages or at several moments"] * len(lines)
+        return
+    confirmed = {same_spelling(face.name): face for face in shown if face.name}
+    for line, found in zip(lines, faces_of_lines(np.array([face.box for face in shown]), lines), strict=True):
+        if isinstance(found, str):
+            yield found
+            continue
+        pairs = zip(line.names, theirs := [shown[at] for at in found], strict=True)
+        moved = [one.name for one, face in pairs if confirmed.get(same_spelling(one.name or ""), face) is not face]
+        yield f"{moved[0]} is confirmed at another place" if moved else theirs
+
+
+def _without_forgotten(connection: Connection, entry: Entry) -> tuple[Entry, set[str]]:
+    """An entry without the names that are a forgotten person's and nobody else's in its photo; and those names."""
     names = {one.name for one in entry.names if one.name}
-    if not forgotten.scopes_of(connection, map(forgotten.name_key, names)):
-        return set()
+    if not any(entry.said[1:]) and not forgotten.scopes_of(connection, map(forgotten.name_key, names)):
+        return entry, set()
     row = photos.photo_row(connection, entry.photo_id)
-    scopes = [forgotten.EVERYWHERE, *(forgotten.photo_keys(row.sha256, row.path) if row else ())]
-    return unclaimed(connection, forgotten.barred(connection, names, scopes), [entry.photo_id])
+    keys = forgotten.photo_keys(row.sha256, row.path) if row else []
+    names = unclaimed(connection, forgotten.barred(connection, names, [forgotten.EVERYWHERE, *keys]), [entry.photo_id])
+    said = entry.said.rewritten(lambda text: forgotten.struck_out(connection, text, keys))
+    return replace(entry, names=[Listed(None) if one.name in names else one for one in entry.names], said=said), names
 
 
 class _Finder:

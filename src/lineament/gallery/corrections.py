@@ -2,13 +2,17 @@
 
 import json
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 
-from lineament.errors import Code, GalleryError, PhotoError
+from lineament.errors import Code, GalleryError, LineamentError, NoSuchRecordError, PhotoError
+from lineament.gallery import lives
+from lineament.gallery.dating import withdraw_forbidden
 from lineament.gallery.lookup import Lookup
+from lineament.media.annotations import NOTHING_SAID, Annotation, check_text
 from lineament.media.boxes import pair_boxes
+from lineament.media.dates import parse_date
 from lineament.media.files import file_sha256
 from lineament.media.names import (
     MAX_DATA_LENGTH,
@@ -20,18 +24,18 @@ from lineament.media.names import (
 )
 from lineament.media.pictures import picture_at, sequence_kind
 from lineament.pipeline.engine import Engine, checked_box
-from lineament.results import Box, Correction, Person, Sighting
+from lineament.results import Box, Correction, Person, Relation, Sighting
 from lineament.storage.database import Connection, Database
 from lineament.storage.history import undoing
 from lineament.storage.history.merges import record_merge
 from lineament.storage.history.steps import faces_of_step, list_steps
 from lineament.storage.history.tracking import Step
-from lineament.storage.queries.entries import rows_of_person
+from lineament.storage.queries.entries import Entry, add_entries, rows_of_person
 from lineament.storage.queries.erasure import erased_from
-from lineament.storage.queries.faces import faces_in, store_face, withdrawn_among
+from lineament.storage.queries.faces import faces_in, place_on_prints, store_face, withdrawn_among
 from lineament.storage.queries.groups import add_group, group_of, kept_out_of
 from lineament.storage.queries.people import add_person
-from lineament.storage.queries.photos import at_path, enrolled_photo
+from lineament.storage.queries.photos import at_path, enrolled_photo, prints_of
 from lineament.storage.queries.sightings import Selection, sightings
 from lineament.storage.records import FaceRow
 from lineament.storage.tables import SET_ASIDE
@@ -127,10 +131,12 @@ class Corrections:
             step.set("groups", old, [None])
             step.set_each("listed", {(row,): [person_id] for row in rows_of_person(step.connection, other_id)})
             both = _joined(*(self._lookup.record(step.connection, one) for one in (person_id, other_id)))
+            lives.join(step, *(self._lookup.record(step.connection, one) for one in (person_id, other_id)))
             record_merge(step.connection, step.kept(), other_id, person_id)
             step.set("people", other_id, None)
             step.set("people", person_id, both)
             step.mention(person_id)
+            withdraw_forbidden(step.connection, step, person_id=person_id)
             return replace(done, group=target, person=name, person_id=person_id, step=step.id)
 
     def split(self, face_ids: Iterable[int]) -> Correction:
@@ -206,6 +212,7 @@ class Corrections:
                 cause = f"that box is around face {(there := held[same[0]].id)}; name that one"
                 raise PhotoError(os.fsdecode(photo), cause, code="face_exists", face_id=there)
             face_id = step.created("faces", store_face(step.connection, ready, photo_id))
+            place_on_prints(step.connection, photo_id, prints_of(step.connection, [photo_id]).get(photo_id, []))
             if person is None:
                 return Correction(action="add a face", face_ids=(face_id,), step=step.id)
             person_id, name = self._person(step, person)
@@ -225,6 +232,56 @@ class Corrections:
             person_id, _ = self._lookup.person(step.connection, person)
             step.set("people", person_id, [name := parse_name(name)])
             return Correction(action="rename", face_ids=(), person=name, person_id=person_id, step=step.id)
+
+    def life(
+        self,
+        person: PersonKey,
+        *,
+        born: str | None = None,
+        died: str | None = None,
+        other_names: Iterable[str] | None = None,
+        relatives: Mapping[PersonKey, Relation | None] | None = None,
+    ) -> Correction:
+        """Set a person's birth, death, other names and relatives. What is not given stays, and "" removes a date.
+
+        `relatives` says what each is to them: "parent", "child", "spouse", "sibling", or None for unrelated.
+        """
+        with self._step("life") as step:
+            record = self._lookup.record(step.connection, person)
+            related = {self._lookup.person(step.connection, key)[0]: how for key, how in (relatives or {}).items()}
+            try:
+                lives.edit(step, record, (born, died), other_names, related)
+            except LineamentError as error:
+                raise error.within(f"{self._database.name}: {record.person}") from None
+            withdraw_forbidden(step.connection, step, person_id=record.person_id)
+            return Correction(
+                action="life", face_ids=(), person=record.person, person_id=record.person_id, step=step.id
+            )
+
+    def annotate(
+        self,
+        photo: str | os.PathLike[str] | int,
+        *,
+        date: str | None = None,
+        place: str | None = None,
+        notes: str | None = None,
+        print: int | None = None,
+    ) -> Correction:
+        """Set the date, place and notes of a photo, by its path or id, or of one `print` on an album's page.
+
+        What is not given stays, and "" removes it. They overrule a catalogue's and the file's own.
+        """
+        said = Annotation(date and (parse_date(date) or ""), place, notes).rewritten(check_text)
+        with self._step("annotate") as step:
+            photo_id = self._lookup.photo(step.connection, photo)
+            if print is not None and not 0 < print <= (
+                prints := len(prints_of(step.connection, [photo_id]).get(photo_id, ()))
+            ):
+                raise NoSuchRecordError(f"{photo}: has no print {print}; {prints or 'no'} prints were found on it")
+            if said != NOTHING_SAID:
+                add_entries(step.connection, step.kept(), [Entry(photo_id, [], said=said, print=print)])
+                withdraw_forbidden(step.connection, step, photo_id=photo_id)
+            return Correction(action="annotate", face_ids=(), step=step.id)
 
     def undo(self, step: int | None = None) -> Correction:
         """Take back a step of the history by its number, unless a later one rests on it; or else the latest."""
@@ -248,6 +305,8 @@ class Corrections:
                 (line,) = list_steps(connection, number=turn(connection, step)).items
             except GalleryError as error:
                 raise error.within(self._database.name) from None
+            if line.action in ("life", "annotate", "tree", "catalogue"):
+                withdraw_forbidden(connection)
             person = line.people[0] if len(line.people) == 1 else None
             return Correction(
                 action=line.action, face_ids=faces_of_step(connection, line.step), person=person, step=line.step

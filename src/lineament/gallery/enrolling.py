@@ -24,7 +24,7 @@ from lineament.pipeline.engine import Engine, FaceSource, checked_box
 from lineament.pipeline.sequences import FileSequence, choose_among
 from lineament.results import Box, Enrolment, Face
 from lineament.storage.database import Connection
-from lineament.storage.history.tracking import TRACKED, Step
+from lineament.storage.history.tracking import Step
 from lineament.storage.index.live import LiveIndex
 from lineament.storage.queries import people
 from lineament.storage.queries.faces import FaceInCopy, faces_in_copies, store_face
@@ -190,9 +190,9 @@ class Enroller:
         person_id, name = known or (step.created("people", people.add_person(connection, str(key))), str(key))
         if self.new:
             self._started.setdefault(key, (person_id, name))
-        if any(given := (None, description, None if holder else self.external_id, self.data)):
-            (now,) = TRACKED["people"].read(connection, [(person_id,)]).values()
-            step.set("people", person_id, [new or old for new, old in zip(given, now or (), strict=True)])
+        details = {"description": description, "external_id": None if holder else self.external_id, "data": self.data}
+        if given := {column: value for column, value in details.items() if value}:
+            step.change_people({person_id: given})
         if held:
             face_id = held.id
         else:

@@ -8,6 +8,7 @@ import json
 import os
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 from lineament.errors import NoSuchRecordError
 from lineament.gallery.background import strike_from_jobs
@@ -24,6 +25,7 @@ from lineament.storage.forgotten import name_key
 from lineament.storage.history import forgetting as history
 from lineament.storage.history.tracking import add_step, check_unchanged
 from lineament.storage.queries import entries, erasure, people, photos
+from lineament.storage.queries.annotations import rewrite_texts
 from lineament.storage.queries.faces import photos_with, stored_crop, withdrawn_among
 from lineament.storage.queries.groups import release_suggestions
 from lineament.storage.records import PhotoRow
@@ -106,6 +108,9 @@ def _erase(connection: Connection, traces: Traces, within: Sequence[str] | None)
     people.delete_person(connection, traces.record.person_id)
     history.drop_empty_steps(connection)
     history.rewrite_sources(connection, lambda source: forgotten.struck_out(connection, source))
+    for row in rows if traces.names else ():
+        keys = forgotten.photo_keys(row.sha256, row.path)
+        rewrite_texts(connection, row.id, partial(forgotten.struck_out, connection, about=keys))
     strike_from_jobs(
         connection, traces.names, [os.fsdecode(row.path) for row in rows if not photos.photo_row(connection, row.id)]
     )

@@ -19,13 +19,15 @@ from lineament.gallery.background import Jobs
 from lineament.gallery.browsing import Browser
 from lineament.gallery.cataloguing import catalogue, summary
 from lineament.gallery.corrections import Corrections
+from lineament.gallery.dating import Dating, forbidden_suggestions, withdraw_forbidden
 from lineament.gallery.duplicates import find_duplicates
 from lineament.gallery.enrolling import Enroller, Entry, Reading
 from lineament.gallery.erasing import erase_face, erase_person, finish_erasures
 from lineament.gallery.finding import find_face
-from lineament.gallery.grouping import nearest_people, regroup
+from lineament.gallery.grouping import nearest_people, regroup, resuggest
 from lineament.gallery.lookup import Lookup
 from lineament.gallery.parts import GalleryParts
+from lineament.gallery.reasons import with_shortlists
 from lineament.gallery.reembedding import reembed
 from lineament.gallery.sidecars import write_sidecars
 from lineament.gallery.spreadsheet import write_faces, write_history
@@ -57,6 +59,7 @@ from lineament.results import (
     Sidecar,
     Sighting,
     StoredFace,
+    Tree,
     Verification,
 )
 from lineament.storage.copying import copy_gallery
@@ -301,9 +304,23 @@ class Gallery:
         With `within`, nothing outside those folders is looked at.
         """
         if table is not None:
-            return catalogue(self._database, self.parts.judge, table, layout or CatalogueLayout(), within, job or Job())
+            step = Step("catalogue", os.path.basename(name_of(table)))
+            done = catalogue(
+                self._database, self.parts.judge, step, table, layout or CatalogueLayout(), within, job or Job()
+            )
+            resuggest(self._database, self.parts.shortlister, step)
+            return done
         outcome = suggest(self._database, self.parts.judge, step := Step("suggest"), job or Job())
         return summary(step, outcome, len(outcome.left_over), [])
+
+    def tree(self, file: _Path | BinaryIO, *, links: Mapping[str, PersonKey] | None = None) -> Tree:
+        """Take births, deaths, other names and relatives from a GEDCOM file, as one step. It adds no person.
+
+        People are linked by name. Where that is not certain, `links` says which record, such as "I12", is who.
+        """
+        from lineament.gallery.trees import import_tree  # ged4py is slow to import
+
+        return import_tree(self.parts, self._lookup, file, links or {})
 
     def photos(
         self,
@@ -335,8 +352,8 @@ class Gallery:
         write_history(self.history() if steps is None else steps, path)
 
     def group(self, *, job: Job | None = None) -> list[Group]:
-        """Group all the faces again, and suggest names for those that join a named person."""
-        regroup(self._database, self.parts.judge, job or Job())
+        """Group all the faces again, and suggest a name for each whose shortlist is sure enough."""
+        regroup(self._database, self.parts.judge, self.parts.shortlister, job or Job())
         return self.groups()
 
     def groups(self) -> list[Group]:
@@ -347,17 +364,37 @@ class Gallery:
         return [replace(one, nearest=nearest[one.group]) if one.group in nearest else one for one in found]
 
     def sightings(
-        self, *, person: PersonKey | None = None, group: int | None = None, suggested: bool = False
+        self,
+        *,
+        person: PersonKey | None = None,
+        group: int | None = None,
+        suggested: bool = False,
+        shortlists: bool = True,
     ) -> list[Sighting]:
-        """Every face, named or not; or those confirmed as a `person`, in a `group`, or with a `suggested` name."""
+        """Every face, named or not; or those confirmed as a `person`, in a `group`, or with a `suggested` name.
+
+        Without `shortlists` it is quicker, and no face has a `shortlist` or a `conflict`.
+        """
         with self._database.reading() as connection:
             if group is not None:
                 self._lookup.group(connection, group)
             person_id = None if person is None else self._lookup.person(connection, person)[0]
             if suggested:
                 found = sightings(connection, Selection(group=group, suggested=True))
-                return [face for face in found if person_id in (None, face.suggested_id)]
-            return sightings(connection, Selection(group=group, person_id=person_id))
+                found = [face for face in found if person_id in (None, face.suggested_id)]
+            else:
+                found = sightings(connection, Selection(group=group, person_id=person_id))
+        return self.shortlisted(found) if shortlists else found
+
+    def shortlisted(self, faces: Sequence[Sighting]) -> list[Sighting]:
+        """These faces, such as a page from `browse`, each with its `shortlist` and any `conflict` of dates."""
+        return self.parts.shortlisted(faces)
+
+    def conflicts(self) -> list[Sighting]:
+        """The confirmed faces whose photo is dated outside their person's life, each with its `conflict`."""
+        with self._database.reading() as connection:
+            found = Dating(connection, ()).conflicts()
+            return with_shortlists(sightings(connection, Selection(face_ids=tuple(found))), None, found)
 
     def find(
         self,
@@ -377,7 +414,7 @@ class Gallery:
     def write_csv(self, path: _Path, faces: Iterable[Sighting] | None = None) -> None:
         """Who is in which photo, for a spreadsheet: the given `faces`, or all."""
         self.parts.check_output(path)
-        write_faces(self.sightings() if faces is None else faces, path)
+        write_faces(self.sightings(shortlists=False) if faces is None else faces, path)
 
     def write_sheet(self, path: _Path, faces: Sequence[Sighting], title: str = "") -> None:
         """Draw the first 400 of these faces on a contact sheet, as PNG or JPEG."""
@@ -387,7 +424,7 @@ class Gallery:
         save_picture(draw_contact_sheet(title, faces, self.browse.face_picture), Path(path))
 
     def write_xmp(self, *, within: Sequence[str] | None = None, job: Job | None = None) -> list[Sidecar]:
-        """Write confirmed names to each photo's sidecar, such as a.jpg.xmp, and keep whatever else it holds.
+        """Write confirmed names, dates, places and notes to each photo's sidecar, such as a.jpg.xmp, and keep the rest.
 
         With `within`, no file outside those folders is touched.
         """
@@ -483,6 +520,11 @@ class Gallery:
         yield from results
         build_index(self._database)
         with self._database.reading() as connection:
+            is_misdated = bool(forbidden_suggestions(connection))
+        if is_misdated:  # by a date in a sidecar
+            with self._database.writing() as connection:
+                withdraw_forbidden(connection)
+        with self._database.reading() as connection:
             pending = is_pending(connection) and self.parts.judge.calibration.measured
         if pending and (
             found := suggest(self._database, self.parts.judge, Step("suggest", "XMP names"), job).counts.total()
@@ -492,6 +534,7 @@ class Gallery:
     def _drop_erased(self) -> None:
         """Let go of all that memory holds of erased faces."""
         self.parts.describing.forget()
+        self.parts.shortlister.forget()
         self.parts.index.refresh()
 
     def _store(self, enroller: Enroller, batch: list[Reading | PhotoError]) -> list[Enrolment | PhotoError]:

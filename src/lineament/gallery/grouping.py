@@ -12,19 +12,23 @@ from lineament.calibration.decisions import Judge
 from lineament.calibration.profiles import Observed
 from lineament.clustering.grouping import check_size, cluster
 from lineament.clustering.linkage import ALONE
-from lineament.clustering.scenes import shared_scenes
 from lineament.errors import GalleryError
+from lineament.gallery.dating import withdraw_forbidden
+from lineament.gallery.shortlisting import Shortlister, Shortlists, scenes_among
 from lineament.jobs.job import Job
 from lineament.media.boxes import one_to_one
 from lineament.results import Candidate
-from lineament.storage.database import Connection, Database
+from lineament.storage.database import Connection, Database, revision_of
+from lineament.storage.history.tracking import Key, Step, Values
 from lineament.storage.index.live import LiveIndex
-from lineament.storage.queries import groups
-from lineament.storage.queries.embeddings import dimensions_of, embeddings_of, read_embeddings, read_observed
+from lineament.storage.queries import groups, neighbours
+from lineament.storage.queries.annotations import Picture
+from lineament.storage.queries.embeddings import dimensions_of, embeddings_of, observed
 from lineament.storage.queries.faces import anyone_is_named, places_in_files
+from lineament.storage.queries.lives import all_lives
 from lineament.storage.queries.pages import overview
 from lineament.storage.queries.questions import replace_hints
-from lineament.storage.records import EMBEDDING_TYPE
+from lineament.storage.records import Within
 
 ATTEMPTS = 3
 _PROBES_AT_ONCE = 512
@@ -37,7 +41,7 @@ class Collection:
 
     said: groups.Constraints
     ids: Integers
-    photos: Integers
+    pictures: list[Picture]
     anchors: Integers
     scenes: list[range]
     faces: Observed
@@ -59,37 +63,60 @@ def read_collection(database: Database) -> Collection:
         check_size(overview(connection).faces)
         groups.give_everyone_a_group(connection)
     with database.reading() as connection:
-        said, dimensions = groups.read_constraints(connection), dimensions_of(connection)
+        said = groups.read_constraints(connection)
         ids, photos, anchors = np.array(said.faces, np.int64).reshape(-1, 3).T
-        embeddings = np.zeros((len(ids), dimensions), EMBEDDING_TYPE)
-        for some, values in read_embeddings(connection, dimensions):
-            embeddings[np.searchsorted(ids, some)] = values
-        faces = read_observed(connection, ids, embeddings)
-        within = places_in_files(connection)
-    faces.measures[~faces.embeddings.any(axis=1)] = 0  # a damaged face is blank, and so joins nobody
-    places = [within.get(face_id, (None, None, None)) for face_id in ids.tolist()]
-    pictures = [(photo, place[0]) for photo, place in zip(photos.tolist(), places, strict=True)]
+        faces, within = observed(connection, ids), places_in_files(connection)
+    places = [within.get(face_id, Within()) for face_id in ids.tolist()]
+    pictures = [(photo, place.print) for photo, place in zip(photos.tolist(), places, strict=True)]
     cannot_link = defaultdict(set)
     for face_id, group in said.cannot_link:
         cannot_link[int(np.searchsorted(ids, face_id))].add(group)
-    scenes = shared_scenes(pictures, [place[1:] for place in places])
-    return Collection(said, ids, photos, anchors, scenes, faces, cannot_link)
+    return Collection(said, ids, pictures, anchors, scenes_among(photos, places), faces, cannot_link)
 
 
-def regroup(database: Database, judge: Judge, job: Job) -> None:
-    """Group all the faces. It holds no lock meanwhile, so it starts again if someone corrects a face."""
+def regroup(database: Database, judge: Judge, shortlister: Shortlister, job: Job) -> None:
+    """Group all the faces, and suggest the names that are sure enough. A correction meanwhile starts it again."""
     for _ in range(ATTEMPTS):
-        job.update("Grouping", 0, 2)
+        job.update("Grouping", 0, 3)
         if not len((collection := read_collection(database)).ids):
             return
-        job.update("Grouping", 1, 2)
+        job.update("Grouping", 1, 3)
         labels = collection.cluster(judge, near := dict[int, int]())
-        job.update("Grouping", 2, 2)
+        job.update("Grouping", 2, 3)
+        collection = replace(collection, faces=collection.faces[np.arange(0)])  # to make room
+        taught, shortlists = shortlister.relearn(), shortlister.current()
+        job.update("Grouping", 3, 3)
         with database.writing() as connection:
-            if collection.is_current(connection):
-                _store(connection, collection.ids, collection.anchors, labels, near)
+            if taught and collection.is_current(connection):
+                _store(connection, collection, labels, near, shortlists)
+                kept = np.isin(taught.ids, collection.ids)
+                neighbours.replace_neighbours(connection, taught.ids[kept], taught.nearest[kept])
+                withdraw_forbidden(connection)
                 return
     raise GalleryError(f"{database.name}: its names kept changing while it was grouped; group it when they do not")
+
+
+def resuggest(database: Database, shortlister: Shortlister, step: Step) -> None:
+    """Bring the suggestions in line with new dates, as part of the step that gave them. The groups stay."""
+    with database.reading() as connection:
+        if not step.id or not all_lives(connection):
+            return
+        was_grouped, revision = neighbours.was_grouped(connection), revision_of(connection)
+    shortlists = shortlister.current() if was_grouped else None
+    with database.writing() as connection:
+        step.within(connection)
+        if shortlists and revision_of(connection) == revision + 1:  # or they may be out of date
+            groups.give_everyone_a_group(connection)
+            sure, with_faces, held = shortlists.sure(), shortlists.with_faces(), neighbours.suggestions(connection)
+            numbers = {person_id: group for group, person_id in groups.owners(connection).items()}
+            wanted: dict[Key, Values] = {
+                (face,): None for face, (one, pinned) in held.items() if one in with_faces and not pinned
+            }
+            wanted |= {
+                (face,): [numbers[one], 0, 0, None] for face, one in sure.items() if not held.get(face, (0, False))[1]
+            }
+            step.set_each("placements", wanted)
+        withdraw_forbidden(connection, step)
 
 
 def nearest_people(database: Database, index: LiveIndex, numbers: list[int]) -> dict[int, Candidate]:
@@ -110,18 +137,34 @@ def nearest_people(database: Database, index: LiveIndex, numbers: list[int]) -> 
     return {number: best[0] for number, best in zip(sums, found, strict=True) if best}
 
 
-def _store(connection: Connection, ids: Integers, anchors: Integers, labels: Integers, near: dict[int, int]) -> None:
+def _store(
+    connection: Connection,
+    collection: Collection,
+    labels: Integers,
+    near: dict[int, int],
+    shortlists: Shortlists | None,
+) -> None:
+    """Store the groups. A face goes to a person who has confirmed faces only if its shortlist is sure of them."""
+    ids, anchors, owners = collection.ids, collection.anchors, groups.owners(connection)
     numbers = dict(zip(labels[anchors > 0].tolist(), anchors[anchors > 0].tolist(), strict=True))
-    free = (anchors == 0) & (labels != ALONE)
-    placed, before = (
-        list(zip(ids[free].tolist(), labels[free].tolist(), strict=True)),
-        groups.free_placements(connection),
-    )
-    shared = Counter(
-        (label, before[face_id]) for face_id, label in placed if face_id in before and label not in numbers
-    )
+    sure, with_faces = (shortlists.sure(), shortlists.with_faces()) if shortlists else ({}, set())
+    group_of = {person_id: group for group, person_id in owners.items()}
+    free = dict(zip(ids[anchors == 0].tolist(), labels[anchors == 0].tolist(), strict=True))
+    suggested = {face: group_of[one] for face, one in sure.items() if face in free and one in group_of}
+    rest = {face: label for face, label in free.items() if label != ALONE and face not in suggested}
+    doubtful = {face: numbers[label] for face, label in rest.items() if owners.get(numbers.get(label, 0)) in with_faces}
+    sizes, before = Counter(rest.values()), groups.free_placements(connection)
+    placed = {
+        face: label for face, label in rest.items() if face not in doubtful and (label in numbers or sizes[label] > 1)
+    }
+    shared = Counter((label, before[face]) for face, label in placed.items() if face in before and label not in numbers)
     numbers |= one_to_one([(count, label, number) for (label, number), count in shared.items()])
-    for label in sorted({label for _, label in placed} - numbers.keys()):
+    for label in sorted({*placed.values()} - numbers.keys()):
         numbers[label] = groups.add_group(connection)
-    groups.replace_placements(connection, [(face_id, numbers[label]) for face_id, label in placed])
-    replace_hints(connection, [(int(ids[row]), numbers[labels[other]]) for row, other in near.items()])
+    groups.replace_placements(
+        connection, [*({face: numbers[label] for face, label in placed.items()} | suggested).items()]
+    )
+    hints = {int(ids[row]): suggested.get(int(ids[other]), numbers.get(labels[other])) for row, other in near.items()}
+    replace_hints(
+        connection, [(face, group) for face, group in (hints | doubtful).items() if group and face not in suggested]
+    )

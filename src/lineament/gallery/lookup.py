@@ -1,14 +1,17 @@
-"""Find the person, faces or group that a caller means. Nothing here needs a model."""
+"""Find the person, faces, photo or group that a caller means. Nothing here needs a model."""
 
 import difflib
+import os
 from collections.abc import Iterable
 
-from lineament.errors import GalleryError, NoSuchRecordError
+from lineament.errors import GalleryError, NoSuchRecordError, PhotoError
 from lineament.media.names import PersonKey, parse_key
 from lineament.results import Person, Sighting
 from lineament.storage.database import Connection, Database
 from lineament.storage.queries import people
 from lineament.storage.queries.groups import owner_of
+from lineament.storage.queries.pages import photo_faces
+from lineament.storage.queries.photos import at_path
 from lineament.storage.queries.sightings import Selection, sightings
 
 
@@ -53,6 +56,16 @@ class Lookup:
         if not found:
             raise GalleryError(f"{self.name}: no faces were given")
         return found
+
+    def photo(self, connection: Connection, photo: str | os.PathLike[str] | int) -> int:
+        """A photo's id, from its path or its id."""
+        if isinstance(photo, int):
+            if not photo_faces(connection, photo):
+                raise NoSuchRecordError(f"{self.name}: no photo has the id {photo}")
+            return photo
+        if not (rows := at_path(connection, os.fsencode(os.path.abspath(photo)))):
+            raise PhotoError(os.fsdecode(photo), f"not in {self.name}; scan it first")
+        return min(rows, key=lambda row: row.missing).id
 
     def group(self, connection: Connection, group: int) -> tuple[int, str] | None:
         """The id and name of the group's person, if it has one."""

@@ -1,19 +1,25 @@
 """What an open gallery holds: its database, its index and its model. Each is loaded when first needed."""
 
 import os
+import warnings
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 
 from lineament.calibration.decisions import Judge
 from lineament.calibration.record import load_calibration
 from lineament.config import Config
-from lineament.errors import GalleryError, ModelError
+from lineament.errors import GalleryError, GalleryWarning, ModelError
+from lineament.gallery.dating import Dating
 from lineament.gallery.describing import Describing
 from lineament.gallery.identification import Identifier
+from lineament.gallery.reasons import with_shortlists
+from lineament.gallery.shortlisting import Shortlister
 from lineament.jobs.parallel import usable_cores
 from lineament.models.cards import SFACE, EncoderCard
 from lineament.models.registry import encoder_card, require_faces_alone
 from lineament.recognizer import Recognizer
+from lineament.results import Sighting
 from lineament.storage.database import Database
 from lineament.storage.index.exact import Index
 from lineament.storage.index.live import LiveIndex
@@ -30,6 +36,7 @@ class GalleryParts:
         require_faces_alone(self._chosen or SFACE)
         self.database = Database(path, create_for=(self._chosen or SFACE) if create else None)
         self.index, self.describing = LiveIndex(self.database), Describing(self.database, usable_cores(config.threads))
+        self.shortlister = Shortlister(self.database, lambda: self.judge)
         try:
             # With a Config that names no model, people can be listed and erased even if the model is gone.
             if self._chosen or given is None:
@@ -76,6 +83,21 @@ class GalleryParts:
     @cached_property
     def identify(self) -> Identifier:
         return Identifier(self.index, self.card.dimensions, self.judge, self.describing)
+
+    def shortlisted(self, faces: Sequence[Sighting]) -> list[Sighting]:
+        """Add shortlists and conflicts. With no calibrated model to be had, the faces are still listed."""
+        with self.database.reading() as connection:
+            conflicts = Dating(connection, ()).conflicts() if any(face.person_id for face in faces) else {}
+        is_wanted = not all(face.person_id for face in faces) and self._can_rank
+        return with_shortlists(faces, self.shortlister.current() if is_wanted else None, conflicts)
+
+    @cached_property
+    def _can_rank(self) -> bool:
+        try:
+            return self.judge.calibration.measured
+        except (GalleryError, ModelError) as error:
+            warnings.warn(f"{error}; so there are no shortlists", GalleryWarning, stacklevel=2)
+            return False
 
     def current_index(self) -> Index:
         return self.index.current(self.card.dimensions)

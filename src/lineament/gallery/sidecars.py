@@ -11,6 +11,7 @@ from lineament.ingest.cleaning import clean_beside, clean_new_sidecar
 from lineament.ingest.tags import belongs
 from lineament.jobs.job import Job
 from lineament.jobs.parallel import in_batches
+from lineament.media.annotations import Annotation, annotate
 from lineament.media.boxes import pair_boxes, scaled
 from lineament.media.folders import stays_within
 from lineament.media.keywords import replace_name, strike_out
@@ -23,6 +24,7 @@ from lineament.media.regions import (
     BY_STEM,
     Frame,
     digest_of,
+    file_holds,
     keys_of,
     place_regions,
     read_sidecar,
@@ -35,6 +37,7 @@ from lineament.media.xmp import Packet, Region
 from lineament.results import Box, Sidecar
 from lineament.storage.database import Database
 from lineament.storage.forgotten import erasures
+from lineament.storage.queries.annotations import Annotations
 from lineament.storage.queries.erasure import erased_from
 from lineament.storage.queries.faces import faces_in
 from lineament.storage.queries.photos import all_photos
@@ -45,7 +48,7 @@ _Written = tuple[int, int, Seen, list[bytes]]  # a face, a source, what was writ
 
 
 def write_sidecars(database: Database, job: Job, within: Sequence[str] | None) -> Iterator[Sidecar]:
-    """Write the sidecars that have or should have a name, with no lock held, and yield a result for each."""
+    """Write the sidecars that have or should have a name, a date, a place or notes, and yield a result for each."""
     with database.reading() as connection:
         rows = all_photos(connection)
     present = {row.path for row in rows if not row.missing}
@@ -83,6 +86,8 @@ class _Export:
         with database.reading() as connection:
             self._faces, self._seen = faces_in(connection, row.id), tags_in(connection, row.id)
             self._erased = erased_from(connection, row.sha256, row.path)
+            date, place, notes, _ = Annotations(connection, [row.id]).given((row.id, None))
+        self._said = Annotation(date or None, place or None, notes or None)
 
     def run(self) -> "_Export":
         files, named = sidecars_of(self._photo), [face for face in self._faces if face.name]
@@ -91,16 +96,18 @@ class _Export:
             self.results += [
                 Sidecar(photo=self._photo, sidecar=f"{self._photo}.xmp", status="skipped", names=0, notes=(cause,))
             ] * bool(named)
-            return self
+            self._faces, named = [], []
+            if not any(self._said) and not any(file_holds(path, ["urn:lineament"]) for path in files.values()):
+                return self
         self._clean()
         if BY_STEM in files and all(source != BY_STEM for _, source in self._seen) and sharing_stem(self._photo):
             del files[BY_STEM]  # it may be the other photo's
-        for source, path in (files or ({BY_NAME: f"{self._photo}.xmp"} if named else {})).items():
+        for source, path in (files or ({BY_NAME: f"{self._photo}.xmp"} if named or any(self._said) else {})).items():
             try:
                 self._write(source, path, exists=bool(files))
             except (LineamentError, ValueError) as error:  # lxml refuses a few characters that a name may have
                 skipped = Sidecar(photo=self._photo, sidecar=path, status="skipped", names=0, notes=(str(error),))
-                self.results += [skipped] * bool(named or self._seen)
+                self.results += [skipped] * bool(named or self._seen or any(self._said))
         self._clean()  # someone may have been forgotten since their name was read
         return self
 
@@ -131,6 +138,7 @@ class _Export:
         for old, new in edit.dropped.items():
             if all(region.name != old for region in packet.regions):
                 replace_name(packet, old, new)
+        annotate(packet, self._said)
         if changed := not exists or packet.to_bytes() != before:
             packet.put_named_first()
             packet.start_edition()

@@ -9,13 +9,16 @@ import numpy as np
 from lineament.calibration.decisions import Judge
 from lineament.clustering.assigning import NOBODY, Finding, How, NameList, assign, order_of_faces
 from lineament.errors import GalleryError
+from lineament.gallery.dating import Dating
 from lineament.gallery.grouping import ATTEMPTS, Collection, read_collection
 from lineament.jobs.job import Job
+from lineament.media.lives import Life
 from lineament.media.names import same_spelling
 from lineament.storage.database import Connection, Database
 from lineament.storage.forgotten import erasures
 from lineament.storage.history.tracking import Step
 from lineament.storage.queries import entries, groups, people
+from lineament.storage.queries.annotations import Picture
 from lineament.storage.queries.entries import Entry, Listed
 from lineament.storage.queries.faces import face_boxes
 
@@ -30,7 +33,8 @@ _REASONS: dict[How, str] = {
 @dataclass(frozen=True)
 class Suggested:
     counts: Counter[How]
-    left_over: dict[int, list[str]]  # by photo, the listed names that are on no face
+    left_over: dict[Picture, list[str]]  # the listed names that are on no face
+    forbidden: dict[tuple[Picture, str], str]  # why the dates forbid a listed name, by its `same_spelling`
     namesakes: set[str]  # listed names that several of the gallery's people have
 
 
@@ -43,6 +47,8 @@ class _Names:
         self.namesakes: set[str] = set()
         for person_id, name in self.spelt.items():
             self._numbers[same_spelling(name)].append(person_id)
+        for person_id, name in people.other_names(connection):
+            self._numbers[same_spelling(name)] = sorted({*self._numbers[same_spelling(name)], person_id})
 
     def of(self, listed: Listed, in_photo: set[int]) -> int:
         """The number of a listed name. Among namesakes it is whoever is confirmed in the photo, or else `NOBODY`."""
@@ -67,12 +73,15 @@ def suggest(
         with database.reading() as connection:
             added, names, listed = new(connection), _Names(connection), entries.read_entries(connection)
             owners, held, boxes = groups.owners(connection), groups.reasoned(connection), face_boxes(connection)
-            erased = erasures(connection)
+            erased, dating = erasures(connection), Dating(connection)
+        by_picture = defaultdict[Picture, list[Entry]](list)
+        for entry in (entry for theirs in listed.values() for entry in theirs):
+            by_picture[entry.photo_id, entry.print].append(entry)
         for entry in added:
-            listed[entry.photo_id] = [entry] * bool(entry.names) + [
-                one for one in listed.get(entry.photo_id, []) if one.place is None or not entry.names
-            ]
-        placing = _Placing(collection.without(held), names, listed, owners, boxes)
+            dating.annotations.add((picture := (entry.photo_id, entry.print)), entry.said)
+            if entry.names:
+                by_picture[picture] = [entry, *(one for one in by_picture[picture] if one.place is None)]
+        placing = _Placing(collection.without(held), names, by_picture, owners, boxes, dating)
         job.update("Placing names", 1, 3)
         found = placing.solve(judge, job)
         job.update("Placing names", 3, 3)
@@ -90,18 +99,27 @@ class _Placing:
         self,
         collection: Collection,
         names: _Names,
-        listed: Mapping[int, list[Entry]],
+        listed: Mapping[Picture, list[Entry]],
         owners: Mapping[int, int],
         boxes: Mapping[int, tuple[int | None, tuple[float, ...]]],
+        dating: Dating,
     ) -> None:
         self._collection, self._names, self._listed, self._owners = collection, names, listed, owners
-        self._ids, self._rows = collection.ids.tolist(), defaultdict[int, list[int]](list)
-        for row, photo in enumerate(collection.photos.tolist()):
-            self._rows[photo].append(row)
-        self._boxes, self._confirmed = boxes, defaultdict[int, set[int]](set)
-        for photo in listed:
-            self._confirmed[photo] = {one for row in self._rows[photo] if (one := self._person_of(row))}
-        self._name_lists = {photo: self._name_list(photo, theirs) for photo, theirs in listed.items() if theirs}
+        self._ids, self._rows = collection.ids.tolist(), defaultdict[Picture, list[int]](list)
+        # A print that has names of its own counts as a photo. The others share those of their page.
+        self._pictures = [one if one in listed else (one[0], None) for one in collection.pictures]
+        for row, picture in enumerate(self._pictures):
+            self._rows[picture].append(row)
+        self._boxes, self._confirmed, self._dating = boxes, defaultdict[Picture, set[int]](set), dating
+        self._headed = dict[int, Life]()
+        for picture, theirs in listed.items():
+            self._confirmed[picture] = {one for row in self._rows[picture] if (one := self._person_of(row))}
+            for heading in (each for entry in theirs for each in entry.names if each.years and not each.person_id):
+                name = names.of(heading, self._confirmed[picture])
+                self._headed[name] = dating.lives[name] = dating.lives.get(name, Life()).filled(
+                    Life.of_heading(heading.years)
+                )
+        self._name_lists = {picture: self._name_list(picture, theirs) for picture, theirs in listed.items()}
 
     def solve(self, judge: Judge, job: Job) -> dict[int, Finding]:
         collection = self._collection
@@ -113,9 +131,13 @@ class _Placing:
         known = {label: self._owners[anchor] for label, anchor in anchored if anchor in self._owners}
 
         def is_barred(row: int, name: int) -> bool:
-            return any(self._owners.get(group) == name for group in collection.cannot_link.get(row, ()))
+            was_refused = any(self._owners.get(group) == name for group in collection.cannot_link.get(row, ()))
+            return was_refused or bool(self._dating.forbids(name, collection.pictures[row]))
 
-        found = assign(collection.faces, judge, collection.photos, labels, known, self._name_lists, is_barred)
+        numbers = {picture: number for number, picture in enumerate(dict.fromkeys([*self._pictures, *self._listed]))}
+        name_lists = {numbers[picture]: names for picture, names in self._name_lists.items()}
+        photos = np.array([numbers[picture] for picture in self._pictures])
+        found = assign(collection.faces, judge, photos, labels, known, name_lists, is_barred)
         # Nobody is in one picture twice, and what someone has confirmed or corrected stays.
         claims = Counter((scene, one.name) for row, one in found.items() for scene in collection.scenes[row])
         return {
@@ -137,22 +159,32 @@ class _Placing:
         step.set_each("placements", {(face_id,): None for face_id in held} | placed)
         linked = {
             listed.id: person_ids[name]
-            for photo, theirs in entries.read_entries(step.connection).items()
-            for listed in (one for entry in theirs for one in entry.names if not one.person_id)
-            if (name := self._names.of(listed, self._confirmed[photo])) in person_ids
+            for theirs in entries.read_entries(step.connection).values()
+            for entry in theirs
+            for listed in (one for one in entry.names if not one.person_id)
+            if (name := self._names.of(listed, self._confirmed[entry.photo_id, entry.print])) in person_ids
         }
         entries.link_people(step.connection, linked)
         entries.set_pending(step.connection, False)
-        left_over = {}
-        for photo, name_list in self._name_lists.items():
-            used = {found[row].name for row in self._rows[photo] if row in found} | self._confirmed[photo] | {NOBODY}
-            left_over[photo] = [self._names.spelt[name] for name in dict.fromkeys(name_list.names) if name not in used]
-        return Suggested(Counter(one.how for one in found.values()), left_over, self._names.namesakes)
+        step.change_people(
+            {person_ids[name]: life._asdict() for name, life in self._headed.items() if name in person_ids}
+        )
+        left_over, forbidden = {}, {}
+        for picture, name_list in self._name_lists.items():
+            used = (
+                {found[row].name for row in self._rows[picture] if row in found} | self._confirmed[picture] | {NOBODY}
+            )
+            left = {name: self._names.spelt[name] for name in name_list.names if name not in used}
+            left_over[picture] = [*left.values()]
+            for name, spelt in left.items():
+                if why := self._dating.forbids(name, picture):
+                    forbidden[picture, same_spelling(spelt)] = why
+        return Suggested(Counter(one.how for one in found.values()), left_over, forbidden, self._names.namesakes)
 
     def _person_of(self, row: int) -> int | None:
         return self._boxes.get(self._ids[row], (None,))[0]
 
-    def _name_list(self, photo: int, theirs: list[Entry]) -> NameList:
+    def _name_list(self, photo: Picture, theirs: list[Entry]) -> NameList:
         first, rows = theirs[0], self._rows[photo]
         names = [self._names.of(one, self._confirmed[photo]) for one in first.names]
         by_face = {one.face_id: name for one, name in zip(first.names, names, strict=True)}
@@ -167,7 +199,7 @@ class _Placing:
 
     def _reason(self, row: int, finding: Finding) -> str:
         """Say why a name is suggested, with no name of a person or a file, since either may have to be erased."""
-        photo = int(self._collection.photos[row])
+        photo = self._pictures[row]
         confirmed, theirs = self._confirmed.get(photo, set()), self._listed.get(photo, [])
         listing = (
             entry for entry in theirs if any(self._names.of(one, confirmed) == finding.name for one in entry.names)

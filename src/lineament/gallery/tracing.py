@@ -6,13 +6,15 @@ from dataclasses import dataclass, field
 
 from lineament.errors import GalleryError, NoSuchRecordError
 from lineament.gallery.lookup import Lookup
-from lineament.media.names import PersonKey, parse_key
+from lineament.media.keywords import holds
+from lineament.media.names import PersonKey, fold, parse_key, telling_word
 from lineament.media.regions import digest_of
 from lineament.results import Person
 from lineament.storage.database import Connection
 from lineament.storage.forgotten import name_key
 from lineament.storage.history import forgetting as history
 from lineament.storage.queries import entries, people
+from lineament.storage.queries.annotations import texts_of_photos
 from lineament.storage.queries.entries import ListedRow
 from lineament.storage.queries.erasure import with_unnamed_twins
 from lineament.storage.queries.faces import face_ids, faces_in, photos_with, withdrawn_among
@@ -37,7 +39,7 @@ def trace(connection: Connection, lookup: Lookup, key: PersonKey, spare: Collect
     """Gather a person's traces. `spare` are suggested faces to leave, and None leaves them all."""
     undone = history.undone_people(connection)
     record = _record(connection, lookup, key, undone)
-    traces = Traces(record, set(), {record.person})
+    traces = Traces(record, set(), {record.person, *(record.other_names or ())})
     for person_id in {record.person_id, *(one.person_id for one in undone if _is_same(one, record, undone))}:
         ids, names = history.former_selves(connection, person_id)
         traces.ids, traces.names = traces.ids | ids, traces.names | names
@@ -54,14 +56,24 @@ def trace(connection: Connection, lookup: Lookup, key: PersonKey, spare: Collect
     traces.suggested = set() if spare is None else suggested
     traces.faces = with_unnamed_twins(connection, confirmed | withdrawn | traces.suggested)
 
-    taken = {name_key(name) for person_id, name in people.all_names(connection) if person_id not in traces.ids}
+    everyone = people.all_names(connection) + people.other_names(connection)
+    taken = {name_key(name) for person_id, name in everyone if person_id not in traces.ids}
     _sort_listed(connection, traces, photos_with(connection, traces.faces | suggested | ever), taken)
     by_name = photos_tagged(connection, map(digest_of, traces.own_names)) | {row.photo_id for row in traces.listed}
+    traces.own_names |= {name for name in record.other_names or () if " " in name and name_key(name) not in taken}
+    by_name |= _photos_noting(connection, {name for name in traces.own_names if " " in name})
     traces.photos = {photo_id: {*traces.own_names} for photo_id in by_name}
     for row in traces.listed:
         traces.photos[row.photo_id] |= {row.name} if row.name else set()
     traces.photos |= dict.fromkeys(photos_with(connection, traces.faces | ever), traces.names)
     return traces
+
+
+def _photos_noting(connection: Connection, names: set[str]) -> set[int]:
+    """The photos whose place, notes or caption hold any of these names."""
+    words = [*map(telling_word, names)]
+    texts = texts_of_photos(connection) if names else []
+    return {photo for photo, text in texts if any(word in fold(text) for word in words) and holds(text, names)}
 
 
 def _record(connection: Connection, lookup: Lookup, key: PersonKey, undone: list[Person]) -> Person:

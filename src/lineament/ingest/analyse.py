@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
@@ -12,9 +13,11 @@ from lineament.errors import PhotoError
 from lineament.ingest.erased_faces import found_in_photo, found_in_sequence, with_prints
 from lineament.ingest.records import Analysis, Copied, EarlierFace, Edited, Task
 from lineament.ingest.sources import date_of_sequence, read_sources
+from lineament.media.album_pages import AlbumPrint, find_prints
 from lineament.media.boxes import one_to_one, pair_boxes, scaled
 from lineament.media.metadata import read_metadata
 from lineament.media.photos import Photo
+from lineament.media.pictures import picture_at
 from lineament.pipeline.engine import Engine
 from lineament.pipeline.sequences import FileSequence
 from lineament.results import Face
@@ -60,17 +63,20 @@ def _analyse(task: Task, engine: Engine, check: Callable[[], None]) -> Analysis:
             face = engine.face_within(picture(), tagged[one])
             tags[one] = tags[one]._replace(face=FaceRow.of(face, engine.card, crop=task.crops))
     unread = copied.twin.unread if copied else "; ".join(picture().notes) or None
-    return Analysis(task, size, rows, successors, sources, metadata.date, followed, problems, unread)
+    prints = _prints(task, rows, lambda _: picture())
+    return Analysis(task, size, rows, successors, sources, metadata.date, followed, problems, unread, prints)
 
 
 def _of_sequence(task: Task, sequence: FileSequence, engine: Engine) -> Analysis:
     """Analyse a document or a video. XMP has no regions for pages or tracks."""
     date = date_of_sequence(path := whole_path(task))
+
+    def prints_among(rows: list[FaceRow]) -> list[AlbumPrint]:
+        return [] if sequence.kind == "video" else _prints(task, rows, lambda page: picture_at(path, page, None))
+
     if isinstance(task.change, Copied):
-        twin = task.change.twin
-        return Analysis(
-            task, (twin.width, twin.height), [], {}, [], date, with_prints(path, task.erased.marks), [], twin.unread
-        )
+        twin, marks = task.change.twin, with_prints(path, task.erased.marks)
+        return Analysis(task, (twin.width, twin.height), [], {}, [], date, marks, [], twin.unread, prints_among([]))
     shelf = tempfile.SpooledTemporaryFile(2**20)  # noqa: SIM115  (it lasts as long as the rows)
     rows = [FaceRow.of(face, engine.card, crop=task.crops).shelved(shelf) for face in sequence]
     rows.sort(key=lambda row: (row.face.page or 0, row.face.start or 0))
@@ -86,7 +92,16 @@ def _of_sequence(task: Task, sequence: FileSequence, engine: Engine) -> Analysis
     followed = found_in_sequence(path, sequence.kind, new, sequence.size, task.erased.at_path, engine)
     followed += with_prints(path, task.erased.marks + followed)
     unread = "; ".join(sequence.notes) or None
-    return Analysis(task, sequence.size, rows, successors, [], date, followed, [], unread)
+    return Analysis(task, sequence.size, rows, successors, [], date, followed, [], unread, prints_among(rows))
+
+
+def _prints(task: Task, rows: list[FaceRow], picture: Callable[[int | None], Photo]) -> list[AlbumPrint]:
+    """The prints on each page that has several faces."""
+    if isinstance(task.change, Copied) and task.change.prints is not None:
+        return task.change.prints
+    pages = Counter(task.change.pages if isinstance(task.change, Copied) else [row.face.page for row in rows])
+    crowded = sorted((page for page, faces in pages.items() if faces > 1), key=lambda page: page or 0)
+    return [AlbumPrint(page, box) for page in crowded for box in find_prints(picture(page))]
 
 
 def _follow(edit: Edited, picture: Photo, faces: list[Face], engine: Engine) -> dict[int, int]:

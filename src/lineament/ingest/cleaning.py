@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from lineament.errors import LineamentError, PhotoError
+from lineament.media.annotations import annotate, annotation_in
 from lineament.media.boxes import pair_boxes
 from lineament.media.files import file_sha256
 from lineament.media.keywords import keywords_in, replace_name, strike_out, texts_in
@@ -44,7 +45,8 @@ def clean_sidecar(database: Database, path: str, photo: str | None, *, linked: b
     packet = read_sidecar(path)
     with database.reading() as connection:
         keys = [*map(name_key, _names_in(packet)), *map(_key_of, packet.regions)]
-        if not (linked or forgotten.scopes_of(connection, keys)):
+        in_notes = any(forgotten.names_within(connection, text) for text in annotation_in(packet) if text)
+        if not (linked or in_notes or forgotten.scopes_of(connection, keys)):
             return False
     before = packet.to_bytes()
     _purge(database, packet, photo)
@@ -100,6 +102,8 @@ def _purge(database: Database, packet: Packet, photo: str | None) -> _Scene:
             or (region in scene.on_erased and (region.name is None or region.name in names))
             or _was_theirs(connection, region, REGION in erased.get(_key_of(region), ()), region.name in anywhere)
         ]
+        noted = annotation_in(packet).rewritten(lambda text: forgotten.struck_out(connection, text, scene.scopes))
+    annotate(packet, noted)
     theirs = here | (anywhere if gone else set())
     for region in [one for one in packet.regions if one in gone or (one.microsoft and one.name in theirs)]:
         packet.remove(region)

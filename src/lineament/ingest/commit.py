@@ -11,7 +11,14 @@ from lineament.storage.history.tracking import Step
 from lineament.storage.queries import photos
 from lineament.storage.queries.entries import move_entries
 from lineament.storage.queries.erasure import erased_from, remember
-from lineament.storage.queries.faces import copy_face, drop_untouched_faces, faces_in, found_by_scan, store_face
+from lineament.storage.queries.faces import (
+    copy_face,
+    drop_untouched_faces,
+    faces_in,
+    found_by_scan,
+    place_on_prints,
+    store_face,
+)
 from lineament.storage.records import Erased
 
 
@@ -51,6 +58,9 @@ def commit(step: Step, seen: Analysis | MovedAfterErasure) -> Scanned:
 
     sidecars = AGAIN if seen.problems else task.sidecars
     photos.mark_scanned(connection, photo_id, task.stamp, sidecars, seen.unread)
+    photos.set_prints(connection, photo_id, seen.prints)
+    if seen.prints or previous:  # a face that follows an edit may have been on a print
+        place_on_prints(connection, photo_id, seen.prints)
     faces = len(faces_in(connection, photo_id))
     remember(connection, task.sha256, task.path, erased._replace(nobody_left=not faces))
     if erased.marks:

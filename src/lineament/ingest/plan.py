@@ -18,7 +18,7 @@ from lineament.storage.queries.erasure import erased_from, is_remembered
 from lineament.storage.queries.faces import faces_in
 from lineament.storage.records import PhotoRow
 
-READER = "3 "  # raised when more is read from metadata, so that the next scan reads it again
+READER = "4 "  # raised when more is read from a file, so that the next scan reads it again
 AGAIN = f"{READER}bad"  # in place of the sidecars' stamps, so that the next scan looks at them again
 
 
@@ -71,8 +71,11 @@ class Planner:
         vacated.sort(key=lambda row: -len(set(Path(os.fsdecode(row.path)).parts) & set(Path(os.fsdecode(path)).parts)))
         if not (twin := max((row for row in same if row.stamp), key=lambda row: row.path == path, default=None)):
             return New(vacated)
-        boxes = [face.box for face in faces_in(connection, twin.id)]
-        return Moved(twin, boxes, vacated) if vacated else Copied(twin, boxes)
+        held, prints = faces_in(connection, twin.id), None
+        if photos.was_searched_for_prints(connection, twin.id):
+            prints = photos.prints_of(connection, [twin.id]).get(twin.id, [])
+        known = twin, [face.box for face in held], [face.page for face in held], prints
+        return Moved(*known, vacated) if vacated else Copied(*known)
 
 
 def _stamps(photo: str) -> tuple[bytes, str, str]:
@@ -82,7 +85,7 @@ def _stamps(photo: str) -> tuple[bytes, str, str]:
 
 def _was_misread(connection: Connection, row: PhotoRow, photo: str) -> bool:
     """Whether an earlier release may have missed faces that are now found, so that the file is scanned as if edited."""
-    if (reader := (row.sidecars or "")[:2]) == READER or (kind := kind_of(photo)) == "still":
+    if (reader := (row.sidecars or "")[:2]) in ("3 ", READER) or (kind := kind_of(photo)) == "still":
         return False
     # The first reader took a TIFF's first page, and a raw file's thumbnail. The second found nobody in a scrambled
     # TIFF, a PDF's stamp or sideways film.

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from lineament.arrays import Floats
+from lineament.media.album_pages import AlbumPrint
 from lineament.results import Box
 from lineament.storage.records import Erased, FaceRow, Mark, PhotoRow
 
@@ -52,6 +53,8 @@ class Copied:
 
     twin: PhotoRow
     boxes: list[Box]  # of the twin's faces
+    pages: list[int | None]  # likewise
+    prints: list[AlbumPrint] | None  # None if they were never looked for
 
 
 @dataclass(frozen=True)
@@ -96,6 +99,7 @@ class Analysis:
     erased: list[Mark]  # its marks that are new, or newly have a print
     problems: list[str]
     unread: str | None  # what of the file could not be read
+    prints: list[AlbumPrint]
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,4 +1,4 @@
-"""Read an archive's catalogue: for each photo, who is in it and when it was taken."""
+"""Read an archive's catalogue: for each photo, who is in it, and when and where it was taken."""
 
 import math
 import os
@@ -8,10 +8,12 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
 from lineament.errors import GalleryError, LineamentError
+from lineament.media.annotations import MAX_TEXT_LENGTH, NOTHING_SAID, Annotation, check_text
+from lineament.media.captions import Line, level_of, read_caption, rows_in
 from lineament.media.dates import DateError, DateOrder, order_of, parse_date
-from lineament.media.name_lists import Named, direction_in, is_inverted, names_in, pieces_of
+from lineament.media.name_lists import ORDER, Named, direction_in, is_inverted, names_in, pieces_of
 from lineament.media.names import parse_name
-from lineament.media.tables import Row, read_csv
+from lineament.media.tables import Row, no_header, read_csv
 from lineament.results import Box
 
 CORNERS = ("x1", "y1", "x2", "y2")
@@ -19,7 +21,12 @@ _HEADINGS = {
     "photo": ("photo", "file", "filename", "file name", "file_name", "image", "path", "photos", "photograph"),
     "people": ("people", "person", "names", "persons", "name"),
     "date": ("date", "date taken", "year"),
+    "place": ("place", "location"),
+    "caption": ("caption",),
+    "notes": ("notes",),
+    "print": ("print",),
 }
+_SAYING = ("people", "caption", "date", "place", "notes")  # a catalogue has at least one of these
 _ORDERED_HEADINGS = tuple(
     f"{name} ({way})" for name in ("people", "names") for way in ("left to right", "l-r", "l to r")
 )
@@ -32,6 +39,9 @@ class CatalogueLayout:
     photo: str | None = None  # the heading of each column
     people: str | None = None
     date: str | None = None
+    place: str | None = None
+    caption: str | None = None
+    notes: str | None = None
     sheet: str | None = None  # of a workbook; by default, every one that has the headings
     photos: str | os.PathLike[str] | None = None  # the folder that paths start from; by default the catalogue's
     separator: str | None = None  # between names; by default a semicolon, a bar or a new line
@@ -48,7 +58,9 @@ class CatalogueRow:
     years: dict[str | None, str] = field(default_factory=dict)  # of their lives, by name, where a heading gives them
     ordered: bool = False
     box: Box | None = None  # of its one name, as in the table that `faces` writes
-    date: str | None = None
+    lines: list[Line] = field(default_factory=list)  # where it names its people row by row
+    said: Annotation = NOTHING_SAID
+    print: int | None = None  # of an album's page
     problems: list[LineamentError] = field(default_factory=list)
 
 
@@ -72,33 +84,67 @@ def read_catalogue(
     def is_one_name(piece: str) -> bool:
         return layout.separator is not None or is_known(piece) or (inverts and is_inverted(piece))
 
+    def names_of(cell: str) -> list[Named]:
+        return names_in(pieces_of(cell, layout.separator), is_one_name, surname_first=layout.surname_first)
+
     read: list[tuple[CatalogueRow, list[Named]]] = []
-    for row, its_pieces in zip(rows, pieces, strict=True):
+    for row in rows:
         one = CatalogueRow(row.place, row.cells["photo"], box=box_in(row.cells))
-        direction = direction_in(row.cells["people"], row.others) or direction_in((row.heading or {})["people"])
+        direction = direction_in(row.cells["people"], [*row.others, row.cells["notes"]]) or direction_in(
+            (row.heading or {}).get("people", "")
+        )
         one.problems += [
             LineamentError(f"its {column} cell is a formula with no stored value; open the workbook and save it")
             for column in row.uncomputed
         ]
         one.ordered = bool(direction) or layout.left_to_right
+        one.print = int(row.cells["print"]) if re.fullmatch("[1-9][0-9]{0,5}", row.cells["print"]) else None
         named: list[Named] = []
         try:
             if one.box:
                 named = [Named(parse_name(row.cells["people"]))] if row.cells["people"] else []
-            else:
-                named = names_in(its_pieces, is_one_name, surname_first=layout.surname_first)
+            elif row.cells["people"]:
+                named = names_of(row.cells["people"])[:: -1 if direction == "leftwards" else 1]
+                one.lines = [] if direction else _lines_in(row.cells["people"], names_of)
         except GalleryError as error:
             one.problems.append(error.within("its names were not used"))
         try:
-            one.date = parse_date(row.cells["date"], order)
+            one.said = Annotation(None, *(check_text(row.cells[name]) or None for name in Annotation._fields[1:]))
+            if one.said.caption and not one.box:
+                lines, others = read_caption(one.said.caption, _or_among(named, is_known))
+                one.lines, placed = one.lines or lines, [each for line in lines for each in line.names]
+                named += [each for each in placed + others if each.name and each.name not in {*dict(named)}]
+        except LineamentError as error:
+            one.problems.append(error.within("its caption was not read"))
+        try:
+            one.said = one.said._replace(date=parse_date(row.cells["date"], order))
         except DateError as error:
             one.problems.append(error.within("its date was not used"))
-        read.append((one, named[:: -1 if direction == "leftwards" else 1]))
+        read.append((one, named))
     namesakes = _namesakes(each for _, named in read for each in named)
+
+    def told_apart(named: list[Named]) -> list[Named]:
+        return [Named(f"{name} ({years})" if years and name in namesakes else name, years) for name, years in named]
+
     for one, named in read:
-        one.names = [f"{name} ({years})" if years and name in namesakes else name for name, years in named]
-        one.years = {name: years for name, (_, years) in zip(one.names, named, strict=True) if years}
+        one.names = [name for name, _ in told_apart(named)]
+        one.years = {name: years for name, years in told_apart(named) if years}
+        one.lines = [line._replace(names=told_apart(line.names)) for line in one.lines]
     return [one for one, _ in read]
+
+
+def _lines_in(cell: str, names_of: Callable[[str], list[Named]]) -> list[Line]:
+    """The rows of a cell of names that says in which direction they run."""
+    parts = rows_in(cell) if ORDER.search(cell[:MAX_TEXT_LENGTH]) else ()
+    lines = (
+        Line(label, level_of(label), names_of(words)[:: -1 if back else 1]) for label, words, back in parts if label
+    )
+    return [line for line in lines if line.names]
+
+
+def _or_among(named: list[Named], is_known: Callable[[str], bool]) -> Callable[[str], bool]:
+    names = {one.name for one in named}
+    return lambda name: name in names or is_known(name)
 
 
 def _namesakes(named: Iterable[Named]) -> set[str | None]:
@@ -117,8 +163,11 @@ def box_in(cells: dict[str, str]) -> Box | None:
 
 def _rows(path: str, layout: CatalogueLayout, content: bytes | None) -> list[Row]:
     usual = _HEADINGS | {"people": (*_HEADINGS["people"], *_ORDERED_HEADINGS)}
-    headings = {column: [given] if (given := getattr(layout, column)) else names for column, names in usual.items()}
-    optional = {corner: [corner] for corner in CORNERS} | ({} if layout.date else {"date": headings.pop("date")})
+    headings = {
+        column: [given] if (given := getattr(layout, column, None)) else [*names] for column, names in usual.items()
+    }
+    optional = {corner: [corner] for corner in CORNERS}
+    optional |= {column: headings.pop(column) for column in [*headings][1:] if not getattr(layout, column, None)}
     ending = os.path.splitext(path)[1].lower()
     if ending in (".xls", ".ods", ".numbers"):
         raise LineamentError(f"{path}: this kind of spreadsheet cannot be read; save it as .xlsx or CSV")
@@ -129,6 +178,8 @@ def _rows(path: str, layout: CatalogueLayout, content: bytes | None) -> list[Row
             rows = read_workbook(path, headings, optional, layout.sheet, content)
         else:
             rows = [*read_csv(path, headings, optional, content)]
+        if rows and not (rows := [row for row in rows if any(map((row.heading or {}).get, _SAYING))]):
+            raise no_header(path, {"photo": headings["photo"], "people": ["people, caption, date or place"]})
     except LineamentError as error:
         if error.code == "no_header":
             error.code, error.advice = "no_catalogue_header", "the layout's `photo` and `people` name others"

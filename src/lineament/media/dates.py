@@ -68,10 +68,25 @@ def order_of(texts: Iterable[str]) -> DateOrder | None:
     return proved.pop() if len(proved) == 1 else None
 
 
+@lru_cache(maxsize=100_000)
 def days_of(edtf: str) -> tuple[date, date]:
     """The first and the last day that it may mean. An approximate date reaches two of its units further each way."""
     first, last = edtf.partition("/")[0], edtf.rpartition("/")[2]
     return date.min if first == _OPEN else _days(first)[0], date.max if last == _OPEN else _days(last)[1]
+
+
+def plain_date(edtf: str) -> str:
+    """The first date that it names, for a field that takes no span and no hedge."""
+    return edtf.replace("~", "").strip("./").partition("/")[0]
+
+
+def in_words(edtf: str) -> str:
+    """A date for a reader, such as "about 1930 to 1950"."""
+    first, _, last = edtf.replace("~", "").partition("/")
+    about = "about " * ("~" in edtf)
+    if _OPEN in (first, last):
+        return f"{about}{last} or earlier" if first == _OPEN else f"{about}{first} or later"
+    return about + first + f" to {last}" * bool(last)
 
 
 def _days(end: str) -> tuple[date, date]:

@@ -10,7 +10,7 @@ from lxml.etree import _Element as Element
 
 from lineament.errors import GalleryError
 from lineament.media import rdf
-from lineament.media.dates import DateError, parse_date
+from lineament.media.dates import DateError, parse_date, plain_date
 from lineament.media.names import same_spelling, tidy
 from lineament.media.xmp import Packet, as_name
 
@@ -21,7 +21,7 @@ _MORE_LISTS = ("CatalogSets", "keywords")
 _PEOPLE = re.compile(r"(?:people|persons?|personen|personnes|personas)[|/](?:.*[|/])?([^|/]+)", re.IGNORECASE)
 _ARRAYS = {"dc:title": "Alt", "dc:description": "Alt", "dc:rights": "Alt", "dc:creator": "Seq", "dc:subject": "Bag"}
 _LEAF = "<Category[^<>]*>{}</Category>"  # ACDSee keeps its tree of keywords as XML within one field
-_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 def people_in(packet: Packet) -> list[str]:
@@ -52,7 +52,10 @@ def texts_in(packet: Packet) -> list[str]:
 def date_in(packet: Packet, overruled: Container[str] = ()) -> str | None:
     """A sidecar's date. Its copy of a capture date that the photo itself has `overruled` does not count."""
     captured = first_date([packet.text("exif:DateTimeOriginal")])
-    return first_date([packet.text("photoshop:DateCreated")]) or (None if captured in overruled else captured)
+    created, ours = first_date([packet.text("photoshop:DateCreated")]), first_date([packet.text("lineament:Date")])
+    if ours and created == plain_date(ours):
+        return ours
+    return created or (None if captured in overruled else captured)
 
 
 def first_date(texts: Iterable[object]) -> str | None:
@@ -110,7 +113,7 @@ def add_missing(packet: Packet, fields: Mapping[str, list[str]]) -> None:
         if values and packet.find(name) is None and not packet.text(name):
             field, values = (
                 rdf.element(rdf.description(packet.root), name),
-                [_NOT_IN_XML.sub("", one) for one in values],
+                [NOT_IN_XML.sub("", one) for one in values],
             )
             if name not in _ARRAYS:
                 field.text = values[0]

@@ -12,7 +12,7 @@ Direction = Literal["rightwards", "leftwards"]
 
 MAX_NAMES = 2000  # in one cell
 _TO = r"(?:\.?\s*(?:to\b|[-\u2013/>]+)|to)\s*"
-_ORDER = re.compile(
+ORDER = re.compile(
     rf"[(\[]?\s*\b(?:(?:from\s+)?(?:(?P<rightwards>l(?:eft)?{_TO}r(?:ight)?)|r(?:ight)?{_TO}l(?:eft)?)|(?P<short>from\s+(?:the\s+)?left))"
     r"\b\.?\s*[)\]]?\s*[:,]?",
     re.IGNORECASE,
@@ -21,7 +21,7 @@ _ROW = r"(?:(?:front|back|middle|top|bottom|first|second|third|\d\w\w)\s+row|row
 _ROWS = re.compile(rf"\b{_ROW}\b|\bclockwise\b", re.IGNORECASE)
 _ROW_LABEL = re.compile(rf"[(\[]?\b{_ROW}\b\s*(?:[)\]]\s*:?|[:,])", re.IGNORECASE)
 _INITIALS = re.compile(r"[lr]\.-[lr]\.\s*", re.IGNORECASE)  # as in R.-L. Stevenson
-_UNNAMED = re.compile(
+UNNAMED = re.compile(
     r"[(\[]?(?:[-?\u2013\u2014]+|n\.? ?n\.?|n/a|none|(?:(?:an?|\d+|two|three)\s+)?(?:unknown|unidentified|unnamed)"
     r"(?:\s+(?!and\b|with\b)[a-z-]+){0,3}|others)[)\]]?\.?",
     re.IGNORECASE,
@@ -38,7 +38,7 @@ class Named(NamedTuple):
 
 def direction_in(text: str, notes: Iterable[str] = ()) -> Direction | None:
     """The order that a text states, unless it or the row's `notes` speak of several rows of people."""
-    orders = (match for match in _ORDER.finditer(text[:10_000]) if not _is_name(match))
+    orders = (match for match in ORDER.finditer(text[:10_000]) if not _is_name(match))
     found = {bool(match["rightwards"] or match["short"]) for match in orders}
     if len(found) != 1 or any(_ROWS.search(each[:10_000]) for each in (text, *notes)):
         return None
@@ -50,7 +50,7 @@ def _is_name(order: re.Match[str]) -> bool:
 
 
 def pieces_of(cell: str, separator: str | None) -> list[str]:
-    cell = _ORDER.sub(lambda order: order[0] if _is_name(order) else " ", " ".join(cell.replace("\n", ";").split()))
+    cell = ORDER.sub(lambda order: order[0] if _is_name(order) else " ", " ".join(cell.replace("\n", ";").split()))
     cell = _ROW_LABEL.sub(";", cell)
     if separator == ",":
         cell = _AND.sub(",", cell)
@@ -74,7 +74,7 @@ def names_in(pieces: list[str], is_one_name: Callable[[str], bool], *, surname_f
     """Read a cell's names. `is_one_name` settles a piece with a comma or an "and"."""
     if len(pieces) > MAX_NAMES:
         raise GalleryError(f"over the limit of {MAX_NAMES:,} names")
-    return [Named(None) if _UNNAMED.fullmatch(one) else _named(one, is_one_name, surname_first) for one in pieces]
+    return [Named(None) if UNNAMED.fullmatch(one) else _named(one, is_one_name, surname_first) for one in pieces]
 
 
 def _named(piece: str, is_one_name: Callable[[str], bool], surname_first: bool) -> Named:

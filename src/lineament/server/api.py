@@ -26,6 +26,7 @@ from lineament.server.face_routes import add_correction_routes, add_face_routes
 from lineament.server.forms import photo_in
 from lineament.server.intake import RETRY
 from lineament.server.job_routes import add_job_routes
+from lineament.server.life_routes import add_life_routes
 from lineament.server.record_routes import add_record_routes
 from lineament.server.service import Service
 
@@ -49,6 +50,7 @@ def api_routes(service: Service) -> APIRouter:
     _add_people_routes(routes, service)
     add_record_routes(routes, service)
     add_job_routes(routes, service)
+    add_life_routes(routes, service)
     add_face_routes(routes, service)
     add_correction_routes(routes, service)
     return routes

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, File, HTTPException, Response
 
-from lineament import Correction, Group, Sighting
+from lineament import Correction, Group, Page, Sighting
 from lineament.inputs import parse_choice
 from lineament.server import forms
 from lineament.server.answers import Answer, as_printed, model_of, paged, picture
@@ -27,11 +27,13 @@ def add_face_routes(routes: APIRouter, service: Service) -> None:
         limit: forms.Limit = None,
     ) -> Answer:
         """List faces, the unconfirmed first, and a person's with their suggestions. X-Total-Count is their number."""
-        return paged(gallery.browse.faces(person=person_id, group=group, offset=offset, limit=limit))
+        page = gallery.browse.faces(person=person_id, group=group, offset=offset, limit=limit)
+        return paged(Page(gallery.shortlisted(page.items), page.total))
 
     @routes.get("/faces/{face_id}", response_model=as_printed(Sighting))
     def face(face_id: forms.PathId) -> Answer:
-        return Answer(gallery.browse.face(face_id))
+        """One face. If it has no name, its shortlist says who it could be."""
+        return Answer(gallery.shortlisted([gallery.browse.face(face_id)])[0])
 
     @routes.get("/faces/{face_id}/picture", response_class=Response, responses=_PICTURE)
     async def face_picture(face_id: forms.PathId) -> Response:

@@ -27,6 +27,9 @@ class _Layout(forms.Fields):
     photo_column: _Text | None = None
     people_column: _Text | None = None
     date_column: _Text | None = None
+    place_column: _Text | None = None
+    caption_column: _Text | None = None
+    notes_column: _Text | None = None
     sheet: _Text | None = None
     separator: _Text | None = None
     surname_first: bool = False

@@ -97,7 +97,7 @@ class Database:
 
     def revision(self) -> int:
         with self.reading() as connection:
-            return int(connection.scalar(select(clock.c.writes)) or 0)
+            return revision_of(connection)
 
     @contextmanager
     def erasing(self) -> Iterator[Connection]:
@@ -227,6 +227,10 @@ class Database:
         except (DBAPIError, PoolTimeoutError, sqlite3.Error, OSError) as error:
             cause = error.orig if isinstance(error, DBAPIError) and error.orig else error
             raise StorageError(f"{self.name}: {self.backend.cause_of(cause)}") from error
+
+
+def revision_of(connection: Connection) -> int:
+    return int(connection.scalar(select(clock.c.writes)) or 0)
 
 
 def _began(mark: str) -> float:

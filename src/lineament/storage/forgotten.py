@@ -79,10 +79,20 @@ def barred(connection: Connection, names: Iterable[str], scopes: Iterable[bytes]
     return {name for name, key in keys.items() if found.get(key, set()) & wanted}
 
 
-def names_within(connection: Connection, text: str) -> list[tuple[int, int]]:
-    """Where a text has a forgotten name, which is not the name of someone else, nor a part of it."""
+def names_within(connection: Connection, text: str, about: Iterable[bytes] | None = None) -> list[tuple[int, int]]:
+    """Where a text has a forgotten name, which is not the name of someone else, nor a part of it.
+
+    In a text `about` a photo with these keys, a name of one word counts only if the photo was linked to them.
+    """
     spans = list(_spans(text))
     found, folded = scopes_of(connection, (key for key, _, _ in spans)), text.casefold()
+    if about is not None:
+        here = {*about}
+        spans = [
+            (key, start, end)
+            for key, start, end in spans
+            if found.get(key, set()) & (here | {EVERYWHERE} if " " in text[start:end] else here)
+        ]
 
     def is_anothers(words: str) -> bool:
         alike = (select(column).where(column.icontains(words, autoescape=True)) for column in _NAMES)
@@ -91,10 +101,10 @@ def names_within(connection: Connection, text: str) -> list[tuple[int, int]]:
     return [(start, end) for key, start, end in spans if key in found and not is_anothers(tidy(text[start:end]))]
 
 
-def struck_out(connection: Connection, text: str) -> str:
+def struck_out(connection: Connection, text: str, about: Iterable[bytes] | None = None) -> str:
     """A text with an ellipsis in place of each forgotten name."""
     parts, done = [], 0
-    for start, end in names_within(connection, text):
+    for start, end in names_within(connection, text, about):
         parts += [text[done:start], "\u2026"] * (start >= done)
         done = max(done, end)
     return "".join(parts) + text[done:]

@@ -31,6 +31,15 @@ class HeldFace(NamedTuple):
         return spot_of(self.box, self.page, self.start)
 
 
+class Within(NamedTuple):
+    """Where a face is in its file."""
+
+    page: int | None = None
+    print: int | None = None
+    start: float | None = None
+    end: float | None = None
+
+
 class Shelved:
     """Bytes that wait in a temporary file, so that the crops of a long document take no memory. It pickles as them."""
 

@@ -7,7 +7,7 @@ from sqlalchemy import REAL, BigInteger, Column, Double, ForeignKey, Index, Larg
 
 from lineament.results import Measures
 
-FORMAT_VERSION = 6
+FORMAT_VERSION = 7
 SET_ASIDE, WITHDRAWN = 1, 2  # in placements.not_a_face; the second is for a face whose adding was undone
 metadata = MetaData()
 Integer: Any = BigInteger().with_variant(sqlalchemy.Integer(), "sqlite")
@@ -42,9 +42,17 @@ people = _numbered(
     Column("external_id", Text),
     Column("data", Text),
     Column("revision", Integer),
+    *(Column(name, Text) for name in ("born", "died", "other_names")),  # EDTF, and a list in JSON
     Index("people_by_name", "name"),
     Index("people_by_external_id", "external_id", unique=True),
     Index("people_by_revision", "revision"),
+)
+relatives = Table(  # each pair once, with the lower id first
+    "relatives",
+    metadata,
+    *(_part_of("people", name, primary_key=True) for name in ("person_id", "other_id")),
+    *_required(Text, "relation"),  # what the other is to the person
+    Index("relatives_by_other", "other_id"),
 )
 roots = _numbered("roots", *_required(LargeBinary, "path"))  # each ends in a separator
 photos = _numbered(
@@ -85,6 +93,10 @@ details = Table(
     Column("cues", LargeBinary),
     Column("page", Integer),
     *(Column(name, _REAL) for name in ("start", "end", "moment", "agreement")),  # of a track
+    Column("print", Integer),  # on an album's page
+)
+neighbours = Table(
+    "neighbours", metadata, _part_of("faces", "face_id", primary_key=True), *_required(LargeBinary, "ids")
 )
 scans = Table(
     "scans",
@@ -94,6 +106,7 @@ scans = Table(
     Column("sidecars", Text),
     *_required(Integer, "missing", **_OFF),
     Column("unread", Text),  # what of the file could not be read
+    Column("prints", Text),  # as JSON; null until they are looked for
 )
 tags = Table(
     "tags",
@@ -176,6 +189,8 @@ entries = _numbered(
     _part_of("steps", "step_id"),  # null for the photo's own metadata
     *(Column(name, Text) for name in ("place", "date")),
     *_required(Integer, "ordered"),
+    *(Column(name, Text) for name in ("location", "notes", "caption")),  # empty where a user has cleared one
+    Column("print", Integer),
     Index("entries_by_photo", "photo_id"),
     Index("entries_by_step", "step_id"),
 )

@@ -2,11 +2,13 @@
 
 import json
 from collections.abc import Callable
+from typing import Any
 
 from sqlalchemy import Connection, Select, delete, exists, select, update
 
 from lineament.results import Person
 from lineament.storage.history.steps import OF_PEOPLE, STANDS, UNDOABLE
+from lineament.storage.history.tracking import TRACKED
 from lineament.storage.statements import among
 from lineament.storage.tables import changes, entries, mentions, people, steps
 
@@ -38,7 +40,7 @@ def former_selves(connection: Connection, person_id: int) -> tuple[set[int], set
         for row in connection.execute(theirs.where((changes.c.key == f"[{one}]") | (changes.c.after == "null"))):
             (other,), before, after = map(json.loads, (row.key, row.before, row.after))
             if other == one:
-                names |= {values[0] for values in (before, after) if values}
+                names |= {name for values in (before, after) if values for name in _names_of(values)}
             elif after is None and not row.undone_in and other not in ids:
                 ids.add(other)
                 unseen.append(other)
@@ -75,6 +77,9 @@ def forget_people(connection: Connection, ids: set[int]) -> None:
     connection.execute(delete(steps).where(theirs, alone | (steps.c.action == "merge")))
     own_rows = changes.c.step_id.in_(_steps_of(ids)), changes.c.key.in_([f"[{one}]" for one in ids])
     connection.execute(delete(changes).where(OF_PEOPLE, *own_rows))
+    for one in ids:
+        with_them = changes.c.key.startswith(f"[{one},") | changes.c.key.endswith(f" {one}]")
+        connection.execute(delete(changes).where(changes.c.target == "relatives", own_rows[0], with_them))
     connection.execute(delete(mentions).where(among(mentions.c.person_id, ids)))
 
 
@@ -99,6 +104,11 @@ def rewrite_sources(connection: Connection, rewrite: Callable[[str], str]) -> No
     for source in connection.scalars(select(steps.c.source).where(steps.c.source.contains(".")).distinct()).all():
         if (other := rewrite(source)) != source:
             connection.execute(update(steps).where(steps.c.source == source), {"source": other})
+
+
+def _names_of(values: list[Any]) -> list[str]:
+    row = dict(zip(TRACKED["people"].columns, values, strict=False))
+    return [row["name"], *json.loads(row.get("other_names") or "[]")]
 
 
 def _steps_of(ids: set[int]) -> Select[int]:

@@ -14,7 +14,7 @@ from lineament.storage.history.actor import current_actor, storable
 from lineament.storage.statements import among, in_parts, insert, upsert
 from lineament.storage.tables import changes, clock, groups, mentions, steps
 
-Target = Literal["people", "groups", "faces", "placements", "bars", "tags", "listed"]  # as the history names them
+Target = Literal["people", "groups", "faces", "placements", "bars", "tags", "listed", "relatives"]  # in the history
 Key = tuple[int, ...]
 Values = list[Any] | None  # None where there is no row
 
@@ -58,13 +58,14 @@ class Tracked:
 
 
 TRACKED: dict[Target, Tracked] = {
-    "people": Tracked(tables.people, "name", "description", "external_id", "data"),
+    "people": Tracked(tables.people, "name", "description", "external_id", "data", "born", "died", "other_names"),
     "groups": Tracked(groups, "person_id"),
     "faces": Tracked(tables.faces, "person_id"),
     "placements": Tracked(tables.placements, "group_id", "pinned", "not_a_face", "reason"),
     "bars": Tracked(tables.cannot_links),
     "tags": Tracked(tables.tags, "digest", "file"),
     "listed": Tracked(tables.listed, "person_id"),
+    "relatives": Tracked(tables.relatives, "relation"),
 }
 _OF_A_FACE = ("faces", "placements", "bars", "tags")
 _STANDS = select(steps.c.id).where(steps.c.id == bindparam("id"), steps.c.undone_in.is_(None))
@@ -135,6 +136,12 @@ class Step:
         TRACKED[table].write(self.connection, before, after)
         self._record(table, before, after)
 
+    def change_people(self, columns: Mapping[int, Mapping[str, object]]) -> None:
+        """Set some columns of each person, by their names."""
+        names, now = TRACKED["people"].columns, TRACKED["people"].read(self.connection, [(one,) for one in columns])
+        wanted = {key: [*map(columns[key[0]].get, names, values)] for key, values in now.items() if values}
+        self.set_each("people", wanted)
+
     def remember(self, table: Target, key: Key, values: Values, *, tracked: bool) -> None:
         """Set a row as `set` does, but start no step for it, since it is only bookkeeping."""
         if tracked:
@@ -165,8 +172,8 @@ class Step:
         ]
         self.connection.execute(changes.insert(), rows)
         named = {values[0] for key in after for values in (before[key], after[key]) if values and values[0]}
-        if table == "people":
-            named = {key[0] for key in after}
+        if table in ("people", "relatives"):
+            named = {one for key in after for one in key}
         elif table in ("placements", "bars"):
             numbers = [key[1] for key in after] if table == "bars" else [each[0] for each in after.values() if each]
             named = {one for some in in_parts({*numbers}) for one in self.connection.scalars(_OWNERS, {"ids": some})}

@@ -110,7 +110,7 @@ def _apply(connection: Connection, step_id: int, *, backwards: bool) -> None:
                     )
                 if now[key] == [was] and not (target == "groups" and new is None):
                     wanted[key] = [owner]
-            else:
+            elif target != "relatives" or alive.issuperset(key):
                 wanted[key] = new
         if target == "groups":  # a person has one group, and may have been given another meanwhile
             owners = (values[0] for values in wanted.values() if values and values[0])

@@ -77,6 +77,24 @@ def read_observed(connection: Connection, face_ids: Integers, embeddings: Floats
     return Observed(embeddings if lengths.min(initial=1) == 1 else embeddings * lengths[:, np.newaxis], measures, cues)
 
 
+def observed(connection: Connection, face_ids: Integers) -> Observed:
+    """Read faces whole, by their rising ids. A damaged one is blank, and so joins nobody."""
+    dimensions, span = (
+        dimensions_of(connection),
+        faces.c.id.between(int(face_ids.min(initial=2**62)), int(face_ids.max(initial=0))),
+    )
+    embeddings = np.zeros((len(face_ids), dimensions), EMBEDDING_TYPE)
+    for some, values in read_embeddings(
+        connection, dimensions, among(faces.c.id, face_ids) if len(face_ids) <= _IDS_AT_ONCE else span
+    ):
+        rows = np.searchsorted(face_ids, some)
+        wanted = face_ids[rows] == some
+        embeddings[rows[wanted]] = values[wanted]
+    found = read_observed(connection, face_ids, embeddings)
+    found.measures[~embeddings.any(axis=1)] = 0
+    return found
+
+
 def _warn_of(ids: list[int]) -> None:
     listed = ", ".join(map(str, ids[:10])) + f" and {len(ids) - 10:,} more" * (len(ids) > 10)
     text = f"damaged gallery: the embedding of face {listed} is left out; erase that face, or reembed the gallery"

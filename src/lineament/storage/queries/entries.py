@@ -1,4 +1,4 @@
-"""What a catalogue or a photo's own metadata says of a whole photo: who is in it, and when it was taken."""
+"""What a catalogue or a photo's own metadata says of a whole photo: who is in it."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -7,9 +7,11 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, delete, exists, select, true, update
 
+from lineament.media.annotations import NOTHING_SAID, Annotation
 from lineament.media.names import same_spelling
 from lineament.storage.forgotten import name_key
 from lineament.storage.history.steps import STANDS, TURN
+from lineament.storage.queries.annotations import ANNOTATED
 from lineament.storage.statements import among, in_parts, upsert
 from lineament.storage.tables import entries, faces, listed, people, settings, steps
 
@@ -33,6 +35,7 @@ class ListedRow(NamedTuple):
     name: str | None  # as it was written
     person_id: int | None
     source: str | None  # its catalogue
+    print: int | None
 
 
 @dataclass(frozen=True)
@@ -41,7 +44,8 @@ class Entry:
     names: Sequence[Listed]
     place: str | None = None  # in its table, such as "line 12"; None for the photo's own metadata
     ordered: bool = False  # from left to right
-    date: str | None = None
+    said: Annotation = NOTHING_SAID
+    print: int | None = None  # of an album's page
 
 
 def add_entries(connection: Connection, step_id: int | None, new: Sequence[Entry]) -> None:
@@ -53,8 +57,9 @@ def add_entries(connection: Connection, step_id: int | None, new: Sequence[Entry
                 "step_id": step_id,
                 "place": one.place,
                 "ordered": int(one.ordered),
-                "date": one.date,
+                "print": one.print,
             }
+            | dict(zip(ANNOTATED, one.said, strict=True))
             for one in some
         ]
         names = [
@@ -76,7 +81,7 @@ def replace_own_names(connection: Connection, photo_id: int, names: list[str]) -
 
 
 def read_entries(connection: Connection, photo_ids: list[int] | None = None) -> dict[int, list[Entry]]:
-    """Read each photo's entries: that of the latest catalogue to give it names, then that of its own metadata."""
+    """Read each photo's names: the latest catalogue's for it and for each print, then those of its own metadata."""
     wanted = true() if photo_ids is None else among(entries.c.photo_id, photo_ids)
     owners = listed.join(entries).outerjoin(people, people.c.id == listed.c.person_id)
     columns = listed.c.name, people.c.name, listed.c.face_id, people.c.id, listed.c.id, listed.c.years
@@ -85,17 +90,12 @@ def read_entries(connection: Connection, photo_ids: list[int] | None = None) -> 
         select(listed.c.entry_id, *columns).select_from(owners).where(wanted).order_by(listed.c.id)
     ):
         names[entry_id].append(Listed(current or written, *rest))
-    found = defaultdict[int, dict[bool, Entry]](dict)
+    found = defaultdict[int, dict[tuple[bool, int], Entry]](dict)
     for row in connection.execute(select(entries).select_from(_STANDING).where(STANDS, wanted).order_by(TURN)):
         if row.id in names:
-            entry = Entry(row.photo_id, names[row.id], row.place, bool(row.ordered), row.date)
-            found[row.photo_id][not row.step_id] = entry
+            entry = Entry(row.photo_id, names[row.id], row.place, bool(row.ordered), print=row.print)
+            found[row.photo_id][not row.step_id, row.print or 0] = entry
     return {photo_id: [both[kind] for kind in sorted(both)] for photo_id, both in found.items()}
-
-
-def catalogue_dates(connection: Connection) -> dict[int, str]:
-    query = select(entries.c.photo_id, entries.c.date).select_from(_STANDING).where(STANDS, entries.c.date.is_not(None))
-    return {row.photo_id: row.date for row in connection.execute(query.order_by(TURN))}
 
 
 def link_people(connection: Connection, person_ids: Mapping[int, int]) -> None:
@@ -115,7 +115,7 @@ def listing(
     """The rows that are linked to these people, and those that have these names and are linked to nobody."""
     spellings, ids = set(map(same_spelling, names)), set(person_ids)
     unlinked = listed.c.name.is_not(None) & ~exists().where(people.c.id == listed.c.person_id)
-    query = select(listed.c.id, entries.c.photo_id, listed.c.name, listed.c.person_id, steps.c.source)
+    query = select(listed.c.id, entries.c.photo_id, listed.c.name, listed.c.person_id, steps.c.source, entries.c.print)
     query = query.select_from(_STANDING.join(listed)).where(STANDS if standing else true())
     rows = map(ListedRow._make, connection.execute(query.where(among(listed.c.person_id, ids) | unlinked)))
     return [row for row in rows if row.person_id in ids or same_spelling(row.name or "") in spellings]

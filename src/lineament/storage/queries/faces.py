@@ -1,19 +1,21 @@
 """Single faces, and what hangs on each, such as its crop and its cues."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from sqlalchemy import Connection, bindparam, delete, exists, func, literal, select, update
 
 from lineament.arrays import Floats
+from lineament.media.album_pages import AlbumPrint, print_at
 from lineament.media.boxes import spot_of
 from lineament.models.cards import AlignmentName, EncoderCard
 from lineament.pipeline.embedding import Observation
 from lineament.results import Box, Measures
 from lineament.storage.history.steps import copy_changes, keep_face
+from lineament.storage.queries.embeddings import IS_A_FACE
 from lineament.storage.queries.photos import PATH, ROOTED, full_path
-from lineament.storage.records import CUE_TYPE, EMBEDDING_TYPE, FaceRow, HeldFace
+from lineament.storage.records import CUE_TYPE, EMBEDDING_TYPE, FaceRow, HeldFace, Within
 from lineament.storage.statements import among, insert, upsert
 from lineament.storage.tables import (
     WITHDRAWN,
@@ -140,6 +142,13 @@ def faces_in(connection: Connection, photo_id: int) -> list[HeldFace]:
     ]
 
 
+def faces_on(connection: Connection, photo_id: int, number: int | None) -> list[HeldFace]:
+    """The faces of a photo, or of one of its prints, without those that were set aside."""
+    query = _IN_PHOTO.where(IS_A_FACE, *[details.c.print == number] * bool(number))
+    rows = connection.execute(query, {"photo_id": photo_id})
+    return [HeldFace(row.id, row.name, row[2:6], row.page, row.start) for row in rows]
+
+
 def faces_in_copies(connection: Connection, sha256: bytes) -> list[FaceInCopy]:
     """The faces of every photo with this content."""
     rows = connection.execute(_IN_COPIES, {"sha256": sha256})
@@ -167,16 +176,22 @@ def face_boxes(connection: Connection) -> dict[int, tuple[int | None, Box]]:
     return {row[0]: (row[1], row[2:]) for row in connection.execute(select(faces.c.id, faces.c.person_id, *box))}
 
 
-def places_in_files(connection: Connection) -> dict[int, tuple[int | None, float | None, float | None]]:
-    """The page, start and end of the faces that have any."""
-    query = select(*details.c["face_id", "page", "start", "end"]).where(
-        details.c.page.is_not(None) | details.c.start.is_not(None)
+def places_in_files(connection: Connection) -> dict[int, Within]:
+    """Where each face is in its file, unless the file is one picture."""
+    query = select(details.c.face_id, *details.c[Within._fields]).where(
+        details.c.page.is_not(None) | details.c.start.is_not(None) | details.c.print.is_not(None)
     )
-    return {row[0]: row[1:] for row in connection.execute(query)}
+    return {row[0]: Within(*row[1:]) for row in connection.execute(query)}
 
 
 def photos_with(connection: Connection, ids: Iterable[int]) -> set[int]:
     return set(connection.scalars(select(faces.c.photo_id).where(among(faces.c.id, ids))))
+
+
+def place_on_prints(connection: Connection, photo_id: int, prints: Sequence[AlbumPrint]) -> None:
+    """Record which print each of a photo's faces is on."""
+    rows = [{"face_id": one.id, "print": print_at(prints, one.page, one.box)} for one in faces_in(connection, photo_id)]
+    upsert(connection, details, rows)
 
 
 def stored_crop(connection: Connection, face_id: int) -> StoredCrop | None:

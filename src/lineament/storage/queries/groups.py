@@ -65,11 +65,13 @@ def clashes(connection: Connection, numbers: list[int] | None = None) -> dict[in
         named, placed = named.where(among(groups.c.id, numbers)), placed.where(among(placements.c.group_id, numbers))
     members = union_all(named, placed.where(placements.c.group_id.is_not(None))).subquery()
     sharing = select(members, func.count().over(partition_by=members.c["number", "photo_id"]).label("size")).subquery()
-    query = select(sharing, *details.c["page", "start", "end"]).outerjoin(details, details.c.face_id == sharing.c.id)
+    query = select(sharing, *details.c["page", "print", "start", "end"]).outerjoin(
+        details, details.c.face_id == sharing.c.id
+    )
     places, found = defaultdict(list), defaultdict[int, list[int]](list)
     for row in connection.execute(query.where(sharing.c.size > 1)):
-        places[row.number, row.photo_id, row.page].append(row)
-    for (number, _, _), rows in places.items():
+        places[row.number, row.photo_id, row.page, row.print].append(row)
+    for (number, *_), rows in places.items():
         scenes = scenes_of([(row.start, row.end) for row in rows])
         times = Counter(scene for theirs in scenes for scene in theirs)
         found[number] += [
@@ -99,6 +101,10 @@ def reasoned(connection: Connection) -> dict[int, int]:
 def suggested_for(connection: Connection, person_id: int) -> set[int]:
     query = select(placements.c.face_id).join(groups, groups.c.id == placements.c.group_id)
     return set(connection.scalars(query.where(groups.c.person_id == person_id)))
+
+
+def drop_placements(connection: Connection, face_ids: list[int]) -> None:
+    connection.execute(delete(placements).where(among(placements.c.face_id, face_ids)))
 
 
 def release_suggestions(connection: Connection, person_ids: set[int]) -> None:

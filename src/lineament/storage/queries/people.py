@@ -7,6 +7,7 @@ from sqlalchemy import Connection, bindparam, delete, func, select
 from lineament.results import Person, StoredFace
 from lineament.storage.forgotten import allow
 from lineament.storage.history.merges import holder_of, merged_into
+from lineament.storage.queries.lives import relatives_of
 from lineament.storage.queries.photos import PATH, ROOTED, full_path
 from lineament.storage.statements import among, insert
 from lineament.storage.tables import box, faces, people
@@ -19,7 +20,7 @@ _NAMED = _NAMES.where(people.c.name == bindparam("name"))
 def list_people(connection: Connection, ids: list[int] | None = None) -> list[Person]:
     """List people by name."""
     query = select(people, _FACES.label("faces")).order_by(people.c.name, people.c.id)
-    absorbed = merged_into(connection, ids)
+    absorbed, related = merged_into(connection, ids), relatives_of(connection, ids)
     return [
         Person(
             person=row.name,
@@ -29,6 +30,10 @@ def list_people(connection: Connection, ids: list[int] | None = None) -> list[Pe
             external_id=row.external_id,
             data=row.data and json.loads(row.data),
             merged=tuple(absorbed[row.id]) or None,
+            born=row.born,
+            died=row.died,
+            other_names=row.other_names and tuple(json.loads(row.other_names)),
+            relatives=tuple(related[row.id]) or None,
         )
         for row in connection.execute(query if ids is None else query.where(among(people.c.id, ids)))
     ]
@@ -36,6 +41,11 @@ def list_people(connection: Connection, ids: list[int] | None = None) -> list[Pe
 
 def all_names(connection: Connection) -> list[tuple[int, str]]:
     return [(person_id, name) for person_id, name in connection.execute(_NAMES)]
+
+
+def other_names(connection: Connection) -> list[tuple[int, str]]:
+    rows = connection.execute(select(people.c.id, people.c.other_names).where(people.c.other_names.is_not(None)))
+    return [(row.id, name) for row in rows for name in json.loads(row.other_names)]
 
 
 def known_as(connection: Connection, key: int | str) -> list[tuple[int, str]]:

@@ -1,10 +1,12 @@
 """Photos, the roots that they lie under, and what a scan last saw of each."""
 
+import json
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from sqlalchemy import ColumnElement, Connection, Select, bindparam, delete, exists, func, select, update
 
+from lineament.media.album_pages import AlbumPrint
 from lineament.storage.records import PhotoRow
 from lineament.storage.statements import among, insert, upsert
 from lineament.storage.tables import entries, faces, listed, photos, roots, scans
@@ -27,6 +29,7 @@ _ROWS = (
 )
 _WITH_CONTENT = _ROWS.where(photos.c.sha256 == bindparam("sha256"))
 _SET_DATE = update(photos).where(photos.c.id == bindparam("photo"))
+_SET_PRINTS = update(scans).where(scans.c.photo_id == bindparam("photo"))
 _ENDING_IN = _ROWS.where(photos.c.path.in_(bindparam("endings", expanding=True)))
 
 
@@ -94,9 +97,8 @@ def set_date(connection: Connection, photo_id: int, date: str | None) -> None:
     connection.execute(_SET_DATE, {"photo": photo_id, "taken": date})
 
 
-def own_dates(connection: Connection) -> dict[int, str | None]:
-    """Every photo's own date."""
-    return {row.id: row.taken for row in connection.execute(select(photos.c.id, photos.c.taken))}
+def all_ids(connection: Connection) -> set[int]:
+    return set(connection.scalars(select(photos.c.id)))
 
 
 def all_roots(connection: Connection) -> list[bytes]:
@@ -124,6 +126,24 @@ def mark_scanned(connection: Connection, photo_id: int, stamp: str, sidecars: st
         scans,
         [{"photo_id": photo_id, "stamp": stamp, "sidecars": sidecars, "missing": 0, "unread": unread}],
     )
+
+
+def set_prints(connection: Connection, photo_id: int, prints: Sequence[AlbumPrint]) -> None:
+    connection.execute(_SET_PRINTS, {"photo": photo_id, "prints": json.dumps(prints)})
+
+
+def was_searched_for_prints(connection: Connection, photo_id: int) -> bool:
+    return connection.scalar(select(scans.c.prints).where(scans.c.photo_id == photo_id)) is not None
+
+
+def prints_of(connection: Connection, photo_ids: Iterable[int] | None = None) -> dict[int, list[AlbumPrint]]:
+    """The prints of the albums' pages among these photos, or among all."""
+    query = select(*scans.c["photo_id", "prints"]).where(scans.c.prints != "[]")
+    query = query if photo_ids is None else query.where(among(scans.c.photo_id, photo_ids))
+    return {
+        row.photo_id: [AlbumPrint(page, tuple(box)) for page, box in json.loads(row.prints)]
+        for row in connection.execute(query)
+    }
 
 
 def mark_unscanned(connection: Connection, photo_id: int) -> None:

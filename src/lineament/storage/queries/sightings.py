@@ -39,7 +39,7 @@ _FIELDS = {
     "who": _naming.c.who,
     "when": _naming.c.at,
     "source": _naming.c.source,
-} | {name: details.c[name] for name in ("page", "start", "end", "moment")}
+} | {name: details.c[name] for name in ("page", "start", "end", "moment", "print")}
 _SIGHTINGS = select(*box, *PATH, scans.c.missing, *_FIELDS.values()).select_from(
     _FACES.outerjoin(details, details.c.face_id == faces.c.id).outerjoin(
         _naming, _naming.c.id == case((faces.c.person_id.is_not(None), NAMED_IN))

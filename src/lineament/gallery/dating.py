@@ -1,0 +1,60 @@
+"""Hold people's lives against their photos' dates."""
+
+from collections.abc import Iterable
+from functools import cached_property
+
+from lineament.media.lives import span_of
+from lineament.storage.database import Connection
+from lineament.storage.history.tracking import Step
+from lineament.storage.queries.annotations import Annotations, Picture
+from lineament.storage.queries.groups import drop_placements
+from lineament.storage.queries.lives import all_lives, dated_faces
+
+
+class Dating:
+    """Everyone's life, and the dates of these photos or of all."""
+
+    def __init__(self, connection: Connection, photo_ids: Iterable[int] | None = None) -> None:
+        self.lives = all_lives(connection)
+        self._confirmed = dated_faces(connection, suggested=False) if self.lives else []
+        theirs = (photo for _, _, (photo, _) in self._confirmed)
+        self.annotations = Annotations(connection, None if photo_ids is None else {*photo_ids, *theirs})
+
+    @cached_property
+    def copied(self) -> set[int]:
+        """The people who are confirmed in a file that is dated after their death, so that such a date is a copy's."""
+        dates = ((person, *self.annotations.date(*picture)) for _, person, picture in self._confirmed)
+        return {one for one, date, is_of_file in dates if is_of_file and span_of(date)[0] > self.lives[one].alive[1]}
+
+    def forbids(self, person_id: int, picture: Picture) -> str | None:
+        """Why a person cannot be in a picture, as in "was born in 1939, and the photo is dated 1932"."""
+        if not (life := self.lives.get(person_id)):
+            return None
+        date, is_of_file = self.annotations.date(*picture)
+        why = life.forbids(date)
+        return None if why and is_of_file and person_id in self.copied and span_of(date)[1] >= life.alive[0] else why
+
+    def conflicts(self) -> dict[int, str]:
+        """The confirmed faces that the dates forbid, each with why."""
+        return {face: why for face, person, picture in self._confirmed if (why := self.forbids(person, picture))}
+
+
+def forbidden_suggestions(
+    connection: Connection, person_id: int | None = None, photo_id: int | None = None
+) -> list[int]:
+    """The suggested faces that the dates forbid: of one person, in one photo, or all."""
+    if not (suggested := dated_faces(connection, suggested=True, person_id=person_id, photo_id=photo_id)):
+        return []
+    dating = Dating(connection, (photo for _, _, (photo, _) in suggested))
+    return [face for face, person, picture in suggested if dating.forbids(person, picture)]
+
+
+def withdraw_forbidden(
+    connection: Connection, step: Step | None = None, *, person_id: int | None = None, photo_id: int | None = None
+) -> None:
+    """Take those suggestions back, as part of a `step` if there is one."""
+    forbidden = forbidden_suggestions(connection, person_id, photo_id)
+    if step:
+        step.set_each("placements", {(face,): None for face in forbidden})
+    elif forbidden:
+        drop_placements(connection, forbidden)

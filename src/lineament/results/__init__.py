@@ -1,0 +1,7 @@
+"""The records that the library returns, and that the commands print."""
+
+from lineament.results.archive import *  # noqa: F403
+from lineament.results.faces import *  # noqa: F403
+from lineament.results.people import *  # noqa: F403
+from lineament.results.printing import printed_fields as printed_fields
+from lineament.results.printing import to_json as to_json

@@ -1,0 +1,69 @@
+"""What a photo's date and a person's life say of a face. Its apparent age goes no further than this."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from lineament.arrays import Flags, Floats, Integers
+from lineament.media.lives import FIRST_DAY, LAST_DAY, YEAR, Life, span_of
+
+# Apparent log(age + 3) against the real one, and the scale of Student's t around it, by `benchmarks/life_weights.py`.
+INTERCEPT, SLOPE, SCALE = 1.031, 0.755, 0.295
+_FREEDOM, _PEAK = 4, 0.375
+_WRONG_DATES, _WRONG_FILE_DATES = 0.05, 0.4  # a file's own date may be that of its copying
+_VAGUE = 40 * YEAR
+_USUAL = 0.3  # the least density of an apparent age, so that a collection's rarest says no more than it should
+
+
+@dataclass(frozen=True, eq=False)
+class Dates:
+    """First and last days, as ordinals: of each face's photo, and of each person's birth and life."""
+
+    taken: Integers
+    of_file: Flags  # by face: its date is its file's own, from the age of scanners
+    born: Integers
+    alive: Integers
+    copied: Flags  # by person: files' own dates after their death are those of copying
+
+    @classmethod
+    def of(cls, taken: Sequence[tuple[str | None, bool]], lives: Sequence[Life], copied: Sequence[bool]) -> "Dates":
+        def spans(each: list[tuple[int, int]]) -> Integers:
+            return np.array(each, np.int64).reshape(-1, 2)
+
+        days, of_file = spans([span_of(date) for date, _ in taken]), np.array([flag for _, flag in taken], bool)
+        born, alive = spans([span_of(life.born) for life in lives]), spans([life.alive for life in lives])
+        return cls(days, of_file, born, alive, np.array(copied, bool))
+
+    def beside(self, companions: Integers) -> "Dates":
+        """Give an undated face the time in which the people with it were alive. `companions` are people, or -1."""
+        lives = np.vstack([self.alive, [FIRST_DAY, LAST_DAY]])[companions]
+        shared = np.column_stack(
+            [lives[..., 0].max(axis=1, initial=FIRST_DAY), lives[..., 1].min(axis=1, initial=LAST_DAY)]
+        )
+        undated = (self.taken == (FIRST_DAY, LAST_DAY)).all(axis=1) & (shared[:, 0] <= shared[:, 1])
+        taken = np.where(undated[:, np.newaxis], shared, self.taken)
+        return Dates(taken, self.of_file, self.born, self.alive, self.copied)
+
+    def forbidden(self, rows: Integers, people: Integers) -> Flags:
+        """Whether each person cannot be in each face's photo. The two arrays broadcast."""
+        late = (self.taken[rows, 0] > self.alive[people, 1]) & ~(self.of_file[rows] & self.copied[people])
+        return np.asarray(late | (self.taken[rows, 1] < self.alive[people, 0]))
+
+    def ratios(self, rows: Integers, people: Integers, ageing: Floats) -> Floats:
+        """How much likelier each face's apparent age is, if it is each of its row of people."""
+        rows = rows[:, np.newaxis]
+        youngest, oldest = self.taken[rows, 0] - self.born[people, 1], self.taken[rows, 1] - self.born[people, 0]
+        low, high = (INTERCEPT + SLOPE * np.log(np.clip(days / YEAR, 0, 100) + 3) for days in (youngest, oldest))
+        scale = np.sqrt(SCALE**2 + (high - low) ** 2 / 12)
+        density = (
+            _PEAK / scale * (1 + ((ageing[rows] - (low + high) / 2) / scale) ** 2 / _FREEDOM) ** (-(_FREEDOM + 1) / 2)
+        )
+        usual = np.maximum(
+            np.exp(-0.5 * ((ageing[rows] - ageing.mean()) / (width := ageing.std() + SCALE / 2)) ** 2) / width / 2.507,
+            _USUAL,
+        )
+        says_nothing = (oldest - youngest > _VAGUE) | (self.of_file[rows] & self.copied[people]) | (not ageing.any())
+        wrong = np.where(self.of_file[rows], _WRONG_FILE_DATES, _WRONG_DATES)
+        ratios = np.where(says_nothing, 1, wrong + (1 - wrong) * density / usual)
+        return np.where(self.forbidden(rows, people), wrong / 2, ratios)

@@ -1,0 +1,93 @@
+"""What a collection's confirmed names teach, and how much a face's likeness to a named person says."""
+
+import numpy as np
+
+from lineament.arrays import Floats, Integers
+from lineament.calibration.thresholds import Thresholds, row_by_row
+from lineament.shortlists.spreading import Spread, unit
+
+# Of the log likelihood ratio against someone unknown. `benchmarks/life_weights.py` fits them.
+WEIGHTS = {
+    "constant": -4.38,
+    "cosine": 13.08,
+    "drawn": -16.46,
+    "drawn cosine": 29.44,
+    "poor": 7.22,
+    "poor cosine": -8.69,
+    "varied cosine": 7.37,
+    "strangers": -10.89,
+    "plain match": 1.67,
+}
+_WHITENED, _HALF_TRUSTED = 0.5, 6  # how far the map goes from the identity, and the faces a dimension that give half
+_PLAIN = 4  # spreads of strangers' scores
+_MOST_TAUGHT = 20_000  # faces
+
+
+class People:
+    """Each person's confirmed faces, pooled. `owners` gives each face's person, from 0, or -1."""
+
+    def __init__(self, collection: Spread, owners: Integers, count: int) -> None:
+        self._collection, faces = collection, collection.faces
+        rows = np.flatnonzero((owners >= 0) & faces.usable)
+        self._rows = rows = rows[np.argsort(owners[rows], kind="stable")]
+        theirs, weights = owners[rows], np.maximum(faces.quality[rows], 0.05)
+        self.counts = np.bincount(theirs, minlength=count)
+        self._starts, shown = np.cumsum(self.counts) - self.counts, self.counts > 0
+        weights /= np.bincount(theirs, weights, count)[theirs]
+
+        def pooled(values: Floats) -> Floats:
+            means = np.zeros((count, *values.shape[1:]), np.float32)
+            if len(rows):
+                means[shown] = np.add.reduceat((values[rows].T * weights).T, self._starts[shown])
+            return means
+
+        self._scored, self._terms, self._quality = pooled(faces.scored), pooled(faces.terms), pooled(faces.quality)
+        taught = rows[:: len(rows) // _MOST_TAUGHT + 1]
+        self._map = _whitening(faces.scored[taught] - self._scored[owners[taught]], len(rows) - int(shown.sum()))
+        self._lengths = np.maximum(np.linalg.norm(self._scored, axis=1), 0.1)
+        self._pooled = unit(pooled(collection.embeddings) @ self._map)
+
+    def cosines(self, rows: Integers) -> Floats:
+        """Everyone's likeness to these faces, with a row a person."""
+        return self._pooled @ unit(self._collection.embeddings[rows] @ self._map).T
+
+    def terms(self, rows: Integers, people: Integers, cosines: Floats, thresholds: Thresholds) -> Floats:
+        """What each of `WEIGHTS` multiplies, for each of these faces with each of its row of people."""
+        faces, drawn, lengths = self._collection.faces, self._collection.drawn[rows, np.newaxis], self._lengths[people]
+        own, scored = faces.terms[rows].astype(np.float32), faces.scored[rows].astype(np.float32)
+        pairs = [thresholds.pairs(own, self._terms[column], row_by_row) for column in people.T]
+        centre, spread = (np.column_stack([getattr(pair, name) for pair in pairs]) for name in ("centre", "spread"))
+        rarity = (np.vecdot(scored[:, np.newaxis], self._scored[people]) - centre) / lengths / np.maximum(spread, 0.01)
+        poor = 1 - np.sqrt(faces.quality[rows, np.newaxis] * self._quality[people])
+        terms = {
+            "constant": np.ones_like(cosines),
+            "cosine": cosines,
+            "drawn": drawn,
+            "drawn cosine": drawn * cosines,
+            "poor": poor,
+            "poor cosine": poor * cosines,
+            "varied cosine": (1 - lengths) * cosines,
+            "strangers": centre,  # how alike strangers are in faces of these two kinds
+            "plain match": np.clip(rarity - _PLAIN, 0, _PLAIN),
+        }
+        return np.stack(np.broadcast_arrays(*(terms[name] for name in WEIGHTS)), axis=-1)
+
+    def likest(self, rows: Integers, people: Integers) -> tuple[Integers, Floats]:
+        """For each face and person, the row of that person's likest face and its score; or -1 and 0."""
+        faces, found, scores = self._collection.faces, np.full(len(rows), -1), np.zeros(len(rows))
+        order = np.argsort(people, kind="stable")
+        for asked in np.split(order, np.flatnonzero(np.diff(people[order])) + 1) if len(rows) else ():
+            theirs = self._rows[self._starts[(person := people[asked[0]])] :][: self.counts[person]]
+            own = faces.scored[theirs].astype(np.float32)
+            for some in np.array_split(asked, len(asked) * len(theirs) // 2**22 + 1) if len(theirs) else ():
+                found[some] = theirs[(faces.scored[rows[some]].astype(np.float32) @ own.T).argmax(axis=1)]
+                scores[some] = np.vecdot(faces.raw[rows[some]], faces.raw[found[some]], dtype=np.float32)
+        return found, scores
+
+
+def _whitening(residuals: Floats, freedom: int) -> Floats:
+    """Shrink the directions in which one person's faces vary, as far as so many faces can tell."""
+    size = residuals.shape[1]
+    share, within = _WHITENED * freedom / (freedom + _HALF_TRUSTED * size), residuals.T @ residuals
+    variances, axes = np.linalg.eigh(share * size * within / max(np.trace(within), 1e-3) + (1 - share) * np.eye(size))
+    return np.asarray(axes / np.sqrt(variances), np.float32)
