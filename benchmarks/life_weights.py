@@ -22,8 +22,9 @@ from lineament.calibration.record import load_calibration
 from lineament.degradations.kinds import NOT_FACES
 from lineament.evaluation.public_sets import PORTRAITS, YOUNGEST
 from lineament.models.cards import SFACE
+from lineament.shortlists.candidates import CANDIDATES, Candidates
+from lineament.shortlists.facts import Facts
 from lineament.shortlists.likeness import WEIGHTS, People
-from lineament.shortlists.ranking import CANDIDATES, Facts, candidates
 from lineament.shortlists.spreading import Looks, spread_faces
 
 COLLECTIONS = sized(300, 10)
@@ -77,12 +78,12 @@ def example(data: Path, work: Path, family: np.ndarray, seed: int):
         truth[theirs], owners[theirs[:each]] = number, number
     if not len(asked := np.flatnonzero((owners < 0) & looks.usable[rows])):
         return None
-    taught = People(spread_faces(looks[rows], np.arange(len(rows))), owners, len(named))
-    chosen, cosines = candidates(taught, asked, Facts(len(named), owners, np.zeros((0, 2))))
+    taught = People(spread := spread_faces(looks[rows], np.arange(len(rows))), owners, len(named))
+    chosen = Candidates(spread.embeddings, taught.pooled, Facts(len(named), owners)).people[asked]
     unknown, spare = ((truth[asked] < 0).sum() + 2) / (len(asked) + 4), CANDIDATES - chosen.shape[1]
     priors = np.where(taught.counts[chosen] > 0, np.log((1 - unknown) / unknown / len(named)), -50)
     right = np.pad(chosen == truth[asked, np.newaxis], ((0, 0), (0, spare)))
-    terms = np.pad(taught.terms(asked, chosen, cosines, judge.thresholds), ((0, 0), (0, spare), (0, 0)))
+    terms = np.pad(taught.terms(asked, chosen, judge.thresholds), ((0, 0), (0, spare), (0, 0)))
     weight = np.full(len(asked), len(asked) ** -0.5)  # or large collections would be all that counts
     return terms, np.pad(priors, ((0, 0), (0, spare)), constant_values=-50), right, weight
 

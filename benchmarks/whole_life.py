@@ -12,6 +12,7 @@ import shutil
 import sys
 import tempfile
 from collections import defaultdict
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 from unittest import mock
@@ -73,7 +74,7 @@ def without_shortlists(gallery: Gallery, names: dict[int, str]) -> dict[int, tup
     """Each face's likest named person, and the person whose group it joins."""
     collection, judge = read_collection(gallery.parts.database), gallery.parts.judge
     with gallery.parts.database.reading() as connection:
-        people = np.array([names.get(owners(connection).get(anchor)) for anchor in collection.anchors.tolist()])
+        people = np.array([*map(names.get, map(owners(connection).get, collection.anchors.tolist()))])
     scored, labels, named = judge.profile(collection.faces).scored, collection.cluster(judge), collection.anchors > 0
     firsts, joined = (
         people[named][(scored @ scored[named].T).argmax(axis=1)],
@@ -129,7 +130,7 @@ def draw(curves: dict[str, list[Outcome]], picture: str | None) -> None:
     axes.plot([0, 1], [0, 1], color="0.7", linestyle="--", linewidth=1)
     for name, found in curves.items():
         given, right = np.array([entry for one in found for entry in one.entries]).T
-        bins = [(given >= low) & (given < high + (high == 1)) for low, high in zip(edges, edges[1:], strict=False)]  # noqa: RUF007
+        bins = [(given >= low) & (given < high + (high == 1)) for low, high in pairwise(edges)]
         axes.plot(
             *zip(*((given[one].mean(), right[one].mean()) for one in bins if one.any()), strict=True), "o-", label=name
         )
@@ -164,7 +165,8 @@ def main(data: Path, work: Path, picture: str | None = None) -> None:
     adults = {str(photo): person for person, theirs in portraits(data.absolute(), "test").items() for photo in theirs}
     portrayed = scanned(work / "adults.db", recognizer, adults)
     for name, share in (("Adults", 7 / 8), ("Adults, a tenth named", 0.1)):
-        found[name] = [one for _, one in trial(portrayed, recognizer, adults, 0, 1, share)]
+        for seed in range(SEEDS):
+            found[name] += [one for _, one in trial(portrayed, recognizer, adults, seed, 1, share)]
     head = ["With / without, %", "Children: first", "All: first", "Rightly suggested", "Wrongly suggested"]
     print_table(head, ([name, *cells(outcomes)] for name, outcomes in found.items()))
     draw({name: found[name] for name in ("No dates", "Births and years", "Adults")}, picture)

@@ -17,6 +17,7 @@ NUMBER = r"\d[\d.,]*"
 RUNS = {
     "accounts": ("{lfw}", r"\| 110 people \| N"),
     "afrn_heads": ("{data} {work} ours/C/2", r"\| ours \| C \| .*N"),
+    "album_pages": ("{data}", "lfw: N of N photos"),
     "api_throughput": ("{lfw}", "/api/identify: N% .* 2 of 2 answers the same"),
     "beside_insightface": ("{data} {models}", r"\| `sface`, scorer \| N"),
     "calibration_left_out": ("{data} {work} sface print", r"\| print \| N"),
@@ -34,6 +35,7 @@ RUNS = {
     "family_prints": ("{data} {work}", r"\| Grouping: recall \| N%"),
     "gallery_scale": ("{work}", "grouping N, usual: .* precision N"),
     "ijbc_scale": ("", "Nx"),
+    "life_weights": ("{data} {work}", r"INTERCEPT, SLOPE, SCALE = \[-?N"),
     "lowres_speed": ("{lfw}", "Crops of 20 px: N%"),
     "measure_builtin": ("{data}", r"\| A fifth covered \| N"),
     "measure_descriptions": ("{data} {work}", r"\| a stranger's \| N"),
@@ -43,8 +45,10 @@ RUNS = {
     "page_scale": ("{work}", "people/1: N s"),
     "review_queue": ("{data} test", r"\| Half of the faces poor, one named face each \| N"),
     "scorer_speed": ("{lfw}", r"\| `compare` of .* \| Nx"),
+    "shortlist_scale": ("{work}", r"\| Ten times the faces \| Nx"),
     "small_faces_in_photos": ("{data}", r"\| 14 px, on a page \| N%"),
     "start_up": ("{source}", "verify: N s"),
+    "whole_life": ("{data} {work} {picture}", r"\| Adults \| .*N of N"),
 }
 # These have tests of their own below, but for the peer that embed_speed starts.
 OTHERS = {"opencv_loop", "page_picture", "pgvector_scale", "ray_speed"}

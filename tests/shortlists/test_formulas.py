@@ -10,8 +10,10 @@ from lineament.clustering import neighbours
 from lineament.media.lives import YEAR, Life
 from lineament.shortlists import ages, spreading
 from lineament.shortlists.ages import Dates
+from lineament.shortlists.candidates import Candidates
 from lineament.shortlists.company import Company
-from lineament.shortlists.ranking import _share_unknown
+from lineament.shortlists.facts import Facts
+from lineament.shortlists.ranking import share_unknown
 
 RANDOM = np.random.default_rng
 
@@ -43,16 +45,45 @@ def test_spreading():
     weights = np.zeros((12, 12))
     for one, theirs in enumerate(links):
         for other in theirs[theirs >= 0]:
-            weights[one, other] += math.exp(spreading._SHARPNESS * (faces[one] @ faces[other] - spreading._STRANGER))
+            weights[one, other] += math.exp(11 * (faces[one] @ faces[other] - 0.3))
     degrees = (weights.sum(axis=0) + weights.sum(axis=1)) / 2 + spreading.NEIGHBOURS
-    step = spreading._GAIN * weights / np.sqrt(np.outer(degrees, degrees))
-    spread = sum(np.linalg.matrix_power(step, hops) for hops in range(spreading._HOPS + 1)) @ faces
-    np.testing.assert_allclose(spreading._diffused(faces, links), spreading.unit(spread), atol=1e-4)
+    step = 1.2 * weights / np.sqrt(np.outer(degrees, degrees))
+    spread = sum(np.linalg.matrix_power(step, hops) for hops in range(6)) @ faces
+    np.testing.assert_allclose(spreading.diffused(faces, links), spreading.unit(spread), atol=1e-4)
+
+
+def test_candidates_after_any_changes_are_those_of_a_plain_loop():
+    random, held = RANDOM(0), None
+    faces, pooled = (spreading.unit(random.standard_normal((count, 16), np.float32)) for count in (200, 60))
+    taken, born, owners = random.integers(1900, 1990, 200), random.integers(1900, 1990, 60), np.full(200, -1)
+    listed = {(row, int(random.integers(40))): 0.3 for row in range(0, 200, 4)}
+    for _ in range(25):
+        count, (row, other), (one, another) = (
+            random.integers(50, 61),
+            random.integers(200, size=2),
+            random.integers(40, size=2),
+        )
+        pooled[one], born[another], taken[row] = faces[other], random.integers(1900, 1990), random.integers(1900, 1990)
+        owners[other], listed[int(row + 1) % 200, int(one)] = -1 - owners[other], 0.5
+        dates = Dates.of(
+            [(str(year), False) for year in taken], [Life(str(year)) for year in born[:count]], [False] * count
+        )
+        pairs, shares = map(np.array, zip(*sorted(listed.items()), strict=True))
+        held = Candidates(
+            faces, pooled[:count].copy(), Facts(count, owners.copy(), dates=dates, listed=pairs, shares=shares), held
+        )
+        for row in np.flatnonzero(owners < 0):
+            nudges = [
+                0.15 + listed[row, one] if (row, one) in listed else -0.15 * (born[one] > taken[row])
+                for one in range(count)
+            ]
+            merits = pooled[:count] @ faces[row] + nudges
+            np.testing.assert_allclose(merits[held.people[row]], np.sort(merits)[::-1][:8], atol=1e-5)
 
 
 def test_the_share_of_unknown_faces_is_read_off_the_ratios():
     scores = RANDOM(0).normal(np.repeat([0, 3], [3000, 1000]))
-    assert _share_unknown(stats.norm.pdf(scores, 3) / stats.norm.pdf(scores)) == pytest.approx(0.75, abs=0.02)
+    assert share_unknown(stats.norm.pdf(scores, 3) / stats.norm.pdf(scores)) == pytest.approx(0.75, abs=0.02)
 
 
 def test_a_face_that_looks_a_child_counts_for_whoever_was_one():

@@ -60,7 +60,8 @@ def test_the_right_name_is_first_and_nobody_known_has_room(town):
 
 def test_a_new_name_is_on_the_shortlists_at_once_and_undo_takes_it_off(town):
     before = chances(town)
-    first, *others = [face for face in unnamed(town) if whose(face) == whose(unnamed(town)[-1])]
+    stranger = min({*map(whose, unnamed(town))} - {one.person for one in town.people()})
+    first, *others = [face for face in unnamed(town) if whose(face) == stranger]
     town.correct.name_faces([first.face_id], "New")
     assert min(chances(town)[face.face_id]["New"] for face in others) > 0.5
     town.correct.undo()

@@ -107,7 +107,8 @@ def resuggest(database: Database, shortlister: Shortlister, step: Step) -> None:
         step.within(connection)
         if shortlists and revision_of(connection) == revision + 1:  # or they may be out of date
             groups.give_everyone_a_group(connection)
-            sure, with_faces, held = shortlists.sure(), shortlists.with_faces(), neighbours.suggestions(connection)
+            with_faces, held = shortlists.with_faces(), neighbours.suggestions(connection)
+            sure = shortlists.sure({face: one for face, (one, _) in held.items()})
             numbers = {person_id: group for group, person_id in groups.owners(connection).items()}
             wanted: dict[Key, Values] = {
                 (face,): None for face, (one, pinned) in held.items() if one in with_faces and not pinned
@@ -147,12 +148,13 @@ def _store(
     """Store the groups. A face goes to a person who has confirmed faces only if its shortlist is sure of them."""
     ids, anchors, owners = collection.ids, collection.anchors, groups.owners(connection)
     numbers = dict(zip(labels[anchors > 0].tolist(), anchors[anchors > 0].tolist(), strict=True))
-    sure, with_faces = (shortlists.sure(), shortlists.with_faces()) if shortlists else ({}, set())
     group_of = {person_id: group for group, person_id in owners.items()}
     free = dict(zip(ids[anchors == 0].tolist(), labels[anchors == 0].tolist(), strict=True))
+    joined = {face: owners.get(numbers.get(label, 0)) for face, label in free.items()}
+    sure, with_faces = (shortlists.sure(joined), shortlists.with_faces()) if shortlists else ({}, set())
     suggested = {face: group_of[one] for face, one in sure.items() if face in free and one in group_of}
     rest = {face: label for face, label in free.items() if label != ALONE and face not in suggested}
-    doubtful = {face: numbers[label] for face, label in rest.items() if owners.get(numbers.get(label, 0)) in with_faces}
+    doubtful = {face: numbers[label] for face, label in rest.items() if joined[face] in with_faces}
     sizes, before = Counter(rest.values()), groups.free_placements(connection)
     placed = {
         face: label for face, label in rest.items() if face not in doubtful and (label in numbers or sizes[label] > 1)

@@ -2,7 +2,7 @@
 
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
@@ -15,7 +15,9 @@ from lineament.clustering.scenes import shared_scenes
 from lineament.gallery.dating import Dating
 from lineament.media.lives import Life
 from lineament.shortlists.ages import Dates
-from lineament.shortlists.ranking import Facts, Ranking, rank
+from lineament.shortlists.candidates import Candidates
+from lineament.shortlists.facts import Facts
+from lineament.shortlists.ranking import LIKELY, SURE, Ranking, rank
 from lineament.shortlists.spreading import NEIGHBOURS, NONE, Looks, Spread, spread_faces
 from lineament.storage.database import Connection, Database
 from lineament.storage.queries import groups, neighbours, people
@@ -26,10 +28,7 @@ from lineament.storage.queries.faces import places_in_files
 from lineament.storage.queries.lives import relatives_of
 from lineament.storage.records import Within
 
-_PLACED, _OPEN = (
-    1.0,
-    0.6,
-)  # how far a list is believed: of a name that it puts on a face, and of those that it could not
+_PLACED, _OPEN = 1.0, 0.6  # how far a list is believed: of a name that it puts on a face, and of the others
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,11 +58,14 @@ class Shortlists:
     dating: Dating
     relations: dict[tuple[int, int], str]  # what the second is to the first
 
-    def sure(self) -> dict[int, int]:
+    def sure(self, grouped_with: Mapping[int, int | None]) -> dict[int, int]:
         """The faces whose first candidate is sure enough to suggest, each with that person."""
         ranking = self.ranking
-        faces, chosen = self.taught.ids[ranking.rows[ranking.sure]], self.person_ids[ranking.people[ranking.sure, 0]]
-        return dict(zip(faces.tolist(), chosen.tolist(), strict=True))
+        columns = self.taught.ids[ranking.rows], self.person_ids[ranking.people[:, 0]], ranking.probabilities[:, 0]
+        firsts = zip(*(each.tolist() for each in columns), strict=True)
+        return {
+            face: one for face, one, chance in firsts if chance >= (LIKELY if grouped_with.get(face) == one else SURE)
+        }
 
     def with_faces(self) -> set[int]:
         """The people who have a confirmed face to go by."""
@@ -87,8 +89,9 @@ class Shortlister:
         with self._working:
             revision = self._database.revision()
             if not self._held or self._held[0] != revision or self._database.is_older:
+                earlier = self._held[1].ranking.candidates if self._held and self._held[1] else None
                 self._held = None
-                self._held = revision, self._ranked()
+                self._held = revision, self._ranked(earlier)
             return self._held[1]
 
     def relearn(self) -> Taught | None:
@@ -99,14 +102,14 @@ class Shortlister:
                 table = neighbours.face_table(connection)
             return self._learn(table, afresh=True) if table.size else None
 
-    def _ranked(self) -> Shortlists | None:
+    def _ranked(self, earlier: Candidates | None) -> Shortlists | None:
         with self._database.reading() as connection:
             table, names = neighbours.face_table(connection), dict(people.all_names(connection))
             if not names or table[2].all():
                 return None
             said = _Said(connection, names)
         taught = self._learn(table)
-        ranking = rank(taught.spread, said.facts(taught, table[2]), self._judge().thresholds)
+        ranking = rank(taught.spread, said.facts(taught, table[2]), self._judge().thresholds, earlier)
         return Shortlists(taught, ranking, said.person_ids, names, said.dating, said.relations)
 
     def _learn(self, table: Integers, *, afresh: bool = False) -> Taught:

@@ -8,19 +8,25 @@ from lineament.shortlists.spreading import Spread, unit
 
 # Of the log likelihood ratio against someone unknown. `benchmarks/life_weights.py` fits them.
 WEIGHTS = {
-    "constant": -4.38,
-    "cosine": 13.08,
-    "drawn": -16.46,
-    "drawn cosine": 29.44,
-    "poor": 7.22,
-    "poor cosine": -8.69,
-    "varied cosine": 7.37,
-    "strangers": -10.89,
-    "plain match": 1.67,
+    "constant": -6.31,
+    "cosine": 15.73,
+    "drawn": -10.52,
+    "drawn cosine": 18.75,
+    "poor": 9.04,
+    "poor cosine": -11.04,
+    "varied cosine": 6.89,
+    "strangers": -11.04,
+    "plain match": 1.48,
+    "young": 1.93,
+    "young cosine": -2.1,
+    "many": -0.18,
+    "many cosine": 0.76,
 }
 _WHITENED, _HALF_TRUSTED = 0.5, 6  # how far the map goes from the identity, and the faces a dimension that give half
 _PLAIN = 4  # spreads of strangers' scores
-_MOST_TAUGHT = 20_000  # faces
+_MOST_TAUGHT, _MOST_FITTED, _AT_ONCE = 20_000, 3000, 2048  # faces
+_MOST_ODDS, _TRUST_IN_UNUSABLE = 20, 0.3  # in logs
+_GROWN = 3.1  # an apparent log(age + 3)
 
 
 class People:
@@ -45,20 +51,28 @@ class People:
         taught = rows[:: len(rows) // _MOST_TAUGHT + 1]
         self._map = _whitening(faces.scored[taught] - self._scored[owners[taught]], len(rows) - int(shown.sum()))
         self._lengths = np.maximum(np.linalg.norm(self._scored, axis=1), 0.1)
-        self._pooled = unit(pooled(collection.embeddings) @ self._map)
+        self.pooled = unit(pooled(collection.embeddings))
+        self._whitened = unit(self.pooled @ self._map)
 
-    def cosines(self, rows: Integers) -> Floats:
-        """Everyone's likeness to these faces, with a row a person."""
-        return self._pooled @ unit(self._collection.embeddings[rows] @ self._map).T
+    def ratios(self, rows: Integers, people: Integers, thresholds: Thresholds) -> Floats:
+        """How much likelier each face's looks are if it is each of its row of people, than if it is a stranger."""
+        parts = np.array_split(np.arange(len(rows)), len(rows) // _AT_ONCE + 1)
+        logs = np.concatenate([self.terms(rows[at], people[at], thresholds) @ [*WEIGHTS.values()] for at in parts])
+        usable = self._collection.faces.usable[rows, np.newaxis]
+        logs = np.where(usable, np.minimum(logs, _MOST_ODDS), np.minimum(_TRUST_IN_UNUSABLE * logs, 0))
+        return np.asarray(np.exp(logs * (self.counts[people] > 0)))
 
-    def terms(self, rows: Integers, people: Integers, cosines: Floats, thresholds: Thresholds) -> Floats:
+    def terms(self, rows: Integers, people: Integers, thresholds: Thresholds) -> Floats:
         """What each of `WEIGHTS` multiplies, for each of these faces with each of its row of people."""
+        cosines = np.vecdot(unit(self._collection.embeddings[rows] @ self._map)[:, np.newaxis], self._whitened[people])
         faces, drawn, lengths = self._collection.faces, self._collection.drawn[rows, np.newaxis], self._lengths[people]
         own, scored = faces.terms[rows].astype(np.float32), faces.scored[rows].astype(np.float32)
         pairs = [thresholds.pairs(own, self._terms[column], row_by_row) for column in people.T]
         centre, spread = (np.column_stack([getattr(pair, name) for pair in pairs]) for name in ("centre", "spread"))
         rarity = (np.vecdot(scored[:, np.newaxis], self._scored[people]) - centre) / lengths / np.maximum(spread, 0.01)
         poor = 1 - np.sqrt(faces.quality[rows, np.newaxis] * self._quality[people])
+        young = np.maximum(_GROWN - faces.ageing[rows, np.newaxis], 0)
+        many = np.log(min(len(faces), _MOST_FITTED) / 500)
         terms = {
             "constant": np.ones_like(cosines),
             "cosine": cosines,
@@ -69,6 +83,10 @@ class People:
             "varied cosine": (1 - lengths) * cosines,
             "strangers": centre,  # how alike strangers are in faces of these two kinds
             "plain match": np.clip(rarity - _PLAIN, 0, _PLAIN),
+            "young": young,
+            "young cosine": young * cosines,
+            "many": many,
+            "many cosine": many * cosines,
         }
         return np.stack(np.broadcast_arrays(*(terms[name] for name in WEIGHTS)), axis=-1)
 

@@ -58,7 +58,7 @@ def spread_faces(faces: Looks, scenes: Integers, known: Integers | None = None, 
         first = np.argsort(found == NONE, axis=1, kind="stable")[:, :NEIGHBOURS]
         neighbours[seekers] = np.take_along_axis(found, first, 1)
     neighbours[~(faces.usable[neighbours] & faces.usable[:, np.newaxis])] = NONE
-    spread = _diffused(centred, neighbours)
+    spread = diffused(centred, neighbours)
     return Spread(faces, neighbours, spread, 1 - np.vecdot(centred, spread))
 
 
@@ -83,7 +83,8 @@ def _centred(faces: Looks) -> Floats:
     return unit(scored)
 
 
-def _diffused(centred: Floats, links: Integers) -> Floats:
+def diffused(centred: Floats, links: Integers) -> Floats:
+    """Add to each face its neighbours, then theirs, each weighted by the likeness along the way."""
     blocks = [slice(start, start + _AT_ONCE) for start in range(0, len(centred), _AT_ONCE)]
     cosines = np.concatenate([np.vecdot(centred[links[rows]], centred[rows, np.newaxis]) for rows in blocks])
     weights = np.exp(_SHARPNESS * (cosines - _STRANGER)) * (links != NONE)
