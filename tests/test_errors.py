@@ -57,7 +57,7 @@ FAULTS = {
     "step_blocked": blocked_step,
     "faces_changed": lambda gallery: gallery.correct.accept([1]),
     "already_exists": lambda gallery: gallery.reembed(gallery.path, gallery.recognizer),
-    "no_catalogue_header": catalogue("file name,caption\na.jpg,x\n"),
+    "no_catalogue_header": catalogue("file name,subjects\na.jpg,x\n"),
     "ambiguous_names": catalogue('photo,people\na.jpg,"Ada, Mary"\n'),
     "ambiguous_date": catalogue("photo,people,date\na.jpg,,01/02/1950\n"),
     "invalid_arguments": lambda gallery: lineament.evaluate("lfw", ".", probes_only=True),

@@ -35,7 +35,7 @@ RUNS = {
     "family_prints": ("{data} {work}", r"\| Grouping: recall \| N%"),
     "gallery_scale": ("{work}", "grouping N, usual: .* precision N"),
     "ijbc_scale": ("", "Nx"),
-    "life_weights": ("{data} {work}", r"INTERCEPT, SLOPE, SCALE = \[-?N"),
+    "life_weights": ("{data} {work}", r"\w+, SLOPE, SCALE = \[-?N"),
     "lowres_speed": ("{lfw}", "Crops of 20 px: N%"),
     "measure_builtin": ("{data}", r"\| A fifth covered \| N"),
     "measure_descriptions": ("{data} {work}", r"\| a stranger's \| N"),

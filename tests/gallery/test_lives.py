@@ -166,6 +166,11 @@ def test_a_catalogue_may_have_only_dates_or_places_and_what_was_typed_comes_firs
     ]
 
 
+def test_names_under_an_unknown_heading_are_not_passed_over_in_silence(cli, named):
+    Path("c.csv").write_text("photo,sitters,date\nboth.jpg,Ada,1950\n")
+    assert "no names were read; --photo-column and --people-column" in cli("catalogue", "archive.db", "c.csv").err
+
+
 @pytest.mark.skipif(not shutil.which("exiftool"), reason="needs exiftool")
 def test_dates_places_and_notes_go_to_sidecars_and_leave_a_photo_managers_text(named):
     def in_sidecar():

@@ -89,10 +89,13 @@ def test_the_share_of_unknown_faces_is_read_off_the_ratios():
 def test_a_face_that_looks_a_child_counts_for_whoever_was_one():
     dates = Dates.of([("1950-01-01", False)] * 3, [Life("1945-01-01"), Life("1900"), Life("1951"), Life()], [False] * 4)
     ageing = ages.INTERCEPT + ages.SLOPE * np.log([8.0, 50, 70])
-    child, adult, unborn, undated = dates.ratios(np.array([0]), np.array([[0, 1, 2, 3]]), ageing)[0]
+    child, adult, unborn, undated = dates.fits(np.array([0]), np.array([[0, 1, 2, 3]]), ageing)[0]
     density = stats.t.pdf(ageing[0], 4, ages.INTERCEPT + ages.SLOPE * math.log(1826 / YEAR + 3), ages.SCALE)
     assert child == pytest.approx(0.05 + 0.95 * density / 0.3, rel=1e-3)
     assert (child > 30 * adult > 30 * unborn, undated) == (True, 1)
+    assert dates.ratios(np.array([1]), np.array([[1]]), ageing) > 1.1 * dates.fits(
+        np.array([1]), np.array([[1]]), ageing
+    )
 
 
 def test_company():

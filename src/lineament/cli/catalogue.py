@@ -62,7 +62,8 @@ def catalogue(
     if as_json:
         say_json(done)
         return
-    say(f"Suggested names for {count(done.suggested, 'face')}, from {count(done.photos, 'photo')} in the catalogue")
+    outcome = f"Suggested names for {count(done.suggested, 'face')}, from" if done.suggested else "Took what is said of"
+    say(f"{outcome} {count(done.photos, 'photo')} in the catalogue")
     for number, how in (
         (done.by_recurrence, "where the name recurs with the face"),
         (done.by_position, "by their place in the photo"),

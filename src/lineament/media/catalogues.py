@@ -26,6 +26,7 @@ _HEADINGS = {
     "notes": ("notes",),
     "print": ("print",),
 }
+_OTHER_HEADINGS = "the layout's `photo` and `people` name others"
 _SAYING = ("people", "caption", "date", "place", "notes")  # a catalogue has at least one of these
 _ORDERED_HEADINGS = tuple(
     f"{name} ({way})" for name in ("people", "names") for way in ("left to right", "l-r", "l to r")
@@ -121,6 +122,9 @@ def read_catalogue(
         except DateError as error:
             one.problems.append(error.within("its date was not used"))
         read.append((one, named))
+    if any(any(row.others) for row in rows) and not any({"people", "caption"} & _columns_of(row) for row in rows):
+        cause = "no column is headed people or caption, so no names were read"
+        read[0][0].problems.append(LineamentError(cause, code="no_catalogue_header", advice=_OTHER_HEADINGS))
     namesakes = _namesakes(each for _, named in read for each in named)
 
     def told_apart(named: list[Named]) -> list[Named]:
@@ -131,6 +135,10 @@ def read_catalogue(
         one.years = {name: years for name, years in told_apart(named) if years}
         one.lines = [line._replace(names=told_apart(line.names)) for line in one.lines]
     return [one for one, _ in read]
+
+
+def _columns_of(row: Row) -> set[str]:
+    return {column for column, heading in (row.heading or {}).items() if heading}
 
 
 def _lines_in(cell: str, names_of: Callable[[str], list[Named]]) -> list[Line]:
@@ -178,11 +186,11 @@ def _rows(path: str, layout: CatalogueLayout, content: bytes | None) -> list[Row
             rows = read_workbook(path, headings, optional, layout.sheet, content)
         else:
             rows = [*read_csv(path, headings, optional, content)]
-        if rows and not (rows := [row for row in rows if any(map((row.heading or {}).get, _SAYING))]):
+        if rows and not (rows := [row for row in rows if _columns_of(row) & {*_SAYING}]):
             raise no_header(path, {"photo": headings["photo"], "people": ["people, caption, date or place"]})
     except LineamentError as error:
         if error.code == "no_header":
-            error.code, error.advice = "no_catalogue_header", "the layout's `photo` and `people` name others"
+            error.code, error.advice = "no_catalogue_header", _OTHER_HEADINGS
         raise
     if not rows:
         raise LineamentError(f"{path}: no rows under the header")

@@ -12,6 +12,7 @@ from lineament.media.lives import FIRST_DAY, LAST_DAY, YEAR, Life, span_of
 INTERCEPT, SLOPE, SCALE = 1.031, 0.755, 0.295
 _FREEDOM, _PEAK = 4, 0.375
 _WRONG_DATES, _WRONG_FILE_DATES = 0.05, 0.4  # a file's own date may be that of its copying
+_SAMPLE, _FEW_PEOPLE, _MOST_TRUST = 16, 5, 0.85
 _VAGUE = 40 * YEAR
 _USUAL = 0.3  # the least density of an apparent age, so that a collection's rarest says no more than it should
 
@@ -51,19 +52,26 @@ class Dates:
         return np.asarray(late | (self.taken[rows, 1] < self.alive[people, 0]))
 
     def ratios(self, rows: Integers, people: Integers, ageing: Floats) -> Floats:
-        """How much likelier each face's apparent age is, if it is each of its row of people."""
+        """How much likelier each face's date and apparent age are if it is each of its row of people, than a stranger.
+
+        Strangers are taken to be born much as the gallery's people are, so whom the dates rule out, the rest gain.
+        """
+        by_birth = np.argsort(self.alive[:, 0], kind="stable")
+        sample = by_birth[((np.arange(_SAMPLE) + 0.5) * len(by_birth) / _SAMPLE).astype(int)]
+        trust = _MOST_TRUST * len(by_birth) / (len(by_birth) + _FEW_PEOPLE)
+        strangers = 1 - trust + trust * self.fits(rows, sample[np.newaxis], ageing).mean(axis=1, keepdims=True)
+        return np.asarray(self.fits(rows, people, ageing) / strangers)
+
+    def fits(self, rows: Integers, people: Integers, ageing: Floats) -> Floats:
+        """How much likelier each face's apparent age is if it is each of its row of people, than in the collection."""
         rows = rows[:, np.newaxis]
         youngest, oldest = self.taken[rows, 0] - self.born[people, 1], self.taken[rows, 1] - self.born[people, 0]
         low, high = (INTERCEPT + SLOPE * np.log(np.clip(days / YEAR, 0, 100) + 3) for days in (youngest, oldest))
         scale = np.sqrt(SCALE**2 + (high - low) ** 2 / 12)
-        density = (
-            _PEAK / scale * (1 + ((ageing[rows] - (low + high) / 2) / scale) ** 2 / _FREEDOM) ** (-(_FREEDOM + 1) / 2)
-        )
-        usual = np.maximum(
-            np.exp(-0.5 * ((ageing[rows] - ageing.mean()) / (width := ageing.std() + SCALE / 2)) ** 2) / width / 2.507,
-            _USUAL,
-        )
+        errors, width = (ageing[rows] - (low + high) / 2) / scale, ageing.std() + SCALE / 2
+        density = _PEAK / scale * (1 + errors**2 / _FREEDOM) ** (-(_FREEDOM + 1) / 2)
+        usual = np.exp(-0.5 * ((ageing[rows] - ageing.mean()) / width) ** 2) / width / np.sqrt(2 * np.pi)
         says_nothing = (oldest - youngest > _VAGUE) | (self.of_file[rows] & self.copied[people]) | (not ageing.any())
         wrong = np.where(self.of_file[rows], _WRONG_FILE_DATES, _WRONG_DATES)
-        ratios = np.where(says_nothing, 1, wrong + (1 - wrong) * density / usual)
+        ratios = np.where(says_nothing, 1, wrong + (1 - wrong) * density / np.maximum(usual, _USUAL))
         return np.where(self.forbidden(rows, people), wrong / 2, ratios)
