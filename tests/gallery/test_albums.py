@@ -85,9 +85,9 @@ def test_people_are_together_only_on_one_print(album):
 
 def test_each_print_has_its_own_caption_and_date(album):
     Path("c.csv").write_text(
-        'photo,print,caption,date\npage.jpg,3,"Left to right: Grace, Eileen",1960\npage.jpg,9,,1961\n'
+        'photo,print,caption,date\npage.jpg,3.0,"Left to right: Grace, Eileen",1960\npage.jpg,9,,1961\n'
     )
-    assert [one.cause for one in album.catalogue("c.csv").unplaced] == ["it is for print 9, and its page has 4"]
+    assert [one.cause for one in album.catalogue("c.csv").unplaced] == ["its print is not a number from 1 to 4"]
     assert [face.suggested for face in by_print(album)][2:4] == ["Grace", "Eileen"]
     album.correct.accept([face.face_id for face in by_print(album)[2:4]])
     album.correct.life("Grace", born="1906")

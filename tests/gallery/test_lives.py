@@ -9,7 +9,7 @@ import pytest
 from made_albums import family, person, saved_tree
 from scenes import face_in
 
-from lineament import LineamentError
+from lineament import Gallery, LineamentError
 
 GRACE, EILEEN = person("I1", "Grace /Hopper/", "9 DEC 1906", "1992"), person("I2", "Eileen /Collins/", "1956")
 
@@ -183,6 +183,21 @@ def test_dates_places_and_notes_go_to_sidecars_and_leave_a_photo_managers_text(n
     assert in_sidecar() == ["1980:05:17", "<Leeds & York>", "From Mum\n\nTorn"]
     named.correct.undo()
     assert in_sidecar() == [None, "Kent", "From Mum"]
+
+
+def test_postgresql_keeps_lives_and_gives_the_same_shortlists(named, postgres, recognizer):
+    named.tree(saved_tree("t.ged", GRACE, EILEEN, family("F1", ["I1"], ["I2"])))
+    named.copy(postgres)
+    with Gallery(postgres, recognizer) as copy:
+        for gallery in (named, copy):
+            assert face_in(gallery, "b2.jpg").shortlist
+            gallery.correct.annotate("photos/space/b2.jpg", date="1932", notes="Torn")
+            gallery.correct.life("Grace Hopper", other_names=["Grace Murray"])
+        assert face_in(copy, "b2.jpg").conflict
+        assert (copy.group(), copy.sightings()) == (named.group(), named.sightings())
+        assert (copy.people(), copy.photos()) == (named.people(), named.photos())
+        copy.forget("Grace Hopper")
+        assert life(copy, "Eileen Collins") == ("1956", None, [])
 
 
 def test_forgetting_takes_a_life_out_of_the_gallery_and_the_sidecars(named):

@@ -43,6 +43,7 @@ def test_published_trees(shared, file, people, name, life, parents):
     [
         lambda text: text.replace("\n", "\r\n"),
         lambda text: text.replace("\n", "\r"),
+        lambda text: text.replace(" ", "\xa0"),
         lambda text: text.replace("\n", " \n\n  "),
         lambda text: text.replace("MAY", "May").replace("ABT", "abt").replace("BIRT", "birt"),
         lambda text: text.rstrip().encode("utf-8-sig"),

@@ -66,12 +66,10 @@ def catalogue(
             report(row, problem, [])
         if isinstance(found := finder.find(table, row.photo), str):
             report(row, found, [*filter(None, row.names)])
-        elif (row.print or 0) > len(prints.get(found, ())) > 0:
-            report(
-                row, f"it is for print {row.print}, and its page has {len(prints[found])}", [*filter(None, row.names)]
-            )
+        elif (count := len(prints.get(found, ()))) and row.print not in (None, *range(1, count + 1)):
+            report(row, f"its print is not a number from 1 to {count}", [*filter(None, row.names)])
         elif any(row.names) or any(row.said):
-            by_picture[found, row.print if prints.get(found) else None].append(row)
+            by_picture[found, row.print if count else None].append(row)
     if not by_picture:
         if not unplaced:
             raise LineamentError(f"{path}: it names nobody")

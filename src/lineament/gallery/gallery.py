@@ -521,11 +521,10 @@ class Gallery:
         build_index(self._database)
         with self._database.reading() as connection:
             is_misdated = bool(forbidden_suggestions(connection))
+            pending = is_pending(connection) and self.parts.judge.calibration.measured
         if is_misdated:  # by a date in a sidecar
             with self._database.writing() as connection:
                 withdraw_forbidden(connection)
-        with self._database.reading() as connection:
-            pending = is_pending(connection) and self.parts.judge.calibration.measured
         if pending and (
             found := suggest(self._database, self.parts.judge, Step("suggest", "XMP names"), job).counts.total()
         ):

@@ -61,7 +61,7 @@ class CatalogueRow:
     box: Box | None = None  # of its one name, as in the table that `faces` writes
     lines: list[Line] = field(default_factory=list)  # where it names its people row by row
     said: Annotation = NOTHING_SAID
-    print: int | None = None  # of an album's page
+    print: int | None = None  # of an album's page; 0 if its cell is not a number
     problems: list[LineamentError] = field(default_factory=list)
 
 
@@ -99,7 +99,7 @@ def read_catalogue(
             for column in row.uncomputed
         ]
         one.ordered = bool(direction) or layout.left_to_right
-        one.print = int(row.cells["print"]) if re.fullmatch("[1-9][0-9]{0,5}", row.cells["print"]) else None
+        one.print = _number_in(row.cells["print"])
         named: list[Named] = []
         try:
             if one.box:
@@ -135,6 +135,13 @@ def read_catalogue(
         one.years = {name: years for name, years in told_apart(named) if years}
         one.lines = [line._replace(names=told_apart(line.names)) for line in one.lines]
     return [one for one, _ in read]
+
+
+def _number_in(cell: str) -> int | None:
+    try:
+        return int(float(cell)) if cell else None
+    except (ValueError, OverflowError):
+        return 0
 
 
 def _columns_of(row: Row) -> set[str]:

@@ -48,7 +48,7 @@ class FamilyTree:
     def __init__(self, path: str, content: bytes | None = None) -> None:
         self._path, self.people, self.problems = path, dict[str, Individual](), list[str]()
         self._members = defaultdict[str, defaultdict[str, set[str]]](lambda: defaultdict(set))
-        text = _text_of(path, content)
+        text = _text_of(path, content).replace("\xa0", " ")
         starts = [*_START.finditer(text)]
         for start, end in zip(starts, [*(one.start() for one in starts[1:]), len(text)], strict=False):
             if (kind := (start[2] or "").upper()) in ("INDI", "FAM"):
