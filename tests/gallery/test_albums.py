@@ -83,6 +83,13 @@ def test_people_are_together_only_on_one_print(album):
     assert [one.people for one in page.prints] == [("Grace",), ("Grace",), ("Grace", "Eileen"), ("Eileen",)]
 
 
+def test_an_order_for_a_whole_page_runs_across_its_prints(empty):
+    empty.scan(saved(album_page([retaken(HOPPER), retaken(COLLINS)], random.Random(0), across=2)[0], "page.jpg"))
+    Path("c.csv").write_text("photo,people\npage.jpg,Left to right: Grace; Eileen\n")
+    empty.catalogue("c.csv")
+    assert [(face.print, face.suggested) for face in by_print(empty)] == [(1, "Grace"), (2, "Eileen")]
+
+
 def test_each_print_has_its_own_caption_and_date(album):
     Path("c.csv").write_text(
         'photo,print,caption,date\npage.jpg,3.0,"Left to right: Grace, Eileen",1960\npage.jpg,9,,1961\n'

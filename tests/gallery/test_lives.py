@@ -65,6 +65,10 @@ def test_nobody_is_their_own_ancestor(named):
     named.correct.life("Ada", relatives={"Grace Hopper": "parent", "Eileen Collins": "child"})
     with pytest.raises(LineamentError, match="own ancestor"):
         named.correct.life("Eileen Collins", relatives={"Grace Hopper": "child"})
+    named.correct.name_faces([face_in(named, "b2.jpg").face_id], "Rose")
+    named.correct.life("Rose", relatives={"Eileen Collins": "parent"})
+    with pytest.raises(LineamentError, match="own ancestor"):
+        named.correct.merge_people("Grace Hopper", "Rose")
 
 
 @pytest.mark.parametrize("dates", [{"born": "1939"}, {"died": "1931"}])
@@ -204,8 +208,10 @@ def test_forgetting_takes_a_life_out_of_the_gallery_and_the_sidecars(named):
     named.tree(saved_tree("t.ged", GRACE + "1 NAME Grace /Murray/\n", EILEEN, family("F1", ["I1"], ["I2"])))
     named.correct.annotate("photos/space/b1.jpg", notes="Taken by Grace Murray in Leeds")
     named.write_xmp()
-    named.forget("Grace Hopper")
+    assert [(one.kind, one.place) for one in named.forget("Grace Hopper").remains] == [("tree", "t.ged")]
     held = b"".join(file.read_bytes() for file in [*Path().glob("archive.db*"), *Path().rglob("*.xmp")])
     assert [word for word in (b"Murray", b"Hopper", b"1906-12") if word in held] == []
     assert photo(named, "b1.jpg").notes == "Taken by … in Leeds"
     assert life(named, "Eileen Collins") == ("1956", None, [])
+    named.correct.undo(next(step.step for step in named.history() if step.action == "tree"))
+    assert (life(named, "Eileen Collins"), len(named.people())) == ((None, None, []), 1)

@@ -93,9 +93,14 @@ def test_a_face_that_looks_a_child_counts_for_whoever_was_one():
     density = stats.t.pdf(ageing[0], 4, ages.INTERCEPT + ages.SLOPE * math.log(1826 / YEAR + 3), ages.SCALE)
     assert child == pytest.approx(0.05 + 0.95 * density / 0.3, rel=1e-3)
     assert (child > 30 * adult > 30 * unborn, undated) == (True, 1)
-    assert dates.ratios(np.array([1]), np.array([[1]]), ageing) > 1.1 * dates.fits(
-        np.array([1]), np.array([[1]]), ageing
-    )
+
+
+def test_the_living_gain_what_the_unborn_lose():
+    def ratio(others):
+        dates = Dates.of([("1950", False)], [Life("1900"), *[Life(others)] * 19], [False] * 20)
+        return dates.ratios(np.array([0]), np.array([[0]]), np.array([4.0])).item()
+
+    assert ratio("1960") > 2 * ratio("1900")
 
 
 def test_company():

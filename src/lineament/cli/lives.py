@@ -50,7 +50,7 @@ def life(
             relatives: dict[str | int, Any] = {key: kind for kind, keys in kinds.items() for key in keys or ()}
             opened.correct.life(record.person_id, born=born, died=died, other_names=names, relatives=relatives)
             record = opened.person(record.person_id)
-        parts = [f"{record.person} (id:{record.person_id})", _dates(record) or "no dates"]
+        parts = [f"{record.person} (id:{record.person_id})", _dates(record)]
         parts += [f"also {name}" for name in record.other_names or ()]
         say_result(
             record, "  ".join(parts + [f"{one.relation}: {one.person}" for one in record.relatives or ()]), as_json
@@ -82,20 +82,9 @@ def tree(
             if as_json:
                 say_json(one)
             elif one.person_id:
-                say(
-                    "  ".join(
-                        filter(
-                            None,
-                            [
-                                f"{one.record}  {one.person}",
-                                _dates(one),
-                                f"is {names[one.person_id]} (id:{one.person_id})",
-                            ],
-                        )
-                    )
-                )
+                say(f"{_record(one)} is {names[one.person_id]} (id:{one.person_id})")
         for person_id, theirs in rivals.items():
-            choices = " or ".join(f"{one.record} ({one.person}, {_dates(one) or 'no dates'})" for one in theirs[:8])
+            choices = " or ".join(map(_record, theirs[:8]))
             more = f" or {len(theirs) - 8:,} more" * (len(theirs) > 8)
             complain(
                 f"is {names[person_id]} (id:{person_id}) {choices}{more}? "
@@ -116,6 +105,10 @@ def report_conflicts(opened: "lineament.Gallery", among: Collection[int] | None 
         complain(f"`lineament faces --conflicts` lists all {len(found):,} confirmed names that the dates forbid")
 
 
+def _record(one: "lineament.TreePerson") -> str:
+    return f"{one.record} ({one.person}, {_dates(one)})"
+
+
 def _dates(one: "lineament.Person | lineament.TreePerson") -> str:
     events = (("born", one.born), ("died", one.died))
-    return ", ".join(f"{event} {lineament.outputs.date_in_words(date)}" for event, date in events if date)
+    return ", ".join(f"{event} {lineament.outputs.date_in_words(date)}" for event, date in events if date) or "no dates"

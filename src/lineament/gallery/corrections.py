@@ -114,7 +114,7 @@ class Corrections:
     def merge_people(self, kept: PersonKey, other: PersonKey) -> Correction:
         """Give all of `other`'s faces to `kept`, whose name stays.
 
-        Either's external id finds them. Descriptions are joined, and where the keys of `data` clash, `kept`'s stay.
+        Either's external id finds them. Their details are joined; where dates or `data` clash, `kept`'s stay.
         `Person.merged` has the other's record as it was.
         """
         with self._step("merge") as step:

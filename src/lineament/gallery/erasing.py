@@ -43,10 +43,11 @@ def erase_person(
         suggested_in = sorted(
             os.fsdecode(row.path) for row in _rows(connection, photos_with(connection, traces.suggested))
         )
+        trees = history.trees_of(connection, traces.ids)
         step_id, plan = _erase(connection, traces, within)
     files = _finish(database, step_id, plan, job)
     with database.reading() as connection:
-        in_records, paths = [*_in_records(connection, traces)], photos.all_paths(connection)
+        in_records, paths = [*_in_records(connection, traces, trees)], photos.all_paths(connection)
     remains = (*files.remains, *in_records, *_in_paths(paths, traces.own_names))
     return replace(
         traces.record,
@@ -137,9 +138,11 @@ def _authors_named(connection: Connection, traces: Traces) -> list[str]:
     return [who for who in history.authors(connection) if name_key(who) in map(name_key, traces.own_names)]
 
 
-def _in_records(connection: Connection, traces: Traces) -> Iterator[Remnant]:
+def _in_records(connection: Connection, traces: Traces, trees: set[str]) -> Iterator[Remnant]:
     for source in sorted({row.source for row in traces.listed if row.source}):
         yield Remnant(kind="catalogue", place=source, why="this catalogue lists them, and Lineament never edits it")
+    for source in sorted(trees):
+        yield Remnant(kind="tree", place=source, why="this family tree has them, and Lineament never edits it")
     for name in sorted({row.name for row in traces.doubtful if row.name}):
         why = (
             "they once had this name, which is also listed for photos that may show someone else; if not, forget it too"

@@ -42,6 +42,7 @@ class Collection:
     said: groups.Constraints
     ids: Integers
     pictures: list[Picture]
+    within: dict[int, Within]  # by id, of those whose file is not one picture
     anchors: Integers
     scenes: list[range]
     faces: Observed
@@ -71,7 +72,7 @@ def read_collection(database: Database) -> Collection:
     cannot_link = defaultdict(set)
     for face_id, group in said.cannot_link:
         cannot_link[int(np.searchsorted(ids, face_id))].add(group)
-    return Collection(said, ids, pictures, anchors, scenes_among(photos, places), faces, cannot_link)
+    return Collection(said, ids, pictures, within, anchors, scenes_among(photos, places), faces, cannot_link)
 
 
 def regroup(database: Database, judge: Judge, shortlister: Shortlister, job: Job) -> None:

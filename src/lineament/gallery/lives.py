@@ -46,12 +46,11 @@ def join(step: Step, kept: Person, other: Person) -> None:
     """Give `kept` what is known of the life of `other`, who is about to be merged into them."""
     names = [*(kept.other_names or ()), *(other.other_names or ())]
     step.change_people({kept.person_id: columns_of(kept, life_of(kept).filled(life_of(other)), names)})
-    known = {kept.person_id, *(one.person_id for one in kept.relatives or ())}
-    relate(step, {(other.person_id, one.person_id): None for one in other.relatives or ()})
-    relate(
-        step,
-        {(kept.person_id, one.person_id): one.relation for one in other.relatives or () if one.person_id not in known},
-    )
+    known, theirs = {kept.person_id, *(one.person_id for one in kept.relatives or ())}, other.relatives or ()
+    relate(step, {(other.person_id, one.person_id): None for one in theirs})
+    relate(step, {(kept.person_id, one.person_id): one.relation for one in theirs if one.person_id not in known})
+    if theirs and has_loop(step.connection):
+        raise GalleryError(f"{kept.person} would be their own ancestor; unrelate one of the two first")
 
 
 def life_of(person: Person) -> Life:

@@ -2,7 +2,7 @@
 
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
@@ -121,7 +121,7 @@ class Shortlister:
             if held and not afresh and np.array_equal(held.ids, ids) and held.pictures == pictures:
                 return held
             stored = neighbours.read_neighbours(connection, NEIGHBOURS)
-        self._taught, looks = None, self._looks(ids, photos, held)
+        self._taught, looks = None, Looks.gathered(len(ids), self._looks(ids, photos, held))
         del held
         each = scenes_among(photos, places)
         scenes = np.column_stack([np.repeat(np.arange(len(ids)), [*map(len, each)]), [*chain.from_iterable(each)]])
@@ -134,17 +134,18 @@ class Shortlister:
         self._taught = Taught(ids, photos, pictures, scenes, spread)
         return self._taught
 
-    def _looks(self, ids: Integers, photos: Integers, held: Taught | None) -> Looks:
-        """Profile the faces that are new. Each part is its own transaction, so that no writer waits."""
-        earlier = _rows_of(held.ids, ids) if held else np.full(len(ids), NONE)
-        kept = (earlier != NONE) & (held.photos[earlier] == photos) if held else earlier != NONE
-        parts, new = [held.spread.faces[earlier[kept]]] if held else [], ids[~kept]
-        for some in np.array_split(new, len(new) // 2048 + 1) if len(new) else ():
+    def _looks(self, ids: Integers, photos: Integers, held: Taught | None) -> Iterator[tuple[Integers, Looks]]:
+        """Yield rows and their looks. Only new faces are profiled, a few to a transaction, so that no writer waits."""
+        kept = np.zeros(len(ids), bool)
+        if held:
+            earlier = _rows_of(held.ids, ids)
+            kept = (earlier != NONE) & (held.photos[earlier] == photos)
+            yield np.flatnonzero(kept), held.spread.faces[earlier[kept]]
+        new = np.flatnonzero(~kept)
+        for rows in np.array_split(new, len(new) // 2048 + 1) if len(new) else ():
             with self._database.reading() as connection:
-                faces = observed(connection, some)
-            parts.append(Looks.of(self._judge().profile(faces)))
-        looks = Looks.joined(parts)
-        return looks[np.argsort(np.argsort(~kept, kind="stable"))] if held else looks
+                faces = observed(connection, ids[rows])
+            yield rows, Looks.of(self._judge().profile(faces))
 
 
 def scenes_among(photos: Integers, places: Sequence[Within]) -> list[range]:

@@ -11,6 +11,7 @@ from lineament.clustering.assigning import NOBODY, Finding, How, NameList, assig
 from lineament.errors import GalleryError
 from lineament.gallery.dating import Dating
 from lineament.gallery.grouping import ATTEMPTS, Collection, read_collection
+from lineament.gallery.shortlisting import scenes_among
 from lineament.jobs.job import Job
 from lineament.media.lives import Life
 from lineament.media.names import same_spelling
@@ -21,6 +22,7 @@ from lineament.storage.queries import entries, groups, people
 from lineament.storage.queries.annotations import Picture
 from lineament.storage.queries.entries import Entry, Listed
 from lineament.storage.queries.faces import face_boxes
+from lineament.storage.records import Within
 
 _REASONS: dict[How, str] = {
     "recurrence": "{where} lists this name, which goes with this face in {photos}",
@@ -189,7 +191,9 @@ class _Placing:
         names = [self._names.of(one, self._confirmed[photo]) for one in first.names]
         by_face = {one.face_id: name for one, name in zip(first.names, names, strict=True)}
         more = {self._names.of(one, self._confirmed[photo]) for entry in theirs[1:] for one in entry.names}
-        is_one_picture = len({self._collection.scenes[row] for row in rows}) == 1
+        # A page's prints are seen at once, so its order runs across them.
+        places = [self._collection.within.get(self._ids[row], Within())._replace(print=None) for row in rows]
+        is_one_picture = len({*scenes_among(np.zeros(len(rows), np.int64), places)}) == 1
         boxes = [self._boxes[self._ids[row]][1] for row in rows if first.ordered and self._ids[row] in self._boxes]
         order = order_of_faces(np.array(boxes)) if is_one_picture and len(boxes) == len(rows) else []
         boxed = {row: by_face[self._ids[row]] for row in rows if self._ids[row] in by_face}

@@ -8,7 +8,17 @@ from lineament.results.printing import OPTIONAL
 
 Relation = Literal["parent", "child", "spouse", "sibling"]
 RemnantKind = Literal[
-    "photo", "text", "unwritable", "unreachable", "outside", "path", "catalogue", "former_name", "who", "database"
+    "photo",
+    "text",
+    "unwritable",
+    "unreachable",
+    "outside",
+    "path",
+    "catalogue",
+    "tree",
+    "former_name",
+    "who",
+    "database",
 ]
 
 

@@ -4,7 +4,9 @@ Names spread along a graph of nearest faces (Zhou et al. 2004). That is linear, 
 spread in place of the names, once, and a new name costs no pass over the graph.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -36,6 +38,17 @@ class Looks(Rows):
     def of(cls, faces: Profiles) -> "Looks":
         raw, scored, terms = (each.astype(np.float16) for each in (faces.raw, faces.scored, faces.terms))
         return cls(raw, scored, terms, faces.base_quality.astype(np.float32), faces.ageing, faces.usable)
+
+    @classmethod
+    def gathered(cls, count: int, parts: Iterable[tuple[Integers, "Looks"]]) -> "Looks":
+        """Put each part at its rows as it comes, since joining them at the end takes twice the memory."""
+        whole: dict[str, Any] = {}
+        for rows, part in parts:
+            for name, values in vars(part).items():
+                if name not in whole:
+                    whole[name] = np.empty((count, *values.shape[1:]), values.dtype)
+                whole[name][rows] = values
+        return cls(**whole)
 
 
 @dataclass(frozen=True, eq=False)

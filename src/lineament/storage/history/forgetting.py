@@ -95,6 +95,13 @@ def authors(connection: Connection) -> list[str]:
     return list(connection.scalars(select(steps.c.who).where(steps.c.who.is_not(None)).distinct()))
 
 
+def trees_of(connection: Connection, ids: set[int]) -> set[str]:
+    """The files of the family trees that told of these people."""
+    return set(
+        connection.scalars(select(steps.c.source).where(steps.c.action == "tree", steps.c.id.in_(_steps_of(ids))))
+    )
+
+
 def replace_author(connection: Connection, who: str, other: str) -> None:
     connection.execute(update(steps).where(steps.c.who == who), {"who": other})
 
