@@ -97,8 +97,8 @@ def test_a_face_that_looks_a_child_counts_for_whoever_was_one():
 
 def test_the_living_gain_what_the_unborn_lose():
     def ratio(others):
-        dates = Dates.of([("1950", False)], [Life("1900"), *[Life(others)] * 19], [False] * 20)
-        return dates.ratios(np.array([0]), np.array([[0]]), np.array([4.0])).item()
+        dates = Dates.of([("1950", False)] * 3, [Life("1900"), *[Life(others)] * 19], [False] * 20)
+        return dates.ratios(np.array([0]), np.array([[0]]), np.array([4.0, 3, 2])).item()
 
     assert ratio("1960") > 2 * ratio("1900")
 
