@@ -31,7 +31,7 @@ def main(data: Path) -> None:
             right += numbers == [*range(1, len(prints) + 1)]
         rows.append([paper.title(), f"{np.mean(found):.1%}", f"{right} of {pages}"])
     print_table(["Paper", "Prints found", "Pages that are wholly right"], rows)
-    for name, pattern in {"crowds": "*.jpg", "family": "*/*", "lfw": "lfw/*/*1.jpg"}.items():
+    for name, pattern in {"crowds": "*.jpg", "family": "*/*", "lfw": "lfw/*/*2.jpg"}.items():
         split = [bool(find_prints(Photo(photo))) for photo in sorted((data / name).glob(pattern))]
         print(f"{name}: {sum(split)} of {len(split):,} photos are taken for a page")
 

@@ -20,7 +20,7 @@ from lineament.gallery.lookup import Lookup
 from lineament.jobs.job import Job
 from lineament.media.album_pages import AlbumPrint
 from lineament.media.dates import DateError, days_of, parse_date
-from lineament.media.lives import Life, years_of_all
+from lineament.media.lives import Life, span_of, years_of_all
 from lineament.media.names import PersonKey, same_spelling, tidy
 from lineament.media.output_files import replacing
 from lineament.results import FoundPhoto, Page, Print
@@ -42,32 +42,27 @@ def find_photos(
     database: Database, keys: Sequence[PersonKey], span: tuple[When, When], unconfirmed: bool, page: slice
 ) -> Page[FoundPhoto]:
     """Find the photos that show these people within a span, by date, with the undated last."""
-    first, last = _day(span[0], 0, date.min), _day(span[1], 1, date.max)
+    first, last = _day(span[0], 0, date.min).toordinal(), _day(span[1], 1, date.max).toordinal()
     if first > last:
         raise GalleryError(f"no date is both from {span[0]} and to {span[1]}")
     with database.reading() as connection:
-        in_use, showing = (
-            albums.photos_in_use(connection),
-            [_showing(connection, Lookup(database), key, unconfirmed) for key in keys],
+        showing = [_showing(connection, Lookup(database), key, unconfirmed) for key in keys]
+        wanted = albums.photos_in_use(connection).intersection(*({photo for photo, _ in each} for each in showing))
+        said, prints = Annotations(connection, some := wanted if keys else None), prints_of(connection, some)
+        pictures: list[Picture] = [(photo, None) for photo in wanted - prints.keys()]
+        pictures += [(photo, at + 1) for photo, its in prints.items() if photo in wanted for at in range(len(its))]
+        for theirs in showing:
+            pictures = [one for one in pictures if one in theirs or (one[0], None) in theirs]
+        dated = [(said.date(*one)[0], one[0]) for one in pictures]
+        if span != (None, None):
+            within = {when for when, _ in dated if when and span_of(when)[0] <= last and span_of(when)[1] >= first}
+            dated = [one for one in dated if one[0] in within]
+        # A page comes at its earliest print that fits, and "z" after any date.
+        ordered = dict.fromkeys(
+            photo for _, photo in sorted(((when or "z").strip("./~"), photo) for when, photo in dated)
         )
-        wanted = in_use.intersection(*({photo for photo, _ in theirs} for theirs in showing))
-        said, prints = (
-            Annotations(connection, wanted if keys else None),
-            prints_of(connection, wanted if keys else None),
-        )
-        dates = dict[int, str]()  # each photo's earliest that fits, or "z" to come last
-        for photo in wanted:
-            for number in range(1, len(prints[photo]) + 1) if photo in prints else [None]:
-                when = said.date(photo, number)[0]
-                fits = span == (None, None) or (when and days_of(when)[0] <= last and days_of(when)[1] >= first)
-                if fits and all((photo, number) in theirs or (photo, None) in theirs for theirs in showing):
-                    dates[photo] = min(dates.get(photo, "z"), (when or "z").strip("./~"))
-        ids = sorted(sorted(dates), key=dates.__getitem__)[page]
-        shown, listed, lives = (
-            albums.contents(connection, ids),
-            entries.read_entries(connection, ids),
-            all_lives(connection),
-        )
+        ids, lives = [*ordered][page], all_lives(connection)
+        shown, listed = albums.contents(connection, ids), entries.read_entries(connection, ids)
         found = [_described(shown[photo], said, lives, prints.get(photo, []), listed.get(photo, [])) for photo in ids]
         face_ids = [face.id for one in shown.values() for face in one.faces]
         embeddings = embeddings_of(connection, dimensions_of(connection), face_ids)
@@ -75,7 +70,7 @@ def find_photos(
     stacked = [
         replace(one, duplicate_of=found[doubles[at]].photo) if at in doubles else one for at, one in enumerate(found)
     ]
-    return Page(stacked, len(dates))
+    return Page(stacked, len(ordered))
 
 
 def copy_photos(database: Database, found: Sequence[FoundPhoto], folder: Path, job: Job, *, link: bool) -> list[Path]:

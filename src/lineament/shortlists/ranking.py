@@ -79,7 +79,7 @@ def _by_lists(rows: Integers, chosen: Integers, facts: Facts, faceless: Flags) -
 
 
 def share_unknown(ratios: Floats) -> float:
-    """Estimate the share of faces that are of nobody known, by expectation and maximisation (Saerens et al. 2002)."""
+    """Estimate the share of faces that are of nobody known, by expectation and maximisation."""
     share = 0.5
     for _ in range(_ROUNDS):
         share = float(((share / (share + (1 - share) * ratios)).sum() + _DOUBT) / (len(ratios) + 2 * _DOUBT))

@@ -27,6 +27,7 @@ class Annotations:
         own = select(photos.c.id, photos.c.taken).where(photos.c.taken.is_not(None), of_photos)
         self._own: dict[int, str] = dict(connection.execute(own).all())
         self._listed, self._typed = dict[Picture, Annotation](), dict[Picture, Annotation]()
+        self._annotated = set[int]()
         query = select(entries.c.photo_id, entries.c.print, steps.c.action, *entries.c[ANNOTATED]).join(steps)
         query = query.where(STANDS, of_entries, or_(*(entries.c[name].is_not(None) for name in ANNOTATED)))
         for photo, number, action, *values in connection.execute(query.order_by(TURN)):
@@ -35,6 +36,7 @@ class Annotations:
     def add(self, picture: Picture, said: Annotation, *, typed: bool = False) -> None:
         held = self._typed if typed else self._listed
         held[picture] = said.over(held.get(picture))
+        self._annotated.add(picture[0])
 
     def given(self, picture: Picture) -> Annotation:
         """What users and catalogues say. A part that a user has cleared is empty."""
@@ -50,7 +52,7 @@ class Annotations:
 
     def date(self, photo: int, number: int | None = None) -> tuple[str | None, bool]:
         """A date, and whether it may be only the day of copying. A print with none has its page's."""
-        for key in ((photo, number), (photo, None)):
+        for key in ((photo, number), (photo, None)) if photo in self._annotated else ():
             if (given := self.given(key).date) is not None:
                 return given or None, False
         own = self._own.get(photo)
