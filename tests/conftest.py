@@ -118,6 +118,13 @@ def gallery(tmp_path, recognizer):
         yield opened
 
 
+@pytest.fixture
+def empty(tmp_path, recognizer, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with Gallery("archive.db", recognizer) as opened:
+        yield opened
+
+
 @dataclass
 class Ran:
     code: int

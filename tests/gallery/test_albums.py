@@ -8,16 +8,9 @@ from made_albums import album_page, group_photo
 from PIL import Image
 from scenes import COLLINS, HOPPER, couple, retaken, saved
 
-from lineament import Gallery, LineamentError
+from lineament import LineamentError
 
 BACK, FRONT = ["Ada King", "Tom Brown", "Ann Lee", "Bob Ray"], ["Mary Smith", "John Smith", "Sue May"]
-
-
-@pytest.fixture
-def empty(tmp_path, recognizer, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    with Gallery("g.db", recognizer) as opened:
-        yield opened
 
 
 @pytest.fixture
@@ -48,7 +41,7 @@ def by_print(gallery):
 def captioned(cli, back, front, column="caption"):
     before = "The class of 1948, at Holly House. " * (column == "caption")
     Path("c.csv").write_text(f'photo,{column}\nschool.jpg,"{before}Back row, left to right: {back}; seated: {front}"\n')
-    return cli("catalogue", "g.db", "c.csv")
+    return cli("catalogue", "archive.db", "c.csv")
 
 
 @pytest.mark.parametrize(("column", "between"), [("caption", ", "), ("people", "; ")])

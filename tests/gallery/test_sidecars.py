@@ -18,13 +18,6 @@ WHO = {"Grace": HOPPER, "Eileen": COLLINS, "Sam": STRANGER}
 
 
 @pytest.fixture
-def empty(tmp_path, recognizer, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    with Gallery("archive.db", recognizer) as opened:
-        yield opened
-
-
-@pytest.fixture
 def tagged(shared):
     def copy(*names):
         for name in names:

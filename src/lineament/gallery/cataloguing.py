@@ -4,8 +4,9 @@ import os
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
 from dataclasses import replace
+from functools import partial
 from typing import BinaryIO
 
 import numpy as np
@@ -52,28 +53,12 @@ def catalogue(
         finder, counts = _Finder(photos.all_photos(connection), within), photos.face_counts(connection)
         prints = photos.prints_of(connection)
     table = os.path.join(layout.photos, "") if layout.photos else path
-    by_picture, unplaced = defaultdict[Picture, list[CatalogueRow]](list), list[tuple[int, Unplaced]]()
     rows = read_catalogue(path, layout, lambda name: same_spelling(tidy(name)) in known, content)
-
-    def report(row: CatalogueRow, cause: str | LineamentError, names: list[str]) -> None:
-        place, error = f"{path}, {row.place}", None if isinstance(cause, str) else cause
-        found = Unplaced(row=place, photo=row.photo or None, names=tuple(names), cause=str(cause), error=error)
-        unplaced.append((order[id(row)], found))
-
-    order = {id(row): number for number, row in enumerate(rows)}
-    for row in rows:
-        for problem in row.problems:
-            report(row, problem, [])
-        if isinstance(found := finder.find(table, row.photo), str):
-            report(row, found, [*filter(None, row.names)])
-        elif (count := len(prints.get(found, ()))) and row.print not in (None, *range(1, count + 1)):
-            report(row, f"its print is not a number from 1 to {count}", [*filter(None, row.names)])
-        elif any(row.names) or any(row.said):
-            by_picture[found, row.print if count else None].append(row)
+    by_picture = _by_picture(rows, partial(finder.find, table), prints, report := _Report(path, rows))
     if not by_picture:
-        if not unplaced:
+        if not report.lines:
             raise LineamentError(f"{path}: it names nobody")
-        first = min(unplaced, key=lambda item: item[0])[1]
+        first = report.lines[0]
         error = (first.error or LineamentError(first.cause)).within(f"{first.row}: {first.photo or 'this row'}")
         raise error.within("no row could be used") if len(rows) > 1 else error
 
@@ -81,36 +66,73 @@ def catalogue(
         present, found, anyone_forgotten = photos.all_ids(connection), [], forgotten.erasures(connection)
         for picture, theirs in by_picture.items():
             if picture[0] in present:
-                entry, astray[picture] = _entry(connection, picture, theirs)
+                entry, report.astray[picture] = _entry(connection, picture, theirs)
                 if anyone_forgotten:
-                    entry, withheld[picture] = _without_forgotten(connection, entry)
+                    entry, report.withheld[picture] = _without_forgotten(connection, entry)
                 found.append(entry)
         return found
 
-    withheld, astray = dict[Picture, set[str]](), dict[Picture, list[_Astray]]()
     outcome = suggest(database, judge, step, job, entries_of)
     for picture, theirs in by_picture.items():
-        left, photo = {*map(same_spelling, outcome.left_over.get(picture, ()))}, picture[0]
-        for row, line, why in astray.get(picture, ()):
-            names = [one.name for one in line.names if one.name and one.name not in withheld.get(picture, ())]
-            report(row, f"{line.label or 'its row'}: {why}, so its order was not used", names)
+        report.add_unplaced(picture, theirs, outcome, has_faces=bool(counts.get(picture[0])))
+    return summary(step, outcome, len({photo for photo, _ in by_picture}), report.lines)
+
+
+class _Report:
+    """What of a catalogue's rows could not be used, and why."""
+
+    def __init__(self, path: str, rows: list[CatalogueRow]) -> None:
+        self._path, self._order = path, {id(row): number for number, row in enumerate(rows)}
+        self._found = list[tuple[int, Unplaced]]()
+        self.withheld, self.astray = dict[Picture, set[str]](), dict[Picture, list[_Astray]]()
+
+    @property
+    def lines(self) -> list[Unplaced]:
+        return [one for _, one in sorted(self._found, key=lambda item: item[0])]
+
+    def add(self, row: CatalogueRow, cause: str | LineamentError, names: Iterable[str | None] = ()) -> None:
+        error, named = cause if isinstance(cause, LineamentError) else None, tuple(filter(None, names))
+        line = Unplaced(
+            row=f"{self._path}, {row.place}", photo=row.photo or None, names=named, cause=str(cause), error=error
+        )
+        self._found.append((self._order[id(row)], line))
+
+    def add_unplaced(self, picture: Picture, rows: list[CatalogueRow], outcome: Suggested, *, has_faces: bool) -> None:
+        left, withheld = {*map(same_spelling, outcome.left_over.get(picture, ()))}, self.withheld.get(picture, set())
+        for row, line, why in self.astray.get(picture, ()):
+            names = [one.name for one in line.names if one.name and one.name not in withheld]
+            self.add(row, f"{line.label or 'its row'}: {why}, so its order was not used", names)
             left -= {*map(same_spelling, names)}
-        for row in theirs:
+        for row in rows:
             for name in filter(None, row.names):
                 if misdated := outcome.forbidden.get((picture, same_spelling(name))):
-                    report(row, f"{name} {misdated}", [name])
+                    self.add(row, f"{name} {misdated}", [name])
                     left.discard(same_spelling(name))
             if shared := [name for name in filter(None, row.names) if name in outcome.namesakes]:
-                report(row, f"several people in the gallery are named {' and '.join(shared)}", shared)
+                self.add(row, f"several people in the gallery are named {' and '.join(shared)}", shared)
             if names := [name for name in filter(None, row.names) if same_spelling(name) in left]:
-                cause = "no face is clearly that of" if counts.get(photo) else "no face was found for"
-                report(row, f"{cause} {'; '.join(names)}", names)
-            if withheld.get(picture, set()) & {*row.names}:
-                report(row, "it lists someone who was forgotten, which was not taken; name a namesake by hand", [])
-            if row.said.date and row.said.date != next(one.said.date for one in theirs if one.said.date):
-                report(row, "an earlier row gives this photo another date, which was used", [])
-    photo_count = len({photo for photo, _ in by_picture})
-    return summary(step, outcome, photo_count, [one for _, one in sorted(unplaced, key=lambda item: item[0])])
+                cause = "no face is clearly that of" if has_faces else "no face was found for"
+                self.add(row, f"{cause} {'; '.join(names)}", names)
+            if withheld & {*row.names}:
+                self.add(row, "it lists someone who was forgotten, which was not taken; name a namesake by hand")
+            if row.said.date and row.said.date != next(one.said.date for one in rows if one.said.date):
+                self.add(row, "an earlier row gives this photo another date, which was used")
+
+
+def _by_picture(
+    rows: list[CatalogueRow], find: Callable[[str], int | str], prints: Mapping[int, Sized], report: _Report
+) -> dict[Picture, list[CatalogueRow]]:
+    by_picture = defaultdict[Picture, list[CatalogueRow]](list)
+    for row in rows:
+        for problem in row.problems:
+            report.add(row, problem)
+        if isinstance(found := find(row.photo), str):
+            report.add(row, found, row.names)
+        elif (count := len(prints.get(found, ()))) and row.print not in (None, *range(1, count + 1)):
+            report.add(row, f"its print is not a number from 1 to {count}", row.names)
+        elif any(row.names) or any(row.said):
+            by_picture[found, row.print if count else None].append(row)
+    return by_picture
 
 
 def summary(step: Step, outcome: Suggested, photo_count: int, unplaced: list[Unplaced]) -> Catalogued:

@@ -31,10 +31,9 @@ def find_prints(page: Photo) -> list[Box]:
     tones: Any = cv2.GaussianBlur(cv2.cvtColor(pixels, cv2.COLOR_RGB2Lab).astype(np.float32), (0, 0), 0.8)
     found = _rectangles(tones)
     if len(found) == 1:  # it may be the page itself, on a scanner's bed
-        left, top, right, bottom = map(
-            int, found[0] + 0.02 * np.tile(np.ptp(found[0].reshape(2, 2), 0), 2) * (1, 1, -1, -1)
-        )
-        found = [box + (left, top, left, top) for box in _rectangles(tones[top:bottom, left:right])]  # noqa: RUF005
+        inset = 0.02 * (found[0][2:] - found[0][:2])
+        left, top, right, bottom = map(int, found[0] + np.append(inset, -inset))
+        found = [box + np.tile([left, top], 2) for box in _rectangles(tones[top:bottom, left:right])]
     across, down = page.width / pixels.shape[1], page.height / pixels.shape[0]
     return [scaled(tuple(box.tolist()), across, down) for box in _in_reading_order(found)] if len(found) > 1 else []
 

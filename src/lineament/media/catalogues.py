@@ -109,19 +109,8 @@ def read_catalogue(
                 one.lines = [] if direction else _lines_in(row.cells["people"], names_of)
         except GalleryError as error:
             one.problems.append(error.within("its names were not used"))
-        try:
-            one.said = Annotation(None, *(check_text(row.cells[name]) or None for name in Annotation._fields[1:]))
-            if one.said.caption and not one.box:
-                lines, others = read_caption(one.said.caption, _or_among(named, is_known))
-                one.lines, placed = one.lines or lines, [each for line in lines for each in line.names]
-                named += [each for each in placed + others if each.name and each.name not in {*dict(named)}]
-        except LineamentError as error:
-            one.problems.append(error.within("its caption was not read"))
-        try:
-            one.said = one.said._replace(date=parse_date(row.cells["date"], order))
-        except DateError as error:
-            one.problems.append(error.within("its date was not used"))
-        read.append((one, named))
+        _annotate(one, row.cells, order)
+        read.append((one, named + _captioned(one, {each.name for each in named}, is_known)))
     if any(any(row.others) for row in rows) and not any({"people", "caption"} & _columns_of(row) for row in rows):
         cause = "no column is headed people or caption, so no names were read"
         read[0][0].problems.append(LineamentError(cause, code="no_catalogue_header", advice=_OTHER_HEADINGS))
@@ -157,9 +146,30 @@ def _lines_in(cell: str, names_of: Callable[[str], list[Named]]) -> list[Line]:
     return [line for line in lines if line.names]
 
 
-def _or_among(named: list[Named], is_known: Callable[[str], bool]) -> Callable[[str], bool]:
-    names = {one.name for one in named}
-    return lambda name: name in names or is_known(name)
+def _annotate(row: CatalogueRow, cells: dict[str, str], order: DateOrder | None) -> None:
+    try:
+        row.said = Annotation(None, *(check_text(cells[name]) or None for name in Annotation._fields[1:]))
+    except LineamentError as error:
+        row.problems.append(error.within("its place, notes and caption were not used"))
+    try:
+        row.said = row.said._replace(date=parse_date(cells["date"], order))
+    except DateError as error:
+        row.problems.append(error.within("its date was not used"))
+
+
+def _captioned(row: CatalogueRow, listed: set[str | None], is_known: Callable[[str], bool]) -> list[Named]:
+    """Give a row its caption's rows of people, and return the names in it that are not `listed`."""
+    if not row.said.caption or row.box:
+        return []
+    try:
+        lines, others = read_caption(row.said.caption, lambda name: name in listed or is_known(name))
+    except LineamentError as error:
+        row.problems.append(error.within("its caption was not read"))
+        return []
+    row.lines = row.lines or lines
+    return [
+        one for one in (*(one for line in lines for one in line.names), *others) if one.name and one.name not in listed
+    ]
 
 
 def _namesakes(named: Iterable[Named]) -> set[str | None]:
