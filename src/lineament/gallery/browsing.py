@@ -9,7 +9,7 @@ from lineament.faces.align import FIVE_POINT
 from lineament.gallery.albums import When, find_photos
 from lineament.gallery.grouping import nearest_people
 from lineament.gallery.lookup import Lookup
-from lineament.gallery.questions import next_question
+from lineament.gallery.parts import GalleryParts
 from lineament.media.names import PersonKey, fold
 from lineament.media.photos import Photo
 from lineament.media.pictures import picture_at
@@ -24,9 +24,7 @@ from lineament.results import (
     Question,
     Sighting,
 )
-from lineament.storage.database import Database
 from lineament.storage.history.steps import list_steps
-from lineament.storage.index.live import LiveIndex
 from lineament.storage.queries import pages, people
 from lineament.storage.queries.faces import stored_crop
 from lineament.storage.queries.groups import group_of
@@ -39,8 +37,9 @@ _LARGEST = 2**62
 class Browser:
     """Reads a gallery by the page, with no model, as `Gallery.browse`. A page has up to `limit` items from `offset`."""
 
-    def __init__(self, database: Database, index: LiveIndex) -> None:
-        self._database, self._lookup, self._index = database, Lookup(database), index
+    def __init__(self, parts: GalleryParts) -> None:
+        self._database, self._lookup, self._index = parts.database, Lookup(parts.database), parts.index
+        self._queue = parts.queue
 
     def overview(self) -> Overview:
         """How much there is, and how much is left to review."""
@@ -161,8 +160,19 @@ class Browser:
         return (photo.fitted(side), (photo.width, photo.height)) if photo else None
 
     def question(self, skipped: Collection[int] = ()) -> Question | None:
-        """The question whose answer names the most faces, of those whose keys are not `skipped`."""
-        return next_question(self._database, self._index, skipped)
+        """The question whose answer teaches the collection most, of those whose keys are not `skipped`."""
+        return self._queue.next(skipped)
+
+    def question_about(self, face_id: int) -> Question:
+        """Who one face could be."""
+        return self._queue.about(face_id)
+
+    def likely_faces(self, person: PersonKey, *, limit: int = 60) -> list[Sighting]:
+        """The unconfirmed faces that are shortlisted or suggested as this person, the likeliest first."""
+        _check_page(0, limit)
+        with self._database.reading() as connection:
+            person_id = self._lookup.person(connection, person)[0]
+        return self._queue.likely(person_id, limit)
 
     def _file(self, photo_id: int, page: int | None, moment: float | None) -> Photo | None:
         with self._database.reading() as connection:

@@ -187,8 +187,9 @@ class Corrections:
         *,
         crop: bool = True,
         page: int | None = None,
+        new: bool = False,
     ) -> Correction:
-        """Add a face that the scan missed, by its box in the upright photo, or on a document's `page`."""
+        """Add a face that the scan missed, by its box in the upright photo or on a `page`. `new` starts a namesake."""
         path, engine = os.fsencode(os.path.abspath(photo)), self._engine()
         with self._database.reading() as connection:
             row = next((row for row in at_path(connection, path) if not row.missing), None)
@@ -215,7 +216,7 @@ class Corrections:
             place_on_prints(step.connection, photo_id, prints_of(step.connection, [photo_id]).get(photo_id, []))
             if person is None:
                 return Correction(action="add a face", face_ids=(face_id,), step=step.id)
-            person_id, name = self._person(step, person)
+            person_id, name = self._person(step, person, new=new)
             step.set("faces", face_id, [person_id])
             return Correction(action="add a face", face_ids=(face_id,), person=name, person_id=person_id, step=step.id)
 
@@ -265,13 +266,14 @@ class Corrections:
         date: str | None = None,
         place: str | None = None,
         notes: str | None = None,
+        caption: str | None = None,
         print: int | None = None,
     ) -> Correction:
-        """Set the date, place and notes of a photo, by its path or id, or of one `print` on an album's page.
+        """Set the date, place, notes and caption of a photo, by its path or id, or of one `print` on an album's page.
 
         What is not given stays, and "" removes it. They overrule a catalogue's and the file's own.
         """
-        said = Annotation(date and (parse_date(date) or ""), place, notes).rewritten(check_text)
+        said = Annotation(date and (parse_date(date) or ""), place, notes, caption).rewritten(check_text)
         with self._step("annotate") as step:
             photo_id = self._lookup.photo(step.connection, photo)
             if print is not None and not 0 < print <= (

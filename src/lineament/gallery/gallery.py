@@ -87,7 +87,7 @@ class Gallery:
     def __init__(self, path: _Path, recognizer: Recognizer | Config | None = None, *, create: bool = True) -> None:
         self.parts = parts = GalleryParts(path, recognizer, create=create)  # for the package's own use
         self._database, self._lookup = parts.database, Lookup(parts.database)
-        self.browse, self.jobs = Browser(parts.database, parts.index), Jobs(parts.database)
+        self.browse, self.jobs = Browser(parts), Jobs(parts.database)
         self.correct = Corrections(parts.database, lambda: parts.recognizer.engine)
         self._finished = False
         try:

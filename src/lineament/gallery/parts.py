@@ -13,6 +13,7 @@ from lineament.errors import GalleryError, GalleryWarning, ModelError
 from lineament.gallery.dating import Dating
 from lineament.gallery.describing import Describing
 from lineament.gallery.identification import Identifier
+from lineament.gallery.questions import Queue
 from lineament.gallery.reasons import with_shortlists
 from lineament.gallery.shortlisting import Shortlister
 from lineament.jobs.parallel import usable_cores
@@ -37,6 +38,7 @@ class GalleryParts:
         self.database = Database(path, create_for=(self._chosen or SFACE) if create else None)
         self.index, self.describing = LiveIndex(self.database), Describing(self.database, usable_cores(config.threads))
         self.shortlister = Shortlister(self.database, lambda: self.judge)
+        self.queue = Queue(self.database, self.index)
         try:
             # With a Config that names no model, people can be listed and erased even if the model is gone.
             if self._chosen or given is None:

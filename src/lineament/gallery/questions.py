@@ -15,6 +15,14 @@ MOST_FACES = 120  # in one question, so that each can be looked at
 _EXAMPLES = 4
 
 
+class Queue:
+    def __init__(self, database: Database, index: LiveIndex) -> None:
+        self._database, self._index = database, index
+
+    def next(self, skipped: Collection[int]) -> Question | None:
+        return next_question(self._database, self._index, skipped)
+
+
 def next_question(database: Database, index: LiveIndex, skipped: Collection[int]) -> Question | None:
     with database.reading() as connection:
         if group := questions.largest_unsettled_group(connection, skipped):

@@ -220,19 +220,6 @@ class GroupPreview:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Question:
-    """Are these faces this person? With no person: who are they?"""
-
-    key: int  # to skip it by
-    person: str | None
-    person_id: int | None
-    faces: tuple[Sighting, ...]
-    doubtful: tuple[int, ...]  # the ids of those that are less sure to belong
-    examples: tuple[int, ...]  # of faces that are confirmed as the person
-    nearest: Candidate | None
-
-
-@dataclass(frozen=True, kw_only=True)
 class JobRecord:
     """A background job, as it stands."""
 

@@ -36,6 +36,7 @@ class Annotation(forms.Fields):
     date: _Date = None
     place: str | None = None
     notes: str | None = None
+    caption: str | None = None
     print: Annotated[forms.Id | None, Field(description="One print of an album's page")] = None
 
 
@@ -56,7 +57,7 @@ def add_life_routes(routes: APIRouter, service: Service) -> None:
 
     @routes.post("/photos/{photo_id}/annotate", response_model=answer)
     def annotate_photo(photo_id: forms.PathId, said: Annotation) -> Answer:
-        """Set its date, place and notes."""
+        """Set its date, place, notes and caption."""
         return Answer(gallery.correct.annotate(photo_id, **said.model_dump()))
 
     @routes.post("/tree", response_model=as_printed(Tree))
