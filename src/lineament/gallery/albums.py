@@ -57,13 +57,10 @@ def find_photos(
         if span != (None, None):
             within = {when for when, _ in dated if when and span_of(when)[0] <= last and span_of(when)[1] >= first}
             dated = [one for one in dated if one[0] in within]
-        # A page comes at its earliest print that fits, and "z" after any date.
-        ordered = dict.fromkeys(
-            photo for _, photo in sorted(((when or "z").strip("./~"), photo) for when, photo in dated)
-        )
-        ids, lives = [*ordered][page], all_lives(connection)
-        shown, listed = albums.contents(connection, ids), entries.read_entries(connection, ids)
-        found = [_described(shown[photo], said, lives, prints.get(photo, []), listed.get(photo, [])) for photo in ids]
+        # A page comes at its earliest print that fits.
+        ordered = dict.fromkeys(photo for _, photo in sorted((date_order(when), photo) for when, photo in dated))
+        shown = albums.contents(connection, ids := [*ordered][page])
+        found = describe_photos(connection, [shown[photo] for photo in ids])
         face_ids = [face.id for one in shown.values() for face in one.faces]
         embeddings = embeddings_of(connection, dimensions_of(connection), face_ids)
     doubles = _near_duplicates([shown[photo] for photo in ids], embeddings)
@@ -71,6 +68,18 @@ def find_photos(
         replace(one, duplicate_of=found[doubles[at]].photo) if at in doubles else one for at, one in enumerate(found)
     ]
     return Page(stacked, len(ordered))
+
+
+def describe_photos(connection: Connection, shown: Sequence[albums.Shown]) -> list[FoundPhoto]:
+    ids = [one.id for one in shown]
+    said, prints = Annotations(connection, ids), prints_of(connection, ids)
+    lives, listed = all_lives(connection), entries.read_entries(connection, ids)
+    return [_described(one, said, lives, prints.get(one.id, []), listed.get(one.id, [])) for one in shown]
+
+
+def date_order(edtf: str | None) -> str:
+    """What sorts dates, with none after any."""
+    return (edtf or "z").strip("./~")
 
 
 def copy_photos(database: Database, found: Sequence[FoundPhoto], folder: Path, job: Job, *, link: bool) -> list[Path]:

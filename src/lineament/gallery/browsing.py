@@ -1,19 +1,22 @@
 """A gallery a page at a time, with its pictures, for someone who reviews it."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 
 from lineament.arrays import Pixels
 from lineament.errors import GalleryError, NoSuchRecordError, PhotoError
 from lineament.faces.align import FIVE_POINT
-from lineament.gallery.albums import When, find_photos
+from lineament.gallery.albums import When, describe_photos, find_photos
 from lineament.gallery.grouping import nearest_people
 from lineament.gallery.lookup import Lookup
 from lineament.gallery.parts import GalleryParts
+from lineament.gallery.reading_order import in_rows
+from lineament.gallery.stories import dated_as, story_of
 from lineament.media.names import PersonKey, fold
 from lineament.media.photos import Photo
 from lineament.media.pictures import picture_at
 from lineament.results import (
+    DatedFace,
     FoundPhoto,
     GroupPreview,
     HistoryStep,
@@ -23,9 +26,10 @@ from lineament.results import (
     PhotoFaces,
     Question,
     Sighting,
+    Story,
 )
 from lineament.storage.history.steps import list_steps
-from lineament.storage.queries import pages, people
+from lineament.storage.queries import albums, pages, people
 from lineament.storage.queries.faces import stored_crop
 from lineament.storage.queries.groups import group_of
 from lineament.storage.queries.photos import photo_row
@@ -84,9 +88,18 @@ class Browser:
         limit: int | None = None,
     ) -> Page[FoundPhoto]:
         """A page of `Gallery.photos`. Near duplicates are marked within the page."""
-        keys, (offset, limit) = [people] if isinstance(people, str | int) else list(people), _check_page(offset, limit)
-        part = slice(offset, None if limit is None else offset + limit)
-        return find_photos(self._database, keys, (start, end), unconfirmed, part)
+        keys = [people] if isinstance(people, str | int) else list(people)
+        return find_photos(self._database, keys, (start, end), unconfirmed, _part(offset, limit))
+
+    def story(self, person: PersonKey, *, offset: int = 0, limit: int | None = None) -> Story:
+        """A page of a person's confirmed faces by date, with the gaps in their life and who they appear with."""
+        with self._database.reading() as connection:
+            return story_of(connection, self._lookup.record(connection, person), _part(offset, limit))
+
+    def dated(self, faces: Sequence[Sighting], person: PersonKey) -> list[DatedFace]:
+        """Any faces, each with its date and the age that this person would be, or a `conflict` if they cannot be it."""
+        with self._database.reading() as connection:
+            return dated_as(connection, faces, self._lookup.record(connection, person))
 
     def history(
         self, *, person: PersonKey | None = None, face_id: int | None = None, offset: int = 0, limit: int | None = None
@@ -131,6 +144,17 @@ class Browser:
             if found := pages.photo_faces(connection, photo_id):
                 return found
         raise NoSuchRecordError(f"{self._database.name}: no photo has the id {photo_id}")
+
+    def details(self, photo_id: int) -> FoundPhoto:
+        """A photo's date, place, caption, notes and prints."""
+        with self._database.reading() as connection:
+            if shown := albums.contents(connection, [photo_id]):
+                return describe_photos(connection, [shown[photo_id]])[0]
+        raise NoSuchRecordError(f"{self._database.name}: no photo has the id {photo_id}")
+
+    def rows(self, photo_id: int) -> list[list[int]]:
+        """A photo's face ids as they are read out: picture by picture, row by row from the back, and from the left."""
+        return in_rows(self.photo(photo_id).faces)
 
     def photo_of(self, face_id: int) -> PhotoFaces:
         """The photo that a face is in."""
@@ -187,3 +211,8 @@ def _check_page(offset: int, limit: int | None) -> tuple[int, int | None]:
     if min(offset, limit or 0) < 0:
         raise GalleryError(f"offset and limit cannot be negative, and are {offset} and {limit}")
     return min(offset, _LARGEST), limit and min(limit, _LARGEST)
+
+
+def _part(offset: int, limit: int | None) -> slice:
+    offset, limit = _check_page(offset, limit)
+    return slice(offset, None if limit is None else offset + limit)
