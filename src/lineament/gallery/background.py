@@ -17,12 +17,13 @@ from lineament.media.names import fold, telling_word
 from lineament.results import JobRecord
 from lineament.storage.database import Connection, Database
 from lineament.storage.forgotten import erasures, struck_out
-from lineament.storage.queries.jobs import add_job, change_job, read_jobs
+from lineament.storage.queries.jobs import add_job, change_job, read_jobs, requests_after
 
 Work = Callable[[Job], Mapping[str, object]]
 
 MOST_NOTES = 1000
 _OUR_WORDS = ("kind", "stage", "code", "dates")
+_PASSING = ("storage_failed", "download_failed")  # after any other failure, the same request would fail again
 _BEAT_SECONDS, _SILENT_SECONDS = 1, 120  # a job that has been silent so long has lost its process
 
 
@@ -74,7 +75,8 @@ class Jobs:
             asked = job.without_forgotten(connection, {**(request or {})})
             for row in read_jobs(connection) if once else ():
                 is_same = (row.state, row.kind, json.loads(row.request)) == ("running", kind, asked)
-                if is_same and (other := self._record(connection, row)).state == "running":  # its process is alive
+                is_ending = row.cancelling or ((ours := self._running.get(row.id)) and ours.cancelled)
+                if is_same and not is_ending and (other := self._record(connection, row)).state == "running":
                     return other
             state = {"state": "running", "owner": _owner(), "beat": time.time(), "report": json.dumps(job.report())}
             job_id = add_job(connection, kind=kind, request=json.dumps(asked), **state)
@@ -123,7 +125,12 @@ class Jobs:
             state = "failed"
             report |= {"interrupted": True, "error": "it was interrupted; start it again to go on where it stopped"}
         report |= {"notes": tuple(report.get("notes", ()))} | ({} if state == "running" else {"seconds_left": None})
-        return JobRecord(job_id=row.id, kind=row.kind, state=state, request=json.loads(row.request), **report)
+        request = json.loads(row.request)
+        if request and (state == "cancelled" or report.get("interrupted") or report.get("code") in _PASSING):
+            # A request with fewer terms covers this one, as a scan of everything does the scan of one folder.
+            later = map(json.loads, requests_after(connection, row.id, row.kind))
+            report["resumable"] = not any(other and other.items() <= request.items() for other in later)
+        return JobRecord(job_id=row.id, kind=row.kind, state=state, request=request, **report)
 
     def _run(self, job_id: int, job: _Running, work: Work) -> None:
         state, outcome = "failed", dict[str, object](error="a fault in Lineament")

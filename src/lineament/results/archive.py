@@ -238,6 +238,7 @@ class JobRecord:
     code: Code | None = field(default=None, metadata=OPTIONAL)  # the error's, like the next
     fields: dict[str, Any] | None = field(default=None, hash=False, metadata=OPTIONAL)
     interrupted: bool = False  # by a kill, or by the server's stopping
+    resumable: bool = False  # it stopped short, its request was kept, and no later job has taken that up
 
 
 @dataclass(frozen=True, kw_only=True)

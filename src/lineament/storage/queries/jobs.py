@@ -20,6 +20,11 @@ def change_job(connection: Connection, job_id: int, **columns: object) -> None:
     connection.execute(update(jobs).where(among(jobs.c.id, [job_id])), columns)
 
 
+def requests_after(connection: Connection, job_id: int, kind: str) -> list[str]:
+    """The requests of the later jobs of this kind, as JSON."""
+    return list(connection.scalars(select(jobs.c.request).where(jobs.c.id > job_id, jobs.c.kind == kind)))
+
+
 def read_jobs(connection: Connection, job_id: int | None = None) -> list[Row[*tuple[Any, ...]]]:
     """Read one job or all, the latest first."""
     query = select(jobs).order_by(jobs.c.id.desc())
