@@ -38,7 +38,7 @@ from lineament.storage.queries.people import add_person
 from lineament.storage.queries.photos import at_path, enrolled_photo, prints_of
 from lineament.storage.queries.sightings import Selection, sightings
 from lineament.storage.records import FaceRow
-from lineament.storage.tables import SET_ASIDE
+from lineament.storage.tables import ANYONE, SET_ASIDE
 
 
 class Corrections:
@@ -145,6 +145,14 @@ class Corrections:
             faces = self._lookup.faces(step.connection, face_ids)
             _release(step, faces)
             return _pin(step, "split", faces, add_group(step.connection))
+
+    def nobody(self, face_ids: Iterable[int]) -> Correction:
+        """Say that faces are of nobody you know. They become one group with no name, which the queue passes over."""
+        with self._step("nobody known") as step:
+            faces = self._lookup.faces(step.connection, face_ids)
+            _release(step, [face for face in faces if face.person or face.suggested])
+            step.set_each("bars", {(face.face_id, ANYONE): [] for face in faces})
+            return _pin(step, "nobody known", faces, add_group(step.connection))
 
     def take_out(self, face_ids: Iterable[int]) -> Correction:
         """Take faces out of their group, and off their person. They never go back there by themselves."""

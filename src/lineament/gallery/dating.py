@@ -8,15 +8,17 @@ from lineament.storage.database import Connection
 from lineament.storage.history.tracking import Step
 from lineament.storage.queries.annotations import Annotations, Picture
 from lineament.storage.queries.groups import drop_placements
-from lineament.storage.queries.lives import all_lives, dated_faces
+from lineament.storage.queries.lives import all_lives, confirmed_faces, dated_suggestions
 
 
 class Dating:
-    """Everyone's life, and the dates of these photos or of all."""
+    """The lives of these people and the dates of these photos; by default, of all."""
 
-    def __init__(self, connection: Connection, photo_ids: Iterable[int] | None = None) -> None:
-        self.lives = all_lives(connection)
-        self._confirmed = dated_faces(connection, suggested=False) if self.lives else []
+    def __init__(
+        self, connection: Connection, photo_ids: Iterable[int] | None = None, person_ids: Iterable[int] | None = None
+    ) -> None:
+        self.lives = all_lives(connection, person_ids)
+        self._confirmed = confirmed_faces(connection, self.lives) if self.lives else []
         theirs = (photo for _, _, (photo, _) in self._confirmed)
         self.annotations = Annotations(connection, None if photo_ids is None else {*photo_ids, *theirs})
 
@@ -25,6 +27,15 @@ class Dating:
         """The people who are confirmed in a file that is dated after their death, so that such a date is a copy's."""
         dates = ((person, *self.annotations.date(*picture)) for _, person, picture in self._confirmed)
         return {one for one, date, is_of_file in dates if is_of_file and span_of(date)[0] > self.lives[one].alive[1]}
+
+    def date_for(self, person_id: int, picture: Picture) -> str | None:
+        """A picture's date, unless for this person it may be that of a copy."""
+        date, is_of_file = self.annotations.date(*picture)
+        return None if is_of_file and person_id in self.copied else date
+
+    def age(self, person_id: int, picture: Picture) -> tuple[int, int] | None:
+        life = self.lives.get(person_id)
+        return life.age(self.date_for(person_id, picture)) if life else None
 
     def forbids(self, person_id: int, picture: Picture) -> str | None:
         """Why a person cannot be in a picture, as in "was born in 1939, and the photo is dated 1932"."""
@@ -43,9 +54,9 @@ def forbidden_suggestions(
     connection: Connection, person_id: int | None = None, photo_id: int | None = None
 ) -> list[int]:
     """The suggested faces that the dates forbid: of one person, in one photo, or all."""
-    if not (suggested := dated_faces(connection, suggested=True, person_id=person_id, photo_id=photo_id)):
+    if not (suggested := dated_suggestions(connection, person_id, photo_id)):
         return []
-    dating = Dating(connection, (photo for _, _, (photo, _) in suggested))
+    dating = Dating(connection, (photo for _, _, (photo, _) in suggested), {one for _, one, _ in suggested})
     return [face for face, person, picture in suggested if dating.forbids(person, picture)]
 
 

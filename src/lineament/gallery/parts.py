@@ -38,7 +38,7 @@ class GalleryParts:
         self.database = Database(path, create_for=(self._chosen or SFACE) if create else None)
         self.index, self.describing = LiveIndex(self.database), Describing(self.database, usable_cores(config.threads))
         self.shortlister = Shortlister(self.database, lambda: self.judge)
-        self.queue = Queue(self.database, self.index)
+        self.queue = Queue(self.database, self.index, self.shortlister, lambda: self._can_rank)
         try:
             # With a Config that names no model, people can be listed and erased even if the model is gone.
             if self._chosen or given is None:
@@ -89,7 +89,7 @@ class GalleryParts:
     def shortlisted(self, faces: Sequence[Sighting]) -> list[Sighting]:
         """Add shortlists and conflicts. With no calibrated model to be had, the faces are still listed."""
         with self.database.reading() as connection:
-            conflicts = Dating(connection, ()).conflicts() if any(face.person_id for face in faces) else {}
+            conflicts = Dating(connection, (), {face.person_id for face in faces if face.person_id}).conflicts()
         is_wanted = not all(face.person_id for face in faces) and self._can_rank
         return with_shortlists(faces, self.shortlister.current() if is_wanted else None, conflicts)
 

@@ -1,9 +1,14 @@
 """Choose the question whose answer names the most faces."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from dataclasses import replace
 
+from lineament.gallery.choices import choices_for
 from lineament.gallery.grouping import nearest_people
-from lineament.results import Question
+from lineament.gallery.lookup import Lookup
+from lineament.gallery.reasons import with_shortlists
+from lineament.gallery.shortlisting import Shortlister
+from lineament.results import Question, Sighting
 from lineament.storage.database import Database
 from lineament.storage.index.live import LiveIndex
 from lineament.storage.queries import questions
@@ -16,11 +21,37 @@ _EXAMPLES = 4
 
 
 class Queue:
-    def __init__(self, database: Database, index: LiveIndex) -> None:
-        self._database, self._index = database, index
+    def __init__(
+        self, database: Database, index: LiveIndex, shortlister: Shortlister, can_rank: Callable[[], bool]
+    ) -> None:
+        self._database, self._index, self._shortlister, self._can_rank = database, index, shortlister, can_rank
 
     def next(self, skipped: Collection[int]) -> Question | None:
-        return next_question(self._database, self._index, skipped)
+        question = next_question(self._database, self._index, skipped)
+        return question and self._with_choices(question)
+
+    def about(self, face_id: int) -> Question:
+        with self._database.reading() as connection:
+            (face,) = Lookup(self._database).faces(connection, [face_id])
+        person = {"person": face.person or face.suggested, "person_id": face.person_id or face.suggested_id}
+        return self._with_choices(
+            Question(key=-face_id, **person, faces=(face,), doubtful=(), examples=(), nearest=None)
+        )
+
+    def likely(self, person_id: int, limit: int) -> list[Sighting]:
+        with self._database.reading() as connection:
+            faces = [face for face in sightings(connection, Selection()) if not face.person_id]
+        faces = with_shortlists(faces, self._shortlister.current() if self._can_rank() else None, {})
+        chances = {
+            face: one.probability for face in faces for one in face.shortlist or () if one.person_id == person_id
+        }
+        return sorted(chances, key=lambda face: -chances[face])[:limit]
+
+    def _with_choices(self, question: Question) -> Question:
+        (lead,) = with_shortlists(question.faces[:1], self._shortlister.current() if self._can_rank() else None, {})
+        with self._database.reading() as connection:
+            choices, date = choices_for(connection, lead)
+        return replace(question, choices=choices, date=date)
 
 
 def next_question(database: Database, index: LiveIndex, skipped: Collection[int]) -> Question | None:

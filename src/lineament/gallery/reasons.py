@@ -74,11 +74,8 @@ class _Reasons:
         listed: bool,
     ) -> Shortlisted:
         names, dating, person_id = self._all.names, self._all.dating, self._person_ids[person]
-        reasons, age = [f"it scores {score:.2f} with their face {likest}"] * bool(likest), None
-        if life := dating.lives.get(person_id):
-            date, is_of_file = dating.annotations.date(*self._all.taught.pictures[row])
-            age = None if is_of_file and person_id in dating.copied else life.age(date)
-        if age:
+        reasons = [f"it scores {score:.2f} with their face {likest}"] * bool(likest)
+        if age := dating.age(person_id, self._all.taught.pictures[row]):
             years = {0: f"{age[0]}", 1: f"{age[0]} or {age[1]}"}.get(age[1] - age[0], f"{age[0]} to {age[1]}")
             reasons.append(f"they would be {years}")
         together = [self._person_ids[one] for one in beside if one >= 0]

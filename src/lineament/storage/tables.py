@@ -9,6 +9,7 @@ from lineament.results import Measures
 
 FORMAT_VERSION = 7
 SET_ASIDE, WITHDRAWN = 1, 2  # in placements.not_a_face; the second is for a face whose adding was undone
+ANYONE = 0  # in bars.group_id, for a face that is of nobody whom the user knows
 metadata = MetaData()
 Integer: Any = BigInteger().with_variant(sqlalchemy.Integer(), "sqlite")
 Text: Any = sqlalchemy.Text().with_variant(sqlalchemy.Text(collation="C"), "postgresql")  # ordered as in SQLite

@@ -9,7 +9,7 @@ from lineament.clustering.scenes import scenes_of
 from lineament.results import Group
 from lineament.storage.queries.embeddings import IS_A_FACE
 from lineament.storage.statements import among, in_parts, insert
-from lineament.storage.tables import cannot_links, clock, details, faces, groups, people, placements
+from lineament.storage.tables import ANYONE, cannot_links, clock, details, faces, groups, people, placements
 
 
 @dataclass(frozen=True)
@@ -145,7 +145,8 @@ def read_constraints(connection: Connection, last: int = 2**62) -> Constraints:
     anchored = select(faces.c.id, faces.c.photo_id, anchor).select_from(
         faces.outerjoin(groups, groups.c.person_id == faces.c.person_id).outerjoin(placements)
     )
-    queries = anchored.order_by(faces.c.id), select(cannot_links).join(faces).order_by(*cannot_links.c)
+    kept_out = select(cannot_links).join(faces).where(cannot_links.c.group_id != ANYONE)
+    queries = anchored.order_by(faces.c.id), kept_out.order_by(*cannot_links.c)
     return Constraints(
         *([*map(tuple, connection.execute(query.where(IS_A_FACE, faces.c.id <= last)))] for query in queries)
     )

@@ -1,8 +1,9 @@
 """People's births, deaths and relatives."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 
-from sqlalchemy import Connection, select
+from sqlalchemy import ColumnElement, Connection, select, true
 
 from lineament.media.lives import Life
 from lineament.results import Relation, Relative
@@ -15,9 +16,14 @@ INVERSE: dict[Relation, Relation] = {"parent": "child", "child": "parent", "spou
 _HAS_DATES = people.c.born.is_not(None) | people.c.died.is_not(None)
 
 
-def all_lives(connection: Connection) -> dict[int, Life]:
-    """The lives of those who have a date."""
-    query = select(*people.c["id", "born", "died"]).where(_HAS_DATES)
+def within(column: ColumnElement[int], ids: Iterable[int] | None) -> ColumnElement[bool]:
+    """An IN condition, or none."""
+    return true() if ids is None else among(column, ids)
+
+
+def all_lives(connection: Connection, person_ids: Iterable[int] | None = None) -> dict[int, Life]:
+    """The lives of those who have a date, among these people or all."""
+    query = select(*people.c["id", "born", "died"]).where(_HAS_DATES, within(people.c.id, person_ids))
     return {row.id: Life(row.born, row.died) for row in connection.execute(query)}
 
 
@@ -36,19 +42,28 @@ def relatives_of(connection: Connection, ids: list[int] | None = None) -> defaul
     return found
 
 
-def dated_faces(
-    connection: Connection, *, suggested: bool, person_id: int | None = None, photo_id: int | None = None
+def dated_suggestions(
+    connection: Connection, person_id: int | None, photo_id: int | None
 ) -> list[tuple[int, int, Picture]]:
-    """The faces that are confirmed, or else `suggested`, as someone who has a date, with person and picture."""
-    rows = faces.outerjoin(details)
-    if suggested:
-        rows = rows.join(placements, placements.c.face_id == faces.c.id).join(
-            groups, groups.c.id == placements.c.group_id
-        )
-    rows = rows.join(people, people.c.id == (groups if suggested else faces).c.person_id)
+    """The faces that are suggested as someone who has a date, with person and picture."""
+    rows = faces.outerjoin(details).join(placements, placements.c.face_id == faces.c.id)
+    rows = rows.join(groups, groups.c.id == placements.c.group_id).join(people, people.c.id == groups.c.person_id)
     query = select(faces.c.id, people.c.id, faces.c.photo_id, details.c.print).select_from(rows)
     conditions = [people.c.id == person_id] * bool(person_id) + [faces.c.photo_id == photo_id] * bool(photo_id)
     return [(row[0], row[1], row[2:]) for row in connection.execute(query.where(_HAS_DATES, *conditions))]
+
+
+def confirmed_faces(connection: Connection, person_ids: Iterable[int]) -> list[tuple[int, int, Picture]]:
+    """These people's faces by rising id, with person and picture."""
+    query = select(*faces.c["id", "person_id", "photo_id"], details.c.print).outerjoin(details)
+    rows = connection.execute(query.where(among(faces.c.person_id, person_ids))).all()
+    return sorted((face, person, (photo, number)) for face, person, photo, number in rows)
+
+
+def picture_of(connection: Connection, face_id: int) -> Picture:
+    query = select(faces.c.photo_id, details.c.print).outerjoin(details).where(faces.c.id == face_id)
+    photo, number = connection.execute(query).one()
+    return photo, number
 
 
 def typed_in(connection: Connection) -> set[int]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from sqlalchemy import Connection, Select, bindparam, delete, exists, func, select, union_all
 
 from lineament.storage.statements import among
-from lineament.storage.tables import cannot_links, faces, groups, hints, placements
+from lineament.storage.tables import ANYONE, cannot_links, faces, groups, hints, placements
 
 _placed = placements.alias()
 _STANDING = (
@@ -20,9 +20,12 @@ _STANDING = (
         groups.c.person_id.is_not(None) | exists().where(_placed.c.group_id == hints.c.group_id),
     )
 )
+_IS_DISMISSED = (placements.c.pinned != 0) & placements.c.face_id.in_(
+    select(cannot_links.c.face_id).where(cannot_links.c.group_id == ANYONE)
+)
 _NOT_HINTED = select(_STANDING.subquery().c.face_id)
 _MEMBERS = select(placements.c.face_id, placements.c.group_id).where(
-    placements.c.group_id.is_not(None), placements.c.face_id.not_in(_NOT_HINTED)
+    placements.c.group_id.is_not(None), placements.c.face_id.not_in(_NOT_HINTED), ~_IS_DISMISSED
 )
 
 
