@@ -29,8 +29,10 @@ from .evaluation.running import (
     evaluate as evaluate,
     evaluate_captions as evaluate_captions,
 )
+from .gallery.enrolling import EnrolmentEntry as EnrolmentEntry
 from .gallery.gallery import Gallery as Gallery
 from .jobs.job import Job as Job
+from .jobs.parallel import sharing as sharing
 from .media.catalogues import CatalogueLayout as CatalogueLayout
 from .models.catalogue import ModelInfo as ModelInfo, download_models as download_models, list_models as list_models
 from .recognizer import Recognizer as Recognizer

@@ -39,6 +39,7 @@ Code = Literal[
     "no_such_person",  # Nobody has the name or the external id
     "no_such_record",  # No person, face, group, photo, step or job has the number
     "namesakes",  # Several people have the name. `name`, `person_ids`
+    "external_id_taken",  # Someone else has the external id. `person_id`
     "bad_name",  # The text cannot be a name
     "faces_changed",  # The faces or the group are not as this correction needs them
     "step_blocked",  # Later steps rest on this one. `verb`
@@ -51,6 +52,7 @@ Code = Literal[
     "several_names",  # A table to enrol from gives one photo several names
     "ambiguous_names",  # A cell could hold one name or several
     "ambiguous_date",  # A date could have its day or its month first
+    "ambiguous_folder",  # A relative path means another file in each of several folders. `folders`
     "photos_missing",  # A benchmark lists photos that are not there
 ]
 

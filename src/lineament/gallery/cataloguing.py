@@ -6,14 +6,14 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
 from dataclasses import replace
-from functools import partial
 from typing import BinaryIO
 
 import numpy as np
 
-from lineament.calibration.decisions import Judge
 from lineament.clustering.rows import faces_of_lines
 from lineament.errors import LineamentError
+from lineament.gallery.grouping import resuggest
+from lineament.gallery.parts import GalleryParts
 from lineament.gallery.suggesting import Suggested, suggest
 from lineament.jobs.job import Job
 from lineament.media.annotations import Annotation
@@ -26,9 +26,9 @@ from lineament.media.names import same_spelling, tidy
 from lineament.media.tables import photo_path, with_raw_bytes
 from lineament.results import Catalogued, Unplaced
 from lineament.storage import forgotten
-from lineament.storage.database import Connection, Database
+from lineament.storage.database import Connection
 from lineament.storage.history.tracking import Step
-from lineament.storage.queries import people, photos
+from lineament.storage.queries import groups, people, photos
 from lineament.storage.queries.annotations import Picture
 from lineament.storage.queries.entries import Entry, Listed, unclaimed
 from lineament.storage.queries.faces import faces_in, faces_on
@@ -36,25 +36,21 @@ from lineament.storage.records import HeldFace, PhotoRow
 
 _File = str | os.PathLike[str] | BinaryIO
 _Astray = tuple[CatalogueRow, Line, str]  # a row of people that could not be placed, and why
+_NOWHERE = "no such photo, in the gallery or beside the catalogue"
 
 
 def catalogue(
-    database: Database,
-    judge: Judge,
-    step: Step,
-    file: _File,
-    layout: CatalogueLayout,
-    within: Sequence[str] | None,
-    job: Job,
+    parts: GalleryParts, step: Step, file: _File, layout: CatalogueLayout, within: Sequence[str] | None, job: Job
 ) -> Catalogued:
+    database = parts.database
     path, content = name_of(file), None if isinstance(file, str | os.PathLike) else file.read()
     with database.reading() as connection:
         known = {same_spelling(name) for _, name in people.all_names(connection) + people.other_names(connection)}
         finder, counts = _Finder(photos.all_photos(connection), within), photos.face_counts(connection)
         prints = photos.prints_of(connection)
-    table = os.path.join(layout.photos, "") if layout.photos else path
+    folders = [os.fspath(layout.photos)] if layout.photos else within if content is not None else None
     rows = read_catalogue(path, layout, lambda name: same_spelling(tidy(name)) in known, content)
-    by_picture = _by_picture(rows, partial(finder.find, table), prints, report := _Report(path, rows))
+    by_picture = _by_picture(rows, lambda cell: finder.find(cell, path, folders), prints, report := _Report(path, rows))
     if not by_picture:
         if not report.lines:
             raise LineamentError(f"{path}: it names nobody")
@@ -72,7 +68,11 @@ def catalogue(
                 found.append(entry)
         return found
 
-    outcome = suggest(database, judge, step, job, entries_of)
+    outcome = suggest(database, parts.judge, step, job, entries_of)
+    resuggest(database, parts.shortlister, step)
+    with database.reading() as connection:
+        standing = groups.reasoned(connection)  # the new dates may have withdrawn some
+    outcome = replace(outcome, new={face: how for face, how in outcome.new.items() if face in standing})
     for picture, theirs in by_picture.items():
         report.add_unplaced(picture, theirs, outcome, has_faces=bool(counts.get(picture[0])))
     return summary(step, outcome, len({photo for photo, _ in by_picture}), report.lines)
@@ -212,27 +212,58 @@ class _Finder:
             for ending in (loose, os.path.splitext(loose)[0]):
                 self._by_name[ending.rpartition("/")[2]][path] = row.id
 
-    def find(self, table: str, cell: str) -> int | str:
-        """The photo's id, or why there is none."""
+    def find(self, cell: str, table: str, folders: Sequence[str] | None) -> int | str:
+        """The photo's id, or why there is none. Its path starts from one of the `folders`, or else from the table's."""
         if not cell:
             return "it names no photo"
+        if not folders:
+            return self._at(table, cell) or self._by_ending(cell) or _NOWHERE
+        starts = {folder: os.path.join(os.path.abspath(folder), "") for folder in folders}
+        meant = {
+            folder: found
+            for folder, start in starts.items()
+            if (found := self._at(start, cell) or self._by_ending(cell, start))
+        }
+        if len({*meant.values()}) > 1 and any(isinstance(found, int) for found in meant.values()):
+            raise LineamentError(
+                f"{table}: {cell} is in {' and in '.join(meant)}",
+                code="ambiguous_folder",
+                advice="say which folder its paths start from",
+                folders=[*meant],
+            )
+        return next(iter(meant.values()), None) or self._by_ending(cell) or _NOWHERE
+
+    def _at(self, table: str, cell: str) -> int | str | None:
+        """Find the file that has this very path."""
         path = os.path.abspath(photo_path(table, cell))
         may_look = self._within is None or is_within(path, self._within)  # or the answer would tell what exists
         if path in self._exact or (may_look and (path := os.path.realpath(path)) in self._exact):
             return self._exact[path]
-        ending = "/" + re.sub(r"^(\.*/)+", "", _loose(with_raw_bytes(cell)))
-        alike = self._by_name.get(ending.rpartition("/")[2], {})
         if may_look and os.path.isfile(path):
+            alike = self._alike(cell)
             same = (photo for other, photo in alike.items() if os.path.exists(other) and os.path.samefile(other, path))
             return next(same, "this photo is not in the gallery; scan it first")
+        return None
+
+    def _by_ending(self, cell: str, folder: str = "") -> int | str | None:
+        """Find the photo whose path ends so, within a folder or anywhere."""
+        alike, ending = self._alike(cell), _ending(cell)
         found = [
             other
             for other in alike
-            if any(one.endswith(ending) for one in (_loose(other), os.path.splitext(_loose(other))[0]))
+            if other.startswith(folder)
+            and any(one.endswith(ending) for one in (_loose(other), os.path.splitext(_loose(other))[0]))
         ]
         if len(found) > 1:
             return f"{len(found)} photos could be meant, such as {found[0]} and {found[1]}; give more of its path"
-        return alike[found[0]] if found else "no such photo, in the gallery or beside the catalogue"
+        return alike[found[0]] if found else None
+
+    def _alike(self, cell: str) -> dict[str, int]:
+        return self._by_name.get(_ending(cell).rpartition("/")[2], {})
+
+
+def _ending(cell: str) -> str:
+    return "/" + re.sub(r"^(\.*/)+", "", _loose(with_raw_bytes(cell)))
 
 
 def _loose(path: str) -> str:

@@ -12,8 +12,9 @@ from typing import BinaryIO, Self, TypeVar
 from lineament.calibration.templates import pooled
 from lineament.calibration.thresholds import check_rate
 from lineament.config import Config
-from lineament.errors import GalleryError, GalleryWarning, NoSuchRecordError, PhotoError, StorageError
+from lineament.errors import GalleryError, GalleryWarning, PhotoError, StorageError
 from lineament.faces.choose import FaceChoice, OneFace
+from lineament.gallery.accounts import Accounts, update_person
 from lineament.gallery.albums import When, copy_photos, write_zip
 from lineament.gallery.background import Jobs
 from lineament.gallery.browsing import Browser
@@ -21,10 +22,10 @@ from lineament.gallery.cataloguing import catalogue, summary
 from lineament.gallery.corrections import Corrections
 from lineament.gallery.dating import Dating, forbidden_suggestions, withdraw_forbidden
 from lineament.gallery.duplicates import find_duplicates
-from lineament.gallery.enrolling import Enroller, Entry, Reading
+from lineament.gallery.enrolling import Enroller, EnrolmentEntry
 from lineament.gallery.erasing import erase_face, erase_person, finish_erasures
 from lineament.gallery.finding import find_face
-from lineament.gallery.grouping import nearest_people, regroup, resuggest
+from lineament.gallery.grouping import nearest_people, regroup
 from lineament.gallery.lookup import Lookup
 from lineament.gallery.parts import GalleryParts
 from lineament.gallery.reasons import with_shortlists
@@ -34,12 +35,12 @@ from lineament.gallery.spreadsheet import write_faces, write_history
 from lineament.gallery.suggesting import suggest
 from lineament.ingest.scan import scan
 from lineament.jobs.job import Job
-from lineament.jobs.parallel import in_batches, map_photos
+from lineament.jobs.parallel import in_batches
 from lineament.matching.verifying import verify_profiles
 from lineament.media.catalogues import CatalogueLayout
 from lineament.media.files import name_of
 from lineament.media.folders import Listing, list_photos
-from lineament.media.names import PersonKey, check_description, check_external_id, data_as_json, parse_key
+from lineament.media.names import PersonKey
 from lineament.media.output_files import save_picture
 from lineament.models.registry import require_faces_alone
 from lineament.pipeline.engine import FaceSource, Side, as_list
@@ -63,7 +64,7 @@ from lineament.results import (
     Verification,
 )
 from lineament.storage.copying import copy_gallery
-from lineament.storage.database import Connection, Database
+from lineament.storage.database import Database
 from lineament.storage.history.tracking import Step
 from lineament.storage.index.pgvector import build_index
 from lineament.storage.queries import people
@@ -73,7 +74,7 @@ from lineament.storage.queries.sightings import Selection, sightings
 
 _Path = str | os.PathLike[str]
 _Source = TypeVar("_Source", bound=FaceSource)
-_BATCH_SECONDS = 0.5  # between commits, and between passes over the gallery
+_BATCH_SECONDS = 0.5  # between passes over the gallery
 
 
 class Gallery:
@@ -126,6 +127,11 @@ class Gallery:
         """What it finds and embeds faces with. It is loaded on first use."""
         return self.parts.recognizer
 
+    @property
+    def accounts(self) -> Accounts:
+        """Its people by your own ids for them."""
+        return Accounts(self)
+
     def enroll(
         self,
         person: PersonKey,
@@ -148,30 +154,23 @@ class Gallery:
         is their id. `data` is a small JSON object, which replaces their last. `boxes` say which face is meant in each
         photo.
         """
-        key, description = parse_key(person), check_description(description)
         photos = as_list(photos)
         places: Sequence[Box | None] = boxes or [None] * len(photos)
         if len(photos) != len(places):
             raise GalleryError(f"{len(photos)} photos need as many boxes, and not {len(places)}")
-        if not (entries := [Entry(key, photo, description, box) for photo, box in zip(photos, places, strict=True)]):
+        if not photos:
             raise GalleryError(f"{self.path}: no photos were given for {person}")
-        enroller = Enroller(self._lookup, self.recognizer.engine, face, aligned, crops, min_quality, new)
-        enroller.external_id = None if external_id is None else check_external_id(external_id)
-        enroller.data = None if data is None else data_as_json(data)
-        readings = []
-        for _, reading in map_photos(enroller.read, entries, self.recognizer.workers):
-            if isinstance(reading, PhotoError):
-                raise reading
-            readings.append(reading)
-        with self._database.writing() as connection:
-            enroller.recognise(connection, readings)
-            enroller.refuse_strangers(connection, self.parts.index, readings)
-            return [enroller.store(connection, reading) for reading in readings]
+        entries = [
+            EnrolmentEntry(person, photo, description, box, external_id=external_id, data=data)
+            for photo, box in zip(photos, places, strict=True)
+        ]
+        return Enroller(self.parts, face, aligned, crops, min_quality, new).all_or_none(entries)
 
     def enroll_each(
         self,
         entries: Iterable[
-            tuple[PersonKey, FaceSource]
+            EnrolmentEntry
+            | tuple[PersonKey, FaceSource]
             | tuple[PersonKey, FaceSource, str | None]
             | tuple[PersonKey, FaceSource, str | None, Box | None]
             | tuple[PersonKey, FaceSource, str | None, Box | None, int | None]
@@ -186,11 +185,10 @@ class Gallery:
         """Enrol (person, photo) entries as one step, and yield each outcome once it is saved.
 
         An entry may go on with a description, then with the face's box, and then with its page in a document.
+        An `EnrolmentEntry` may also have an `external_id`, which guards its person as it does in `enroll`.
         """
-        enroller = Enroller(self._lookup, self.recognizer.engine, face, aligned, crops, min_quality, new)
-        readings = map_photos(enroller.read, (Entry(*entry) for entry in entries), self.recognizer.workers)
-        for batch in in_batches((reading for _, reading in readings), _BATCH_SECONDS):
-            yield from self._store(enroller, batch)
+        enroller = Enroller(self.parts, face, aligned, crops, min_quality, new)
+        yield from enroller.each(one if isinstance(one, EnrolmentEntry) else EnrolmentEntry(*one) for one in entries)
         build_index(self._database)
 
     def identify(
@@ -301,15 +299,11 @@ class Gallery:
         """Suggest names for faces from a CSV file or a workbook that lists who is in each photo, as one step.
 
         With no `table`, the names that were listed before are placed again, with all that has been confirmed since.
-        With `within`, nothing outside those folders is looked at.
+        With `within`, nothing outside those folders is looked at, and an open file's paths may start from any of them.
         """
         if table is not None:
             step = Step("catalogue", os.path.basename(name_of(table)))
-            done = catalogue(
-                self._database, self.parts.judge, step, table, layout or CatalogueLayout(), within, job or Job()
-            )
-            resuggest(self._database, self.parts.shortlister, step)
-            return done
+            return catalogue(self.parts, step, table, layout or CatalogueLayout(), within, job or Job())
         outcome = suggest(self._database, self.parts.judge, step := Step("suggest"), job or Job())
         return summary(step, outcome, len(outcome.left_over), [])
 
@@ -459,9 +453,7 @@ class Gallery:
                 return self._lookup.record(connection, person)
             if person is not None or external_id is None:
                 raise GalleryError("give either a person or an external_id")
-            if not (found := people.with_external_id(connection, check_external_id(external_id))):
-                raise NoSuchRecordError(f"{self.path}: nobody has the external id {external_id}", code="no_such_person")
-            return self._lookup.record(connection, found[0])
+            return self._lookup.account(connection, external_id)
 
     def faces(self, person: PersonKey | None = None) -> list[StoredFace]:
         """The enrolled faces of one person, or of everyone."""
@@ -473,6 +465,20 @@ class Gallery:
     def rename(self, person: PersonKey, name: str) -> Person:
         """Change a name. It never merges two people: namesakes keep their own ids."""
         return self.person(self.correct.rename(person, name).person_id)
+
+    def update(
+        self,
+        person: PersonKey,
+        *,
+        name: str | None = None,
+        description: str | None = None,
+        data: Mapping[str, object] | None = None,
+        external_id: str | None = None,
+    ) -> Person:
+        """Change any of these as one step. What is not given stays, and all but the name are removed if empty."""
+        with self._database.writing() as connection:
+            record = self._lookup.record(connection, person)
+            return update_person(connection, record, name, description, data, external_id)
 
     def forget(
         self,
@@ -535,18 +541,6 @@ class Gallery:
         self.parts.describing.forget()
         self.parts.shortlister.forget()
         self.parts.index.refresh()
-
-    def _store(self, enroller: Enroller, batch: list[Reading | PhotoError]) -> list[Enrolment | PhotoError]:
-        def attempt(connection: Connection, reading: Reading) -> Enrolment | PhotoError:
-            try:
-                return enroller.store(connection, reading)
-            except PhotoError as error:
-                return error
-            except GalleryError as error:
-                return PhotoError(reading.name, str(error))
-
-        with self._database.writing() as connection:
-            return [item if isinstance(item, PhotoError) else attempt(connection, item) for item in batch]
 
 
 def _check_search(top: int, fpir: float) -> None:

@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterable
 
 from lineament.errors import GalleryError, NoSuchRecordError, PhotoError
-from lineament.media.names import PersonKey, parse_key
+from lineament.media.names import PersonKey, check_external_id, parse_key
 from lineament.results import Person, Sighting
 from lineament.storage.database import Connection, Database
 from lineament.storage.queries import people
@@ -47,6 +47,12 @@ class Lookup:
 
     def record(self, connection: Connection, key: PersonKey) -> Person:
         return people.list_people(connection, [self.person(connection, key)[0]])[0]
+
+    def account(self, connection: Connection, external_id: str) -> Person:
+        """Whoever has this external id: as their own, or from someone who was merged into them."""
+        if not (found := people.with_external_id(connection, check_external_id(external_id))):
+            raise NoSuchRecordError(f"{self.name}: nobody has the external id {external_id}", code="no_such_person")
+        return self.record(connection, found[0])
 
     def faces(self, connection: Connection, ids: Iterable[int]) -> list[Sighting]:
         wanted = tuple(dict.fromkeys(map(int, ids)))

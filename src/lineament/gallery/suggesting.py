@@ -18,7 +18,7 @@ from lineament.media.names import same_spelling
 from lineament.storage.database import Connection, Database
 from lineament.storage.forgotten import erasures
 from lineament.storage.history.tracking import Step
-from lineament.storage.queries import entries, groups, people
+from lineament.storage.queries import entries, groups, neighbours, people
 from lineament.storage.queries.annotations import Picture
 from lineament.storage.queries.entries import Entry, Listed
 from lineament.storage.queries.faces import face_boxes
@@ -34,10 +34,14 @@ _REASONS: dict[How, str] = {
 
 @dataclass(frozen=True)
 class Suggested:
-    counts: Counter[How]
+    new: dict[int, How]  # the faces that were not suggested as that person before
     left_over: dict[Picture, list[str]]  # the listed names that are on no face
     forbidden: dict[tuple[Picture, str], str]  # why the dates forbid a listed name, by its `same_spelling`
     namesakes: set[str]  # listed names that several of the gallery's people have
+
+    @property
+    def counts(self) -> Counter[How]:
+        return Counter(self.new.values())
 
 
 class _Names:
@@ -158,6 +162,10 @@ class _Placing:
                 "groups", groups.add_group(step.connection, person_id)
             )
         placed = {(self._ids[row],): [numbers[one.name], 1, 0, self._reason(row, one)] for row, one in found.items()}
+        before = {face_id: person_id for face_id, (person_id, _) in neighbours.suggestions(step.connection).items()}
+        new = {
+            self._ids[row]: one.how for row, one in found.items() if before.get(self._ids[row]) != person_ids[one.name]
+        }
         step.set_each("placements", {(face_id,): None for face_id in held} | placed)
         linked = {
             listed.id: person_ids[name]
@@ -181,7 +189,7 @@ class _Placing:
             for name, spelt in left.items():
                 if why := self._dating.forbids(name, picture):
                     forbidden[picture, same_spelling(spelt)] = why
-        return Suggested(Counter(one.how for one in found.values()), left_over, forbidden, self._names.namesakes)
+        return Suggested(new, left_over, forbidden, self._names.namesakes)
 
     def _person_of(self, row: int) -> int | None:
         return self._boxes.get(self._ids[row], (None,))[0]

@@ -4,13 +4,18 @@ import os
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import Context, ContextVar
 from typing import Self, TypeVar
 
 from lineament.errors import PhotoError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+_shared: ContextVar[Executor | None] = ContextVar("shared", default=None)
+_AHEAD_IF_SHARED = 2  # others' work waits behind these
 
 
 def usable_cores(most: int | None = None) -> int:
@@ -19,25 +24,41 @@ def usable_cores(most: int | None = None) -> int:
     return min(cores, most or cores)
 
 
+@contextmanager
+def sharing(pool: Executor) -> Iterator[None]:
+    """Make this thread's calls on many photos, within the block, use a `pool` of threads in place of their own.
+
+    The pool's size then bounds the photos that are decoded at once. Do not make such a call from one of its threads.
+    """
+    token = _shared.set(pool)
+    try:
+        yield
+    finally:
+        _shared.reset(token)
+
+
 class Workers:
     """Threads that several stages of one job can share."""
 
     def __init__(self, threads: int, ahead: int = 8) -> None:
         """Start the threads. `ahead` items for each are taken before their turn."""
-        self._pool = ThreadPoolExecutor(threads)
-        self._ahead = ahead * threads
+        self._borrowed = _shared.get()
+        self._pool = self._borrowed or ThreadPoolExecutor(threads)
+        self._ahead = threads * (min(ahead, _AHEAD_IF_SHARED) if self._borrowed else ahead)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._pool.shutdown(cancel_futures=True)
+        if not self._borrowed:
+            self._pool.shutdown(cancel_futures=True)
 
     def map(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[tuple[Item, Result]]:
         """Yield each item with its result, in order."""
         pending: deque[tuple[Item, Future[Result]]] = deque()
         for item in items:
-            pending.append((item, self._pool.submit(work, item)))
+            # In an empty context, or a document would wait on a shared pool for its own pages.
+            pending.append((item, self._pool.submit(Context().run, work, item)))
             while pending and (len(pending) > self._ahead or pending[0][1].done()):
                 oldest, future = pending.popleft()
                 yield oldest, future.result()

@@ -133,7 +133,7 @@ class Catalogued:
 
     step: int | None
     photos: int  # that it said anything of
-    suggested: int  # faces, which the next four divide by their reason
+    suggested: int  # faces that it newly gave a name, which the next four divide by their reason
     by_recurrence: int
     by_position: int
     by_elimination: int
