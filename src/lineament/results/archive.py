@@ -197,6 +197,7 @@ class Overview:
     people: int
     photos: int
     faces: int
+    named: int  # confirmed faces
     unnamed: int  # groups
     suggested: int  # faces, like the next two
     alone: int
@@ -204,6 +205,7 @@ class Overview:
     faceless: int  # photos
     undo: str | None  # the action that `undo` would take back
     undo_step: int | None
+    namesakes: tuple[str, ...]  # the names that more than one person has
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,11 +1,11 @@
 """Counts and pages for someone who reviews a gallery. No page needs more than the indexes and its own rows."""
 
-from sqlalchemy import ColumnElement, Connection, func, select
+from sqlalchemy import ColumnElement, Connection, exists, func, select
 
 from lineament.results import GroupPreview, Overview, Page, PhotoFaces
 from lineament.storage.history.steps import next_to_undo
 from lineament.storage.queries.groups import clashes
-from lineament.storage.queries.photos import HAS_FACES, PATH, ROOTED, full_path
+from lineament.storage.queries.photos import PATH, ROOTED, full_path
 from lineament.storage.queries.sightings import Selection, sightings
 from lineament.storage.statements import among, count
 from lineament.storage.tables import SET_ASIDE, WITHDRAWN, faces, groups, people, photos, placements, scans
@@ -13,23 +13,28 @@ from lineament.storage.tables import SET_ASIDE, WITHDRAWN, faces, groups, people
 _SAMPLES = 4
 # Only faces with no confirmed name are placed. In a person's group, they are suggestions.
 _PLACED = placements.join(groups, groups.c.id == placements.c.group_id)
-_FACELESS = scans.c.missing == 0, ~HAS_FACES
+_WITHDRAWN = select(placements.c.face_id).where(placements.c.not_a_face == WITHDRAWN)
+_FACELESS = scans.c.missing == 0, ~exists().where(faces.c.photo_id == scans.c.photo_id, faces.c.id.not_in(_WITHDRAWN))
 
 
 def overview(connection: Connection) -> Overview:
     grouped, suggested = (count(connection, _PLACED, _is_suggestion(named)) for named in (False, True))
     set_aside, withdrawn = (count(connection, placements, placements.c.not_a_face == n) for n in (SET_ASIDE, WITHDRAWN))
+    everyone, named = count(connection, faces), count(connection, faces, faces.c.person_id.is_not(None))
+    shared = select(people.c.name).group_by(people.c.name).having(func.count() > 1).order_by(people.c.name)
     return Overview(
         people=count(connection, people),
         photos=count(connection, photos),
-        faces=count(connection, faces) - set_aside - withdrawn,
+        faces=everyone - set_aside - withdrawn,
+        named=named,
         unnamed=_count_groups(connection, suggested=False),
         suggested=suggested,
-        alone=count(connection, faces, faces.c.person_id.is_(None)) - grouped - suggested - set_aside - withdrawn,
+        alone=everyone - named - grouped - suggested - set_aside - withdrawn,
         set_aside=set_aside,
-        faceless=count(connection, photos.join(scans), *_FACELESS),
+        faceless=count(connection, scans, *_FACELESS),
         undo=latest[1] if (latest := next_to_undo(connection)) else None,
         undo_step=latest[0] if latest else None,
+        namesakes=tuple(connection.scalars(shared)),
     )
 
 
@@ -64,9 +69,9 @@ def first_faces(connection: Connection, person_ids: list[int]) -> dict[int, int]
 
 
 def faceless_photos(connection: Connection, offset: int, limit: int | None) -> Page[PhotoFaces]:
-    query = select(photos.c.id).join(scans).where(*_FACELESS).order_by(photos.c.id).offset(offset).limit(limit)
+    query = select(scans.c.photo_id).where(*_FACELESS).order_by(scans.c.photo_id).offset(offset).limit(limit)
     found = (photo_faces(connection, photo_id) for photo_id in connection.scalars(query).all())
-    return Page(list(filter(None, found)), count(connection, photos.join(scans), *_FACELESS))
+    return Page(list(filter(None, found)), count(connection, scans, *_FACELESS))
 
 
 def photo_faces(connection: Connection, photo_id: int) -> PhotoFaces | None:
