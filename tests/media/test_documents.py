@@ -207,3 +207,13 @@ def test_an_albums_page_beside_a_single_photo_makes_no_difference(cli):
     saved(head(HOPPER), "a.jpg"), saved(head(COLLINS), "b.tif")
     Path("t.csv").write_text("photo,person,page\na.jpg,Grace,12 verso\nb.tif,Eileen,13\n")
     assert [line["added"] for line in cli("enroll", "g.db", "--csv", "t.csv", "--json").lines] == [True, True]
+
+
+def test_a_pdf_with_only_text_has_no_face_and_is_drawn_for_a_reviewer(empty):
+    Path("letter.pdf").write_bytes(pdf_with(head(HOPPER), "unused"))
+    assert [(one.status, one.faces) for one in empty.scan("letter.pdf")] == [("new", 0)]
+    (found,) = empty.photos()
+    pixels, (width, height) = empty.browse.whole_picture(found.photo_id, 400)
+    assert (found.missing, width / height) == (False, pytest.approx(595 / 842, abs=0.01))
+    assert (pixels.min() < 140, np.median(pixels)) == (True, 255)
+    assert empty.browse.whole_picture(found.photo_id, 400, page=2) is None

@@ -19,7 +19,7 @@ MAX_PAGES = 10_000
 MAX_PAGE_PIXELS = 80_000_000  # a PDF's page is drawn no larger
 _LEAST_PICTURE, _LEAST_SHARE = 24, 0.002  # in pixels a side, and of its page
 _PIXELS_CACHED, _A_PAGE = 8_000_000, 3_000  # a page with no picture counts as this many
-_PATTERN_SCALE = 200 / 72  # pixels to a point
+_PLAIN_SCALE = 200 / 72  # pixels to a point, where no picture gives its own
 _GLANCE_SIDE, _FLAT_TONES = 400, 40  # text and drawings, if they are not smoothed, have fewer greys than any photo
 _pdfium = threading.Lock()  # it may be called by one thread at a time, whatever the document
 
@@ -29,8 +29,8 @@ class Document(Protocol):
     shrunk: list[int]  # the pages that were drawn smaller than their pictures
     damaged: list[int]  # those that were read in part
 
-    def page(self, number: int) -> Photo | None:
-        """Decode a page, counted from 1, or give None if it has no picture."""
+    def page(self, number: int, *, always: bool = False) -> Photo | None:
+        """Decode a page, counted from 1. One with no picture gives None, unless it is to be drawn `always`."""
 
 
 @contextmanager
@@ -75,7 +75,7 @@ class _Tiff:
         self._frames = self._frames or [0]
         self.pages = len(self._frames)
 
-    def page(self, number: int) -> Photo:
+    def page(self, number: int, *, always: bool = False) -> Photo:
         with self._lock, reading(name_of(self._source)):
             self._image.seek(self._frames[number - 1])
             photo = Photo(self._image.picture(self._source).copy(), name=name_of(self._source))
@@ -107,15 +107,15 @@ class _Pdf:
             found = re.match(r"(?:D:)?(\d{4})(\d\d)?(\d\d)?", self._document.get_metadata_value("CreationDate"))
         return "-".join(filter(None, found.groups())) if found else None
 
-    def page(self, number: int) -> Photo | None:
+    def page(self, number: int, *, always: bool = False) -> Photo | None:
         try:
             with _pdfium:
-                pixels = self._draw(number)
+                pixels = self._draw(number, always)
         except self._library.PdfiumError as error:
             raise PhotoError(self._name, f"damaged page ({reason(error)})") from error
         return None if pixels is None else Photo(pixels, name=self._name)
 
-    def _draw(self, number: int) -> Any:
+    def _draw(self, number: int, always: bool) -> Any:
         # An open document keeps every picture that it has read, and opening it again takes longer the longer it is.
         self._held += _A_PAGE
         if self._held > _PIXELS_CACHED:
@@ -127,7 +127,7 @@ class _Pdf:
             if not (scale := self._finest(page, width * height)) and self._flattened(page):
                 page.close()
                 scale = self._finest(page := self._document[number - 1], width * height)
-            if not (scale := scale or self._has_pattern(page) * _PATTERN_SCALE):
+            if not (scale := scale or (always or self._has_pattern(page)) * _PLAIN_SCALE):
                 return None
             most = min(math.sqrt(MAX_PAGE_PIXELS / (width * height)), 65_000 / max(width, height))
             self.shrunk += [number] * (scale > most)

@@ -21,15 +21,15 @@ def sequence_kind(file: File) -> Kind | None:
 
 
 def picture_at(source: File, page: int | None, moment: float | None) -> Photo:
-    """The picture that a face's box is in."""
+    """The picture that a face's box is in. A page that has only text is drawn too, since it is there to see."""
     if not (kind := sequence_kind(source)):
         return Photo(source)
     if kind == "video":
         with open_video(source) as video:
             return video.frame_at(moment or 0)
     with open_document(source, kind) as document:
-        if not 0 < (number := page or 1) <= document.pages or not (picture := document.page(number)):
-            raise PhotoError(name_of(source), f"page {number} has no picture, or is not among its {document.pages:,}")
+        if not 0 < (number := page or 1) <= document.pages or not (picture := document.page(number, always=True)):
+            raise PhotoError(name_of(source), f"there is no page {number}; it has {document.pages:,}")
         return picture
 
 
