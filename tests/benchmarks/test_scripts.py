@@ -33,6 +33,7 @@ RUNS = {
     "embed_speed": ("{lfw}", "Peak memory: N MB"),
     "erasure": ("{lfw} {work}", "SQLite: forget takes N s"),
     "family_prints": ("{data} {work}", r"\| Grouping: recall \| N%"),
+    "family_queue": ("{data} {work} {source}", r"\| All, 2 \| N / N"),
     "gallery_scale": ("{work}", "grouping N, usual: .* precision N"),
     "ijbc_scale": ("", "Nx"),
     "life_weights": ("{data} {work}", r"\w+, SLOPE, SCALE = \[-?N"),

@@ -85,7 +85,7 @@ def regroup(database: Database, judge: Judge, shortlister: Shortlister, job: Job
         labels = collection.cluster(judge, near := dict[int, int]())
         job.update("Grouping", 2, 3)
         collection = replace(collection, faces=collection.faces[np.arange(0)])  # to make room
-        taught, shortlists = shortlister.relearn(), shortlister.current()
+        taught, shortlists = shortlister.taught(afresh=True), shortlister.current()
         job.update("Grouping", 3, 3)
         with database.writing() as connection:
             if taught and collection.is_current(connection):

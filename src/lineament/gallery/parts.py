@@ -38,7 +38,7 @@ class GalleryParts:
         self.database = Database(path, create_for=(self._chosen or SFACE) if create else None)
         self.index, self.describing = LiveIndex(self.database), Describing(self.database, usable_cores(config.threads))
         self.shortlister = Shortlister(self.database, lambda: self.judge)
-        self.queue = Queue(self.database, self.index, self.shortlister, lambda: self._can_rank)
+        self.queue = Queue(self.database, self.shortlister, lambda: self._can_rank)
         try:
             # With a Config that names no model, people can be listed and erased even if the model is gone.
             if self._chosen or given is None:

@@ -7,8 +7,8 @@ import numpy as np
 
 from lineament.gallery.shortlisting import Shortlists
 from lineament.results import Shortlisted, Sighting
-
-_LONGEST, _LEAST = 5, 0.005  # entries; the probability of any but the first
+from lineament.shortlists.ranking import is_shortlisted
+from lineament.shortlists.searching import NONE
 
 
 def with_shortlists(
@@ -28,14 +28,15 @@ def with_shortlists(
 
 class _Reasons:
     def __init__(self, shortlists: Shortlists) -> None:
-        self._all, self._person_ids = shortlists, shortlists.person_ids.tolist()
+        self._all, self._said, self._person_ids = shortlists, shortlists.said, shortlists.person_ids.tolist()
 
     def of(self, faces: list[Sighting]) -> dict[int, tuple[tuple[Shortlisted, ...], str | None]]:
         ranking, taught = self._all.ranking, self._all.taught
         by_id = {face.face_id: face for face in faces}
-        places = np.flatnonzero(np.isin(taught.ids[ranking.rows], [*by_id]))
-        chances = ranking.probabilities[places, :_LONGEST]
-        at, column = np.nonzero((chances >= _LEAST) | ((chances > 0) & (np.arange(chances.shape[1]) == 0)))
+        places = self._all.places(np.array(sorted(by_id), np.int64))
+        places = places[places != NONE]
+        chances = ranking.probabilities[places]
+        at, column = np.nonzero(is_shortlisted(chances))
         rows, people = ranking.rows[places[at]], ranking.people[places[at], column]
         likest, scores = ranking.taught.likest(rows, people)
         beside = np.where(
@@ -73,14 +74,14 @@ class _Reasons:
         beside: list[int],
         listed: bool,
     ) -> Shortlisted:
-        names, dating, person_id = self._all.names, self._all.dating, self._person_ids[person]
+        names, dating, person_id = self._said.names, self._said.dating, self._person_ids[person]
         reasons = [f"it scores {score:.2f} with their face {likest}"] * bool(likest)
-        if age := dating.age(person_id, self._all.taught.pictures[row]):
+        if age := dating.age(person_id, self._all.taught.picture(row)):
             years = {0: f"{age[0]}", 1: f"{age[0]} or {age[1]}"}.get(age[1] - age[0], f"{age[0]} to {age[1]}")
             reasons.append(f"they would be {years}")
         together = [self._person_ids[one] for one in beside if one >= 0]
         for other in together:
-            relation = self._all.relations.get((person_id, other))
+            relation = self._said.relations.get((person_id, other))
             reasons.append(
                 f"their {relation} {names[other]} is in the photo"
                 if relation
@@ -101,7 +102,7 @@ class _Reasons:
         )
 
     def _conflict(self, row: int, person: int) -> str:
-        why = self._all.dating.forbids(person_id := self._person_ids[person], self._all.taught.pictures[row])
+        why = self._said.dating.forbids(person_id := self._person_ids[person], self._all.taught.picture(row))
         return (
-            f"it looks like {self._all.names[person_id]}, who {why or 'did not live when the others in the photo did'}"
+            f"it looks like {self._said.names[person_id]}, who {why or 'did not live when the others in the photo did'}"
         )

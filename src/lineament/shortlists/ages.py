@@ -1,7 +1,7 @@
 """What a photo's date and a person's life say of a face. Its apparent age goes no further than this."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -36,14 +36,21 @@ class Dates:
         born, alive = spans([span_of(life.born) for life in lives]), spans([life.alive for life in lives])
         return cls(days, of_file, born, alive, np.array(copied, bool))
 
+    def placed(self, rows: Integers, count: int) -> "Dates":
+        """These faces at their `rows` among `count`, of which the others have no date."""
+        taken, of_file = np.tile((FIRST_DAY, LAST_DAY), (count, 1)), np.zeros(count, bool)
+        taken[rows], of_file[rows] = self.taken, self.of_file
+        return replace(self, taken=taken, of_file=of_file)
+
     def beside(self, companions: Integers) -> "Dates":
         """Give an undated face the time in which the people with it were alive. `companions` are people, or -1."""
-        lives = np.vstack([self.alive, [FIRST_DAY, LAST_DAY]])[companions]
+        rows, taken = np.flatnonzero(companions[:, :1] >= 0), self.taken.copy()
+        lives = np.vstack([self.alive, [FIRST_DAY, LAST_DAY]])[companions[rows]]
         shared = np.column_stack(
             [lives[..., 0].max(axis=1, initial=FIRST_DAY), lives[..., 1].min(axis=1, initial=LAST_DAY)]
         )
-        undated = (self.taken == (FIRST_DAY, LAST_DAY)).all(axis=1) & (shared[:, 0] <= shared[:, 1])
-        taken = np.where(undated[:, np.newaxis], shared, self.taken)
+        undated = (taken[rows] == (FIRST_DAY, LAST_DAY)).all(axis=1) & (shared[:, 0] <= shared[:, 1])
+        taken[rows[undated]] = shared[undated]
         return Dates(taken, self.of_file, self.born, self.alive, self.copied)
 
     def forbidden(self, rows: Integers, people: Integers) -> Flags:
@@ -51,15 +58,17 @@ class Dates:
         late = (self.taken[rows, 0] > self.alive[people, 1]) & ~(self.of_file[rows] & self.copied[people])
         return np.asarray(late | (self.taken[rows, 1] < self.alive[people, 0]))
 
-    def ratios(self, rows: Integers, people: Integers, ageing: Floats) -> Floats:
+    def ratios(self, rows: Integers, people: Integers, ageing: Floats, everyone: "Dates | None" = None) -> Floats:
         """How much likelier each face's date and apparent age are if it is each of its row of people, than a stranger.
 
-        Strangers are taken to be born much as the gallery's people are, so whom the dates rule out, the rest gain.
+        Strangers are taken to be born much as the gallery's people are, so whom the dates rule out, the rest gain. If
+        these are only some of them, `everyone` has all.
         """
-        by_birth = np.argsort(self.alive[:, 0], kind="stable")
+        crowd = replace(everyone or self, taken=self.taken, of_file=self.of_file)
+        by_birth = np.argsort(crowd.alive[:, 0], kind="stable")
         sample = by_birth[((np.arange(_SAMPLE) + 0.5) * len(by_birth) / _SAMPLE).astype(int)]
         trust = _MOST_TRUST * len(by_birth) / (len(by_birth) + _FEW_PEOPLE)
-        strangers = 1 - trust + trust * self.fits(rows, sample[np.newaxis], ageing).mean(axis=1, keepdims=True)
+        strangers = 1 - trust + trust * crowd.fits(rows, sample[np.newaxis], ageing).mean(axis=1, keepdims=True)
         return np.asarray(self.fits(rows, people, ageing) / strangers)
 
     def fits(self, rows: Integers, people: Integers, ageing: Floats) -> Floats:

@@ -20,7 +20,7 @@ class Candidates:
 
     def __init__(self, faces: Floats, pooled: Floats, facts: Facts, earlier: "Candidates | None" = None) -> None:
         self.faces, self._pooled, self._facts = faces, pooled, facts
-        width, stale, everyone = min(CANDIDATES, len(pooled)), facts.owners < 0, np.arange(len(pooled))
+        width, stale, everyone = min(CANDIDATES, len(pooled)), facts.asked, np.arange(len(pooled))
         self.people: Integers = np.zeros((len(faces), width), np.int64)
         self.merits: Floats = np.zeros((len(faces), width), np.float32)
         if earlier and earlier.faces is faces and earlier.people.shape == self.people.shape:
@@ -64,6 +64,6 @@ class Candidates:
 
     def grounds(self) -> tuple[Floats, Floats, set[tuple[int, int, float]]]:
         facts, dates = self._facts, self._facts.dates
-        faces = np.column_stack([facts.owners < 0, *((dates.taken, dates.of_file) if dates else ())])
+        faces = np.column_stack([facts.asked, *((dates.taken, dates.of_file) if dates else ())])
         people = np.column_stack([self._pooled, *((dates.alive, dates.copied) if dates else ())])
         return faces, people, {*zip(*facts.listed.T.tolist(), facts.shares.tolist(), strict=True)}

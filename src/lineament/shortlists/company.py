@@ -3,6 +3,7 @@
 import numpy as np
 
 from lineament.arrays import Flags, Floats, Integers
+from lineament.shortlists.searching import among_keys
 
 _MOST_COMPANIONS = 6
 _USUAL, _DOUBT = 2, 20  # how many times likelier someone is beside a companion, and the faces that this counts as
@@ -67,9 +68,3 @@ class Company:
         shared = among_keys(self._rows, rows)
         places = np.searchsorted(rows, self._rows[shared])
         return places, self._scenes[shared, np.newaxis] * self._people + people[places]
-
-
-def among_keys(keys: Integers, rising: Integers) -> Flags:
-    if not len(rising):
-        return np.zeros(keys.shape, bool)
-    return np.asarray(rising[np.searchsorted(rising, keys).clip(max=len(rising) - 1)] == keys)

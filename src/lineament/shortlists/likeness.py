@@ -30,9 +30,12 @@ _GROWN = 3.1  # an apparent log(age + 3)
 
 
 class People:
-    """Each person's confirmed faces, pooled. `owners` gives each face's person, from 0, or -1."""
+    """Each person's confirmed faces, pooled. `owners` gives each face's person, from 0, or -1.
 
-    def __init__(self, collection: Spread, owners: Integers, count: int) -> None:
+    If these are only some of the people, how a person's faces vary is taken from `everyone`.
+    """
+
+    def __init__(self, collection: Spread, owners: Integers, count: int, everyone: "People | None" = None) -> None:
         self._collection, faces = collection, collection.faces
         rows = np.flatnonzero((owners >= 0) & faces.usable)
         self._rows = rows = rows[np.argsort(owners[rows], kind="stable")]
@@ -48,11 +51,13 @@ class People:
             return means
 
         self._scored, self._terms, self._quality = pooled(faces.scored), pooled(faces.terms), pooled(faces.quality)
-        taught = rows[:: len(rows) // _MOST_TAUGHT + 1]
-        self._map = _whitening(faces.scored[taught] - self._scored[owners[taught]], len(rows) - int(shown.sum()))
+        taught, freedom = rows[:: len(rows) // _MOST_TAUGHT + 1], len(rows) - int(shown.sum())
+        self.whitening: Floats = (
+            everyone.whitening if everyone else _whitening(faces.scored[taught] - self._scored[owners[taught]], freedom)
+        )
         self._lengths = np.maximum(np.linalg.norm(self._scored, axis=1), 0.1)
         self.pooled = unit(pooled(collection.embeddings))
-        self._whitened = unit(self.pooled @ self._map)
+        self._whitened = unit(self.pooled @ self.whitening)
 
     def ratios(self, rows: Integers, people: Integers, thresholds: Thresholds) -> Floats:
         """How much likelier each face's looks are if it is each of its row of people, than if it is a stranger."""
@@ -64,7 +69,8 @@ class People:
 
     def terms(self, rows: Integers, people: Integers, thresholds: Thresholds) -> Floats:
         """What each of `WEIGHTS` multiplies, for each of these faces with each of its row of people."""
-        cosines = np.vecdot(unit(self._collection.embeddings[rows] @ self._map)[:, np.newaxis], self._whitened[people])
+        whitened = unit(self._collection.embeddings[rows] @ self.whitening)
+        cosines = np.vecdot(whitened[:, np.newaxis], self._whitened[people])
         faces, drawn, lengths = self._collection.faces, self._collection.drawn[rows, np.newaxis], self._lengths[people]
         own, scored = faces.terms[rows].astype(np.float32), faces.scored[rows].astype(np.float32)
         pairs = [thresholds.pairs(own, self._terms[column], row_by_row) for column in people.T]

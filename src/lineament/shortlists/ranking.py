@@ -6,13 +6,16 @@ import numpy as np
 
 from lineament.arrays import Flags, Floats, Integers
 from lineament.calibration.thresholds import Thresholds
+from lineament.shortlists.ages import Dates
 from lineament.shortlists.candidates import Candidates
-from lineament.shortlists.company import Company, among_keys
+from lineament.shortlists.company import Company
 from lineament.shortlists.facts import Facts
 from lineament.shortlists.likeness import People
+from lineament.shortlists.searching import among_keys
 from lineament.shortlists.spreading import Spread
 
 SURE, LIKELY = 0.85, 0.5  # the probability of a suggestion, and of one that grouping agrees with
+_LONGEST, _LEAST = 5, 0.005  # entries of a shortlist; the probability of any but the first
 _TRUST_IN_LISTS = 0.93
 _DOUBT, _ROUNDS = 2, 20  # made-up faces of known and of unknown people; of estimating
 
@@ -29,25 +32,37 @@ class Ranking:
     taught: People
     company: Company
     candidates: Candidates
+    dates: Dates | None
+    unknown: float  # the share of the unnamed faces that are of nobody known
 
 
-def rank(collection: Spread, facts: Facts, thresholds: Thresholds, earlier: Candidates | None = None) -> Ranking:
-    """Rank people for every unnamed face. There must be one of each. `earlier` candidates only save time."""
-    taught = People(collection, facts.owners, facts.people)
+def rank(
+    collection: Spread,
+    facts: Facts,
+    thresholds: Thresholds,
+    earlier: Candidates | None = None,
+    whole: Ranking | None = None,
+) -> Ranking:
+    """Rank people for the faces that are asked about. There must be one of each. `earlier` candidates only save time.
+
+    If the facts are of only a few faces and people, what it takes all to learn comes from a ranking of the `whole`.
+    """
+    taught = People(collection, facts.owners, facts.people, whole.taught if whole else None)
     company = Company(facts.scenes, facts.owners, facts.people, facts.related)
-    rows, dates = np.flatnonzero(facts.owners < 0), facts.dates and facts.dates.beside(company.companions)
+    rows, dates = np.flatnonzero(facts.asked), facts.dates and facts.dates.beside(company.companions)
     found = Candidates(collection.embeddings, taught.pooled, replace(facts, dates=dates), earlier)
-    chosen, usable = found.people[rows], collection.faces.usable[rows]
+    chosen, usable, ageing = found.people[rows], collection.faces.usable[rows], collection.faces.ageing
     keys = rows[:, np.newaxis] * facts.people + chosen
     ratios = taught.ratios(rows, chosen, thresholds)
     ratios *= ~(among_keys(keys, np.sort(facts.refused @ (facts.people, 1))) | company.is_present(rows, chosen))
-    by_dates = dates.ratios(rows, chosen, collection.faces.ageing) if dates else np.ones(chosen.shape)
+    by_dates = dates.ratios(rows, chosen, ageing, whole.dates if whole else None) if dates else np.ones(chosen.shape)
 
     # Who is named more often is likelier, and how many faces are of nobody known is read off the faces themselves.
-    shown = taught.counts > 0
-    often = (taught.counts + taught.counts.sum() / max(shown.sum(), 1)) * shown
-    priors = (often / max(often.sum(), 1))[chosen]
-    unknown = share_unknown((priors * ratios * by_dates).sum(axis=1)[usable]) if shown.any() else 1
+    shown, counts = taught.counts > 0, whole.taught.counts if whole else taught.counts
+    often = (taught.counts + counts.sum() / max(np.count_nonzero(counts), 1)) * shown
+    priors, unknown = (often / max(2 * counts.sum(), often.sum(), 1))[chosen], whole.unknown if whole else 1
+    if shown.any() and not whole:
+        unknown = share_unknown((priors * ratios * by_dates).sum(axis=1)[usable])
     by_list, on_list, unseen = _by_lists(rows, chosen, facts, ~shown)
     odds = ratios * ((1 - unknown) * priors + by_list) / (unknown + unseen)
 
@@ -58,7 +73,13 @@ def rank(collection: Spread, facts: Facts, thresholds: Thresholds, earlier: Cand
     chances[forbidden] = 0  # their share goes to nobody, since the date may be wrong
     misdated = np.where(forbidden & (undated >= SURE), chosen, -1).max(axis=1)
     best = np.arange(len(rows))[:, np.newaxis], np.argsort(-chances, axis=1, kind="stable")
-    return Ranking(rows, chosen[best], chances[best], on_list[best], misdated, taught, company, found)
+    return Ranking(rows, chosen[best], chances[best], on_list[best], misdated, taught, company, found, dates, unknown)
+
+
+def is_shortlisted(probabilities: Floats) -> Flags:
+    """Which of each face's candidates are worth showing."""
+    places = np.arange(probabilities.shape[1])
+    return np.asarray((places < _LONGEST) & np.where(places == 0, probabilities > 0, probabilities >= _LEAST))
 
 
 def _by_lists(rows: Integers, chosen: Integers, facts: Facts, faceless: Flags) -> tuple[Floats, Flags, Floats]:

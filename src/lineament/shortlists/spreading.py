@@ -13,8 +13,9 @@ import numpy as np
 from lineament.arrays import Flags, Floats, Integers
 from lineament.calibration.profiles import Profiles, Rows
 from lineament.clustering.neighbours import k_nearest
+from lineament.shortlists.searching import NONE
 
-NEIGHBOURS, NONE = 10, -1
+NEIGHBOURS = 10
 # These were chosen on `family`, and on CelebA's validation people.
 _SHARPNESS, _STRANGER = 11, 0.3  # a link's weight is exp(sharpness * cosine), and it fades at a stranger's cosine
 _HOPS, _GAIN = 5, 1.2

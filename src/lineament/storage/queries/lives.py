@@ -3,12 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from sqlalchemy import ColumnElement, Connection, select, true
+from sqlalchemy import Connection, select
 
 from lineament.media.lives import Life
 from lineament.results import Relation, Relative
 from lineament.storage.history.steps import STANDS
 from lineament.storage.queries.annotations import Picture
+from lineament.storage.queries.neighbours import among_or_all
 from lineament.storage.statements import among
 from lineament.storage.tables import details, faces, groups, mentions, people, placements, relatives, steps
 
@@ -16,14 +17,9 @@ INVERSE: dict[Relation, Relation] = {"parent": "child", "child": "parent", "spou
 _HAS_DATES = people.c.born.is_not(None) | people.c.died.is_not(None)
 
 
-def within(column: ColumnElement[int], ids: Iterable[int] | None) -> ColumnElement[bool]:
-    """An IN condition, or none."""
-    return true() if ids is None else among(column, ids)
-
-
 def all_lives(connection: Connection, person_ids: Iterable[int] | None = None) -> dict[int, Life]:
     """The lives of those who have a date, among these people or all."""
-    query = select(*people.c["id", "born", "died"]).where(_HAS_DATES, within(people.c.id, person_ids))
+    query = select(*people.c["id", "born", "died"]).where(_HAS_DATES, among_or_all(people.c.id, person_ids))
     return {row.id: Life(row.born, row.died) for row in connection.execute(query)}
 
 

@@ -1,32 +1,33 @@
-"""The faces that have no name, in the heaps that one answer can settle."""
+"""The faces that are left to ask about."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 
-from sqlalchemy import Connection, Select, bindparam, delete, exists, func, select, union_all
+import numpy as np
+from sqlalchemy import ColumnElement, Connection, Select, bindparam, delete, exists, func, select
 
-from lineament.storage.statements import among
-from lineament.storage.tables import ANYONE, cannot_links, faces, groups, hints, placements
+from lineament.arrays import Flags, Integers
+from lineament.shortlists.searching import rows_of
+from lineament.storage.statements import among, integers, joined
+from lineament.storage.tables import ANYONE, cannot_links, faces, groups, hints, placements, steps
 
-_placed = placements.alias()
-_STANDING = (
-    select(hints.c.face_id, hints.c.group_id)
-    .join(faces, faces.c.id == hints.c.face_id)
-    .join(groups, groups.c.id == hints.c.group_id)
-    .outerjoin(placements, placements.c.face_id == hints.c.face_id)
-    .where(
-        faces.c.person_id.is_(None),
-        func.coalesce(placements.c.pinned + placements.c.not_a_face, 0) == 0,
-        ~exists().where(cannot_links.c.face_id == hints.c.face_id, cannot_links.c.group_id == hints.c.group_id),
-        groups.c.person_id.is_not(None) | exists().where(_placed.c.group_id == hints.c.group_id),
-    )
-)
-_IS_DISMISSED = (placements.c.pinned != 0) & placements.c.face_id.in_(
-    select(cannot_links.c.face_id).where(cannot_links.c.group_id == ANYONE)
-)
-_NOT_HINTED = select(_STANDING.subquery().c.face_id)
-_MEMBERS = select(placements.c.face_id, placements.c.group_id).where(
-    placements.c.group_id.is_not(None), placements.c.face_id.not_in(_NOT_HINTED), ~_IS_DISMISSED
-)
+_IS_GROUPED = placements.c.group_id.is_not(None)
+_IS_DISMISSED = (placements.c.pinned != 0) & exists().where(
+    cannot_links.c.face_id == placements.c.face_id, cannot_links.c.group_id == ANYONE
+).correlate(placements)
+
+
+@dataclass(frozen=True, eq=False)
+class Unsettled:
+    """The faces that have no name, but for those that are set aside or of nobody known."""
+
+    ids: Integers  # rising
+    groups: Integers  # or 0, like the next
+    suggested: Integers
+    is_pinned: Flags  # a correction or a listed name holds it in its group
+
+    def only(self, wanted: Flags) -> "Unsettled":
+        return Unsettled(self.ids[wanted], self.groups[wanted], self.suggested[wanted], self.is_pinned[wanted])
 
 
 def replace_hints(connection: Connection, near: list[tuple[int, int]]) -> None:
@@ -38,25 +39,44 @@ def replace_hints(connection: Connection, near: list[tuple[int, int]]) -> None:
         connection.execute(hints.insert().from_select(["face_id", "group_id"], present), rows)
 
 
-def largest_unsettled_group(connection: Connection, skipped: Iterable[int]) -> int | None:
-    """The group with the most unconfirmed faces. In a tie a named one comes first, since yes is quicker than typing."""
-    both = union_all(_MEMBERS, _STANDING).subquery()
-    sizes = select(both.c.group_id, func.count().label("size")).group_by(both.c.group_id).subquery()
-    query = select(groups.c.id).join(sizes, sizes.c.group_id == groups.c.id).where(~among(groups.c.id, skipped))
-    found: int | None = connection.scalar(
-        query.order_by(sizes.c.size.desc(), groups.c.person_id.is_(None), groups.c.id).limit(1)
-    )
-    return found
+def unsettled(connection: Connection) -> Unsettled:
+    """Read them all. Each table is read alone, since joining them here is several times quicker than in SQL."""
+    (ids,) = _columns(connection, faces.c.id, where=faces.c.person_id.is_(None))
+    (settled,) = _columns(connection, placements.c.face_id, where=(placements.c.not_a_face != 0) | _IS_DISMISSED)
+    ids = np.sort(ids[~np.isin(ids, settled)])
+    placed, numbers = _columns(connection, *placements.c["face_id", "group_id"], where=_IS_GROUPED)
+    (pinned,) = _columns(connection, placements.c.face_id, where=placements.c.pinned != 0)
+    named, owners = _columns(connection, *groups.c["id", "person_id"], where=groups.c.person_id.is_not(None))
+    numbers = _looked_up(ids, placed, numbers)
+    return Unsettled(ids, numbers, _looked_up(numbers, named, owners), np.isin(ids, pinned))
 
 
-def unsettled_faces(connection: Connection, group: int) -> tuple[list[int], list[int]]:
-    """A group's unconfirmed members, and the faces that may belong with them."""
-    members = connection.scalars(_MEMBERS.where(placements.c.group_id == group).order_by(placements.c.face_id)).all()
-    return list(members), list(connection.scalars(_STANDING.where(hints.c.group_id == group).order_by(hints.c.face_id)))
+def still_open(connection: Connection, face_ids: Iterable[int], person_id: int | None) -> set[int]:
+    """Those of the faces that are unsettled; and with a person, not kept from them."""
+    settled = exists().where(placements.c.face_id == faces.c.id, (placements.c.not_a_face != 0) | _IS_DISMISSED)
+    query = select(faces.c.id, faces.c.person_id).where(among(faces.c.id, face_ids), ~settled)
+    if person_id:
+        theirs = select(groups.c.id).where(groups.c.person_id == person_id).scalar_subquery()
+        query = query.where(~exists().where(cannot_links.c.face_id == faces.c.id, cannot_links.c.group_id == theirs))
+    # With the person in the condition, SQLite would walk through every unnamed face.
+    return {face_id for face_id, owner in connection.execute(query) if owner is None}
 
 
-def first_alone(connection: Connection, skipped: Iterable[int]) -> int | None:
-    query = select(faces.c.id).outerjoin(placements).where(faces.c.person_id.is_(None), placements.c.face_id.is_(None))
-    query = query.where(faces.c.id.not_in(_NOT_HINTED), ~among(faces.c.id, skipped))
-    found: int | None = connection.scalar(query.order_by(faces.c.size.desc(), faces.c.id).limit(1))
-    return found
+def last_face(connection: Connection) -> int:
+    """The highest id of a face, which bounds their number and costs nothing."""
+    return connection.scalar(select(func.max(faces.c.id))) or 0
+
+
+def was_just_undone(connection: Connection) -> bool:
+    """Whether the latest step undid or redid another."""
+    return connection.scalar(select(steps.c.about).order_by(steps.c.id.desc()).limit(1)) is not None
+
+
+def _columns(connection: Connection, *columns: ColumnElement[int], where: ColumnElement[bool]) -> list[Integers]:
+    return [*map(integers, connection.execute(select(*map(joined, columns)).where(where)).one())]
+
+
+def _looked_up(wanted: Integers, keys: Integers, values: Integers) -> Integers:
+    """Each wanted key's value, or 0."""
+    order = np.argsort(keys)
+    return np.append(values[order], 0)[rows_of(keys[order], wanted)]
