@@ -2,7 +2,7 @@ import js from "@eslint/js";
 import globals from "globals";
 
 export default [
-  { ignores: ["**/*", "!src/", "!src/**/", "!src/**/*.js"] },
+  { ignores: ["**/*", "!src/", "!src/**/", "!src/**/*.js", "src/**/vendor/*"] },
   js.configs.recommended,
   {
     languageOptions: { globals: globals.browser },
@@ -11,7 +11,8 @@ export default [
       "prefer-const": "error",
       "no-unused-vars": ["error", { argsIgnorePattern: "^_" }],
       // A name must never become markup.
-      "no-restricted-properties": ["error", ...["innerHTML", "outerHTML", "insertAdjacentHTML"].map((property) => ({ property }))],
+      "no-restricted-syntax": ["error", "Identifier[name=/innerHTML/i]", "Literal[value=/innerHTML/i]"],
+      "no-restricted-properties": ["error", ...["outerHTML", "insertAdjacentHTML"].map((property) => ({ property }))],
     },
   },
 ];

@@ -20,6 +20,14 @@ def sequence_kind(file: File) -> Kind | None:
     return kind if kind in ("pdf", "video") else None
 
 
+def page_count(file: File) -> int:
+    """How many pages a document has. Any other file has none."""
+    if not (kind := sequence_kind(file)) or kind == "video":
+        return 0
+    with open_document(file, kind) as document:
+        return document.pages
+
+
 def picture_at(source: File, page: int | None, moment: float | None) -> Photo:
     """The picture that a face's box is in. A page that has only text is drawn too, since it is there to see."""
     if not (kind := sequence_kind(source)):

@@ -23,4 +23,6 @@ def to_json(record: object) -> Any:
         return {name: round(value, 3) for name, value in record._asdict().items()}
     if isinstance(record, tuple | list):
         return [to_json(item) for item in record]
+    if isinstance(record, dict):
+        return {key: to_json(value) for key, value in record.items()}
     return record

@@ -9,10 +9,11 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from lineament.server.answers import Answer, refusal
 
-_OPEN = re.compile(r"/|/static/[\w.-]+|/api/health|/api/ready")  # these hold nothing of the gallery
+_OPEN = re.compile(r"/|/static/(vendor/)?[\w.-]+|/api/health|/api/ready")  # these hold nothing of the gallery
 # Beside every GET, these change nothing.
 _READING = re.compile(
-    r"/api/(verify|detect|embed|identify|search|find|people/\d+/verify)|/page/(question|compare|report|preview)"
+    r"/api/(verify|detect|embed|(batch/)?identify|search|find|(people/\d+|external/.+)/verify)"
+    r"|/page/(question|compare|report|preview)"
 )
 _HOST = re.compile(r"(?:\[([0-9a-f:.]+)\]|([\w.-]+))(?::\d+)?", re.ASCII)
 _PROTECTIONS = [

@@ -1,4 +1,4 @@
-"""Tell the library who is asking, and which revision of the gallery they had seen."""
+"""Tell the library who is asking, and which gallery and revision they had seen."""
 
 from urllib.parse import unquote
 
@@ -14,11 +14,15 @@ def is_from_page(scope: Scope) -> bool:
 
 
 class Acting:
-    def __init__(self, app: ASGIApp) -> None:
-        self._app = app
+    def __init__(self, app: ASGIApp, identity: str) -> None:
+        self._app, self._identity = app, identity
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         headers = Headers(scope=scope)
+        if headers.get("x-gallery", self._identity) != self._identity:  # its ids would mean other faces here
+            cause = "This address now serves another gallery, so nothing was done."
+            await refusal(409, cause, code="other_gallery")(scope, receive, send)
+            return
         seen, who = headers.get("x-revision"), unquote(headers.get("x-lineament-user", ""))
         if seen is not None and not (seen.isascii() and seen.isdigit() and len(seen) < 19):
             await refusal(422, "X-Revision is a number, as /api/revision gives it")(scope, receive, send)

@@ -17,7 +17,7 @@ from lineament.server.api import api_routes
 from lineament.server.failures import explain_failures
 from lineament.server.intake import Intake
 from lineament.server.observing import Metrics, Observing
-from lineament.server.review import review_routes
+from lineament.server.page_routes import page_routes
 from lineament.server.service import Service
 
 _PAGE = Path(__file__).with_name("page")
@@ -39,7 +39,7 @@ def create_app(
     )
     # `Access` checks the token. This only tells OpenAPI of it.
     app.include_router(api_routes(service), dependencies=[Depends(HTTPBearer(auto_error=False))] if token else [])
-    app.include_router(review_routes(service), include_in_schema=False)
+    app.include_router(page_routes(service), include_in_schema=False)
     mimetypes.add_type("text/javascript", ".js")  # Windows may say text/plain, and a browser then refuses the module
     app.mount("/static", StaticFiles(directory=_PAGE))
 
@@ -50,4 +50,4 @@ def create_app(
     metrics = Metrics()
     app.get("/metrics", include_in_schema=False)(metrics.answer)
     explain_failures(app, service.gallery.path)
-    return Observing(Access(Intake(Acting(app)), token, read_token), metrics, log=log_requests)
+    return Observing(Access(Intake(Acting(app, service.identity)), token, read_token), metrics, log=log_requests)

@@ -11,11 +11,11 @@ from fastapi.responses import StreamingResponse
 from lineament import Correction, FoundPhoto, HistoryStep
 from lineament.outputs import scratch_file
 from lineament.server import forms
-from lineament.server.answers import Answer, as_printed, paged
+from lineament.server.answers import BINARY, Answer, Refusal, as_printed, paged
 from lineament.server.service import Service
 
-_When = Annotated[str | None, Query(max_length=100, description="Such as 1923 or 1923-05-17")]
-_People = Annotated[
+When = Annotated[str | None, Query(max_length=100, description="Such as 1923 or 1923-05-17")]
+People = Annotated[
     list[forms.Id], Query(default_factory=list, max_length=50, description="Repeat it for people together")
 ]
 
@@ -35,7 +35,7 @@ def download(name: str, media_type: str, write: Callable[[Path], object]) -> Res
 
 
 def _file(media_type: str) -> dict[str, Any]:
-    return {"response_class": Response, "responses": {200: {"content": {media_type: {}}}}}
+    return {"response_class": Response, "responses": {200: {"content": {media_type: BINARY}}}}
 
 
 def add_record_routes(routes: APIRouter, service: Service) -> None:
@@ -43,9 +43,9 @@ def add_record_routes(routes: APIRouter, service: Service) -> None:
 
     @routes.get("/photos", response_model=as_printed(list[FoundPhoto]))
     def photos(
-        person_id: _People,
-        start: _When = None,
-        end: _When = None,
+        person_id: People,
+        start: When = None,
+        end: When = None,
         unconfirmed: bool = False,
         offset: forms.Offset = 0,
         limit: forms.Limit = None,
@@ -55,10 +55,16 @@ def add_record_routes(routes: APIRouter, service: Service) -> None:
         return paged(gallery.browse.photos(person_id, **span, unconfirmed=unconfirmed, offset=offset, limit=limit))
 
     @routes.get("/photos.zip", **_file("application/zip"))
-    def photos_zip(person_id: _People, start: _When = None, end: _When = None, unconfirmed: bool = False) -> Response:
-        """The same photos' files. Any that are missing are listed in it."""
+    def photos_zip(person_id: People, start: When = None, end: When = None, unconfirmed: bool = False) -> Response:
+        """The same photos' files. Any that are missing are listed in it, and with none it is refused."""
         found = gallery.photos(person_id, start=start or None, end=end or None, unconfirmed=unconfirmed)
-        return download("photos.zip", "application/zip", lambda path: gallery.write_zip(path, found))
+
+        def write(path: Path) -> None:
+            if not gallery.write_zip(path, found):
+                cause = "the files of these photos are missing, changed or not kept" if found else "no photo fits"
+                raise Refusal(422, f"there is nothing to download: {cause}", "nothing_to_download")
+
+        return download("photos.zip", "application/zip", write)
 
     @routes.get("/faces.csv", **_file("text/csv"))
     def faces_csv() -> Response:

@@ -1,6 +1,7 @@
 """What the routes work with: a gallery, its recognizer, and the threads that may hold a decoded photo."""
 
 import asyncio
+import hashlib
 import os
 import threading
 from collections.abc import Callable, Sequence
@@ -17,9 +18,12 @@ class Service:
     def __init__(self, gallery: Gallery, *, crops: bool, folders: Sequence[str] = ()) -> None:
         self.folders = [os.path.abspath(folder) for folder in folders]  # that jobs may open
         self.gallery, self.recognizer, self.crops = gallery, gallery.recognizer, crops
-        self._workers = ThreadPoolExecutor(self.recognizer.workers)
+        self.pool = ThreadPoolExecutor(self.recognizer.workers)
         self.grouping = threading.Lock()
+        database = gallery.parts.database
+        place = gallery.path if database.is_remote else os.path.realpath(gallery.path)
+        self.identity = hashlib.sha256(os.fsencode(place + database.birthmark)).hexdigest()[:16]
 
     async def run(self, work: Callable[[], Result]) -> Result:
         """Run work on the pool, so that only a few photos are decoded at once, however many requests wait."""
-        return await asyncio.wrap_future(self._workers.submit(copy_context().run, work))
+        return await asyncio.wrap_future(self.pool.submit(copy_context().run, work))

@@ -2,6 +2,7 @@
 
 import json
 import os
+import secrets
 import sqlite3
 import threading
 import time
@@ -22,7 +23,7 @@ from lineament.storage.backends import sqlite
 from lineament.storage.backends.addresses import is_address, without_passwords
 from lineament.storage.backends.protocol import backend_for
 from lineament.storage.statements import upsert
-from lineament.storage.tables import FORMAT_VERSION, clock, settings
+from lineament.storage.tables import FORMAT_VERSION, clock, settings, steps
 
 _ERASING = select(settings.c.value).where(settings.c.key == "erasing")
 _ABANDONED_SECONDS = 60  # until then, whoever erased is taken to be at work, and no writer waits to do the same
@@ -43,6 +44,7 @@ class Database:
         self.model, self.embedding_space = stored["model"], stored["embedding_space"]
         # What a Recognizer needs to load the gallery's own model.
         self.model_source: str = json.loads(stored.get("model_folder", "null")) or self.model
+        self.birthmark = stored.get("birthmark", "")  # tells it from another that was made at the same path
 
     @classmethod
     def filled(cls, path: str, name: str, fill: Callable[["Database", Connection], None]) -> None:
@@ -98,6 +100,12 @@ class Database:
     def revision(self) -> int:
         with self.reading() as connection:
             return revision_of(connection)
+
+    def last_erasure(self) -> int:
+        """The step of the latest erasure, or 0."""
+        query = select(steps.c.id).where(steps.c.action == "forget").order_by(steps.c.id.desc()).limit(1)
+        with self.reading() as connection:
+            return connection.scalar(query) or 0
 
     @contextmanager
     def erasing(self) -> Iterator[Connection]:
@@ -175,6 +183,7 @@ class Database:
             if self.backend.is_blank(connection):  # or another process was quicker
                 self.backend.create_tables(connection, card.dimensions)
                 write_model(connection, card)
+                upsert(connection, settings, [{"key": "birthmark", "value": secrets.token_hex(8)}])
 
     def upgrade(self) -> None:
         if not self.is_older:

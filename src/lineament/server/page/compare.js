@@ -1,45 +1,47 @@
-import { button, field, h, heading, muted, showsLatest } from "./dom.js";
+// Whether some photos show one person, and why.
+
 import { explanation } from "./explanation.js";
+import { shown, useLoad } from "./loading.js";
 import { complain } from "./notice.js";
-import { photoPicker } from "./picker.js";
+import { Picker, oddOne, pickedFace, signature, usePhotos } from "./picker.js";
 import { download, formOf, send } from "./server.js";
-import { apart, count, figure, meaning } from "./words.js";
+import { kept } from "./state.js";
+import { button, field, h, heading, muted, select, useLayoutEffect, waiting } from "./ui.js";
+import { apart, count, figure, meaning, number } from "./words.js";
 
 const HEADLINES = { same: "Match", different: "No match", inconclusive: "Inconclusive" };
+const RATES = Object.fromEntries([1e3, 1e4, 1e5, 1e6].map((pairs) => [1 / pairs, `1 in ${number(pairs)}`]));
+const SIDES = ["First person", "Second person"];
 
-/** Returns the view, which keeps its photos. */
-export function makeCompareView() {
-  const outcome = h("div", { "aria-live": "polite" });
-  const show = showsLatest(outcome);
-  /** Two photos that are dropped together on an empty page are the two sides. */
-  const share = (side) => (/** @type {File[]} */ files) => {
-    if (files.length !== 2 || !pickers.every((picker) => picker.isEmpty())) return files;
-    pickers[1 - side].take([files[1]]);
-    return [files[0]];
+export function Compare() {
+  const sides = [usePhotos("first", true), usePhotos("second", true)], [a, b] = sides.map((side) => side.picked);
+  const [fmr, setFmr] = kept("rate", "0.0001"), [insisted, insist] = kept("one person a side", "");
+  const asked = [a, b].map(signature).join(" "), isReady = a.length > 0 && b.length > 0 && !sides.some((side) => side.isReading);
+  const form = () => formOf({
+    a: a.map((one) => one.file), b: b.map((one) => one.file), fmr, insist: insisted === asked,
+    faces: JSON.stringify([a, b].map((side) => side.map((one) => one.number))),
+  });
+  const loaded = useLoad(async () => (isReady ? send("POST", "page/compare", form()) : null), [asked, isReady, fmr, insisted], { aside: true, fixed: true });
+  useLayoutEffect(() => document.querySelector(".finding, .caution")?.scrollIntoView({ block: "nearest" }), [loaded.data]);
+
+  /** Two photos that are dropped together on an empty page are the two sides. @param {number} at */
+  const drop = (at) => (/** @type {File[]} */ files) => {
+    const areTheSides = files.length === 2 && sides.every((side) => !side.photos.length);
+    sides[at].take(areTheSides ? [files[0]] : files);
+    if (areTheSides) sides[1 - at].take([files[1]]);
   };
-  /** @type {ReturnType<typeof photoPicker>[]} */
-  const pickers = ["First person", "Second person"].map((label, side) => photoPicker(label, compare, { several: true, share: share(side) }));
-  const rate = h("select", { onchange: compare }, [1e3, 1e4, 1e5, 1e6].map((pairs) =>
-    h("option", { value: 1 / pairs, selected: pairs === 1e4 }, `1 in ${pairs.toLocaleString("en")}`)));
-
-  async function compare() {
-    const [a, b] = pickers.map((picker) => picker.choices());
-    if (!a.length || !b.length) return show(async () => null);
-    const faces = JSON.stringify([a, b].map((side) => side.map((one) => one.number)));
-    const form = formOf({ a: a.map((one) => one.file), b: b.map((one) => one.file), faces, fmr: rate.value });
-    await show(async () => verdict(await send("POST", "page/compare", form), form), "Comparing…");
-    return outcome.querySelector(".finding")?.scrollIntoView({ block: "nearest" });
-  }
-
-  const content = [
-    heading("Compare", "Do these photos show one person? None of them is kept.", field("False matches allowed", rate)),
-    h("div", { class: "columns" }, pickers.map((picker) => picker.element)),
-    outcome,
+  const warning = (/** @type {Required<Doubt>[]} */ doubts) => h("section", { class: "card caution" },
+    h("h2", {}, "Is each side one person? Nothing has been compared yet."),
+    doubts.map(({ side, index, other }) => oddOne(sides[side].picked[index], pickedFace(sides[side].picked[other]), sides[side].remove)),
+    h("div", { class: "row end" }, button("Each side is one person: compare them", () => insist(asked))));
+  return [
+    heading("Compare", "Do these photos show one person? None of them is kept.", field("False matches allowed", select(RATES, fmr, setFmr))),
+    h("div", { class: "columns" }, SIDES.map((label, at) => h(Picker, { label, side: sides[at], drop: drop(at) }))),
+    h("div", { "aria-live": "polite" }, isReady && shown(loaded, (result) => result && (result.doubts ? warning(result.doubts) : verdict(result, form)), waiting("Comparing…"))),
   ];
-  return () => content;
 }
 
-/** @param {any} result @param {FormData} form */
+/** @param {any} result @param {() => FormData} form */
 function verdict(result, form) {
   const { digits, score, threshold } = apart(result.score, result.threshold);
   const tooPoor = result.verdict === "inconclusive" && result.reasons_a.length + result.reasons_b.length > 0;
@@ -47,7 +49,7 @@ function verdict(result, form) {
   return h("section", { class: `card verdict ${result.verdict}` },
     h("div", { class: "finding" },
       h("div", { class: "row spread" }, h("h2", {}, tooPoor ? "Too poor to tell" : HEADLINES[result.verdict]),
-        button("Download the report", () => download("report.html", "page/report", form).catch(complain))),
+        button("Download the report", () => download("report.html", "page/report", form()).catch(complain))),
       h("p", {}, h("b", {}, result.ratio_in_words))),
     h("p", {}, meaning(result.meaning).replace(result.ratio_in_words, "")),
     result.note && h("p", { class: "warning" }, `Note: ${result.note}.`),

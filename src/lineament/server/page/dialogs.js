@@ -1,50 +1,61 @@
-// Ask a question.
+// Ask a question in a dialog.
 
-import { button, fill, h, problem } from "./dom.js";
-import { currentPlace, returnTo } from "./place.js";
+import { exclusively } from "./changes.js";
 import { Refusal } from "./server.js";
-import { exclusively, state } from "./state.js";
+import { state, update } from "./state.js";
+import { button, h, problem, useLayoutEffect, useRef, useState } from "./ui.js";
 
-/** @param {string} title @param {Content} content @param {string} [kind] */
-export function openDialog(title, content, kind) {
-  const dialog = h("dialog", { class: kind, "aria-label": title, onclose: () => dialog.remove() }, h("h2", {}, title), content);
-  document.body.append(dialog);
-  dialog.showModal();
-  return dialog;
+let opened = 0;
+
+/** `View` draws a `Dialog` or an `Ask`, and passes on the `close` that it is given.
+ * @param {(props: any) => Content} View @param {object} [props] */
+export function openDialog(View, props = {}) {
+  const key = ++opened, close = () => update({ dialogs: state.dialogs.filter((one) => one.key !== key) });
+  update({ dialogs: [...state.dialogs, { View, props: { ...props, close }, key }] });
+}
+
+export const Dialogs = () => state.dialogs.map(({ View, props, key }) => h(View, { ...props, key }));
+
+/** @param {{title: string, close: () => void, kind?: string, isLocked?: boolean, children: Content}} props */
+export function Dialog({ title, close, kind, isLocked, children }) {
+  const ref = useRef(/** @type {HTMLDialogElement | null} */ (null));
+  useLayoutEffect(() => {
+    const dialog = /** @type {HTMLDialogElement} */ (ref.current);
+    dialog.showModal();
+    return () => dialog.close(); // which gives the focus back
+  }, []);
+  const onkeydown = (event) => isLocked && event.key === "Escape" && event.preventDefault();
+  return h("dialog", { ref, class: kind, "aria-label": title, onclose: close, onkeydown }, h("h2", {}, title), children);
 }
 
 /**
- * A form that stays open, with the cause, while `act` fails. `then` takes the result, before the page is drawn again.
+ * A form that stays open, with the cause, while `act` fails. `then` takes the result, unless that is null.
  * A request cannot be called back, so Cancel is not offered while one is under way.
- * @template Result
- * @param {string} title @param {Content} content @param {string} verb @param {() => Promise<Result>} act
- * @param {(result: Result) => unknown} then @param {{danger?: boolean, kind?: string}} [options]
+ * With `insisting`, the label of a button that overrules a warning, Enter does not submit it.
+ * @param {{title: string, verb: string, act: () => Promise<any>, then: (result: any) => unknown, close: () => void,
+ *   danger?: boolean, kind?: string, disabled?: boolean, insisting?: string | false, children: Content}} props
  */
-export function ask(title, content, verb, act, then, { danger = false, kind } = {}) {
-  const outcome = h("div"), place = currentPlace();
-  const cancel = button("Cancel", () => dialog.close());
+export function Ask({ title, verb, act, then, close, danger = false, kind, disabled = false, insisting, children }) {
+  const [error, setError] = useState(/** @type {Error | null} */ (null)), [isSaving, setSaving] = useState(false);
+  // What it was asked about has changed, so the same answer must not be sent again.
+  const isOutdated = error instanceof Refusal && [404, 409].includes(error.status);
 
   async function onsubmit() {
-    if (state.busy) return;
-    form.ariaBusy = "true";
-    cancel.disabled = true;
+    if (isSaving) return;
+    setError(null);
+    setSaving(true);
     await exclusively(act, (result) => {
-      dialog.close();
-      dialog.remove();
-      returnTo(place);
+      if (result === null) return;
+      close();
       then(result);
-    }).catch((error) => {
-      fill(outcome, problem(error));
-      // What it was asked about has changed, so the same answer must not be sent again.
-      confirm.disabled = error instanceof Refusal && [404, 409].includes(error.status);
-    });
-    form.ariaBusy = "false";
-    cancel.disabled = false;
+    }).catch(setError);
+    setSaving(false);
   }
 
-  const confirm = h("button", { class: danger ? "danger" : "primary" }, verb);
-  const form = h("form", { onsubmit }, content, outcome, h("div", { class: "row end" }, cancel, confirm));
-  const dialog = openDialog(title, form, kind);
-  if (danger) cancel.focus();
-  dialog.addEventListener("cancel", (event) => state.busy && event.preventDefault());
+  return h(Dialog, { title, close, kind, isLocked: isSaving },
+    h("form", { onsubmit, "aria-busy": isSaving }, children, error && problem(error),
+      h("div", { class: "row end" },
+        button("Cancel", close, { disabled: isSaving, autofocus: danger }),
+        insisting && button(insisting, onsubmit),
+        h("button", { class: danger ? "danger" : "primary", disabled: disabled || isOutdated || Boolean(insisting) }, verb))));
 }

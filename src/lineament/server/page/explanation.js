@@ -1,15 +1,15 @@
 // Draw which parts of two faces made the score.
 
-import { h, svg } from "./dom.js";
+import { h } from "./ui.js";
 import { figure } from "./words.js";
 
 const SIDE = 100, GAP = 6;
 
 function drawing(title, note, pictures, kind, marks) {
-  const faces = pictures.map((href, side) => svg("image", { href, x: side * (SIDE + GAP), width: SIDE, height: SIDE }));
+  const faces = pictures.map((href, side) => h("image", { href, x: side * (SIDE + GAP), width: SIDE, height: SIDE }));
   return h("figure", {},
     h("h3", {}, title),
-    svg("svg", { class: kind, viewBox: `0 0 ${2 * SIDE + GAP} ${SIDE}`, role: "img", "aria-label": title }, faces, marks),
+    h("svg", { class: kind, viewBox: `0 0 ${2 * SIDE + GAP} ${SIDE}`, role: "img", "aria-label": title }, faces, marks),
     h("figcaption", {}, note));
 }
 
@@ -21,16 +21,16 @@ export function explanation(why, pictures, score, digits) {
   const links = why.pairs.map(({ a, b, contribution }) => {
     const [x1, y1] = centre(0, a), [x2, y2] = centre(1, b), width = (1.2 * contribution) / why.pairs[0].contribution;
     return [
-      svg("path", { d: `M${x1} ${y1}Q${(x1 + x2) / 2} ${(y1 + y2) / 2 - 13} ${x2} ${y2}`, "stroke-width": width }),
-      svg("circle", { cx: x1, cy: y1, r: width + 0.6 }),
-      svg("circle", { cx: x2, cy: y2, r: width + 0.6 }),
+      h("path", { d: `M${x1} ${y1}Q${(x1 + x2) / 2} ${(y1 + y2) / 2 - 13} ${x2} ${y2}`, "stroke-width": width }),
+      h("circle", { cx: x1, cy: y1, r: width + 0.6 }),
+      h("circle", { cx: x2, cy: y2, r: width + 0.6 }),
     ];
   });
   const total = why.pairs.reduce((sum, pair) => sum + pair.contribution, 0);
 
   // A floor, so that the faint noise between two strangers is not blown up to look like evidence.
   const fullest = Math.max(...grids.flat(2).map(Math.abs), 1.5 / cells ** 2);
-  const tints = grids.map((grid, side) => grid.map((values, row) => values.map((value, column) => svg("rect", {
+  const tints = grids.map((grid, side) => grid.map((values, row) => values.map((value, column) => h("rect", {
     class: value > 0 ? "raised" : "lowered",
     x: side * (SIDE + GAP) + column * cell,
     y: row * cell,

@@ -1,38 +1,48 @@
 // Long work: start it, show how far it is, and say how it ended.
 
+import { ImportCatalogue, lastUpload } from "./catalogue.js";
 import { change } from "./changes.js";
-import { button, fill, h, sentence } from "./dom.js";
+import { openDialog } from "./dialogs.js";
 import { notify } from "./notice.js";
 import { send } from "./server.js";
-import { count } from "./words.js";
+import { kept, state, stored } from "./state.js";
+import { button, h, link, sentence, useLayoutEffect } from "./ui.js";
+import { count, number } from "./words.js";
 
 export const TITLES = { scan: "Scan", group: "Grouping", catalogue: "Catalogue", export: "Export" };
-const panel = /** @type {HTMLElement} */ (document.querySelector("#jobs"));
-/** @type {Map<number, ReturnType<typeof progressRow>>} */
-const followed = new Map();
+
+/** The jobs whose end this tab has yet to tell of. */
+const followed = () => kept("jobs", /** @type {number[]} */ ([]));
 
 /** @param {Job} job */
-export const follow = (job) => showJobs([job], { complete: false });
+export const follow = (job) => followed()[1]((ids) => [...new Set([...ids, job.job_id])]);
 
 /** @param {object} request */
 export const startJob = (request) => change(() => send("POST", "api/jobs", request), follow);
 
 /** @param {Job} job */
-export const resume = (job) => change(() => send("POST", `api/jobs/${job.job_id}/resume`), follow);
-
-/** @param {Job} job */
-export function outcome({ kind, state, result, error, interrupted }) {
+export function outcome({ kind, state: how, result, error, interrupted }) {
   if (interrupted) return "It was interrupted. Nothing was lost.";
-  if (state === "cancelled") return "It was cancelled. What was done is kept.";
+  if (how === "cancelled") return "It was cancelled. What was done is kept.";
   if (error || !result) return error ? sentence(error) : "It has ended.";
   const of = (...keys) => keys.reduce((sum, key) => sum + (result[key] ?? 0), 0);
+  const also = (key, one, many, rest) => (result[key] ? ` ${count(result[key], one, many)} ${rest}.` : "");
   return {
     scan: `Scanned ${count(of("new", "changed", "moved", "copied", "unchanged"), "file")}, and found ${count(of("faces"), "new face")}.`
-      + (result.failed ? ` ${count(result.failed, "file")} could not be read.` : "") + (result.missing ? ` ${count(result.missing, "file is", "files are")} missing.` : ""),
+      + also("failed", "file", "files", "could not be read") + also("missing", "file is", "files are", "missing"),
     group: `Grouped the faces into ${count(of("groups"), "group")}.`,
-    catalogue: `Suggested names for ${count(of("suggested"), "face")}.${result.unplaced ? ` ${count(result.unplaced, "row")} could not be placed in full.` : ""}`,
-    export: `Wrote ${count(of("written"), "sidecar")}; ${of("unchanged").toLocaleString("en")} needed no change.`,
+    catalogue: `Suggested names for ${count(of("suggested"), "face")}.${also("unplaced", "row", "rows", "could not be placed in full")}`,
+    export: `Wrote ${count(of("written"), "sidecar")}; ${number(of("unchanged"))} needed no change.${also("skipped", "photo was", "photos were", "skipped")}`,
   }[kind];
+}
+
+/** The button that takes up a job which stopped short, if anything can. @param {Job} job */
+export function remedy(job) {
+  const [upload] = lastUpload();
+  if (job.state !== "done" && upload?.job === job.job_id) {
+    return button(job.code === "ambiguous_folder" ? "Choose the folder…" : "Import again…", () => openDialog(ImportCatalogue, { ...upload, refused: job }));
+  }
+  return job.resumable && button("Resume", () => change(() => send("POST", `api/jobs/${job.job_id}/resume`), follow), { "aria-label": `Resume: ${TITLES[job.kind]}` });
 }
 
 /** @param {number | null} seconds */
@@ -42,35 +52,30 @@ function timeLeft(seconds) {
 }
 
 /** @param {Job} job */
-function progressRow(job) {
-  const text = h("span"), bar = h("progress", { "aria-label": TITLES[job.kind] });
-  const cancel = button("Cancel", () => change(() => send("POST", `api/jobs/${job.job_id}/cancel`), () => (cancel.disabled = true)));
-  const update = (/** @type {Job} */ { stage, done, total, seconds_left: left }) => {
-    const isCounted = total > 3;
-    text.textContent = `${TITLES[job.kind]}: ${stage.toLowerCase()}${isCounted ? `, ${done.toLocaleString("en")} of ${total.toLocaleString("en")}${timeLeft(left)}` : "…"}`;
-    if (isCounted) Object.assign(bar, { max: total, value: done });
-    else bar.removeAttribute("value");
-  };
-  return { element: h("div", { class: "row" }, text, bar, cancel), update };
+function progress({ job_id: id, kind, stage, done, total, seconds_left: left }) {
+  const isCounted = total > 3;
+  return h("div", { key: id, class: "row" },
+    h("span", {}, `${TITLES[kind]}: ${stage.toLowerCase()}${isCounted ? `, ${number(done)} of ${number(total)}${timeLeft(left)}` : "…"}`),
+    h("progress", { key: isCounted, "aria-label": TITLES[kind], ...(isCounted && { max: total, value: done }) }),
+    button("Cancel", () => change(() => send("POST", `api/jobs/${id}/cancel`), follow), { "aria-label": `Cancel: ${TITLES[kind]}` }));
 }
 
-let offer = { id: 0, element: h("div") };
+export function Jobs() {
+  const [ids, setIds] = followed(), [hidden, setHidden] = stored(localStorage, "hidden jobs", /** @type {number[]} */ ([]));
+  const running = state.jobs.filter((job) => job.state === "running");
+  useLayoutEffect(() => {
+    const ended = state.jobs.filter((job) => job.state !== "running" && ids.includes(job.job_id));
+    if (ended.length) tell(ended);
+    if (ended.length) setIds(ids.filter((id) => !ended.some((job) => job.job_id === id)));
+    for (const job of running) if (!ids.includes(job.job_id)) follow(job);
+  });
+  const offer = (/** @type {Job} */ job) => h("div", { key: job.job_id, class: "row" },
+    h("span", {}, `${TITLES[job.kind]}: ${outcome(job)}`), remedy(job), button("Later", () => setHidden([...hidden, job.job_id]), { class: "quiet" }));
+  return h("div", { id: "jobs" }, running.map(progress), state.jobs.filter((job) => job.resumable && !hidden.includes(job.job_id)).map(offer));
+}
 
-/** Says whether any has ended. @param {Job[]} jobs The latest first. */
-export function showJobs(jobs, { complete = true } = {}) {
-  const ended = jobs.filter((job) => job.state !== "running" && (followed.delete(job.job_id) || !complete));
-  for (const job of ended) {
-    const hasNotes = job.more_notes + job.notes.length > 0;
-    notify(outcome(job), { failed: job.state === "failed", action: hasNotes && h("a", { href: "#/collection" }, "See the list") });
-  }
-  for (const job of jobs.filter((one) => one.state === "running")) {
-    if (!followed.has(job.job_id)) followed.set(job.job_id, progressRow(job));
-    followed.get(job.job_id)?.update(job);
-  }
-  const [latest] = jobs;
-  if (latest?.interrupted && offer.id !== latest.job_id) {
-    offer = { id: latest.job_id, element: h("div", { class: "row" }, h("span", {}, `${TITLES[latest.kind]}: ${outcome(latest)}`), button("Resume", () => resume(latest))) };
-  }
-  fill(panel, [...followed.values()].map((row) => row.element), latest?.interrupted && offer.element);
-  return ended.length > 0;
+/** @param {Job[]} ended The latest first. */
+function tell(ended) {
+  const failed = ended.find((job) => job.state === "failed"), hasNotes = ended.some((job) => job.more_notes > 0);
+  notify(ended.map(outcome).reverse().join(" "), { failed: Boolean(failed), action: (failed && remedy(failed)) || (hasNotes && link("collection", "See the list")) });
 }

@@ -1,114 +1,98 @@
-// Draw the view that the address asks for, and again whenever the gallery has changed.
+// The frame of the page, and the view that the address asks for.
 
-import { redoLatest, undoLatest } from "./changes.js";
-import { collectionView } from "./collection.js";
-import { makeCompareView } from "./compare.js";
-import { button, field, fill, h, heading, problem } from "./dom.js";
-import { historyView } from "./history.js";
-import { makeIdentifyView } from "./identify.js";
-import { showJobs } from "./jobs.js";
-import { peopleView } from "./people.js";
-import { photosView } from "./photos.js";
-import { dropPictures } from "./pictures.js";
-import { currentPlace, recalled, returnTo } from "./place.js";
-import { reviewView } from "./review.js";
-import { Refusal, get } from "./server.js";
-import { state } from "./state.js";
+import { Collection } from "./collection.js";
+import { Compare } from "./compare.js";
+import { Dialogs } from "./dialogs.js";
+import { hasDrafts } from "./drafts.js";
+import { History } from "./history.js";
+import { Identify } from "./identify.js";
+import { Jobs } from "./jobs.js";
+import { isLoading, settled, useLoad } from "./loading.js";
+import { Notice } from "./notice.js";
+import { People } from "./people.js";
+import { Photos } from "./photos.js";
+import { currentRoute, recalled, returnTo } from "./place.js";
+import { followServer, keepFollowing } from "./pulse.js";
+import { Review } from "./review.js";
+import { get } from "./server.js";
+import { state, update, useUpdates } from "./state.js";
+import { bound, field, h, heading, link, problem, sentence, useLayoutEffect, useState } from "./ui.js";
+import { render } from "./vendor/preact.js";
 import { count } from "./words.js";
 
-const PULSE_MILLISECONDS = 1500;
-/** @type {Record<string, (route: Route, overview: Overview) => Content | Promise<Content>>} */
-const VIEWS = {
-  review: reviewView, people: peopleView, photos: photosView, collection: collectionView, history: historyView,
-  compare: makeCompareView(), identify: makeIdentifyView(),
-};
-const [main, summary, connection] = ["main", "#gallery", "#connection"].map((selector) => /** @type {HTMLElement} */ (document.querySelector(selector)));
-let drawings = 0, drawing = false, outdated = false, locked = false, faces = 0;
-/** @type {Record<string, any> | null} Where to go once the next drawing is done. */
-let destination = recalled();
+/** @type {Record<string, (props: ViewProps) => Content>} */
+const VIEWS = { review: Review, people: People, photos: Photos, collection: Collection, history: History, compare: Compare, identify: Identify };
 
-function tokenForm() {
-  const input = h("input", { type: "password", required: true, autocomplete: "off" });
+function TokenForm() {
+  const [token, setToken] = useState("");
   const onsubmit = () => {
-    sessionStorage.setItem("token", input.value.trim());
-    draw();
+    sessionStorage.setItem("token", token.trim());
+    followServer();
   };
   return [
     heading("This server needs its token", "It was set, or printed, when Lineament was started."),
     sessionStorage.getItem("token") && problem({ message: "That token is not this server's. Check it, and try again." }),
-    h("form", { class: "card search", onsubmit }, field("Token", input), h("button", { class: "primary" }, "Open")),
+    h("form", { class: "card search", onsubmit },
+      field("Token", h("input", { type: "password", required: true, ...bound(token, setToken) })), h("button", { class: "primary" }, "Open")),
   ];
 }
 
-/** @param {string} name @param {Route} route */
-async function viewOf(name, route) {
-  /** @type {Overview} */
-  const overview = await get("page/overview");
-  state.revision = overview.revision;
-  if (faces > (faces = overview.faces)) dropPictures();
-  fill(summary, `${overview.gallery} · ${count(overview.people, "person", "people")} · ${count(overview.faces, "face")}`);
-  return VIEWS[name](route, overview);
+/** @param {{current?: string, overview?: Overview, children?: Content}} props */
+function Frame({ current, overview, children }) {
+  const isLocked = state.away?.status === 401;
+  return [
+    h("header", {},
+      link("", [h("img", { src: "static/icon.svg", alt: "", width: 28, height: 28 }), "Lineament"], { class: "brand" }),
+      h("nav", { "aria-label": "Main" }, Object.keys(VIEWS).map((name) => link(name, sentence(name), { "aria-current": name === current ? "page" : null }))),
+      h("span", { id: "gallery" }, overview && `${overview.name} · ${count(overview.people, "person", "people")} · ${count(overview.faces, "face")}`)),
+    h("aside", { "aria-label": "Work in progress" }, state.away && !isLocked && problem(state.away), current && h(Jobs)),
+    h("main", { tabindex: -1, "aria-busy": state.busy || isLoading() }, isLocked ? h(TokenForm) : children),
+    h(Notice),
+    h("footer", {}, "A match is evidence, not proof. Have a person review any match that has consequences."),
+    h(Dialogs),
+  ];
 }
 
-async function draw() {
-  const number = ++drawings;
-  if (location.hash.startsWith("#token=")) {
+function Gallery() {
+  const route = currentRoute(), name = Object.hasOwn(VIEWS, route.parts[0]) ? route.parts[0] : "review";
+  const { data: overview } = useLoad(() => get("page/overview"), null, { aside: true });
+  if (overview) state.namesakes = overview.namesakes ?? [];
+  useLayoutEffect(() => void (document.title = `${sentence(name)} · Lineament`), [name]);
+  useLayoutEffect(() => void arrive(), []);
+  return h(Frame, { current: name, overview }, h(VIEWS[name], { route, overview }));
+}
+
+function App() {
+  useUpdates();
+  return state.gallery ? h(Gallery, { key: state.opening }) : h(Frame);
+}
+
+/** Go back to where the user was in this view, once it is drawn. */
+async function arrive() {
+  const place = recalled(), { href } = location;
+  await settled();
+  if (href === location.href) returnTo(place);
+}
+
+function takeToken() {
+  const isGiven = location.hash.startsWith("#token=");
+  if (isGiven) {
     sessionStorage.setItem("token", location.hash.slice("#token=".length));
     history.replaceState(null, "", "#/");
   }
-  const [path, query] = location.hash.slice(2).split("?"), parts = path.split("/");
-  const name = Object.hasOwn(VIEWS, parts[0]) ? parts[0] : "review";
-  drawing = true;
-  outdated = locked = false;
-  const content = await viewOf(name, { parts, query: new URLSearchParams(query) }).catch((error) => {
-    if (!(error instanceof Refusal)) reportError(error);
-    locked = error.status === 401;
-    outdated = error.status === 0 || error.status >= 500;
-    return locked ? tokenForm() : [heading("This cannot be shown"), problem(error), button("Try again", draw)];
-  });
-  if (number !== drawings) return;
-  for (const link of document.querySelectorAll("header nav a")) link.ariaCurrent = link.getAttribute("href") === `#/${name}` ? "page" : null;
-  document.title = `${name[0].toUpperCase()}${name.slice(1)} · Lineament`;
-  const place = destination ?? currentPlace(), focused = document.activeElement;
-  fill(main, content);
-  if (destination || !focused?.isConnected) returnTo(place);
-  destination = null;
-  drawing = false;
+  return isGiven;
 }
 
-/** The screen never changes under a dialog or a pressed button. */
-async function followChanges() {
-  if (!locked) {
-    try {
-      const { revision, jobs } = await get("page/pulse");
-      fill(connection);
-      if (showJobs(jobs) || revision !== state.revision) outdated = true;
-    } catch (error) {
-      if (error instanceof Refusal && error.status === 401) outdated = true;
-      else fill(connection, connection.firstChild ?? problem(/** @type {Error} */ (error)));
-    }
-    if (outdated && !(drawing || state.busy || state.pointerDown || connection.firstChild || document.querySelector("dialog"))) await draw();
-  }
-  setTimeout(followChanges, document.hidden ? 4 * PULSE_MILLISECONDS : PULSE_MILLISECONDS);
-}
-
-state.redraw = draw;
 window.addEventListener("hashchange", () => {
-  for (const dialog of document.querySelectorAll("dialog")) dialog.close();
-  destination = recalled();
-  draw();
+  if (takeToken()) followServer();
+  update({ dialogs: [] });
+  arrive();
 });
-document.addEventListener("click", ({ target }) => {
-  if (/** @type {Element} */ (target).closest("a")?.hash === location.hash && location.hash) draw();
-});
-document.addEventListener("keydown", (event) => {
-  const isTyping = /** @type {Element} */ (event.target).matches("input:not([type=checkbox])") || document.querySelector("dialog");
-  if (!(event.ctrlKey || event.metaKey) || event.key.toLowerCase() !== "z" || event.repeat || isTyping) return;
-  if (event.shiftKey) redoLatest();
-  else undoLatest();
-});
+window.addEventListener("beforeunload", (event) => hasDrafts() && event.preventDefault());
 // By default, a form or a dropped photo would take the browser away from the page.
 for (const kind of ["submit", "dragover", "drop"]) {
   document.addEventListener(kind, (event) => /** @type {HTMLInputElement} */ (event.target).type === "file" || event.preventDefault());
 }
-draw().then(followChanges);
+takeToken();
+render(/** @type {any} */ (h(App)), /** @type {HTMLElement} */ (document.querySelector("#app")));
+keepFollowing();

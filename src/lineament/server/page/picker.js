@@ -1,88 +1,100 @@
 // A place to drop photos, and to pick one face in each.
 
-import { button, fill, h, placed, problem, waiting } from "./dom.js";
-import { formOf, held, send } from "./server.js";
+import { formOf, held, isPassing, send } from "./server.js";
+import { kept, state } from "./state.js";
+import { button, h, placed, problem, useId, useLayoutEffect, useRef, useState, waiting } from "./ui.js";
 
 const CROWD = 8; // faces
-let groups = 0;
+let taken = 0;
 
-/**
- * @param {string} label @param {(newPhoto: boolean) => void} changed
- * @param {{several?: boolean, share?: (files: File[]) => File[]}} [options] `share` may give some dropped files to another.
- */
-export function photoPicker(label, changed, { several = false, share = (files) => files } = {}) {
-  /** @type {{element: HTMLElement, choice: Choice | null, loaded?: Promise<void>}[]} */
-  let photos = [];
-  const shown = h("div", { class: "shown" }), remark = h("p", { class: "warning", role: "status" });
-  const input = h("input", { type: "file", multiple: several, hidden: true, "aria-label": label, onchange: () => take([...input.files ?? []]) });
-  const dropZone = h("div", { class: "drop", onclick: () => input.click() }, several ? "Drop one or more photos of one person here" : "Drop a photo here");
-  const element = h("section", {
-    class: "card picker",
-    "aria-label": label,
-    ondragover: () => element.classList.add("over"),
-    ondragleave: () => element.classList.remove("over"),
-    ondrop: (event) => {
-      element.classList.remove("over");
-      take(share([...event.dataTransfer.files]));
-    },
-  }, h("div", { class: "row spread" }, h("h2", {}, label), button(several ? "Add photos" : "Choose a photo", () => input.click())), input, remark, shown);
-  const draw = () => fill(shown, photos.length ? photos.map((one) => one.element) : dropZone);
-  const choices = () => photos.map((one) => one.choice).filter((choice) => choice !== null);
+/** Some photos, which outlast their view. One that could not be sent is sent again when the server is back.
+ * @param {string} name @param {boolean} [several] */
+export function usePhotos(name, several = false) {
+  const [photos, setPhotos] = kept(`photos/${name}`, /** @type {Upload[]} */ ([]));
+  /** @param {number} key @param {Partial<Upload>} changes */
+  const amend = (key, changes) => setPhotos((now) => now.map((one) => (one.key === key ? { ...one, ...changes } : one)));
 
-  /** @param {File[]} files */
-  function take(files) {
-    fill(remark, !several && files.length > 1 && "This takes one photo, so only the first was used.");
-    const kept = several ? photos.filter((one) => one.choice || !one.element.querySelector(".problem")) : [];
-    photos = [...kept, ...files.slice(0, several ? undefined : 1).map(load)];
-    input.value = "";
-    draw();
-    changed(true);
-  }
-
-  /** @param {File} original */
-  function load(original) {
-    /** @type {(typeof photos)[number]} */
-    const photo = { element: h("div", { class: "photo" }, waiting("Finding faces…")), choice: null };
-    const remove = button("Remove", () => {
-      photos = photos.filter((other) => other !== photo);
-      draw();
-      changed(true);
-    }, { class: "quiet", "aria-label": `Remove ${original.name}` });
-    photo.loaded = held(original).then(async (file) => {
+  async function read(/** @type {Upload} */ { key, file: original }) {
+    try {
+      const file = await held(original);
+      amend(key, { file, error: undefined });
       const found = await send("POST", "page/preview", formOf({ photo: file }));
       if (!found.faces.length) throw new Error(`${file.name}: no face was found. Choose another photo.`);
-      return faceChooser(file, found, (choice) => {
-        photo.choice = choice;
-        if (photos.includes(photo)) changed(false);
-      });
-    }).catch(problem).then((content) => void fill(photo.element, content, remove));
-    return photo;
+      amend(key, { found });
+    } catch (error) {
+      amend(key, { error: /** @type {Error} */ (error) });
+    }
   }
 
-  draw();
-  const settled = () => Promise.all(photos.map((one) => one.loaded)).then(choices);
-  return { element, take, choices, settled, isEmpty: () => !photos.length };
+  useLayoutEffect(() => photos.filter((one) => isPassing(one.error)).forEach(read), [state.beat]);
+  return {
+    photos, several, amend,
+    /** @type {Picked[]} */
+    picked: photos.flatMap(({ key, file, found, number }) => (found ? [{ key, file, number, face: found.faces[number - 1] }] : [])),
+    isReading: photos.some((one) => !one.found && (!one.error || isPassing(one.error))),
+    remove: (/** @type {number} */ key) => setPhotos((now) => now.filter((one) => one.key !== key)),
+    clear: () => setPhotos(undefined),
+    take(/** @type {File[]} */ files) {
+      const added = files.slice(0, several ? undefined : 1).map((file) => ({ key: ++taken, file, number: 1 }));
+      setPhotos((now) => [...now.filter((one) => several && (!one.error || isPassing(one.error))), ...added]);
+      added.forEach(read);
+    },
+  };
 }
 
-/** @param {File} file @param {{picture: string, width: number, height: number, faces: FoundFace[]}} photo @param {(choice: Choice) => void} choose */
-function faceChooser(file, photo, choose) {
-  const name = `faces-${++groups}`, warning = h("p", { class: "warning" }), { faces } = photo;
+/** What stays the same as long as the same faces are picked. @param {Picked[]} picked */
+export const signature = (picked) => picked.map(({ key, number }) => `${key}.${number}`).join();
 
-  function pick(index) {
-    radios[index].checked = true;
-    boxes.forEach((box, other) => box.classList.toggle("chosen", other === index));
-    fill(warning, faces[index].faults && `This face is ${faces[index].faults}.`);
-    choose({ file, number: index + 1, face: faces[index] });
+/** @param {{label: string, side: ReturnType<typeof usePhotos>, take?: (files: File[]) => void, drop?: (files: File[]) => void}} props */
+export function Picker({ label, side, take = side.take, drop = take }) {
+  const input = useRef(/** @type {HTMLInputElement | null} */ (null)), [isOver, setOver] = useState(false), [isTooMany, setTooMany] = useState(false);
+  const { photos, several } = side, browse = () => input.current?.click();
+
+  /** @param {FileList} files @param {(files: File[]) => void} use */
+  function accept(files, use) {
+    setOver(false);
+    setTooMany(!several && files.length > 1);
+    if (files.length) use([...files]);
   }
 
-  const boxes = faces.map((one, index) => h("span", { class: "box", hidden: !one.in_picture, style: placed(one.box, photo), onclick: () => pick(index) },
-    faces.length > 1 && h("b", {}, `${index + 1}`)));
-  const radios = faces.map((_, index) => h("input", { type: "radio", name, "aria-label": `Face ${index + 1}`, onchange: () => pick(index) }));
-  pick(0);
+  function onchange({ target }) {
+    accept(target.files, take);
+    target.value = "";
+  }
+
+  const photo = (/** @type {Upload} */ one) => h("div", { key: one.key, class: "photo" },
+    one.found ? h(FaceChooser, { upload: one, pick: (number) => side.amend(one.key, { number }) }) : one.error ? problem(one.error) : waiting("Finding faces…"),
+    button("Remove", () => side.remove(one.key), { class: "quiet", "aria-label": `Remove ${one.file.name}` }));
+  return h("section", {
+    class: `card picker ${isOver ? "over" : ""}`, "aria-label": label,
+    ondragover: () => setOver(true), ondragleave: () => setOver(false), ondrop: (event) => accept(event.dataTransfer.files, drop),
+  },
+  h("div", { class: "row spread" }, h("h2", {}, label), button(several ? "Add photos" : "Choose a photo", browse)),
+  h("input", { ref: input, type: "file", multiple: several, hidden: true, "aria-label": label, onchange }),
+  isTooMany && h("p", { class: "warning", role: "status" }, "This takes one photo, so only the first was used."),
+  h("div", { class: "shown" }, photos.length ? photos.map(photo)
+    : h("div", { class: "drop", onclick: browse }, several ? "Drop one or more photos of one person here" : "Drop a photo here")));
+}
+
+/** @param {{upload: Required<Upload>, pick: (number: number) => void}} props */
+function FaceChooser({ upload: { file, found, number }, pick }) {
+  const name = useId(), { faces } = found, { faults } = faces[number - 1];
+  const box = (one, at) => one.in_picture && h("span", { class: `box ${at + 1 === number ? "chosen" : ""}`, style: placed(one.box, found), onclick: () => pick(at + 1) },
+    faces.length > 1 && h("b", {}, at + 1));
+  const option = (one, at) => h("label", {},
+    h("input", { type: "radio", name, checked: at + 1 === number, "aria-label": `Face ${at + 1}`, onchange: () => pick(at + 1) }), h("img", { class: "face", src: one.picture, alt: "" }));
   return [
-    h("div", { class: `stage ${faces.length > CROWD ? "crowd" : ""}` }, h("div", { class: "frame" }, h("img", { src: photo.picture, alt: file.name }), boxes)),
-    faces.length > 1 && h("fieldset", { class: "choices" }, h("legend", {}, "Which face?"),
-      h("div", {}, faces.map((one, index) => h("label", {}, radios[index], h("img", { class: "face", src: one.picture, alt: "" }))))),
-    warning,
+    h("div", { class: `stage ${faces.length > CROWD ? "crowd" : ""}` }, h("div", { class: "frame" }, h("img", { src: found.picture, alt: file.name }), faces.map(box))),
+    faces.length > 1 && h("fieldset", { class: "choices" }, h("legend", {}, "Which face?"), h("div", {}, faces.map(option))),
+    faults && h("p", { class: "warning" }, `This face is ${faults}.`),
   ];
 }
+
+/** @param {Picked} one */
+export const pickedFace = (one) => h("img", { class: "face", src: one.face.picture, alt: `The face in ${one.file.name}` });
+
+/** A face beside one that it is unlike. @param {Picked} odd @param {Content} other @param {(key: number) => void} remove */
+export const oddOne = (odd, other, remove) => h("div", { key: odd.key, class: "row odd" },
+  h("span", { class: "pair" }, pickedFace(odd), other),
+  h("div", {}, h("p", {}, "The face in ", h("bdi", {}, odd.file.name), " seems to be someone else's than the one beside it."),
+    button("Leave it out", () => remove(odd.key), { "aria-label": `Leave it out: ${odd.file.name}` })));

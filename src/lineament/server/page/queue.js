@@ -1,95 +1,42 @@
-// One question at a time, starting with those that settle the most faces.
+// One question at a time, starting with those that teach the collection most.
 
-import { announce, change, correct } from "./changes.js";
-import { button, empty, h, isolated, muted, sentence } from "./dom.js";
-import { confirmed, idsOf, inPhotoButton, nameFaces, said, setAside } from "./faces.js";
-import { face } from "./pictures.js";
-import { send } from "./server.js";
-import { pause, state } from "./state.js";
-import { count, figure, fileName } from "./words.js";
+import { shown, useLoad } from "./loading.js";
+import { usePicture } from "./pictures.js";
+import { QuestionCard, withPictures } from "./question.js";
+import { get, send } from "./server.js";
+import { state, stored } from "./state.js";
+import { button, empty, h, link, placed } from "./ui.js";
+import { count, dateInWords, fileName } from "./words.js";
 
-/** @type {number[]} */
-let skipped = JSON.parse(sessionStorage.getItem("skipped") ?? "[]");
-const leftOut = new Set();
-let onScreen = "";
+const SIDE = 640;
 
-/** @param {number[]} keys */
-function skip(keys) {
-  skipped = keys;
-  sessionStorage.setItem("skipped", JSON.stringify(keys));
-  return change(async () => null, () => {});
+/** @param {{overview?: Overview}} props */
+export function Queue({ overview }) {
+  const [skipped, setSkipped] = stored(sessionStorage, "skipped", /** @type {number[]} */ ([]));
+  const loaded = useLoad(() => send("POST", "page/question", { skipped }).then(withPictures), skipped, { steady: true, keep: true });
+  const question = loaded.data;
+  if (question === null || (!question && !loaded.error)) {
+    return shown(loaded, () => (skipped.length
+      ? empty(`Only the ${count(skipped.length, "question")} that you skipped ${skipped.length === 1 ? "is" : "are"} left. `, button("Ask again", () => setSkipped([])))
+      : empty(overview?.faces === 0 ? "No face has been found yet." : ["There is nothing left to ask. ", link("collection", "Export the names"), "."])));
+  }
+  const isOutdated = loaded.isReady && !state.busy && loaded.revision !== state.revision;
+  return h(QuestionCard, {
+    loaded,
+    skip: () => question && setSkipped([...skipped, question.key]),
+    title: isOutdated && button("The gallery has changed: ask afresh", loaded.reload, { class: "quiet" }),
+    context: question && h(InPhoto, { face: question.faces[0], date: question.date }),
+  });
 }
 
-export async function queueView() {
-  const { revision } = state;
-  /** @type {Question | null} */
-  const question = await send("POST", "page/question", { skipped });
-  const shown = String(question && [question.key, ...idsOf(question.faces)]);
-  if (shown !== onScreen && onScreen && !state.busy && document.querySelector(".question")) pause();
-  onScreen = shown;
-  if (question) return card(question, revision);
-  return skipped.length
-    ? empty(`Only the ${count(skipped.length, "question")} that you skipped ${skipped.length === 1 ? "is" : "are"} left. `, button("Ask again", () => skip([])))
-    : empty("Every face has a name. ", h("a", { href: "#/collection" }, "Export the names"), ".");
+/** The face in its photo. An answer does not wait for it. @param {{face: Sighting, date: string | null}} props */
+function InPhoto({ face, date }) {
+  const { data: photo } = useLoad(() => get(`page/faces/${face.face_id}/photo`), face.face_id, { aside: true, fixed: true });
+  const picture = usePicture(face.photo ? photo?.photo_id : undefined, SIDE, face);
+  if (!face.photo) return null;
+  return h("figure", { class: "context" },
+    h("div", { class: "stage" }, picture?.src
+      ? h("div", { class: "frame" }, h("img", { src: picture.src, alt: "" }), h("span", { class: "box chosen", style: placed(face.box, picture) }))
+      : picture && h("p", { class: "empty" }, "The photo is missing.")),
+    h("figcaption", {}, link(`photos/face/${face.face_id}`, h("bdi", {}, fileName(face.photo))), ` · ${date ? dateInWords(date) : "no date"}`));
 }
-
-/** @param {Question} question @param {number} revision */
-function card(question, revision) {
-  const { faces, person, person_id: id, nearest } = question;
-  const ticked = () => faces.filter((one) => !leftOut.has(one.face_id)), unticked = () => faces.filter((one) => leftOut.has(one.face_id));
-  const settled = (then) => (done) => {
-    leftOut.clear();
-    then(done);
-  };
-  const answer = (who, yes, no, then) => change(() => correct("page/answer", { person_id: who, yes: idsOf(yes), no: idsOf(no) }, revision), settled(then));
-  const withTicked = (run) => () => (ticked().length ? run() : announce("Tick at least one face first."));
-  const choice = (label, key, run, kind) => button([label, h("kbd", { "aria-hidden": "true" }, key.toUpperCase())], run,
-    { "aria-keyshortcuts": key, "data-key": key, class: kind, id: `answer-${key}` });
-  const name = withTicked(() => nameFaces(ticked(), revision, unticked()));
-  const choices = person
-    ? [
-      choice("Yes", "y", withTicked(() => answer(id, ticked(), unticked(), confirmed)), "primary"),
-      choice("No", "n", () => answer(id, [], faces, said((some) => `${some} will not be suggested as ${isolated(person)} again.`))),
-      choice("Someone else…", "e", name),
-    ]
-    : [choice("Name…", "e", name, "primary"), choice("Not a face", "x", withTicked(() => setAside(ticked(), revision)))];
-
-  const tile = (/** @type {Sighting} */ one) => h("li", {},
-    h("label", { title: one.reason },
-      h("input", {
-        type: "checkbox", id: `face-${one.face_id}`, checked: !leftOut.has(one.face_id), "aria-label": `The face in ${fileName(one.photo)}`,
-        onchange: ({ target }) => (target.checked ? leftOut.delete(one.face_id) : leftOut.add(one.face_id)),
-      }),
-      face(one.face_id), question.doubtful.includes(one.face_id) && h("span", { class: "badge unsure" }, "Less sure")),
-    inPhotoButton(one));
-
-  return h("section", { class: "card question", "aria-label": "Question" },
-    h("div", { class: "toolbar" },
-      h("h2", {}, person ? ["Is this ", h("bdi", {}, person), "?"] : "Who is this?"),
-      h("div", { class: "row" }, choices, choice("Skip", "s", () => skip([...skipped, question.key])))),
-    h("div", { class: "row why" },
-      (person ? question.examples : nearest ? [nearest.face_id] : []).map((one) => face(one, `Confirmed as ${person ?? nearest?.person}`)),
-      h("div", {}, reasons(question).map((text) => muted(text)))),
-    h("ul", { class: "grid faces" }, faces.map(tile)),
-    faces.length > 1 && muted(`This settles ${count(faces.length, "face")}. Untick any that is someone else.`));
-}
-
-/** @param {Question} question */
-function reasons({ faces, person, examples, nearest }) {
-  const listed = [...new Set(faces.map((one) => one.reason).filter((reason) => reason != null))]
-    .sort((one, other) => Number(one.startsWith("it looks")) - Number(other.startsWith("it looks")));
-  if (listed.length) return [`${sentence(listed[0])}.`, listed.length > 1 ? "Point at a face for its own reason." : ""];
-  if (person) return [examples.length ? `They look like these confirmed faces of ${isolated(person)}.` : "They look like faces that the catalogue names."];
-  return [
-    faces.length > 1 ? "These faces look like one person, who has no name yet." : "This face is in no group.",
-    nearest ? `The nearest named person is ${isolated(nearest.person)}, shown here, with a score of ${figure(nearest.score)}.` : "",
-  ];
-}
-
-document.addEventListener("keydown", (event) => {
-  const isTyping = /** @type {Element} */ (event.target).matches("input:not([type=checkbox]), select") || document.querySelector("dialog");
-  const choice = /^[a-z]$/i.test(event.key) && document.querySelector(`.question [data-key="${event.key.toLowerCase()}"]`);
-  if (!(choice instanceof HTMLElement) || isTyping || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
-  event.preventDefault();
-  choice.click();
-});

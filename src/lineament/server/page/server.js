@@ -1,39 +1,43 @@
 // Talk to the server that sent this page.
 
-const BUSY_RETRIES = 3;
+import { state, stored } from "./state.js";
 
 export class Refusal extends Error {
-  /** @param {string} message @param {number} status It is 0 if nothing answered. */
-  constructor(message, status) {
+  /** @param {string} message @param {number} status It is 0 if nothing answered. @param {string} [code] */
+  constructor(message, status, code) {
     super(message);
     this.status = status;
+    this.code = code;
   }
 }
 
+/** Whether the same request may well succeed later. @param {Error | null | undefined} error */
+export const isPassing = (error) => error instanceof Refusal && (error.status === 0 || error.status === 401 || error.status >= 500);
+
 /** @param {string} method @param {string} path @param {any} [body] @param {number} [revision] What the user saw. */
-export async function request(method, path, body, revision, retries = BUSY_RETRIES) {
+export async function request(method, path, body, revision) {
   const token = sessionStorage.getItem("token"), asJson = body && !(body instanceof FormData);
   const headers = {
     "X-Lineament-Page": "1",
-    "X-Lineament-User": encodeURIComponent((localStorage.getItem("user") ?? "").toWellFormed()),
+    "X-Lineament-User": encodeURIComponent(stored(localStorage, "user", "")[0].trim().toWellFormed()),
+    ...(!path.startsWith("page/pulse") && { "X-Gallery": state.gallery }),
     ...(token && { Authorization: `Bearer ${encodeURI(token)}` }),
     ...(asJson && { "Content-Type": "application/json" }),
     ...(revision != null && { "X-Revision": String(revision) }),
   };
-  const response = await fetch(path, { method, headers, body: asJson ? JSON.stringify(body) : body }).catch(() => {
-    throw new Refusal("Lineament does not answer. Start it again, and this page will carry on by itself.", 0);
-  });
+  const response = await fetch(path, { method, headers, body: asJson ? JSON.stringify(body) : body }).catch(unanswered);
   if (response.ok) return response;
-  if (response.status === 503 && method === "GET" && retries) {
-    await new Promise((resume) => setTimeout(resume, 1000));
-    return request(method, path, body, revision, retries - 1);
-  }
-  const { error } = await response.json().catch(() => ({ error: "Something went wrong. Try again." }));
-  throw new Refusal(error, response.status);
+  const { error, code } = await response.json().catch(() => ({}));
+  throw new Refusal(error ?? "Something went wrong. Try again.", response.status, code);
+}
+
+/** @returns {never} */
+function unanswered() {
+  throw new Refusal("Lineament does not answer. Start it again, and this page will carry on by itself.", 0);
 }
 
 /** @param {string} method @param {string} path @param {any} [body] @param {number} [revision] */
-export const send = async (method, path, body, revision) => (await request(method, path, body, revision)).json();
+export const send = async (method, path, body, revision) => (await request(method, path, body, revision)).json().catch(unanswered);
 
 /** A list gives a repeated field, and an empty value none. @param {Record<string, any>} fields */
 const pairs = (fields) => Object.entries(fields).flatMap(([name, values]) =>
@@ -48,7 +52,7 @@ export const get = (path, query = {}) => send("GET", address(path, query));
 /** The API gives a page's total in a header, and the page's own routes in the answer.
  * @param {string} path @returns {Promise<Page<any>>} */
 export async function getPage(path, query = {}) {
-  const response = await request("GET", address(path, query)), found = await response.json();
+  const response = await request("GET", address(path, query)), found = await response.json().catch(unanswered);
   return Array.isArray(found) ? { items: found, total: Number(response.headers.get("X-Total-Count")) } : found;
 }
 

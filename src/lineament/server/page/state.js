@@ -1,58 +1,63 @@
-// The one model of state: which revision is on the screen, and whether anything may act.
-//
-// From an action's request until its redraw, nothing else acts. Keys that were typed meanwhile were meant for what was
-// on the screen before, so the keyboard stays locked until it has rested.
+// What the whole page shares. All that it keeps, in memory or in the browser's storage, belongs to one gallery.
 
-const REST_MILLISECONDS = 450;
+import { useReducer } from "./vendor/hooks.js";
 
 export const state = {
+  gallery: "",
+  /** How many times another gallery has taken its place. */
+  opening: 0,
   revision: 0,
+  /** The step of the latest erasure. */
+  erasure: 0,
+  /** How many times the server has answered the pulse. What failed to load is tried again at each. */
+  beat: 0,
+  /** From a change's request until the page shows its result. */
   busy: false,
-  pointerDown: false,
-  /** @type {() => Promise<unknown>} */
-  redraw: () => Promise.resolve(),
+  /** @type {import("./server.js").Refusal | null} Why the pulse is not answered. */
+  away: null,
+  /** @type {Job[]} */
+  jobs: [],
+  /** @type {string[]} */
+  namesakes: [],
+  /** @type {{text: string, failed: boolean, action?: Content} | null} */
+  notice: null,
+  /** @type {{View: (props: any) => Content, props: object, key: number}[]} */
+  dialogs: [],
+  /** @type {Map<string, any>} What was typed or chosen, which outlasts its view. */
+  kept: new Map(),
 };
-let lockedUntil = 0;
+let redraw = () => {};
 
-/** For a moment after the screen has changed by itself. */
-export function pause() {
-  lockedUntil = performance.now() + REST_MILLISECONDS;
+/** @param {Partial<typeof state>} [changes] */
+export function update(changes) {
+  Object.assign(state, changes);
+  redraw();
 }
 
-/** Resolves with the result, once the page shows it.
- * @template Result @param {() => Promise<Result>} work @param {(result: Result) => unknown} [beforeRedraw] */
-export async function exclusively(work, beforeRedraw) {
-  const main = /** @type {HTMLElement} */ (document.querySelector("main"));
-  state.busy = true;
-  main.ariaBusy = "true";
-  try {
-    const result = await work();
-    beforeRedraw?.(result);
-    return result;
-  } finally {
-    await state.redraw();
-    state.busy = false;
-    main.ariaBusy = "false";
-  }
+/** For the root, which `update` draws again. */
+export function useUpdates() {
+  const [, dispatch] = useReducer((/** @type {number} */ times) => times + 1, 0);
+  redraw = () => dispatch(0);
 }
 
-/** @param {Event} event */
-function swallow(event) {
-  event.preventDefault();
-  event.stopImmediatePropagation();
+/** A value that outlasts its view, and a function to set it. Setting `undefined` brings back the initial one.
+ * @template Value @param {string} key @param {Value} initial
+ * @returns {[Value, (value: Value | undefined | ((earlier: Value) => Value)) => void]} */
+export function kept(key, initial) {
+  const values = state.kept, read = () => values.get(key) ?? initial;
+  return [read(), (value) => {
+    if (value === undefined) values.delete(key);
+    else values.set(key, value instanceof Function ? value(read()) : value);
+    update();
+  }];
 }
 
-window.addEventListener("keydown", (event) => {
-  const isForBrowser = event.key === "Tab" || /^F\d/.test(event.key) || event.altKey || ((event.ctrlKey || event.metaKey) && event.key !== "z");
-  if (isForBrowser || !(state.busy || performance.now() < lockedUntil)) return;
-  pause();
-  swallow(event);
-}, true);
-window.addEventListener("click", (event) => {
-  const target = /** @type {Element} */ (event.target);
-  // The second click of a double click may land on what the first one drew.
-  if (target.closest("button, .grid label") && (state.busy || (event.detail > 1 && target.closest("button")))) swallow(event);
-}, true);
-for (const kind of ["pointerdown", "pointerup", "pointercancel"]) {
-  window.addEventListener(kind, () => (state.pointerDown = kind === "pointerdown"), true);
+/** As `kept`, in the browser's storage.
+ * @template Value @param {Storage} storage @param {string} name @param {Value} initial @returns {[Value, (value: Value) => void]} */
+export function stored(storage, name, initial) {
+  const key = `${state.gallery}/${name}`;
+  return [JSON.parse(storage.getItem(key) ?? "null") ?? initial, (value) => {
+    storage.setItem(key, JSON.stringify(value));
+    update();
+  }];
 }

@@ -1,91 +1,77 @@
 // A field for a name, with the known people under it. The arrows reach them.
 
-import { field, fill, h } from "./dom.js";
+import { useLoad } from "./loading.js";
 import { face } from "./pictures.js";
 import { get } from "./server.js";
-import { count, fileName } from "./words.js";
+import { bound, field, h, useId, useLayoutEffect, useRef } from "./ui.js";
+import { count, lifeInWords, nameOf } from "./words.js";
 
 const OFFERED = 20;
-let fields = 0;
 
-/** What tells namesakes apart. @param {Person} person */
-export const about = (person) =>
-  [count(person.faces, "face"), person.first_photo && `first in ${fileName(person.first_photo)}`, person.description].filter(Boolean).join(" · ");
+/** @type {Typed} */
+export const NOTHING_TYPED = { text: "", picked: null };
+
+/** @param {Person} person */
+export const about = (person) => [lifeInWords(person), count(person.faces, "face"), person.description].filter(Boolean).join(" · ");
+
+/** @param {string} name @returns {Promise<Person[]>} */
+const peopleLike = async (name) => (await get("page/people", { name, offset: 0, limit: OFFERED })).items;
+
+/** Capitals and spaces aside. An accent makes another name. @param {string} name */
+const plain = (name) => name.normalize().trim().replace(/\s+/g, " ").toLowerCase();
 
 /**
- * `chosen()` gives a known person, or a new name. A typed name that someone has, in any case, means them.
- * @param {string} label @param {{optional?: boolean, onlyKnown?: boolean, except?: number, insist?: boolean, onpick?: () => void}} [options]
- *   With `insist`, it asks whether such a name is theirs or a namesake's.
+ * Who is meant: the one who was picked, or else the one person with the very name that was typed, or else someone new.
+ * @param {Typed} typed @param {{onlyKnown?: boolean, except?: number, insist?: boolean}} [options]
+ *   With `insist`, a name that is taken must be picked, since it may be a namesake's.
+ * @returns {Promise<Who>}
  */
-export function whoField(label, { optional = false, onlyKnown = false, except, insist = false, onpick } = {}) {
-  const id = `who-${++fields}`;
-  /** @type {(Person | null)[]} The last is null, for a new person. */
-  let options = [];
-  let active = -1, loading = Promise.resolve();
-  const list = h("ul", { class: "known", id, role: "listbox", "aria-label": "People" });
-  const input = h("input", {
-    required: !optional, maxlength: 500, autocomplete: "off", role: "combobox", "aria-controls": id, "aria-expanded": "true",
-    oninput: load, onkeydown,
-  });
+export async function whoIsMeant({ text, picked }, { onlyKnown = false, except, insist = false } = {}) {
+  const same = picked ? [] : (await peopleLike(text)).filter((one) => plain(one.person) === plain(text) && one.person_id !== except);
+  if (same.length > (insist ? 0 : 1)) throw new Error("That name is in the gallery already. Choose who is meant from the list, or a new person.");
+  const known = picked ?? same[0];
+  if (known && known !== "new") return { person_id: known.person_id };
+  if (onlyKnown) throw new Error("Choose someone from the list.");
+  return { name: text, new: true };
+}
 
-  function load() {
-    const typed = input.value;
-    active = -1;
-    loading = get("page/people", { name: typed, offset: 0, limit: OFFERED }).then(({ items }) => {
-      if (typed !== input.value) return;
-      options = [...items.filter((one) => one.person_id !== except), ...(typed.trim() && !onlyKnown ? [null] : [])];
-      fill(list, options.map(option));
-      activate(-1);
-    });
-    loading.catch(() => fill(list));
-  }
-
-  function option(person, index) {
-    const onclick = () => {
-      activate(index);
-      input.required = false;
-      if (onpick) onpick();
-      else if (!insist) input.form?.requestSubmit();
-    };
-    return h("li", { id: `${id}-${index}`, role: "option", onclick }, person
-      ? [face(person.face_id), h("span", {}, h("bdi", {}, person.person), h("small", {}, about(person)))]
-      : h("span", {}, "A new person: ", h("bdi", {}, input.value.trim())));
-  }
-
-  function activate(index) {
-    active = index;
-    [...list.children].forEach((item, at) => (item.ariaSelected = String(at === index)));
-    list.children[index]?.scrollIntoView({ block: "nearest" });
-    if (index < 0) input.removeAttribute("aria-activedescendant");
-    else input.setAttribute("aria-activedescendant", `${id}-${index}`);
-    input.required = !optional && index < 0;
-  }
+/**
+ * `onpick` follows a click on the list. With `floating`, the list shows only while something is typed.
+ * @param {{label: string, typed: Typed, set: (typed: Typed) => void, onpick?: (typed: Typed) => void, optional?: boolean,
+ *   onlyKnown?: boolean, except?: number, floating?: boolean, hint?: Content, input?: object}} props
+ */
+export function WhoField({ label, typed, set, onpick, optional = false, onlyKnown = false, except, floating = false, hint, input }) {
+  const id = useId(), list = useRef(/** @type {HTMLElement | null} */ (null)), { text, picked } = typed;
+  const isOpen = !floating || !/^\s*\d?$/.test(text);
+  const found = useLoad(async () => (isOpen ? peopleLike(text) : []), text, { aside: true, keep: true });
+  /** @type {(Person | "new")[]} */
+  const options = [...(found.data ?? []).filter((one) => one.person_id !== except), ...(text.trim() && !onlyKnown ? [/** @type {const} */ ("new")] : [])];
+  const idOf = (one) => one?.person_id ?? one, active = options.findIndex((one) => idOf(one) === idOf(picked));
+  useLayoutEffect(() => list.current?.children[active]?.scrollIntoView({ block: "nearest" }), [active]);
 
   function onkeydown(event) {
     const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
-    if (!step) return;
+    if (!step || !isOpen) return;
     event.preventDefault();
-    loading = loading.then(() => activate(Math.max(-1, Math.min(active + step, options.length - 1))));
+    // Until then the list is that of other letters.
+    if (found.isReady) set({ text, picked: options[Math.min(active + step, options.length - 1)] ?? null });
   }
 
-  /** @returns {Promise<Who & {known?: Person}>} */
-  async function chosen() {
-    await loading.catch(() => {
-      load();
-      return loading;
-    });
-    const same = options.filter((one) => one?.as_typed);
-    if (active < 0 && (same.length > 1 || (same.length && insist))) {
-      throw new Error("That name is in the gallery already. Choose who is meant from the list, or a new person.");
-    }
-    const known = active < 0 ? same[0] : options[active];
-    if (!known && onlyKnown) throw new Error("Choose someone from the list.");
-    return known ? { person_id: known.person_id, known } : { name: input.value, new: same.length > 0 };
-  }
+  const option = (/** @type {Person | "new"} */ one, index) => h("li", {
+    key: idOf(one), id: `${id}-${index}`, role: "option", "aria-selected": index === active,
+    onmousedown: (event) => event.preventDefault(),
+    onclick: () => {
+      set({ text, picked: one });
+      onpick?.({ text, picked: one });
+    },
+  }, one === "new"
+    ? h("span", {}, "A new person: ", h("bdi", {}, text.trim()))
+    : [face(one.face_id), h("span", {}, h("bdi", {}, nameOf(one)), h("small", {}, about(one)))]);
 
-  load();
-  return { element: h("div", {}, field(label, input), list), input, chosen, load };
+  return h("div", { class: floating ? "who floating" : "who" },
+    field(label, h("input", {
+      required: !optional && !picked, maxlength: 500, role: "combobox", "aria-controls": id, "aria-expanded": isOpen,
+      "aria-activedescendant": active < 0 ? null : `${id}-${active}`, onkeydown, ...input, ...bound(text, (now) => set({ text: now, picked: null })),
+    }), hint),
+    h("ul", { ref: list, class: "known", id, role: "listbox", "aria-label": "People", "aria-busy": !found.isReady, hidden: !isOpen || !options.length }, options.map(option)));
 }
-
-/** As the server takes it. @param {Who} who */
-export const asSent = ({ person_id, name }) => (person_id ? { person_id } : { name });
