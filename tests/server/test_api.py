@@ -222,10 +222,10 @@ def test_a_port_in_use_is_one_line_and_creates_nothing(cli, tmp_path):
 
 
 def test_a_fault_is_logged_without_its_message(api, monkeypatch, caplog):
-    def fail(_, person_id, name):
+    def fail(_, person_id, *, name):
         raise ValueError(name)
 
-    monkeypatch.setattr(Gallery, "rename", fail)
+    monkeypatch.setattr(Gallery, "update", fail)
     with caplog.at_level(logging.ERROR):
         assert refused(api.patch("/api/people/1", json={"name": "Ada"}), 500, "log")
     assert "ValueError" in caplog.text
@@ -236,6 +236,8 @@ def test_the_command_creates_the_gallery_logs_no_name_and_stops_cleanly(tmp_path
     with serve_command(tmp_path / "new.db") as (process, address), client_of(address) as api:
         assert api.post("/api/enroll", files=files(photo=HOPPER), data={"name": "Grace"}).is_success
         assert api.get("/api/people?name=Grace").json()[0]["faces"] == 1
+        film = encoded(retaken(HOPPER), "WEBP", save_all=True, append_images=[retaken(COLLINS)])  # it is read in part
+        assert api.post("/api/detect", files={"photo": ("Grace.webp", film)}).is_success
         assert api.post("/api/detect", content=b"Grace", headers=MULTIPART).status_code == 400
         assert process.stdout.readline() == "Press Ctrl+C to stop\n"
         process.send_signal(signal.SIGINT)
@@ -270,12 +272,15 @@ def test_schemathesis_finds_no_fault(api, tmp_path, text_model):
 
 def test_real_answers_fit_the_published_schema(api):
     schema = schemathesis.openapi.from_dict(api.get("/openapi.json").json())
+    mixed = [*files(photo=HOPPER).items(), ("photo", ("a.txt", b"text"))]
     for path, uploads, fields in (
         ("/api/verify", files(a=HOPPER, b=COLLINS), {"explain": "true"}),
         ("/api/detect", files(photo=HOPPER), {}),
         ("/api/embed", files(photo=HOPPER), {}),
         ("/api/identify", files(photo=HOPPER), {}),
         ("/api/enroll", files(photo=STRANGER), {"name": "Someone"}),
+        ("/api/batch/identify", mixed, {}),
+        ("/api/batch/enroll", mixed, {"name": "Grace"}),
     ):
         answer = api.post(path, files=uploads, data=fields).raise_for_status()
         answer.request.read()

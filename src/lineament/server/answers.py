@@ -10,6 +10,7 @@ from typing import Any, get_args, get_origin, get_type_hints
 
 from PIL import Image
 from pydantic import conlist, create_model
+from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse, Response
 
 from lineament import Measures, Page
@@ -25,12 +26,21 @@ _CODES = {
     500: "internal_fault",
     503: "unavailable",
 }
+BINARY = {"schema": {"type": "string", "format": "binary"}}  # a file, in OpenAPI
 
 
 class Answer(JSONResponse):
     def render(self, content: object) -> bytes:
         # As ASCII, because a file's name need not be valid Unicode.
         return json.dumps(to_json(content), allow_nan=False).encode()
+
+
+class Refusal(HTTPException):
+    """A refusal by a route, with a code of its own."""
+
+    def __init__(self, status: int, cause: str, code: str) -> None:
+        super().__init__(status, cause)
+        self.code = code
 
 
 def refusal(status: int, cause: str, headers: dict[str, str] | None = None, code: str | None = None) -> Answer:
@@ -54,9 +64,8 @@ def paged(page: Page[Any]) -> Answer:
 
 def model_of(name: str, /, **hints: Any) -> Any:
     """Make the schema of an answer that is not a record. An optional field is a hint and its default."""
-    fields: dict[str, Any] = {
-        field: hint if isinstance(hint, tuple) else (as_printed(hint), ...) for field, hint in hints.items()
-    }
+    pairs = {field: hint if isinstance(hint, tuple) else (hint, ...) for field, hint in hints.items()}
+    fields: dict[str, Any] = {field: (as_printed(hint), default) for field, (hint, default) in pairs.items()}
     return create_model(name, **fields)
 
 

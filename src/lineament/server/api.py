@@ -9,24 +9,22 @@ from lineament import (
     Enrolment,
     Face,
     Identification,
-    NoSuchRecordError,
-    Page,
-    Person,
-    Remnant,
     Search,
     StorageError,
     Verification,
     __version__,
 )
-from lineament.inputs import MAX_NAME_LENGTH, parse_choice, parse_name
+from lineament.inputs import parse_choice, parse_name
 from lineament.outputs import to_json
 from lineament.server import forms
-from lineament.server.answers import Answer, as_printed, model_of, paged
+from lineament.server.answers import Answer, as_printed, model_of
+from lineament.server.batch_routes import add_batch_routes
 from lineament.server.face_routes import add_correction_routes, add_face_routes
 from lineament.server.forms import photo_in
 from lineament.server.intake import RETRY
 from lineament.server.job_routes import add_job_routes
 from lineament.server.life_routes import add_life_routes
+from lineament.server.people_routes import add_people_routes
 from lineament.server.record_routes import add_record_routes
 from lineament.server.service import Service
 
@@ -35,7 +33,6 @@ _FAILURES: dict[int | str, dict[str, Any]] = {
     "4XX": {"model": _Failure, "description": "Refused; `error` names the cause"},
     503: {"model": _Failure, "description": "Busy, or the gallery or a model is out of reach; see Retry-After"},
 }
-_LEFT = {"suggested_in": list[str], "still_in": list[str], "remains": list[Remnant]}
 
 
 async def _no_query(request: Request) -> None:
@@ -47,7 +44,8 @@ def api_routes(service: Service) -> APIRouter:
     routes = APIRouter(prefix="/api", responses=_FAILURES, dependencies=[Depends(_no_query), Depends(forms.no_repeats)])
     _add_photo_routes(routes, service)
     _add_gallery_routes(routes, service)
-    _add_people_routes(routes, service)
+    add_batch_routes(routes, service)
+    add_people_routes(routes, service)
     add_record_routes(routes, service)
     add_job_routes(routes, service)
     add_life_routes(routes, service)
@@ -129,21 +127,19 @@ def _add_gallery_routes(routes: APIRouter, service: Service) -> None:
 
     @routes.post("/enroll", response_model=as_printed(list[Enrolment]))
     async def enroll(form: Annotated[forms.Enrolling, File()]) -> Answer:
-        """Add one face from each photo, or nothing if any fails. Give either `name` or `person_id`."""
-        if (form.name is None) == (form.person_id is None):
-            raise HTTPException(422, "enroll takes one of: name, for a new person; person_id, for a known one")
+        """Add one face from each photo, or nothing if any fails. Give `name`, `external_id` or `person_id`."""
+        if form.name if form.person_id else not (form.name or form.external_id):
+            raise HTTPException(422, "enroll takes a name, an external_id or both; or a person_id, and no name")
         enrolled = await service.run(
             lambda: gallery.enroll(
-                form.person_id or parse_name(form.name or ""),
+                form.person_id or parse_name(form.name or form.external_id or ""),
                 map(photo_in, form.photo),
                 description=form.description,
                 new=form.person_id is None,
-                face=parse_choice(form.face),
-                aligned=form.aligned,
                 crops=service.crops,
-                min_quality=form.min_quality,
                 external_id=form.external_id,
                 data=form.data,
+                **form.options(),
             )
         )
         return Answer(enrolled)
@@ -172,57 +168,3 @@ def _add_gallery_routes(routes: APIRouter, service: Service) -> None:
     async def duplicates(fpir: Annotated[float, Query(ge=1e-9, le=0.5)] = 0.001) -> Answer:
         """The sets of people who may be one, to review. `fpir` is how often a person may be listed by mistake."""
         return Answer(await service.run(lambda: gallery.duplicates(fpir=fpir)))
-
-    @routes.post("/people/{person_id}/verify", response_model=as_printed(Verification))
-    async def verify_person(person_id: forms.PathId, form: Annotated[forms.Claim, File()]) -> Answer:
-        """Whether a photo shows one enrolled person."""
-        result = await service.run(
-            lambda: gallery.verify(
-                person_id, photo_in(form.photo), fmr=form.fmr, face=parse_choice(form.face), aligned=form.aligned
-            )
-        )
-        return Answer(result)
-
-
-def _add_people_routes(routes: APIRouter, service: Service) -> None:
-    gallery = service.gallery
-
-    @routes.get("/people", response_model=as_printed(list[Person]))
-    def people(
-        name: Annotated[str, Query(max_length=MAX_NAME_LENGTH, description="Any part, in any case or accent")] = "",
-        external_id: Annotated[str | None, Query(description="Only the person with this id of yours")] = None,
-        offset: forms.Offset = 0,
-        limit: forms.Limit = None,
-    ) -> Answer:
-        """The gallery's people, by name. The header X-Total-Count gives their number before `offset` and `limit`."""
-        if external_id is None:
-            return paged(gallery.browse.people(name, offset=offset, limit=limit))
-        try:
-            return paged(Page([gallery.person(external_id=external_id)], 1))
-        except NoSuchRecordError:
-            return paged(Page([], 0))
-
-    @routes.get("/people/{person_id}", response_model=as_printed(Person))
-    def person(person_id: forms.PathId) -> Answer:
-        return Answer(gallery.person(person_id))
-
-    @routes.patch("/people/{person_id}", response_model=as_printed(Person))
-    def rename(person_id: forms.PathId, renaming: forms.Renaming) -> Answer:
-        """Change a name. It never merges two people."""
-        return Answer(gallery.rename(person_id, renaming.name))
-
-    @routes.delete(
-        "/people/{person_id}",
-        response_model=model_of(
-            "Erasure", person=str, faces_erased=int, **{key: (kind, []) for key, kind in _LEFT.items()}
-        ),
-    )
-    def forget(
-        person_id: forms.PathId,
-        spare: Annotated[list[forms.Id], Query(default_factory=list, description="A suggested face to leave")],
-        keep_suggested: Annotated[bool, Query(description="Leave all the faces that are only suggested")] = False,
-    ) -> Answer:
-        """Erase a person, and the faces that are confirmed or suggested as them, for good."""
-        erased = gallery.forget(person_id, keep_suggested=keep_suggested, spare=spare, within=service.folders or None)
-        more = {key: value for key in _LEFT if (value := to_json(getattr(erased, key)))}
-        return Answer({"person": erased.person, "faces_erased": erased.faces, **more})

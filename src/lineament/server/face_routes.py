@@ -7,11 +7,11 @@ from fastapi import APIRouter, File, HTTPException, Response
 from lineament import Correction, Group, Page, Sighting
 from lineament.inputs import parse_choice
 from lineament.server import forms
-from lineament.server.answers import Answer, as_printed, model_of, paged, picture
+from lineament.server.answers import BINARY, Answer, as_printed, model_of, paged, picture
 from lineament.server.service import Service
 
 _PICTURE: dict[int | str, dict[str, Any]] = {
-    200: {"content": {"image/jpeg": {}}},
+    200: {"content": {"image/jpeg": BINARY}},
     204: {"description": "The gallery has neither its crop nor its photo"},
 }
 

@@ -10,7 +10,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from lineament import LineamentError, ModelError, NoSuchRecordError, StaleError, StorageError
 from lineament.server.acting import is_from_page
-from lineament.server.answers import Answer, refusal
+from lineament.server.answers import Answer, Refusal, refusal
 from lineament.server.intake import RETRY
 from lineament.server.page_wording import for_the_page
 
@@ -42,7 +42,8 @@ def explain_failures(app: FastAPI, gallery: str) -> None:
 
     @app.exception_handler(HTTPException)
     async def of_the_protocol(request: Request, error: HTTPException) -> Answer:
-        return refusal(error.status_code, error.detail, dict(error.headers or {}))
+        code = error.code if isinstance(error, Refusal) else None
+        return refusal(error.status_code, error.detail, dict(error.headers or {}), code)
 
     app.add_middleware(_Faults)
 

@@ -3,13 +3,21 @@
 import io
 import re
 from collections import Counter
-from itertools import product
-from typing import Annotated, Any
+from typing import Annotated, Any, get_origin
 
 from fastapi import HTTPException, Path, Query, Request, UploadFile
+from fastapi.routing import APIRoute
 from pydantic import BaseModel, ConfigDict, Field, Json
+from pydantic.fields import FieldInfo
 
-from lineament.inputs import GREATEST_RATE, LEAST_RATE, MAX_DESCRIPTION_LENGTH, MAX_NAME_LENGTH, parse_name
+from lineament.inputs import (
+    GREATEST_RATE,
+    LEAST_RATE,
+    MAX_DESCRIPTION_LENGTH,
+    MAX_NAME_LENGTH,
+    parse_choice,
+    parse_name,
+)
 
 GREATEST_ID = 2**53 - 1  # the last that JavaScript holds exactly
 Id = Annotated[int, Field(ge=1, le=GREATEST_ID)]
@@ -23,11 +31,17 @@ _Fmr = Annotated[_Rate, Field(description="How often different people may match"
 _Top = Annotated[int, Field(ge=1, le=1000, description="How many candidates to list")]
 _OneFace = Annotated[str, Field(max_length=20, description="dominant, largest, central, or a number from 1")]
 _AnyFaces = Annotated[str, Field(max_length=20, description="all, dominant, largest, central, or a number from 1")]
-_REPEATABLE = {("photo", "enroll"), ("photo", "enroll_picked"), *product("ab", ("compare", "report"))}
+
+
+def _mark_files(schema: dict[str, Any]) -> None:
+    """Give uploads the format by which client generators know a file. They pass over `contentMediaType`."""
+    for field in schema.get("properties", {}).values():
+        if (value := field.get("items", field)).get("contentMediaType") == "application/octet-stream":
+            value["format"] = "binary"
 
 
 class Fields(BaseModel):
-    model_config = ConfigDict(extra="forbid")
+    model_config = ConfigDict(extra="forbid", json_schema_extra=_mark_files)
 
 
 class _Photos(Fields):
@@ -55,9 +69,14 @@ class Claim(_Photos):
     face: _OneFace = "dominant"
 
 
-class Probe(OnePhoto):
+class Identifying(_Photos):
+    face: _AnyFaces = "all"
     top: _Top = 5
     fpir: Annotated[_Rate, Field(description="How often a stranger may be given a name")] = 0.01
+
+
+class Probe(Identifying):
+    photo: UploadFile
     describe: Description | None = None
 
 
@@ -68,7 +87,15 @@ class Finding(_Photos):
     fpir: Annotated[_Rate, Field(description="How often a stranger may get a match")] = 0.01
 
 
-class Enrolling(_Photos):
+class EnrolmentOptions(_Photos):
+    face: _OneFace = "dominant"
+    min_quality: Annotated[float, Field(ge=0, le=1, description="Refuse poorer faces")] = 0.0
+
+    def options(self) -> dict[str, Any]:
+        return {"face": parse_choice(self.face), "aligned": self.aligned, "min_quality": self.min_quality}
+
+
+class Enrolling(EnrolmentOptions):
     photo: Annotated[list[UploadFile], Field(description="One or more")]
     name: Annotated[str | None, Field(description="Starts a new person, even if the name is taken")] = None
     person_id: Annotated[Id | None, Field(description="Adds to this person")] = None
@@ -77,8 +104,6 @@ class Enrolling(_Photos):
     ] = None
     data: Annotated[Json[dict[str, Any]] | None, Field(description="A small JSON object to keep with them")] = None
     description: Description | None = None
-    face: _OneFace = "dominant"
-    min_quality: Annotated[float, Field(ge=0, le=1, description="Refuse poorer faces")] = 0.0
 
 
 class Words(Fields):
@@ -124,8 +149,15 @@ async def no_repeats(request: Request) -> None:
     """Refuse a repeated field, of which FastAPI would keep the last and drop the rest."""
     if request.headers.get("content-type", "").lower().startswith(("multipart/", "application/x-www-form")):
         for name, times in Counter(name for name, _ in (await request.form()).multi_items()).items():
-            if times > 1 and (name, request.scope["route"].name) not in _REPEATABLE:
+            if times > 1 and not _takes_many(request.scope["route"], name):
                 raise HTTPException(422, f"{name[:40]}: this field takes one value, and was sent {times} times")
+
+
+def _takes_many(route: APIRoute, name: str) -> bool:
+    """Whether a route's form has a list of this name. JSON in one field is not one."""
+    form = route.body_field and route.body_field.field_info.annotation
+    field: FieldInfo | None = getattr(form, "model_fields", {}).get(name)
+    return field is not None and get_origin(field.annotation) is list and Json not in map(type, field.metadata)
 
 
 def photo_in(file: UploadFile) -> io.BytesIO:

@@ -14,7 +14,7 @@ from lineament.server.service import Service
 _Date = Annotated[str | None, Field(max_length=100, description="Such as 1923 or 1923-05-17. An empty one removes it")]
 
 
-class _Relative(forms.Fields):
+class Relationship(forms.Fields):
     person_id: forms.Id
     relation: Annotated[
         Literal["parent", "child", "spouse", "sibling"] | None, Field(description="Null unrelates them")
@@ -27,7 +27,7 @@ class Life(forms.Fields):
     born: _Date = None
     died: _Date = None
     other_names: Annotated[list[str] | None, Field(description="They replace the earlier")] = None
-    relatives: Annotated[tuple[_Relative, ...], Field(max_length=1000)] = ()
+    relatives: Annotated[tuple[Relationship, ...], Field(max_length=1000)] = ()
 
 
 class Annotation(forms.Fields):

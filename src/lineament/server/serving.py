@@ -7,13 +7,14 @@ import signal
 import socket
 import tempfile
 import threading
+import warnings
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 
 import uvicorn
 from starlette.types import ASGIApp
 
-from lineament import Config, Gallery
+from lineament import Config, Gallery, PartlyReadWarning
 from lineament.server.app import create_app
 from lineament.server.listening import SERVER_OPTIONS, server_for
 from lineament.server.observing import SHARED_FOLDER
@@ -34,6 +35,7 @@ class Settings:
     log_requests: bool
 
     def app(self, gallery: Gallery) -> ASGIApp:
+        warnings.simplefilter("ignore", PartlyReadWarning)  # it would log an upload's name, which may be a person's
         service = Service(gallery, crops=self.crops, folders=self.folders)
         return create_app(service, self.token, read_token=self.read_token, log_requests=self.log_requests)
 
