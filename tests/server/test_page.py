@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 import pytest
-from browsing import pick, press, told
+from browsing import Held, pick, press, told, turn_to
 from PIL import Image
 from playwright.sync_api import expect
 from scenes import COLLINS, HOPPER, STRANGER, couple, face_in, retaken, saved
@@ -38,10 +38,9 @@ def test_a_taken_name_is_asked_about_and_a_description_is_changed_by_itself(visi
         press(page, "Add")
         told(page, "Added 1 face of Grace")
         assert [(one.faces, one.description) for one in gallery.people()] == [(1, None), (2, "glasses")]
-        press(page, "Describe…")
         page.get_by_label("Description").fill("")
-        press(page, "Save")
-        told(page, "Removed the description")
+        page.locator("form:has-text('Description')").get_by_role("button", name="Save").click()
+        told(page, "Saved the description")
         assert gallery.person("Grace").description is None
 
 
@@ -81,15 +80,14 @@ def test_identify_and_people_take_a_description(visit, gallery, tmp_path, text_m
     with visit(gallery, "identify") as page:
         page.locator("input[type=file]").set_input_files(saved(retaken(HOPPER), tmp_path / "a.png"))
         expect(page.locator(".verdict h2")).to_have_text("Grace")
-        expect(
-            page.locator(".candidates li").first.locator("img[src^='blob:'], img[src^='data:image/jpeg']")
-        ).to_have_count(2)
+        expect(page.locator(".candidates li").first.locator("img[src^='data:image/jpeg']")).to_have_count(2)
         page.get_by_label("Description").fill("glasses")
         page.keyboard.press("Enter")
         expect(page.locator(".verdict")).to_contain_text("these words: glasses")
         page.locator("input[type=file]").set_input_files(COLLINS)
         expect(page.locator(".verdict h2")).to_have_text("Eileen")
-        expect(page.get_by_label("Description")).to_have_value("")
+        expect(page.locator("form")).to_contain_text("Not used yet")
+        expect(page.locator(".verdict")).not_to_contain_text("glasses")
         page.get_by_role("link", name="People").click()
         page.get_by_label("Find by description").fill("an old woman with glasses")
         page.keyboard.press("Enter")
@@ -109,13 +107,13 @@ def test_review_by_keyboard_alone(visit, archive):
         tab_to(".piles a")
         page.keyboard.press("Enter")
         tab_to(".faces input")
-        for key in ("Shift+ArrowRight", "n"):
+        for key in ("Shift+ArrowRight", "Enter"):
             page.keyboard.press(key)
         page.keyboard.type("Ada\n")
         told(page, "Confirmed 2 faces as Ada")
         assert len(archive.faces("Ada")) == 2
         page.keyboard.press("Space")  # the focus is back in the grid
-        page.keyboard.press("x")
+        page.keyboard.press("Alt+x")
         told(page, "Set aside 1 face")
         assert len(archive.sightings()) == 5
         for what in ("set aside 1 face", "named 2 faces: Ada"):
@@ -145,8 +143,13 @@ def test_groups_are_merged_split_and_named(visit, archive):
         page.get_by_role("link", name="Ungrouped").click()
         page.get_by_label("in both.jpg").first.click()
         press(page, "Name…")
+        names = Held(page, "page/people")
         page.keyboard.type("rac")
-        page.keyboard.press("ArrowDown")
+        page.keyboard.press("ArrowDown"), page.keyboard.press("Enter")
+        expect(page.get_by_role("alert")).to_contain_text("not on the screen yet")
+        names.release()
+        expect(page.get_by_role("option", selected=True)).to_contain_text("Grace")
+        expect(page.get_by_role("main")).not_to_have_attribute("aria-busy", "true")
         page.keyboard.press("Enter")
         told(page, "Confirmed 1 face as Grace")
         assert face_in(archive, "both.jpg").person == "Grace"
@@ -170,17 +173,17 @@ def test_a_face_is_shown_in_its_photo_and_a_missed_one_is_drawn(visit, archive, 
     (tmp_path / "photos/navy/a1.jpg").unlink()
     with visit(archive, f"review/unnamed/{face_in(archive, 'a1.jpg').group}") as page:
         page.get_by_title("a1.jpg").click()
-        expect(page.get_by_role("dialog")).to_contain_text("This photo is missing")
-        page.keyboard.press("Escape")
+        expect(page.get_by_role("main")).to_contain_text("This photo is missing")
+        page.go_back()
         page.get_by_title("both.jpg").click()
         picture = page.locator(".frame img[src^='blob:']")
         expect(picture).to_have_js_property("naturalWidth", 560)
         left = page.locator(".box.chosen").bounding_box()["x"] - picture.bounding_box()["x"]
         assert left == pytest.approx(face_in(archive, "both.jpg").box[0], abs=1.5)
-        page.keyboard.press("Escape")
+        page.go_back()
 
         page.get_by_role("link", name="Photos with no face").click()
-        page.get_by_role("button", name="wall.png").click()
+        page.get_by_role("link", name="wall.png").click()
         expect(picture).to_have_js_property("naturalWidth", 200)
         press(page, "Add a missed face")
         corner = picture.bounding_box()
@@ -200,7 +203,8 @@ def test_people_are_found_renamed_merged_and_forgotten_and_stay_text(visit, gall
         page.get_by_label("Find by name").fill("ZOE")
         expect(page.locator(".people a")).to_have_text([MARKUP])
         page.locator(".people a").click()
-        expect(page.get_by_text(MARKUP, exact=True)).to_have_count(2)
+        expect(page.get_by_role("heading", level=1)).to_have_text(MARKUP)
+        expect(page.get_by_label("Description")).to_have_value(MARKUP)
         assert not page.locator("img[src=x]").count()
         press(page, "Rename…")
         page.keyboard.type("Someone\n")
@@ -227,8 +231,10 @@ VIEWS = {
     "review/suggested": ".people li",
     "review/faceless": ".file",
     "people": ".people li",
+    "people/duplicates": ".pairs li",
     "people/1": ".faces li",
     "photos": ".piles li",
+    "photos/1": ".shortlist li",
     "collection": "#scan",
     "history": ".steps li",
     "compare": ".verdict",
@@ -241,9 +247,12 @@ def test_every_view_fits_and_passes_axe(visit, archive, tmp_path, width, colours
     if not (axe := Path(__file__).parents[2] / "node_modules/axe-core/axe.min.js").exists():
         pytest.skip("needs axe-core: run `npm ci`")
     archive.correct.name_faces([face_in(archive, "a1.jpg").face_id], "W" * 300), archive.group()
+    archive.correct.annotate(face_in(archive, "a1.jpg").photo, date="1984")
+    archive.enroll("Twin", retaken(HOPPER, 3)), archive.correct.life(1, born="1906", relatives={"Twin": "sibling"})
     wide = saved(Image.open(HOPPER).resize((1000, 1150)), tmp_path / f"{'w' * 100}.jpg")
 
     def check(view):
+        expect(page.get_by_role("main")).not_to_have_attribute("aria-busy", "true")
         assert page.evaluate("document.documentElement.scrollWidth") <= width, view
         found = page.evaluate("async () => (await axe.run()).violations")
         assert [(one["id"], one["nodes"][0]["html"]) for one in found] == [], view
@@ -251,15 +260,15 @@ def test_every_view_fits_and_passes_axe(visit, archive, tmp_path, width, colours
     with visit(archive, width=width, colours=colours, folders=[tmp_path]) as page:
         page.evaluate(axe.read_text("utf-8") + ";0")
         for view, last in VIEWS.items():
-            page.evaluate("view => { location.hash = `/${view}` }", view)
+            turn_to(page, view)
             expect(page).to_have_title(f"{view.partition('/')[0].title()} · Lineament")
             for chooser in page.locator("input[type=file]").all():
                 chooser.set_input_files(wide)
             expect(page.locator(last).first).to_be_visible()
             check(view)
-        page.evaluate("location.hash = '/people'")
+        turn_to(page, "people")
         press(page, "Add a person…")
-        expect(page.get_by_role("option")).to_have_count(1)
+        expect(page.get_by_role("option")).to_have_count(2)
         check("a dialog")
 
 
@@ -271,7 +280,7 @@ def test_the_page_asks_for_the_token_or_takes_it_from_the_address(visit, gallery
         expect(page.get_by_role("alert")).to_contain_text("not this server's")
         page.get_by_label("Token").fill(token)
         page.keyboard.press("Enter")
-        expect(page.locator(".people img[src^='blob:']")).to_have_count(2)
+        expect(page.locator(".people img[src^='data:image/jpeg']")).to_have_count(2)
         other = page.context.new_page()
         other.goto(page.url.replace("#/people", f"#token={token}"))
         expect(other.locator("#gallery")).to_contain_text("2 people")

@@ -2,12 +2,11 @@
 
 import shutil
 import socket
-import time
 import zipfile
 from dataclasses import replace
 
 import pytest
-from browsing import Held, button, press, told
+from browsing import Failing, Held, actions, asked, button, in_notice, press, suggest_grace, table, told
 from made_media import acted, write_film
 from marionette_driver import Wait
 from marionette_driver.marionette import Marionette
@@ -16,14 +15,6 @@ from scenes import COLLINS, HOPPER, album, face_in, head, retaken, saved
 from serving import served
 
 from lineament import Gallery
-
-
-def actions(gallery):
-    return [step.action for step in gallery.history()]
-
-
-def suggest_grace(archive):
-    archive.correct.name_faces([face_in(archive, "a1.jpg").face_id], "Grace"), archive.group()
 
 
 @pytest.fixture
@@ -40,16 +31,15 @@ def test_from_a_folder_to_a_named_archive_with_no_terminal(visit, fresh, tmp_pat
         page.get_by_role("link", name="See the list").click()
         expect(page.locator("details")).to_contain_text("torn.jpg: not a readable")
         press(page, "Import a catalogue…")
-        table = {"name": "names.csv", "mimeType": "text/csv", "buffer": b"photo,people\nnavy/a1.jpg,Grace\n"}
-        page.get_by_label("File").set_input_files(table)
+        page.get_by_label("File").set_input_files(table("photo,people\nnavy/a1.jpg,Grace\n"))
         press(page, "Import")
         told(page, "Suggested names for 3 faces")
         page.get_by_role("link", name="Review").click()
-        expect(page.locator(".question h2")).to_have_text("Is this Grace?")
-        expect(page.locator(".why")).to_contain_text("the catalogue (line 2)", ignore_case=True)
-        page.keyboard.press("y")
+        asked(page, 3)
+        expect(page.locator(".shortlist li").first).to_contain_text("Grace")
+        expect(page.locator(".question")).to_contain_text("the catalogue (line 2)", ignore_case=True)
+        page.keyboard.press("1")
         told(page, "Confirmed 3 faces as Grace")
-        page.keyboard.press("e")
         page.keyboard.type("Eileen\n")
         told(page, "Confirmed 3 faces as Eileen")
         page.get_by_role("link", name="Export the names").click()
@@ -88,26 +78,27 @@ def test_the_main_path_in_firefox(fresh, tmp_path):
             driver.start_session(), driver.navigate(str(client.base_url))
             shown("Scan the folder").click(), shown("Scanned 6 files")
             for name in ("Grace", "Eileen"):
-                shown("These faces look like one person"), time.sleep(0.6)
-                type_keys(f"e{name}\ue007"), shown(name)
+                Wait(driver, 40).until(lambda _: driver.find_elements("css selector", ".question[data-ready=true]"))
+                type_keys(f"{name}\ue007"), shown(f"as \u2068{name}")
             shown("Export the names").click(), shown("Write sidecars").click(), shown("Wrote 5 sidecars")
         finally:
             driver.quit(in_app=False), driver.cleanup()
     assert [one.faces for one in fresh.people()] == [3, 3]
 
 
-def test_the_queue_takes_no_skip_and_an_unticked_face(visit, archive):
+def test_the_queue_takes_a_refusal_a_skip_and_an_unticked_face(visit, archive):
     suggest_grace(archive)
     with visit(archive) as page:
-        expect(page.locator(".question h2")).to_have_text("Who is this?")  # three faces, before Grace's two
-        page.keyboard.press("s")
-        expect(page.locator(".question h2")).to_have_text("Is this Grace?")
+        asked(page, 3)  # Eileen's, before Grace's two
+        page.keyboard.press("ArrowRight")
+        asked(page, 2)
         page.get_by_label("in both.jpg").uncheck()
-        page.keyboard.press("y")
+        page.keyboard.press("1")
         told(page, "Confirmed 1 face as Grace")
         page.keyboard.press("Control+z")
         told(page, "Undid")
-        page.keyboard.press("n")
+        asked(page, 2)
+        page.keyboard.press("-")
         told(page, "2 faces will not be suggested as Grace again")
     archive.group()
     assert (archive.sightings(suggested=True), archive.person("Grace").faces) == ([], 1)
@@ -116,16 +107,17 @@ def test_the_queue_takes_no_skip_and_an_unticked_face(visit, archive):
 def test_nothing_acts_between_a_request_and_its_redraw(visit, archive):
     with visit(archive, "review/unnamed") as page:
         page.get_by_label("Group 1").press("Space")
-        page.keyboard.press("n")
+        page.keyboard.press("Enter")
         saving = Held(page, "/name$")
         page.keyboard.type("Ada\n")
         saving.wait()
         expect(button(page, "Cancel")).to_be_disabled()
-        for key in ("Escape", "ArrowRight", "Space", "n"):
+        for key in ("Escape", "ArrowRight", "Space", "Enter"):
             page.keyboard.press(key)
         saving.release()
-        page.keyboard.type("Mic hael Nunn\n", delay=60)
         told(page, "as Ada")
+        page.keyboard.type("Mic hael Nunn\n", delay=60)
+        told(page, "A name cannot be typed here")
         assert (actions(archive), page.get_by_role("dialog").count()) == (["name"], 0)
 
 
@@ -135,7 +127,7 @@ def test_a_double_click_acts_once_and_undo_means_its_own_step(visit, archive):
         button(page, "Accept all").dblclick(delay=150)
         told(page, "Confirmed 2 faces")
         archive.correct.name_group(face_in(archive, "b1.jpg").group, "Eileen")
-        page.locator("#notice").get_by_role("button", name="Undo").dblclick(delay=150)
+        in_notice(page, "Undo").dblclick(delay=150)
         told(page, "Undid: accepted 2 faces: Grace")
         assert [(one.person, one.faces) for one in archive.people()] == [("Eileen", 3), ("Grace", 1)]
         page.get_by_role("link", name="History").click()
@@ -148,7 +140,8 @@ def test_accept_all_means_the_faces_on_the_screen_and_a_stale_action_is_refused(
     suggest_grace(archive)
     with visit(archive, "people/1") as page:
         expect(page.locator(".faces li")).to_have_count(3)
-        Held(page, "pulse").wait()
+        Failing(page, "pulse")
+        expect(page.get_by_role("alert")).to_contain_text("does not answer")
         archive.scan(saved(retaken(HOPPER, 3), tmp_path / "photos/a3.jpg")), archive.group()
         press(page, "Accept all")
         told(page, "Confirmed 2 faces")
@@ -219,16 +212,16 @@ def test_photos_are_browsed_by_people_together_opened_at_their_place_and_downloa
         archive.correct.name_group(face_in(archive, file).group, name)
     with visit(archive, "people/2") as page:
         for place, width in (("page 2", 250), ("0:00 to 0:02", 640)):
-            press(page, f"Show {place}")
+            page.get_by_role("link", name=place).click()
             expect(page.locator(".frame img")).to_have_js_property("naturalWidth", width)
-            expect(page.get_by_role("dialog")).to_contain_text("Confirmed by")
+            expect(page.locator(".question")).to_contain_text("Confirmed by")
             expect(page.locator(".box")).to_have_text(["Eileen"])
-            press(page, "Close")
+            page.go_back()
         press(page, "See photos"), press(page, "Together with…")
         page.keyboard.type("grace\n")
-        expect(page.get_by_role("main").get_by_role("status")).to_have_text("2 photos")
+        expect(page.get_by_role("main").get_by_role("status")).to_have_text("1 photo")
         with page.expect_download() as saving:
             press(page, "Download these photos")
-        assert sorted(zipfile.ZipFile(saving.value.path()).namelist()) == ["book.tif", "both.jpg"]
+        assert sorted(zipfile.ZipFile(saving.value.path()).namelist()) == ["both.jpg"]
         page.get_by_label("From").fill("1923"), page.keyboard.press("Enter"), page.keyboard.press("Tab")
         expect(page.get_by_role("main")).to_contain_text("No photo fits")

@@ -89,14 +89,15 @@ function useKeys(keys, startTyping) {
  *   title?: Content, note?: Content, context?: Content}} props `context` shows where the first face is from.
  */
 export function QuestionCard({ loaded, skip, back, answered, title, note, context }) {
-  const question = loaded.data, { choices, isComing } = useChoices(question);
   const [typed, setTyped] = kept("name", NOTHING_TYPED), [ticks, setTicks] = kept("ticks", new Map());
   const [erasure, setErasure] = useState(state.erasure), card = useRef(/** @type {HTMLElement | null} */ (null));
+  const isInterrupted = erasure !== state.erasure, question = isInterrupted || loaded.erasure !== state.erasure ? undefined : loaded.data;
+  const { choices, isComing } = useChoices(question);
   const answers = answersTo(loaded, ticks, () => {
     setTicks(undefined);
     answered?.();
   });
-  const isInterrupted = erasure !== state.erasure, isReady = loaded.isReady && !state.busy && !isInterrupted;
+  const isReady = Boolean(question) && loaded.isReady && !state.busy;
 
   const once = (/** @type {() => unknown} */ act, needsTicks = true) => () => {
     if (!isReady) return notify(NOT_SHOWN, { failed: true });
@@ -126,9 +127,9 @@ export function QuestionCard({ loaded, skip, back, answered, title, note, contex
     loaded.error && problem(loaded.error),
     isInterrupted && h("p", { class: "warning" }, "Someone was erased meanwhile, so this question may have changed. ", button("Continue", () => setErasure(state.erasure))),
     h("div", { class: "asking" },
-      lead && !isInterrupted && context,
+      lead && context,
       h("div", { class: "answering" },
-        lead && !isInterrupted && [
+        lead && [
           lead.conflict && h("p", { class: "warning" }, `${sentence(lead.conflict)}.`),
           choices.length > 0 && unknown > 0.5 && h("p", {}, h("b", {}, "Probably nobody who has a name yet"), ` (${percent(unknown)}). The nearest:`),
           h("ol", { class: `shortlist ${unknown > 0.5 ? "" : "led"}` }, choices.map((one, at) => h("li", {}, choice(one, at + 1, lead, keys[at + 1])))),
@@ -144,7 +145,7 @@ export function QuestionCard({ loaded, skip, back, answered, title, note, contex
         h("div", { class: "row others" },
           choices[0] && other(["Not ", h("bdi", {}, nameOf(choices[0]))], "−", "-"),
           other("Nobody I know", "0", "0"), other("Not a face", "Del", "Delete"), back && other("Back", "←", "ArrowLeft"), other("Skip", "→", "ArrowRight")))),
-    question && !isInterrupted && question.faces.length > 1 && heap(question, answers, (id, on) => setTicks((now) => new Map(now).set(id, on))));
+    question && question.faces.length > 1 && heap(question, answers, (id, on) => setTicks((now) => new Map(now).set(id, on))));
 }
 
 /** @param {Choice} one @param {number} key @param {Sighting} lead @param {() => unknown} choose */

@@ -2,6 +2,7 @@
 
 import { shown, useLoad } from "./loading.js";
 import { usePicture } from "./pictures.js";
+import { takePulse } from "./pulse.js";
 import { QuestionCard, withPictures } from "./question.js";
 import { get, send } from "./server.js";
 import { state, stored } from "./state.js";
@@ -15,7 +16,7 @@ export function Queue({ overview }) {
   const [skipped, setSkipped] = stored(sessionStorage, "skipped", /** @type {number[]} */ ([]));
   const loaded = useLoad(() => send("POST", "page/question", { skipped }).then(withPictures), skipped, { steady: true, keep: true });
   const question = loaded.data;
-  if (question === null || (!question && !loaded.error)) {
+  if (question === null) {
     return shown(loaded, () => (skipped.length
       ? empty(`Only the ${count(skipped.length, "question")} that you skipped ${skipped.length === 1 ? "is" : "are"} left. `, button("Ask again", () => setSkipped([])))
       : empty(overview?.faces === 0 ? "No face has been found yet." : ["There is nothing left to ask. ", link("collection", "Export the names"), "."])));
@@ -24,7 +25,7 @@ export function Queue({ overview }) {
   return h(QuestionCard, {
     loaded,
     skip: () => question && setSkipped([...skipped, question.key]),
-    title: isOutdated && button("The gallery has changed: ask afresh", loaded.reload, { class: "quiet" }),
+    title: isOutdated && button("The gallery has changed: ask afresh", () => takePulse().then(loaded.reload), { class: "quiet" }),
     context: question && h(InPhoto, { face: question.faces[0], date: question.date }),
   });
 }

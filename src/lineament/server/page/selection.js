@@ -1,7 +1,8 @@
 // Grids whose items can be selected, many at once, with the actions that apply to them.
 //
-// A letter acts only with Alt, so a name that is typed in the wrong place changes nothing.
+// A letter acts only with Alt, and a space or Enter that follows one is text too, so a name typed in the wrong place does nothing.
 
+import { notify } from "./notice.js";
 import { kept } from "./state.js";
 import { button, checkbox, h, muted, useLayoutEffect, useRef } from "./ui.js";
 import { count } from "./words.js";
@@ -30,7 +31,7 @@ export function Selectable({ sections, revision, noun, kind, idOf, labelOf, tile
   const [held, keep] = ticksOf(), here = new Map(items.map((item) => [idOf(item), { item, revision, page }]));
   const ticks = new Map([...(held.list === list ? held.items : [])]
     .filter(([id, tick]) => here.has(id) || tick.page !== page).map(([id, tick]) => [id, here.get(id) ?? tick]));
-  const root = useRef(/** @type {HTMLElement | null} */ (null)), last = useRef(-1);
+  const root = useRef(/** @type {HTMLElement | null} */ (null)), last = useRef(-1), isText = useRef(false);
   const boxes = () => /** @type {HTMLElement[]} */ ([...root.current?.querySelectorAll(".grid input") ?? []]);
 
   // If the focused item has gone, the focus goes to the one in its place.
@@ -53,7 +54,12 @@ export function Selectable({ sections, revision, noun, kind, idOf, labelOf, tile
     const at = boxes().indexOf(event.target), isEnter = event.key === "Enter" && at >= 0;
     const action = actions.find(({ key }) => (isEnter ? key === "N" : event.altKey && event.code === `Key${key}`));
     if (event.ctrlKey || event.metaKey) return;
-    if (action) {
+    const isLetter = /^\S$/u.test(event.key) && !event.altKey;
+    isText.current = isLetter || (isText.current && [" ", "Enter", "Shift"].includes(event.key));
+    if (isText.current) {
+      if (event.key === "Enter") notify("A name cannot be typed here. Select with Space, and then press Enter.");
+      isText.current = event.key !== "Enter";
+    } else if (action) {
       if (!event.repeat && targets(action).length) run(action);
     } else if (event.key.startsWith("Arrow") && at >= 0 && !event.altKey) {
       const to = neighbour(boxes(), at, event.key);
@@ -72,7 +78,7 @@ export function Selectable({ sections, revision, noun, kind, idOf, labelOf, tile
     },
   });
   const ticked = items.filter((item) => ticks.has(idOf(item))).length, elsewhere = ticks.size - ticked;
-  return h("div", { ref: root, onkeydown },
+  return h("div", { ref: root, onkeydown, onpointerdown: () => (isText.current = false) },
     h("div", { class: "toolbar" },
       checkbox("Select all", ticked === items.length, (checked) => select(0, items.length - 1, checked), { indeterminate: ticked > 0 && ticked < items.length }),
       h("span", { class: "muted", role: "status" }, ticks.size ? `${count(ticks.size, noun)} selected${elsewhere ? `, ${elsewhere} on other pages` : ""}` : ""),

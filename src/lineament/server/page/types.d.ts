@@ -83,10 +83,11 @@ interface Doubt { index: number; side?: number; other?: number; face_id?: number
 interface Route { parts: string[]; query: URLSearchParams }
 interface ViewProps { route: Route; overview?: Overview }
 interface Picture { src: string | null; width: number; height: number; revision: number }
-interface Typed { text: string; picked: Person | "new" | null }
+/** `early` says that Down was pressed before the list had come. */
+interface Typed { text: string; picked: Person | "new" | null; early?: boolean }
 interface DraftField { name: string; label: string; hint?: string; rows?: number; maxlength?: number }
 interface Section<Item> { items: Item[]; key?: string; kind?: string; head?: Content }
-interface Loaded<Data> { data: Data | undefined; error: Error | null; revision: number; isReady: boolean }
+interface Loaded<Data> { data: Data | undefined; error: Error | null; revision: number; erasure: number; isReady: boolean }
 
 interface LoadOptions {
   /** Nothing waits for it. */

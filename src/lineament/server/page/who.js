@@ -26,7 +26,8 @@ const plain = (name) => name.normalize().trim().replace(/\s+/g, " ").toLowerCase
  *   With `insist`, a name that is taken must be picked, since it may be a namesake's.
  * @returns {Promise<Who>}
  */
-export async function whoIsMeant({ text, picked }, { onlyKnown = false, except, insist = false } = {}) {
+export async function whoIsMeant({ text, picked, early }, { onlyKnown = false, except, insist = false } = {}) {
+  if (early) throw new Error("That was not taken, because the list of names was not on the screen yet. Look, and confirm again.");
   const same = picked ? [] : (await peopleLike(text)).filter((one) => plain(one.person) === plain(text) && one.person_id !== except);
   if (same.length > (insist ? 0 : 1)) throw new Error("That name is in the gallery already. Choose who is meant from the list, or a new person.");
   const known = picked ?? same[0];
@@ -48,13 +49,14 @@ export function WhoField({ label, typed, set, onpick, optional = false, onlyKnow
   const options = [...(found.data ?? []).filter((one) => one.person_id !== except), ...(text.trim() && !onlyKnown ? [/** @type {const} */ ("new")] : [])];
   const idOf = (one) => one?.person_id ?? one, active = options.findIndex((one) => idOf(one) === idOf(picked));
   useLayoutEffect(() => list.current?.children[active]?.scrollIntoView({ block: "nearest" }), [active]);
+  useLayoutEffect(() => void (typed.early && found.isReady && set({ text, picked: options[0] ?? null })));
 
   function onkeydown(event) {
     const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
     if (!step || !isOpen) return;
     event.preventDefault();
     // Until then the list is that of other letters.
-    if (found.isReady) set({ text, picked: options[Math.min(active + step, options.length - 1)] ?? null });
+    set(found.isReady ? { text, picked: options[Math.min(active + step, options.length - 1)] ?? null } : { text, picked, early: step > 0 });
   }
 
   const option = (/** @type {Person | "new"} */ one, index) => h("li", {
