@@ -42,7 +42,7 @@ Code = Literal[
     "external_id_taken",  # Someone else has the external id. `person_id`
     "bad_name",  # The text cannot be a name
     "faces_changed",  # The faces or the group are not as this correction needs them
-    "step_blocked",  # Later steps rest on this one. `verb`
+    "step_blocked",  # Later steps rest on this one. `verb`; `blocker` is the latest, and `blocker_words` what it was
     "step_outdated",  # The step cannot be redone, as its people or faces have changed
     "step_unchanged",  # The step is already undone, or is not undone
     "stale",  # The gallery has changed since the revision that the caller saw

@@ -1,5 +1,6 @@
 import csv
 import shutil
+from dataclasses import replace
 from datetime import UTC, datetime
 
 import pytest
@@ -110,3 +111,36 @@ def test_forget_leaves_only_that_someone_was_erased_and_keeps_the_others_part(ar
         archive.correct.undo(archive.history()[0].step)
     archive.correct.undo(), archive.correct.undo()
     assert archive.people() == []
+
+
+def test_a_refused_undo_says_what_rests_on_the_step(archive):
+    face_id = face_in(archive, "a1.jpg").face_id
+    first = archive.correct.name_faces([face_id], "Ada")
+    with acting("sam"):
+        second = archive.correct.name_faces([face_id], "Mary")
+    words = '"name" on 1 face, for Ada, Mary, by sam'
+    with pytest.raises(GalleryError, match=f"step {second.step} was {words}") as refusal:
+        archive.correct.undo(first.step)
+    assert [refusal.value.fields[name] for name in ("verb", "blocker", "blocker_words")] == [
+        "undone",
+        second.step,
+        words,
+    ]
+
+
+def test_undoing_a_drawn_face_takes_all_of_it_back(archive, tmp_path):
+    def state():
+        overview = replace(archive.browse.overview(), undo=None, undo_step=None)
+        return overview, archive.browse.faceless(), archive.people(), archive.browse.faces(), archive.photos()
+
+    wall, before = tmp_path / "photos/wall.png", state()
+    drawn = archive.correct.add_face(wall, (10, 10, 90, 90), "Ada")
+    after = state()
+    archive.correct.undo()
+    assert state() == before
+    archive.correct.redo()
+    assert state() == after
+    archive.correct.undo()
+    archive.correct.add_face(wall, (12, 10, 90, 90), "Mary")
+    with pytest.raises(GalleryError, match="added again"):
+        archive.correct.redo(drawn.step)

@@ -6,7 +6,7 @@ from collections import defaultdict
 from sqlalchemy import ColumnElement, Connection, func, select, update
 
 from lineament.results import HistoryStep, Page
-from lineament.storage.statements import among, count
+from lineament.storage.statements import among, count, in_parts
 from lineament.storage.tables import changes, faces, mentions, people, steps
 
 STANDS = steps.c.undone_in.is_(None)
@@ -95,8 +95,9 @@ def _names_in(connection: Connection, step_ids: set[int]) -> dict[int, list[str]
         defaultdict[int, list[str]](list),
     )
     gone = {}
-    if any(row.name is None for row in rows):
-        for change in connection.execute(select(changes).where(OF_PEOPLE).order_by(changes.c.id)):
+    for keys in in_parts({json.dumps([row.person_id]) for row in rows if row.name is None}):
+        theirs = select(changes).where(OF_PEOPLE, changes.c.key.in_(keys)).order_by(changes.c.id)
+        for change in connection.execute(theirs):
             gone[json.loads(change.key)[0]] = (json.loads(change.after) or json.loads(change.before))[0]
     for row in sorted(rows):
         names[row.step_id] += filter(None, [row.name or gone.get(row.person_id)])

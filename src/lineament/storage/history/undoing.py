@@ -6,11 +6,24 @@ from collections import defaultdict
 from sqlalchemy import ColumnElement, Connection, Row, delete, exists, func, select, update
 
 from lineament.errors import GalleryError, NoSuchRecordError
+from lineament.media.boxes import pair_boxes
+from lineament.results import HistoryStep
 from lineament.storage.history.merges import holder_of
-from lineament.storage.history.steps import STANDS, TURN, UNDOABLE
+from lineament.storage.history.steps import STANDS, TURN, UNDOABLE, list_steps
 from lineament.storage.history.tracking import TRACKED, Key, Target, Values, add_step
 from lineament.storage.statements import among, upsert
-from lineament.storage.tables import WITHDRAWN, changes, faces, groups, mentions, people, placements, steps
+from lineament.storage.tables import (
+    WITHDRAWN,
+    box,
+    changes,
+    details,
+    faces,
+    groups,
+    mentions,
+    people,
+    placements,
+    steps,
+)
 
 _Moves = dict[Target, dict[Key, tuple[Values, Values]]]  # each row as it is expected to be, and as it is to become
 
@@ -44,6 +57,8 @@ def redo(connection: Connection, number: int | None) -> int:
             else GalleryError("nothing to redo")
         )
     _check_free(connection, step.id, steps.c.id > step.id, "redone")
+    if step.action == "add a face":
+        _check_not_drawn_again(connection, step.id)
     _restore_people(connection, step.id)
     _apply(connection, step.id, backwards=False)
     entry = add_step(connection, "redo", about=step.id)
@@ -76,11 +91,35 @@ def _check_free(connection: Connection, step_id: int, is_later: ColumnElement[bo
     if found := sorted({(row.id, row.action) for query in queries for row in connection.execute(query)}, reverse=True):
         listed = ", ".join(f"{number} ({action})" for number, action in found[:5]) + " and more" * (len(found) > 5)
         which = "step" if len(found) == 1 else "steps"
+        blocker, work = found[0][0], _in_words(list_steps(connection, number=found[0][0]).items[0])
         raise GalleryError(
-            f"step {step_id} cannot be {verb}, as later work rests on it; first undo {which} {listed}",
+            f"step {step_id} cannot be {verb}, as later work rests on it; first undo {which} {listed}; "
+            f"step {blocker} was {work}",
             code="step_blocked",
             verb=verb,
+            blocker=blocker,
+            blocker_words=work,
         )
+
+
+def _in_words(step: HistoryStep) -> str:
+    """What a step was, as in: "name" on 2 faces, for Ada, by sam."""
+    names = ", ".join(step.people) + f" and {step.more_people} more" * bool(step.more_people)
+    touched = f" on {step.faces} face{'s' * (step.faces != 1)}" * bool(step.faces)
+    return f'"{step.action}"{touched}' + f", for {names}" * bool(names) + f", by {step.who}" * bool(step.who)
+
+
+def _check_not_drawn_again(connection: Connection, step_id: int) -> None:
+    """Refuse to bring back a drawn face where another has been added since."""
+    drawn = faces.c.id.in_(select(changes.c.face_id).where(changes.c.step_id == step_id))
+    withdrawn = exists().where(placements.c.face_id == faces.c.id, placements.c.not_a_face == WITHDRAWN)
+    query = select(faces.c.photo_id, details.c.page, *box).select_from(faces.outerjoin(details))
+    for photo_id, page, *corners in connection.execute(query.where(drawn, withdrawn)).all():
+        others = query.where(faces.c.photo_id == photo_id, details.c.page == page, ~withdrawn)
+        if pair_boxes([tuple(corners)], [row[2:] for row in connection.execute(others)]):
+            raise GalleryError(
+                f"step {step_id} cannot be redone, as that face has been added again since", code="step_outdated"
+            )
 
 
 def _apply(connection: Connection, step_id: int, *, backwards: bool) -> None:
