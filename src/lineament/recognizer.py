@@ -1,7 +1,7 @@
 """The front door for photos: find faces, compare them and group them."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from typing import TypeVar
@@ -12,7 +12,7 @@ from lineament.config import Config, Device
 from lineament.errors import LineamentError, PhotoError
 from lineament.faces.choose import FaceChoice, OneFace, check_choice
 from lineament.jobs.job import Job
-from lineament.matching import explanation, fusion
+from lineament.matching import explanation, fusion, pools
 from lineament.matching.verifying import compare_faces, verify_faces
 from lineament.media.files import name_of
 from lineament.media.folders import list_photos
@@ -111,7 +111,8 @@ class Recognizer:
     ) -> Verification:
         """Whether two photos show one person, at a threshold that different people pass at the rate `fmr`.
 
-        A side may also be a list or a folder of one person's photos, which are pooled.
+        A side may also be a list or a folder of one person's photos, which are pooled. They match only if most of
+        them speak for it, so that a stranger's photo among them does not.
         The model cgfr needs a description of each face, and no other model takes one.
         """
         check_rate("fmr", fmr)
@@ -129,6 +130,18 @@ class Recognizer:
             raise LineamentError("a track's score is pooled over its frames, so it cannot be split into regions")
         (shown_a, split_a), (shown_b, split_b) = self.engine.split(first), self.engine.split(second)
         return replace(result, explanation=explanation.explain(shown_a, shown_b, split_a, split_b))
+
+    def odd_ones(self, faces: Sequence[Face]) -> list[tuple[int, int]]:
+        """Of faces that should be one person's, those that seem to be someone else's, for a user to look at.
+
+        Each is given as its index, with that of a face to show beside it. Of two that differ, it is the later.
+        """
+        self.engine.judge.require_thresholds()
+        require_faces_alone(self.engine.card)
+        if len(faces) < 2:
+            return []
+        checked = self.engine.side(faces, "dominant", aligned=False)
+        return pools.odd_ones(self.engine.judge, self.engine.judge.profiles_of(checked))
 
     def compare(
         self,

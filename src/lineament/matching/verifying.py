@@ -2,15 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from operator import attrgetter
 
 import numpy as np
 
+from lineament.arrays import Flags
 from lineament.calibration.decisions import Judge, best_of_each
 from lineament.calibration.profiles import Profiles
 from lineament.calibration.templates import SURELY_COPIES, pooled, shares_of
 from lineament.errors import LineamentError
 from lineament.matching import wording
 from lineament.matching.copies import are_copies
+from lineament.matching.pools import odd_ones
 from lineament.results import Comparison, Face, Verdict, Verification
 
 MAX_PAIRS = 100_000_000
@@ -26,7 +29,10 @@ def verify_faces(judge: Judge, first: Sequence[Face], second: Sequence[Face], fm
     result = verify_profiles(judge, pooled(a), pooled(b), fmr, same_picture=copies)
     if len(a) == len(b) == 1:
         return result
-    notes = [note for side, faces in (("first", a), ("second", b)) for note in _about_template(judge, side, faces, fmr)]
+    kept_a, kept_b = _of_one_person(judge, a, fmr), _of_one_person(judge, b, fmr)
+    if result.match and not _most_match(judge, a, b, kept_a, kept_b, fmr):
+        result = replace(result, match=False, verdict="inconclusive", likelihood_ratio=1.0, meaning=wording.MIXED)
+    notes = _about_template("first", a, kept_a) + _about_template("second", b, kept_b)
     return replace(result, photos_a=len(a), photos_b=len(b), note="; ".join(notes) or None)
 
 
@@ -58,6 +64,7 @@ def verify_profiles(
         meaning = wording.too_poor(poor)
     else:
         meaning = wording.compared(verdict, rate, "fmr_at_score" in beyond_data, fmr)
+        meaning += wording.UNDECIDED * (verdict == "inconclusive")
     if usable:
         meaning += wording.weighed(ratio, "likelihood_ratio" in beyond_data) * (not same_picture)
         meaning += wording.strangers(calibration.who) + wording.EXTRAPOLATED * ("threshold" in beyond_data)
@@ -84,15 +91,33 @@ def verify_profiles(
     )
 
 
-def _about_template(judge: Judge, side: str, faces: Profiles, fmr: float) -> list[str]:
-    used = shares_of(faces) > 0
-    apart = judge.decide(faces, faces, fmr).different.sum(axis=1) > (used.sum() - 1) / 2
-    facts = ((~used, "too poor to use, and left out"), (apart, "unlike most of the others, and may show someone else"))
+def _about_template(side: str, faces: Profiles, kept: Flags) -> list[str]:
+    facts = (
+        (shares_of(faces) == 0, "too poor to use, and left out"),
+        (~kept, "unlike the others, and may show someone else"),
+    )
     return [
         f"on the {side} side, photo {', '.join(str(row + 1) for row in np.flatnonzero(flags))} is {text}"
         for flags, text in facts
         if flags.any()
     ]
+
+
+def _of_one_person(judge: Judge, faces: Profiles, fmr: float) -> Flags:
+    """All but the faces that are plainly of someone else than the rest."""
+    odd = odd_ones(judge, faces, fmr, attrgetter("different"))
+    return np.isin(np.arange(len(faces)), [row for row, _ in odd], invert=True)
+
+
+def _most_match(judge: Judge, a: Profiles, b: Profiles, kept_a: Flags, kept_b: Flags, fmr: float) -> bool:
+    """Whether the kept faces match without the others, and most of each side's speak for that one by one."""
+    pool_a, pool_b = pooled(a[kept_a]), pooled(b[kept_b])
+    for faces, kept, other in ((a, kept_a, pool_b), (b, kept_b, pool_a)):
+        found = judge.decide(faces, other, fmr)
+        in_favour = kept & (found.match | (found.likelihood_ratio > 1))[:, 0]
+        if 2 * in_favour.sum() <= faces.usable.sum():
+            return False
+    return bool(judge.decide(pool_a, pool_b, fmr).match.all())
 
 
 def compare_faces(judge: Judge, first: Sequence[Face], second: Sequence[Face], fmr: float) -> Comparison:

@@ -6,6 +6,14 @@ OUTCOMES: dict[Verdict, str] = {"same": "Match", "different": "No match", "incon
 EXTRAPOLATED = " The rate asked for is extrapolated: the calibration had too few pairs to observe it."
 BORDERLINE = " The score is so near the threshold that saving either photo again could change the result."
 SAME_PICTURE = " These look like two copies of one picture, so their likeness is no evidence of who is in it."
+UNDECIDED = (
+    " Both faces are clear. The score is too low for a match, but not low enough to rule one out: one person's photos"
+    " can score as low, such as across many years or in another pose."
+)
+MIXED = (
+    "Inconclusive: the pooled score is high enough, but it rests on too few of one side's photos, which may show"
+    " different people. Compare them one at a time."
+)
 CROWDED = " Many faces in this gallery resemble this one, so the threshold was raised."
 
 WORDS_COUNTED = " The two descriptions affected this verdict; the rate is for strangers who are described alike."
