@@ -156,6 +156,21 @@ def test_a_long_description_is_cut_and_a_huge_one_refused(three):
         three.search("man " * 2501)
 
 
+def test_the_words_stored_with_a_person_find_them(gallery, text_model):
+    def found(text):
+        return [one.person for one in gallery.search(text).candidates]
+
+    gallery.correct.describe("Eileen", "Red scarf, glasses; no pipe")
+    ada = gallery.enroll("Ada", head(STRANGER), description="The lighthouse keeper of Skálar")[0]
+    gallery.correct.not_a_face([ada.face_id])
+    assert found("red scarf, glasses")[0] == "Eileen"
+    assert [found(text) for text in ("the scarf", "pipe", "without a pipe", "the")] == [["Eileen"], [], ["Eileen"], []]
+    keeper = gallery.search("Lighthouse keepers, skalar")
+    assert [(one.person, one.face_id) for one in keeper.candidates] == [("Ada", None)]
+    assert (keeper.words_used, keeper.note) == (("Lighthouse", "keepers", "skalar"), None)
+    assert found("smiling lighthouse keeper")[0] == "Ada"
+
+
 def test_a_stored_description_counts_and_a_changed_gallery_is_noticed(tmp_path, recognizer, text_model):
     with Gallery(tmp_path / "twins.db", recognizer) as twins:
         with pytest.warns(ResearchOnlyWarning, match="research only"):

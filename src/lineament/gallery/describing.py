@@ -1,21 +1,25 @@
 """Order a gallery's people by a written description. Words never give anyone a name."""
 
+import heapq
 import threading
 from dataclasses import replace
 
 import numpy as np
 
+from lineament.arrays import Floats
 from lineament.calibration.scorer import Scorer
 from lineament.errors import GalleryError
 from lineament.gallery.appearances import Appearances
 from lineament.matching import wording
 from lineament.matching.descriptions import Reading, read_marks, weight_at
+from lineament.matching.stored_words import shared_words
 from lineament.media.names import check_description
 from lineament.models.describer import Describer
 from lineament.models.describer_card import describer_card
-from lineament.results import Face, Identification, Search
+from lineament.results import Candidate, Face, Identification, Search
 from lineament.storage.database import Database
 from lineament.storage.index.exact import Index, leaders
+from lineament.storage.queries import people
 
 _UNREAD = Reading(np.zeros(0, np.float32), (), cut=False)
 
@@ -65,14 +69,32 @@ class Describing:
         return replace(found, candidates=candidates, words_used=reading.words, note=note)
 
     def search(self, description: str, index: Index, top: int) -> Search:
-        reading, candidates = self.read(description), []
+        """Order people by their faces and their stored words. Those who are stored with all the words come first."""
+        reading, scores = self.read(description), dict[int, float]()
+        by_face: Floats = np.zeros(len(index.face_ids))
+        with self._database.reading() as connection:
+            shared = shared_words(description, people.descriptions(connection), reading.words)
         if reading.words and len(index.face_ids):
-            people, faces = self._appearances_of(index).evidence(reading)
-            candidates = [
-                replace(index.candidate(one, faces), score=float(people[one])) for one in leaders(people, top)
-            ]
-        note = wording.description_note(reading.words, reading.cut, "so nobody is listed")
-        return Search(description=description, candidates=tuple(candidates), words_used=reading.words, note=note)
+            by_person, by_face = self._appearances_of(index).evidence(reading)
+            rows = [*leaders(by_person, top), *np.flatnonzero(np.isin(index.person_ids, [*shared.evidence]))]
+            scores = dict(zip(index.person_ids[rows].tolist(), by_person[rows].tolist(), strict=True))
+        scores = shared.added_to(scores)
+        best = heapq.nlargest(top, scores, key=lambda one: (scores[one], -one))
+        known = self._known(best, index)
+        candidates = tuple(_candidate(one, *known[one], scores[one], index, by_face) for one in best if one in known)
+        words = reading.words + shared.words
+        note = wording.description_note(words, reading.cut, "so nobody is listed")
+        return Search(description=description, candidates=candidates, words_used=words, note=note)
+
+    def _known(self, person_ids: list[int], index: Index) -> dict[int, tuple[str, str | None]]:
+        """Each one's name and external id. The index may lack someone who has no face."""
+        known = {one: (index.names[one], index.external_ids.get(one)) for one in person_ids if one in index.names}
+        if others := [one for one in person_ids if one not in known]:
+            with self._database.reading() as connection:
+                known |= {
+                    one.person_id: (one.person, one.external_id) for one in people.list_people(connection, others)
+                }
+        return known
 
     def _loaded(self) -> Describer:
         with self._loading:
@@ -91,3 +113,11 @@ class Describing:
             if held is None or held.index is not index:
                 held = self._appearances = Appearances(self._loaded(), self._database, index)
             return held
+
+
+def _candidate(
+    person_id: int, name: str, external_id: str | None, score: float, index: Index, by_face: Floats
+) -> Candidate:
+    first, end = np.searchsorted(index.owners, [person_id, person_id + 1])
+    face_id = int(index.face_ids[first + by_face[first:end].argmax()]) if first < end else None
+    return Candidate(person=name, person_id=person_id, score=score, face_id=face_id, external_id=external_id)

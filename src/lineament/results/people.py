@@ -27,7 +27,7 @@ class Candidate:
     person: str
     person_id: int
     score: float  # with this person's best face; in a search by words alone, it only orders the list
-    face_id: int
+    face_id: int | None  # None only for someone with no face, whom a search found by their stored description
     match: bool | None = field(default=None, metadata=OPTIONAL)  # in `identify`, whether they pass the threshold
     combined: float | None = field(default=None, metadata=OPTIONAL)  # what orders them: likeness, and any words
     moved: int | None = field(default=None, metadata=OPTIONAL)  # places that the description moved them up
