@@ -1,12 +1,13 @@
-"""A person's faces through their life, and one photo's details and rows."""
+"""A person's faces through their life, who is together, and one photo's details and rows."""
 
 import random
 from pathlib import Path
 
 import pytest
 from made_albums import album_page
+from made_media import acted, write_film
 from PIL import Image
-from scenes import COLLINS, HOPPER, couple, face_in, retaken, saved
+from scenes import COLLINS, HOPPER, couple, face_in, head, retaken, saved
 
 from lineament import Gallery, LineamentError, Sighting
 from lineament.gallery.reading_order import in_rows
@@ -95,3 +96,36 @@ def test_rows_are_read_from_the_back_and_from_the_left(counts, tilt):
         y = 190 * (face_id // 100) + 14 * (face_id % 2) + tilt * x
         faces.append(Sighting(face_id=face_id, box=(x, y, x + 80, y + 100), missing=False, **nobody))
     assert in_rows(faces[::-1]) == rows
+
+
+def test_the_order_of_photos_follows_each_change(pages, tmp_path):
+    def second():
+        return Path(pages.browse.photos(offset=1, limit=1).items[0].photo).name
+
+    pages.correct.annotate(tmp_path / "photos/both.jpg", date="1950")
+    pages.correct.annotate(tmp_path / "photos/page.jpg", date="1960", print=2)
+    assert second() == second() == "page.jpg"
+    pages.correct.annotate(tmp_path / "photos/page.jpg", date="1940", print=2)
+    assert second() == "both.jpg"
+    pages.correct.undo()
+    assert second() == "page.jpg"
+
+
+def test_people_are_together_only_on_one_page_or_print(pages, tmp_path):
+    def together(**options):
+        return sorted(Path(one.photo).name for one in pages.photos(["Grace", "Eileen"], **options))
+
+    assert together() == ["both.jpg"]
+    (tmp_path / "c.csv").write_text("photo,people\nphotos/book.tif,Grace; Eileen; Ada\n")
+    pages.catalogue(tmp_path / "c.csv")
+    assert together(unconfirmed=True) == ["both.jpg"]
+    assert [Path(one.photo).name for one in pages.photos(["Eileen", "Ada"], unconfirmed=True)] == ["book.tif"]
+
+
+@pytest.mark.parametrize(("start", "is_together"), [(0.5, True), (1.5, False)])
+def test_people_are_together_in_a_video_only_at_one_time(empty, start, is_together):
+    write_film("film.mp4", acted([(head(HOPPER), 0, 1, 40), (head(COLLINS), start, start + 1, 340)], 2.5, rate=8))
+    empty.scan("film.mp4")
+    for face, name in zip(empty.sightings(), ("Grace", "Eileen"), strict=True):
+        empty.correct.name_faces([face.face_id], name)
+    assert len(empty.photos(["Grace", "Eileen"])) == len(empty.browse.story("Grace").companions) == is_together

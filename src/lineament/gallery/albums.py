@@ -7,7 +7,6 @@ import zipfile
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from datetime import date
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -15,51 +14,32 @@ from typing import Any
 import numpy as np
 
 from lineament.arrays import Floats
-from lineament.errors import GalleryError, LineamentError, NoSuchRecordError, PhotoError, reason
-from lineament.gallery.lookup import Lookup
+from lineament.errors import LineamentError, PhotoError, reason
+from lineament.gallery.photo_search import PhotoQuery, PhotoSearch
 from lineament.jobs.job import Job
 from lineament.media.album_pages import AlbumPrint
-from lineament.media.dates import DateError, days_of, parse_date
-from lineament.media.lives import Life, span_of, years_of_all
-from lineament.media.names import PersonKey, same_spelling, tidy
+from lineament.media.lives import Life, years_of_all
+from lineament.media.names import same_spelling, tidy
 from lineament.media.output_files import replacing
 from lineament.results import FoundPhoto, Page, Print
 from lineament.storage.database import Connection, Database
 from lineament.storage.queries import albums, entries
-from lineament.storage.queries.annotations import Annotations, Picture
+from lineament.storage.queries.annotations import Annotations
 from lineament.storage.queries.embeddings import dimensions_of, embeddings_of
 from lineament.storage.queries.entries import Entry
 from lineament.storage.queries.lives import all_lives
 from lineament.storage.queries.photos import photo_row, prints_of
 
-When = str | int | date | None
 _NEARLY_THE_SAME = 0.9  # the score of each face with its double
 _MISSING = "missing photos.txt"
 _COMPARED_WITH = 5000  # earlier results
 
 
-def find_photos(
-    database: Database, keys: Sequence[PersonKey], span: tuple[When, When], unconfirmed: bool, page: slice
-) -> Page[FoundPhoto]:
+def find_photos(database: Database, search: PhotoSearch, query: PhotoQuery, page: slice) -> Page[FoundPhoto]:
     """Find the photos that show these people within a span, by date, with the undated last."""
-    first, last = _day(span[0], 0, date.min).toordinal(), _day(span[1], 1, date.max).toordinal()
-    if first > last:
-        raise GalleryError(f"no date is both from {span[0]} and to {span[1]}")
     with database.reading() as connection:
-        showing = [_showing(connection, Lookup(database), key, unconfirmed) for key in keys]
-        wanted = albums.photos_in_use(connection).intersection(*({photo for photo, _ in each} for each in showing))
-        said, prints = Annotations(connection, some := wanted if keys else None), prints_of(connection, some)
-        pictures: list[Picture] = [(photo, None) for photo in wanted - prints.keys()]
-        pictures += [(photo, at + 1) for photo, its in prints.items() if photo in wanted for at in range(len(its))]
-        for theirs in showing:
-            pictures = [one for one in pictures if one in theirs or (one[0], None) in theirs]
-        dated = [(said.date(*one)[0], one[0]) for one in pictures]
-        if span != (None, None):
-            within = {when for when, _ in dated if when and span_of(when)[0] <= last and span_of(when)[1] >= first}
-            dated = [one for one in dated if one[0] in within]
-        # A page comes at its earliest print that fits.
-        ordered = dict.fromkeys(photo for _, photo in sorted((date_order(when), photo) for when, photo in dated))
-        shown = albums.contents(connection, ids := [*ordered][page])
+        ordered = search(connection, query)
+        shown = albums.contents(connection, ids := ordered[page])
         found = describe_photos(connection, [shown[photo] for photo in ids])
         face_ids = [face.id for one in shown.values() for face in one.faces]
         embeddings = embeddings_of(connection, dimensions_of(connection), face_ids)
@@ -73,13 +53,9 @@ def find_photos(
 def describe_photos(connection: Connection, shown: Sequence[albums.Shown]) -> list[FoundPhoto]:
     ids = [one.id for one in shown]
     said, prints = Annotations(connection, ids), prints_of(connection, ids)
-    lives, listed = all_lives(connection), entries.read_entries(connection, ids)
+    lives = all_lives(connection, {face.person_id for one in shown for face in one.faces if face.person_id})
+    listed = entries.read_entries(connection, ids)
     return [_described(one, said, lives, prints.get(one.id, []), listed.get(one.id, [])) for one in shown]
-
-
-def date_order(edtf: str | None) -> str:
-    """What sorts dates, with none after any."""
-    return (edtf or "z").strip("./~")
 
 
 def copy_photos(database: Database, found: Sequence[FoundPhoto], folder: Path, job: Job, *, link: bool) -> list[Path]:
@@ -99,7 +75,7 @@ def copy_photos(database: Database, found: Sequence[FoundPhoto], folder: Path, j
     return made
 
 
-def write_zip(database: Database, found: Sequence[FoundPhoto], path: Path) -> None:
+def write_zip(database: Database, found: Sequence[FoundPhoto], path: Path) -> int:
     taken, tried, missing = {_MISSING}, dict[str, Iterator[str]](), []
     with replacing(path) as file, zipfile.ZipFile(file, "w", strict_timestamps=False) as archive:
         for one in found:
@@ -115,6 +91,7 @@ def write_zip(database: Database, found: Sequence[FoundPhoto], path: Path) -> No
             archive.write(os.fsdecode(row.path), free)
         if missing:
             archive.writestr(_MISSING, "".join(missing))
+    return len(found) - len(missing)
 
 
 def _numbered(photo: Path) -> Iterator[str]:
@@ -135,25 +112,6 @@ def _put(photo: Path, folder: Path, *, link: bool) -> Path:
             shutil.copyfileobj(source, file)
         os.utime(target, ns=(photo.stat().st_atime_ns, photo.stat().st_mtime_ns))
     return target
-
-
-def _day(when: When, end: int, default: date) -> date:
-    if when is not None and (text := parse_date(str(when))) is None:
-        raise DateError(f"{when!r} is not a date")
-    return default if when is None or text is None else days_of(text)[end]
-
-
-def _showing(connection: Connection, lookup: Lookup, key: PersonKey, unconfirmed: bool) -> set[Picture]:
-    try:
-        person_id, name = lookup.person(connection, key)
-    except NoSuchRecordError:
-        if not (listing := entries.listing(connection, [], [str(key)], standing=True)):
-            raise
-        return {(row.photo_id, row.print) for row in listing} if unconfirmed else set()
-    listed = entries.listing(connection, [person_id], [name], standing=True) if unconfirmed else ()
-    return albums.pictures_of(connection, person_id, suggested=unconfirmed) | {
-        (row.photo_id, row.print) for row in listed
-    }
 
 
 def _described(

@@ -6,17 +6,20 @@ from dataclasses import replace
 from lineament.arrays import Pixels
 from lineament.errors import GalleryError, NoSuchRecordError, PhotoError
 from lineament.faces.align import FIVE_POINT
-from lineament.gallery.albums import When, describe_photos, find_photos
+from lineament.gallery.albums import describe_photos, find_photos
 from lineament.gallery.grouping import nearest_people
 from lineament.gallery.lookup import Lookup
 from lineament.gallery.parts import GalleryParts
+from lineament.gallery.photo_search import PhotoQuery, PhotoSearch, When
 from lineament.gallery.reading_order import in_rows
 from lineament.gallery.stories import dated_as, story_of
+from lineament.gallery.strangers import unlike_person
 from lineament.media.names import PersonKey, fold
 from lineament.media.photos import Photo
-from lineament.media.pictures import picture_at
+from lineament.media.pictures import page_count, picture_at
 from lineament.results import (
     DatedFace,
+    Face,
     FoundPhoto,
     GroupPreview,
     HistoryStep,
@@ -43,7 +46,7 @@ class Browser:
 
     def __init__(self, parts: GalleryParts) -> None:
         self._database, self._lookup, self._index = parts.database, Lookup(parts.database), parts.index
-        self._queue = parts.queue
+        self._parts, self._queue, self._search = parts, parts.queue, PhotoSearch(parts.database)
 
     def overview(self) -> Overview:
         """How much there is, and how much is left to review."""
@@ -88,8 +91,8 @@ class Browser:
         limit: int | None = None,
     ) -> Page[FoundPhoto]:
         """A page of `Gallery.photos`. Near duplicates are marked within the page."""
-        keys = [people] if isinstance(people, str | int) else list(people)
-        return find_photos(self._database, keys, (start, end), unconfirmed, _part(offset, limit))
+        query = PhotoQuery((people,) if isinstance(people, str | int) else tuple(people), start, end, unconfirmed)
+        return find_photos(self._database, self._search, query, _part(offset, limit))
 
     def story(self, person: PersonKey, *, offset: int = 0, limit: int | None = None) -> Story:
         """A page of a person's confirmed faces by date, with the gaps in their life and who they appear with."""
@@ -100,6 +103,13 @@ class Browser:
         """Any faces, each with its date and the age that this person would be, or a `conflict` if they cannot be it."""
         with self._database.reading() as connection:
             return dated_as(connection, faces, self._lookup.record(connection, person))
+
+    def unlike(self, person: PersonKey, faces: Sequence[Face]) -> list[tuple[int, int]]:
+        """Of new faces for a person, those that seem to be someone else's, for a user to look at.
+
+        Each is given as its index, with the id of the person's likest face. An uncalibrated model finds none.
+        """
+        return unlike_person(self._parts, person, faces)
 
     def history(
         self, *, person: PersonKey | None = None, face_id: int | None = None, offset: int = 0, limit: int | None = None
@@ -155,6 +165,15 @@ class Browser:
     def rows(self, photo_id: int) -> list[list[int]]:
         """A photo's face ids as they are read out: picture by picture, row by row from the back, and from the left."""
         return in_rows(self.photo(photo_id).faces)
+
+    def pages(self, photo_id: int) -> int:
+        """How many pages a document has; 0 for any other file, and for one that is gone or has changed."""
+        with self._database.reading() as connection:
+            row = photo_row(connection, min(photo_id, _LARGEST))
+        try:
+            return page_count(row.check_in_place()) if row else 0
+        except PhotoError:
+            return 0
 
     def photo_of(self, face_id: int) -> PhotoFaces:
         """The photo that a face is in."""

@@ -135,7 +135,9 @@ def nearest_people(database: Database, index: LiveIndex, numbers: list[int]) -> 
     found = list[tuple[Candidate, ...]]()
     probes = np.array([total / np.linalg.norm(total) for total in sums.values()])
     for start in range(0, len(probes), _PROBES_AT_ONCE):
-        found += index.rank(dimensions, some := probes[start : start + _PROBES_AT_ONCE], 1).candidates(some, 1)
+        some = probes[start : start + _PROBES_AT_ONCE]
+        # A database searches for one probe at a time, which is slow for many.
+        found += index.rank(dimensions, some, 1, in_memory=len(probes) > 1).candidates(some, 1)
     return {number: best[0] for number, best in zip(sums, found, strict=True) if best}
 
 

@@ -25,7 +25,7 @@ def in_rows(faces: Sequence[Sighting]) -> list[list[int]]:
 def _rows(boxes: Floats) -> list[Integers]:
     """Cut into as many rows as have plain gaps between them, once the camera's tilt is taken out."""
     centres = (boxes[:, :2] + boxes[:, 2:]) / 2 / np.median(boxes[:, 2:] - boxes[:, :2], axis=0)
-    rows = [np.arange(len(boxes))]
+    rows: list[Integers] = [np.arange(len(boxes))]
     for count in range(2, len(boxes) + 1):
         heights, gaps = _levelled(centres, count)
         if gaps[count - 2] <= _PLAIN_GAP:

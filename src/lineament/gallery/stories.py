@@ -5,12 +5,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
-from lineament.gallery.albums import date_order
 from lineament.gallery.dating import Dating
+from lineament.gallery.photo_search import date_order
 from lineament.media.lives import Life
 from lineament.results import DatedFace, Gap, Person, Sighting, Story
 from lineament.storage.database import Connection
-from lineament.storage.queries.annotations import Annotations, Picture
+from lineament.storage.queries.annotations import Picture
 from lineament.storage.queries.sightings import Selection, sightings
 from lineament.storage.queries.stories import companions_of, confirmed_pictures, pictures_of_faces
 
@@ -19,45 +19,31 @@ _COMPANIONS = 12
 
 
 def story_of(connection: Connection, person: Person, page: slice) -> Story:
-    timeline = _Timeline(connection, person)
-    dates = {face_id: timeline.date(picture) for face_id, picture in timeline.pictures.items()}
+    pictures = confirmed_pictures(connection, person.person_id)
+    dating = Dating(connection, (photo for photo, _ in pictures.values()), [person.person_id])
+    dates = {face_id: dating.date_for(person.person_id, picture) for face_id, picture in pictures.items()}
     ids = sorted(dates, key=lambda face_id: (date_order(dates[face_id]), face_id))[page]
     faces = {face.face_id: face for face in sightings(connection, Selection(face_ids=tuple(ids)))}
     return Story(
         person=person,
-        faces=tuple(timeline.dated(faces[face_id]) for face_id in ids),
-        gaps=_gaps(timeline.life, filter(None, {*dates.values()})),
+        faces=tuple(_dated(dating, person, faces[face_id], pictures[face_id]) for face_id in ids),
+        gaps=_gaps(Life(person.born, person.died), filter(None, {*dates.values()})),
         companions=companions_of(connection, person.person_id, _COMPANIONS),
     )
 
 
 def dated_as(connection: Connection, faces: Sequence[Sighting], person: Person) -> list[DatedFace]:
     """Date faces as if they were this person's. One that has been erased meanwhile is left out."""
-    timeline = _Timeline(connection, person, [face.face_id for face in faces])
-    return [timeline.dated(face) for face in faces if face.face_id in timeline.pictures]
+    pictures = pictures_of_faces(connection, (face.face_id for face in faces))
+    dating = Dating(connection, (photo for photo, _ in pictures.values()), [person.person_id])
+    return [_dated(dating, person, face, pictures[face.face_id]) for face in faces if face.face_id in pictures]
 
 
-class _Timeline(Dating):
-    """The dating of one person's faces and of a few `others`, which reads nothing of anyone else's."""
-
-    def __init__(self, connection: Connection, person: Person, others: Sequence[int] = ()) -> None:
-        self._person, self.life = person, Life(person.born, person.died)
-        own = confirmed_pictures(connection, person.person_id)
-        self.pictures = own | pictures_of_faces(connection, others)
-        self.lives = {person.person_id: self.life}
-        self._confirmed = [(face_id, person.person_id, picture) for face_id, picture in own.items()]
-        self.annotations = Annotations(connection, (photo for photo, _ in self.pictures.values()))
-
-    def date(self, picture: Picture) -> str | None:
-        """A picture's date, unless it is taken for that of its copying."""
-        date, is_of_file = self.annotations.date(*picture)
-        return None if is_of_file and self._person.person_id in self.copied else date
-
-    def dated(self, face: Sighting) -> DatedFace:
-        date = self.date(picture := self.pictures[face.face_id])
-        if why := self.forbids(self._person.person_id, picture):
-            return DatedFace(face=replace(face, conflict=f"{self._person.person} {why}"), date=date, age=None)
-        return DatedFace(face=face, date=date, age=self.life.age(date))
+def _dated(dating: Dating, person: Person, face: Sighting, picture: Picture) -> DatedFace:
+    date = dating.date_for(person.person_id, picture)
+    if why := dating.forbids(person.person_id, picture):
+        return DatedFace(face=replace(face, conflict=f"{person.person} {why}"), date=date, age=None)
+    return DatedFace(face=face, date=date, age=dating.age(person.person_id, picture))
 
 
 def _gaps(life: Life, dates: Iterable[str]) -> tuple[Gap, ...]:

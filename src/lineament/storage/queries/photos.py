@@ -64,6 +64,11 @@ def at_path(connection: Connection, path: bytes) -> list[PhotoRow]:
     return [row for row in _rows(connection, _ENDING_IN, endings=endings) if row.path == path]
 
 
+def with_names(connection: Connection) -> set[int]:
+    """The photos in which a face is confirmed."""
+    return set(connection.scalars(select(faces.c.photo_id).where(faces.c.person_id.is_not(None))))
+
+
 def face_counts(connection: Connection) -> dict[int, int]:
     query = select(faces.c.photo_id, func.count()).group_by(faces.c.photo_id)
     return dict(connection.execute(query).all())
