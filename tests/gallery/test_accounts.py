@@ -1,10 +1,12 @@
-"""One person under several names."""
+"""One person under several names, and people by an application's own ids."""
+
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from scenes import COLLINS, HOPPER, retaken, saved
 from serving import served
 
-from lineament import Gallery, Recognizer
+from lineament import EnrolmentEntry, Gallery, NoSuchRecordError, Recognizer, StaleError, acting
 
 
 @pytest.fixture(scope="module")
@@ -72,3 +74,71 @@ def test_duplicates_in_the_command_and_the_api(cli, gallery):
 def test_an_empty_gallery_has_no_duplicates(recognizer):
     with Gallery(":memory:", recognizer) as gallery:
         assert gallery.duplicates() == []
+
+
+@pytest.mark.parametrize("place", ["memory", "postgres"])
+def test_an_account_is_enrolled_guarded_changed_and_erased_by_its_id(recognizer, request, place):
+    first, second, other = (recognizer.faces(one)[0] for one in (HOPPER, retaken(HOPPER), COLLINS))
+    with Gallery(":memory:" if place == "memory" else request.getfixturevalue(place), recognizer) as gallery:
+        outcomes = gallery.enroll_each(EnrolmentEntry("Grace", one, external_id="u1") for one in (first, other, second))
+        assert [getattr(one, "code", None) for one in outcomes] == [None, "not_that_person", None]
+        assert gallery.enroll("Grace", retaken(HOPPER, 2), external_id="u1")[0].added
+        accounts, seen = gallery.accounts, gallery.revision
+        assert [accounts.verify("u1", face).match for face in (second, other)] == [True, False]
+        assert accounts.update("u1", name="Admiral", external_id="u2") == accounts.person("u2")
+        with pytest.raises(NoSuchRecordError):
+            accounts.forget("u1")
+        with acting(seen=seen), pytest.raises(StaleError):
+            accounts.forget("u2")
+        assert (accounts.forget("u2").faces, gallery.people()) == (3, [])
+
+
+def test_an_erasure_follows_an_id_that_passes_to_someone_else_meanwhile(gallery, monkeypatch):
+    forget = Gallery.forget
+
+    def overtaken(self, *arguments, **options):
+        monkeypatch.setattr(Gallery, "forget", forget)
+        with ThreadPoolExecutor(1) as other_client:
+            other_client.submit(gallery.update, "Grace", external_id="")
+            other_client.submit(gallery.update, "Eileen", external_id="u1")
+        return forget(self, *arguments, **options)
+
+    gallery.update("Grace", external_id="u1")
+    monkeypatch.setattr(Gallery, "forget", overtaken)
+    assert (gallery.accounts.forget("u1").person, [one.person for one in gallery.people()]) == ("Eileen", ["Grace"])
+
+
+def test_duplicates_follow_each_change(gallery):
+    def sets(**options):
+        return [one.people for one in gallery.duplicates(**options)]
+
+    gallery.enroll("Admiral", retaken(HOPPER))
+    assert sets() == sets() == [("Grace", "Admiral")]
+    assert sets(fpir=1e-6) == [("Grace", "Admiral")]
+    gallery.rename("Admiral", "Amazing")
+    assert sets(fpir=1e-6) == [("Grace", "Amazing")]
+    gallery.correct.merge_people("Grace", "Amazing")
+    assert sets(fpir=1e-6) == []
+
+
+def test_no_description_is_dropped_by_more_photos_or_a_merge(gallery):
+    def enrolled(name, description):
+        gallery.enroll(name, HOPPER if name == "Grace" else COLLINS, description=description)
+        return gallery.person(name).description
+
+    assert [enrolled("Grace", text) for text in ("a woman", None, " ", "a woman")] == ["a woman"] * 4
+    assert [enrolled("Grace", text) for text in ("man", "man", "x" * 10_000)] == ["a woman; man"] * 3
+    assert enrolled("Grace", "a woman; man; a cap") == "a woman; man; a cap"
+    enrolled("Eileen", "a pilot")
+    gallery.correct.merge_people("Grace", "Eileen")
+    assert gallery.person("Grace").description == "a woman; man; a cap; a pilot"
+    gallery.correct.undo()
+    assert [one.description for one in gallery.people()] == ["a pilot", "a woman; man; a cap"]
+
+
+def test_the_overview_counts_named_faces_and_lists_namesakes(gallery):
+    assert (gallery.browse.overview().named, gallery.browse.overview().namesakes) == (2, ())
+    (twin,) = gallery.enroll("Grace", retaken(HOPPER), new=True)
+    gallery.correct.take_out([twin.face_id])
+    overview = gallery.browse.overview()
+    assert (overview.faces, overview.named, overview.alone, overview.namesakes) == (3, 2, 1, ("Grace",))

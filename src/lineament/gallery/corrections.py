@@ -16,9 +16,9 @@ from lineament.media.dates import parse_date
 from lineament.media.files import file_sha256
 from lineament.media.names import (
     MAX_DATA_LENGTH,
-    MAX_DESCRIPTION_LENGTH,
     PersonKey,
     check_description,
+    joined_descriptions,
     parse_key,
     parse_name,
 )
@@ -352,11 +352,10 @@ class Corrections:
 
 def _joined(kept: Person, other: Person) -> list[str | None]:
     """Two people's details as one row. What would pass a limit stays only in the other's record."""
-    description = "; ".join(dict.fromkeys(filter(None, [kept.description, other.description]))) or None
     data = [json.dumps(one) for one in ({**(other.data or {}), **(kept.data or {})}, kept.data) if one]
     return [
         kept.person,
-        kept.description if len(description or "") > MAX_DESCRIPTION_LENGTH else description,
+        joined_descriptions(kept.description, other.description),
         kept.external_id or other.external_id,
         next((text for text in data if len(text) <= MAX_DATA_LENGTH), None),
     ]

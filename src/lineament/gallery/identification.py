@@ -1,7 +1,7 @@
 """Give names to faces, from what a search of the gallery found for them."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -16,11 +16,13 @@ from lineament.clustering.scenes import shared_scenes
 from lineament.gallery.describing import Describing
 from lineament.matching import wording
 from lineament.results import Candidate, Face, Identification, Reason
-from lineament.storage.index.exact import Ranking
+from lineament.storage.index.exact import Hits, Ranking
 from lineament.storage.index.live import LiveIndex
 
 _WORTH_SAYING = 0.03
 _PAIRS_AT_ONCE = 8192
+# Gives each hit's face, or all its person's: as pairs of a hit and a row, and then the rows.
+Gather = Callable[[Hits, bool], tuple[Integers, Integers, Profiles]]
 
 
 class _Leader(NamedTuple):
@@ -44,7 +46,8 @@ class Identifier:
         probes = np.array([face.embedding for _, faces, _ in photos for face in faces])
         scorer, deep, results = self._judge.calibration.scorer, max(top, 1 + NEIGHBOURS), []
         ranking = self._index.rank(self._dimensions, probes, deep, scorer)
-        listed = top if all(text is None for *_, text in photos) else deep  # words may bring any who pass to the front
+        # A second person who passes is always spoken of, and words may bring any who pass to the front.
+        listed = max(top, 2) if all(text is None for *_, text in photos) else deep
         found = _name_faces([(photo, faces) for photo, faces, _ in photos], ranking, self._judge, listed, fpir)
         for (_, faces, text), named in zip(photos, found, strict=True):
             if text is not None:
@@ -110,7 +113,7 @@ def _identification(
     fpir: float,
 ) -> Identification:
     meaning = wording.identified(leader.named, face.reasons, leader.reasons, fpir, duplicate)
-    meaning += wording.also_passing([one.person for one in candidates[1:] if one.match])
+    meaning += wording.also_passing(_told_apart([one for one in candidates if one.match])[1:])
     meaning += wording.CROWDED * leader.crowded + wording.EXTRAPOLATED * leader.extrapolated
     return Identification(
         photo=photo,
@@ -135,11 +138,25 @@ def _identification(
     )
 
 
-def judge_hits(probes: Profiles, ranking: Ranking, judge: Judge, top: int, fpir: float) -> tuple[Flags, list[_Leader]]:
+def _told_apart(people: list[Candidate]) -> list[str]:
+    """Their names, with an id for each namesake."""
+    times = Counter(one.person for one in people)
+    return [one.person + f" (id:{one.person_id})" * (times[one.person] > 1) for one in people]
+
+
+def judge_hits(
+    probes: Profiles, ranking: Ranking, judge: Judge, top: int, fpir: float, gather: Gather | None = None
+) -> tuple[Flags, list[_Leader]]:
     """Whether each hit passes, of the `top`, and what there is to say of each probe's first.
 
     Every enrolled face counts as one more chance of a false match. Nobody passes behind a likelier person who fails.
+    The faces that were found are read and profiled, unless `gather` has them.
     """
+
+    def read(some: Hits, whole: bool) -> tuple[Integers, Integers, Profiles]:
+        owners, rows, observed = ranking.faces_of(some, whole=whole)
+        return owners, rows, judge.profile(observed)
+
     hits, leaders, passing = ranking.hits, [_Leader()] * len(probes), np.zeros(len(ranking.hits.probes), bool)
     if not len(hits.probes):
         return passing, leaders
@@ -148,7 +165,7 @@ def judge_hits(probes: Profiles, ranking: Ranking, judge: Judge, top: int, fpir:
     nearest[hits.probes[ranks <= NEIGHBOURS], ranks[ranks <= NEIGHBOURS]] = hits.scores[ranks <= NEIGHBOURS].clip(max=1)
     raised = np.zeros(len(probes), np.float32)
 
-    for places, a, b, edges in _pairs(probes, ranking, judge, np.flatnonzero(ranks == 0), whole=True):
+    for places, a, b, edges in _pairs(probes, hits, gather or read, np.flatnonzero(ranks == 0), whole=True):
         rows, counts = hits.probes[places], np.diff(edges, append=len(a))
         hit = np.repeat(np.arange(len(places)), counts)
         likest = np.lexsort((-row_by_row(a.scored, b.scored), hit))[edges]
@@ -167,25 +184,20 @@ def judge_hits(probes: Profiles, ranking: Ranking, judge: Judge, top: int, fpir:
             leaders[row] = _Leader._make([*facts, reasons])
 
     behind = (ranks > 0) & (ranks < top) & passing[np.arange(len(ranks)) - ranks]
-    for places, a, b, _ in _pairs(probes, ranking, judge, np.flatnonzero(behind), whole=False):
+    for places, a, b, _ in _pairs(probes, hits, gather or read, np.flatnonzero(behind), whole=False):
         passing[places] = judge.score_pairs(a, b, each, raised[hits.probes[places]], row_by_row).match
     return passing, leaders
 
 
 def _pairs(
-    probes: Profiles, ranking: Ranking, judge: Judge, places: Integers, *, whole: bool
+    probes: Profiles, hits: Hits, gather: Gather, places: Integers, *, whole: bool
 ) -> Iterator[tuple[Integers, Profiles, Profiles, Integers]]:
     """Yield blocks of hits: their places, their probes beside the faces found, and where each hit's pairs begin."""
     if not len(places):
         return
-    owners, rows, observed = ranking.faces_of(ranking.hits.at(places), whole=whole)
-    theirs, starts = judge.profile(observed), np.searchsorted(owners, np.arange(len(places) + 1))
+    owners, rows, theirs = gather(hits.at(places), whole)
+    starts = np.searchsorted(owners, np.arange(len(places) + 1))
     parts = starts[:-1] // _PAIRS_AT_ONCE
     for some in (np.flatnonzero(parts == part) for part in np.unique(parts)):
         pairs = slice(starts[some[0]], starts[some[-1] + 1])
-        yield (
-            places[some],
-            probes[ranking.hits.probes[places[owners[pairs]]]],
-            theirs[rows[pairs]],
-            starts[some] - pairs.start,
-        )
+        yield places[some], probes[hits.probes[places[owners[pairs]]]], theirs[rows[pairs]], starts[some] - pairs.start

@@ -37,6 +37,8 @@ def telling_word(name: str) -> str:
 
 def same_spelling(name: str) -> str:
     """A key that is equal for two ways to type one name. Accents count, since they tell some names apart."""
+    if name.isascii():
+        return name.lower()
     return "".join(letter for letter in name.casefold() if unicodedata.category(letter) != "Cf").replace("\u2019", "'")
 
 
@@ -74,6 +76,14 @@ def check_description(description: str | None) -> str | None:
     if description and len(description) > MAX_DESCRIPTION_LENGTH:
         raise GalleryError(too_long(description))
     return tidy((description or "").replace("\0", "")) or None
+
+
+def joined_descriptions(held: str | None, new: str | None) -> str | None:
+    """Two descriptions as one, which repeats neither. If that would be too long, `held` stays as it is."""
+    if not new or f"; {new}; " in f"; {held or ''}; ":
+        return held
+    both = new if not held or f"; {held}; " in f"; {new}; " else f"{held}; {new}"
+    return both if len(both) <= MAX_DESCRIPTION_LENGTH else held
 
 
 def check_external_id(external_id: str) -> str:
