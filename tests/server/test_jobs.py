@@ -1,12 +1,15 @@
+import io
 import os
 import tempfile
 import threading
 import time
+import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from pathlib import Path
 
 import pytest
-from scenes import HOPPER, album, face_in, retaken, saved
+from scenes import COLLINS, HOPPER, STRANGER, album, face_in, retaken, saved
 from serving import client_of, files, serve_command, served
 
 from lineament import Gallery, StaleError, acting
@@ -46,7 +49,9 @@ def test_jobs_open_the_allowed_folder_and_nothing_else(tmp_path, recognizer):
             catalogue = run(api, kind="catalogue", path="names.csv")
             assert (catalogue["result"]["suggested"], catalogue["notes"][0][:17]) == (2, "names.csv, line 3")
             gallery.enroll("Grace", [secret, root / "navy/a1.jpg", root / "navy/a2.jpg"])
-            assert run(api, kind="export")["result"] == {"written": 1}
+            export = run(api, kind="export")
+            assert export["result"] == {"written": 1, "skipped": 2}
+            assert {note.partition(": ")[0] for note in export["notes"]} == {str(secret), str(root / "navy/a2.jpg")}
             assert [path.name for path in tmp_path.rglob("*.xmp") if not path.is_symlink()] == ["a1.jpg.xmp"]
             failed = ended(api, api.post("/api/jobs/catalogue", files={"file": ("../x.csv", b"a,b")}).json())
             assert (failed["state"], failed["error"][:15]) == ("failed", "_x.csv: no head")
@@ -169,3 +174,91 @@ def test_an_upload_waits_in_memory_and_two_processes_start_one_scan(gallery, tmp
         upload = first.post("/api/jobs/catalogue", files={"file": ("x.csv", b"photo,people\na1.jpg,Ada\n")}).json()
         assert (len({*scans}), upload["state"], os.listdir(folder)) == (1, "running", [])
         go.set()
+
+
+@pytest.fixture
+def boxes(empty, tmp_path):
+    """A server with two scanned folders, in each of which 1.jpg shows someone else."""
+    folders = [str(tmp_path / name) for name in ("navy", "space")]
+    for folder, person in zip(folders, (HOPPER, COLLINS), strict=True):
+        saved(retaken(person), f"{folder}/1.jpg")
+    saved(retaken(STRANGER), tmp_path / "space/2.jpg")
+    empty.scan(folders)
+    with served(empty, folders=folders) as api:
+        yield api, *folders
+
+
+def suggestions(gallery):
+    return {os.path.relpath(face.photo): face.suggested for face in gallery.sightings(suggested=True)}
+
+
+def test_a_catalogue_whose_row_fits_two_folders_asks_which_and_counts_only_what_is_new(empty, boxes):
+    api, navy, space = boxes
+
+    def upload(rows, **fields):
+        return api.post("/api/jobs/catalogue", files={"file": ("c.csv", f"photo,people\n{rows}")}, data=fields)
+
+    asked = ended(api, upload("2.jpg,Sam\n1.jpg,Eileen\n").json())
+    assert (asked["state"], asked["code"], asked["fields"]["folders"]) == ("failed", "ambiguous_folder", [navy, space])
+    assert (empty.history(), asked["resumable"]) == ([], False)
+    assert upload("1.jpg,Eileen\n", folder=os.path.dirname(space)).status_code == 403
+    assert ended(api, upload("2.jpg,Sam\n").json())["result"]["suggested"] == 1
+    for new in (1, 0):
+        result = ended(api, upload("2.jpg,Sam\n1.jpg,Eileen\n1.jpg,Eileen\n", folder=space).json())["result"]
+        assert (result["suggested"], result["photos"]) == (new, 2)
+    assert suggestions(empty) == {"space/1.jpg": "Eileen", "space/2.jpg": "Sam"}
+
+
+def test_a_catalogue_among_the_photos_means_those_beside_it_and_else_asks(empty, boxes):
+    api, navy, space = boxes
+    for path, name in (("navy/c.csv", "Grace"), ("space/c.csv", "Nobody Asked"), ("navy/lists/d.csv", "Eileen")):
+        Path(path).parent.mkdir(exist_ok=True)
+        Path(path).write_text(f"photo,people\n1.jpg,{name}\n")
+    assert api.post("/api/jobs", json={"kind": "catalogue", "path": "c.csv"}).json()["code"] == "ambiguous_folder"
+    assert run(api, kind="catalogue", path="lists/d.csv")["fields"]["folders"] == [navy, space]
+    run(api, kind="catalogue", path=f"{navy}/c.csv")
+    run(api, kind="catalogue", path="lists/d.csv", folder=space)
+    assert run(api, kind="catalogue", path="c.csv", folder=navy)["state"] == "done"
+    assert suggestions(empty) == {"navy/1.jpg": "Grace", "space/1.jpg": "Eileen"}
+
+
+def test_missing_files_are_named_by_a_scan_counted_by_an_export_and_make_no_empty_download(empty, boxes):
+    api, navy, space = boxes
+    grace, eileen = (empty.enroll(who, f"{at}/1.jpg")[0].person_id for who, at in (("Grace", navy), ("Eileen", space)))
+    os.remove(lost := f"{navy}/1.jpg")
+    scan = run(api, kind="scan")
+    assert scan["result"]["missing"] == 1
+    assert scan["notes"] == [f"{lost}: this file is missing; its faces and names are kept"]
+    export = run(api, kind="export")
+    assert (export["result"], [lost in note for note in export["notes"]]) == ({"written": 1, "skipped": 1}, [True])
+    assert run(api, kind="export", folder=space)["result"] == {"unchanged": 1}
+
+    whole = zipfile.ZipFile(io.BytesIO(api.get("/api/photos.zip").content))
+    assert sorted(whole.namelist()) == ["1.jpg", "2.jpg", "missing photos.txt"]
+    saved(retaken(COLLINS, 2), f"{space}/1.jpg")
+    for query, cause in (
+        ({"start": 1900}, "no photo"),
+        ({"person_id": grace}, "missing"),
+        ({"person_id": eileen}, "changed"),
+    ):
+        answer = api.get("/api/photos.zip", params=query)
+        assert (answer.status_code, answer.json()["code"]) == (422, "nothing_to_download")
+        assert cause in answer.json()["error"]
+
+
+@pytest.mark.parametrize("ending", ["cancelled", "failed"])
+def test_a_scan_that_stopped_short_can_be_resumed_though_another_job_came_after_it(empty, tmp_path, ending):
+    def endless(job):
+        while True:
+            job.update("Scanning", 0, 1), time.sleep(0.01)
+
+    with served(empty, folders=[saved(retaken(HOPPER), tmp_path / "photos/a.jpg").parent]) as api:
+        scan = empty.jobs.start("scan", endless, {"kind": "scan"}).job_id
+        later = api.post("/api/jobs", json={"kind": "group"}).json()
+        assert not api.get(f"/api/jobs/{scan}").json()["resumable"]
+        api.post(f"/api/jobs/{scan}/cancel") if ending == "cancelled" else empty.jobs.stop()
+        ended(api, later)
+        stopped = ended(api, api.get(f"/api/jobs/{scan}").json())
+        assert (stopped["state"], stopped["resumable"]) == (ending, True)
+        assert ended(api, api.post(f"/api/jobs/{scan}/resume").json())["result"] == {"new": 1, "faces": 1}
+        assert [job["resumable"] for job in api.get("/api/jobs").json() if job["kind"] == "scan"] == [False, False]

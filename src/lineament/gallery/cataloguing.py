@@ -6,6 +6,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
 from dataclasses import replace
+from functools import partial
 from typing import BinaryIO
 
 import numpy as np
@@ -48,9 +49,11 @@ def catalogue(
         known = {same_spelling(name) for _, name in people.all_names(connection) + people.other_names(connection)}
         finder, counts = _Finder(photos.all_photos(connection), within), photos.face_counts(connection)
         prints = photos.prints_of(connection)
-    folders = [os.fspath(layout.photos)] if layout.photos else within if content is not None else None
+    folders = [os.fspath(layout.photos)] if layout.photos else within or ()
+    is_beside = not layout.photos and (content is None or not within)  # an upload has no folder of its own
     rows = read_catalogue(path, layout, lambda name: same_spelling(tidy(name)) in known, content)
-    by_picture = _by_picture(rows, lambda cell: finder.find(cell, path, folders), prints, report := _Report(path, rows))
+    find = partial(finder.find, table=path, folders=folders, beside=is_beside)
+    by_picture = _by_picture(rows, find, prints, report := _Report(path, rows))
     if not by_picture:
         if not report.lines:
             raise LineamentError(f"{path}: it names nobody")
@@ -75,7 +78,7 @@ def catalogue(
     outcome = replace(outcome, new={face: how for face, how in outcome.new.items() if face in standing})
     for picture, theirs in by_picture.items():
         report.add_unplaced(picture, theirs, outcome, has_faces=bool(counts.get(picture[0])))
-    return summary(step, outcome, len({photo for photo, _ in by_picture}), report.lines)
+    return summary(step, outcome, by_picture, report.lines)
 
 
 class _Report:
@@ -135,10 +138,10 @@ def _by_picture(
     return by_picture
 
 
-def summary(step: Step, outcome: Suggested, photo_count: int, unplaced: list[Unplaced]) -> Catalogued:
+def summary(step: Step, outcome: Suggested, pictures: Iterable[Picture], unplaced: list[Unplaced]) -> Catalogued:
     return Catalogued(
         step=step.id,
-        photos=photo_count,
+        photos=len({photo for photo, _ in pictures}),  # an album's page counts once, whatever its prints
         suggested=outcome.counts.total(),
         by_recurrence=outcome.counts["recurrence"],
         by_position=outcome.counts["position"],
@@ -212,12 +215,12 @@ class _Finder:
             for ending in (loose, os.path.splitext(loose)[0]):
                 self._by_name[ending.rpartition("/")[2]][path] = row.id
 
-    def find(self, cell: str, table: str, folders: Sequence[str] | None) -> int | str:
-        """The photo's id, or why there is none. Its path starts from one of the `folders`, or else from the table's."""
+    def find(self, cell: str, *, table: str, folders: Sequence[str], beside: bool) -> int | str:
+        """The photo's id, or why there is none. It is sought `beside` the table, in the `folders`, then anywhere."""
         if not cell:
             return "it names no photo"
-        if not folders:
-            return self._at(table, cell) or self._by_ending(cell) or _NOWHERE
+        if beside and (found := self._at(table, cell)):
+            return found
         starts = {folder: os.path.join(os.path.abspath(folder), "") for folder in folders}
         meant = {
             folder: found

@@ -15,7 +15,7 @@ from lineament.config import Config
 from lineament.errors import GalleryError, GalleryWarning, PhotoError, StorageError
 from lineament.faces.choose import FaceChoice, OneFace
 from lineament.gallery.accounts import Accounts, update_person
-from lineament.gallery.albums import When, copy_photos, write_zip
+from lineament.gallery.albums import copy_photos, write_zip
 from lineament.gallery.background import Jobs
 from lineament.gallery.browsing import Browser
 from lineament.gallery.cataloguing import catalogue, summary
@@ -28,6 +28,7 @@ from lineament.gallery.finding import find_face
 from lineament.gallery.grouping import nearest_people, regroup
 from lineament.gallery.lookup import Lookup
 from lineament.gallery.parts import GalleryParts
+from lineament.gallery.photo_search import When
 from lineament.gallery.reasons import with_shortlists
 from lineament.gallery.reembedding import reembed
 from lineament.gallery.sidecars import write_sidecars
@@ -105,6 +106,7 @@ class Gallery:
     def close(self) -> None:
         """Close the gallery. Leaving a `with` block does this too."""
         self.jobs.stop()
+        self.parts.queue.forget()
         self._database.close()
 
     @property
@@ -152,7 +154,7 @@ class Gallery:
         An `external_id` is your own id for the person. It decides who is meant, so the call can be repeated safely,
         and the name serves only to start a new person. A face that does not match theirs is refused, unless `person`
         is their id. `data` is a small JSON object, which replaces their last. `boxes` say which face is meant in each
-        photo.
+        photo. A `description` is added to any that they have.
         """
         photos = as_list(photos)
         places: Sequence[Box | None] = boxes or [None] * len(photos)
@@ -299,13 +301,14 @@ class Gallery:
         """Suggest names for faces from a CSV file or a workbook that lists who is in each photo, as one step.
 
         With no `table`, the names that were listed before are placed again, with all that has been confirmed since.
-        With `within`, nothing outside those folders is looked at, and an open file's paths may start from any of them.
+        With `within`, no file outside those folders is looked at, and paths may also start from any of them. A path
+        that fits a photo in several of them is refused, with the code `ambiguous_folder`.
         """
         if table is not None:
             step = Step("catalogue", os.path.basename(name_of(table)))
             return catalogue(self.parts, step, table, layout or CatalogueLayout(), within, job or Job())
         outcome = suggest(self._database, self.parts.judge, step := Step("suggest"), job or Job())
-        return summary(step, outcome, len(outcome.left_over), [])
+        return summary(step, outcome, outcome.left_over, [])
 
     def tree(self, file: _Path | BinaryIO, *, links: Mapping[str, PersonKey] | None = None) -> Tree:
         """Take births, deaths, other names and relatives from a GEDCOM file, as one step. It adds no person.
@@ -420,14 +423,14 @@ class Gallery:
     def write_xmp(self, *, within: Sequence[str] | None = None, job: Job | None = None) -> list[Sidecar]:
         """Write confirmed names, dates, places and notes to each photo's sidecar, such as a.jpg.xmp, and keep the rest.
 
-        With `within`, no file outside those folders is touched.
+        With `within`, no file outside those folders is touched, and a photo there that has names is `skipped`.
         """
         return list(write_sidecars(self._database, job or Job(), within))
 
-    def write_zip(self, path: _Path, found: Sequence[FoundPhoto]) -> None:
-        """Write the files of these photos to a ZIP file. Any that are missing are listed in it."""
+    def write_zip(self, path: _Path, found: Sequence[FoundPhoto]) -> int:
+        """Write these photos' files to a ZIP file, and give their number. Any that are missing are listed in it."""
         self.parts.check_output(path)
-        write_zip(self._database, found, Path(path))
+        return write_zip(self._database, found, Path(path))
 
     def reembed(self, output: _Path, recognizer: Recognizer, *, job: Job | None = None) -> int:
         """Copy the gallery to a new file for another model, from its stored crops. Gives the number of faces."""
@@ -539,6 +542,7 @@ class Gallery:
     def _drop_erased(self) -> None:
         """Let go of all that memory holds of erased faces."""
         self.parts.describing.forget()
+        self.parts.queue.forget()
         self.parts.shortlister.forget()
         self.parts.index.refresh()
 

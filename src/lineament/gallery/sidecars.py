@@ -40,7 +40,7 @@ from lineament.storage.forgotten import erasures
 from lineament.storage.queries.annotations import Annotations
 from lineament.storage.queries.erasure import erased_from
 from lineament.storage.queries.faces import faces_in
-from lineament.storage.queries.photos import all_photos
+from lineament.storage.queries.photos import all_photos, with_names
 from lineament.storage.queries.tags import Seen, has_region, record_written, tags_in
 from lineament.storage.records import HeldFace, PhotoRow
 
@@ -50,10 +50,13 @@ _Written = tuple[int, int, Seen, list[bytes]]  # a face, a source, what was writ
 def write_sidecars(database: Database, job: Job, within: Sequence[str] | None) -> Iterator[Sidecar]:
     """Write the sidecars that have or should have a name, a date, a place or notes, and yield a result for each."""
     with database.reading() as connection:
-        rows = all_photos(connection)
+        rows, named = all_photos(connection), with_names(connection)
     present = {row.path for row in rows if not row.missing}
     wanted = [row for row in rows if not (row.missing and row.path in present)]
-    wanted = [row for row in wanted if within is None or stays_within(os.fsdecode(row.path), within)]
+    outside = {row.id for row in wanted if within is not None and not stays_within(os.fsdecode(row.path), within)}
+    for photo in (os.fsdecode(row.path) for row in wanted if row.id in outside and row.id in named):
+        yield _skipped(photo, f"{photo}.xmp", f"{photo}: it or its sidecar is outside the allowed folders")
+    wanted = [row for row in wanted if row.id not in outside]
     for folder in {os.path.dirname(row.path) for row in wanted}:
         sweep_drafts(Path(os.fsdecode(folder)))
     for batch in in_batches(
@@ -64,6 +67,10 @@ def write_sidecars(database: Database, job: Job, within: Sequence[str] | None) -
                 for each in news:
                     record_written(connection, *each)
         yield from (result for export in batch for result in export.results)
+
+
+def _skipped(photo: str, sidecar: str, cause: str) -> Sidecar:
+    return Sidecar(photo=photo, sidecar=sidecar, status="skipped", names=0, notes=(cause,))
 
 
 @dataclass
@@ -93,9 +100,7 @@ class _Export:
         files, named = sidecars_of(self._photo), [face for face in self._faces if face.name]
         if any(face.page or face.start is not None for face in self._faces):
             cause = f"{self._photo}: XMP has no regions for pages or tracks; the CSV has their names"
-            self.results += [
-                Sidecar(photo=self._photo, sidecar=f"{self._photo}.xmp", status="skipped", names=0, notes=(cause,))
-            ] * bool(named)
+            self.results += [_skipped(self._photo, f"{self._photo}.xmp", cause)] * bool(named)
             self._faces, named = [], []
             if not any(self._said) and not any(file_holds(path, ["urn:lineament"]) for path in files.values()):
                 return self
@@ -106,8 +111,7 @@ class _Export:
             try:
                 self._write(source, path, exists=bool(files))
             except (LineamentError, ValueError) as error:  # lxml refuses a few characters that a name may have
-                skipped = Sidecar(photo=self._photo, sidecar=path, status="skipped", names=0, notes=(str(error),))
-                self.results += [skipped] * bool(named or self._seen or any(self._said))
+                self.results += [_skipped(self._photo, path, str(error))] * bool(named or self._seen or any(self._said))
         self._clean()  # someone may have been forgotten since their name was read
         return self
 
