@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lineament.errors import GalleryError, PartlyReadWarning, PhotoError
+from lineament.errors import GalleryError, PartlyReadWarning, PhotoError, StorageError
 from lineament.faces.choose import OneFace, check_choice
 from lineament.gallery.lookup import Lookup
 from lineament.gallery.parts import GalleryParts
@@ -22,14 +22,22 @@ from lineament.matching.verifying import verify_profiles
 from lineament.media.boxes import overlaps, pair_boxes
 from lineament.media.files import file_sha256, name_of
 from lineament.media.metadata import read_metadata
-from lineament.media.names import PersonKey, check_description, check_external_id, data_as_json, parse_key
+from lineament.media.names import (
+    PersonKey,
+    check_description,
+    check_external_id,
+    data_as_json,
+    joined_descriptions,
+    parse_key,
+)
 from lineament.media.photos import Photo, in_memory
 from lineament.pipeline.engine import FaceSource, checked_box
 from lineament.pipeline.sequences import FileSequence, choose_among
 from lineament.results import Box, Enrolment, Face
 from lineament.storage.database import Connection
-from lineament.storage.history.tracking import Step
+from lineament.storage.history.tracking import Step, check_unchanged
 from lineament.storage.queries import people
+from lineament.storage.queries.embeddings import read_observed
 from lineament.storage.queries.faces import FaceInCopy, faces_in_copies, store_face
 from lineament.storage.queries.photos import enrolled_photo
 from lineament.storage.records import FaceRow
@@ -149,6 +157,8 @@ class Enroller:
                 return self._store(connection, reading)
             except PhotoError as error:
                 return error
+            except StorageError:  # no fault of this photo's
+                raise
             except GalleryError as error:
                 return _of_photo(reading.name, error)
 
@@ -212,15 +222,16 @@ class Enroller:
         if not (holder := details.external_id and people.with_external_id(connection, details.external_id)):
             return
         theirs = self.parts.index.of_person(connection, self.engine.card.dimensions, holder[0])
-        judge = self.engine.judge
-        for reading in readings if len(theirs.face_ids) else ():
+        if not len(theirs.face_ids):
+            return
+        # On this connection, since no other sees the faces that its transaction has stored so far.
+        judge, observed = self.engine.judge, read_observed(connection, theirs.face_ids, theirs.embeddings)
+        for reading in readings:
             if isinstance(details.person, int) or ((held := _held_face(connection, reading)) and held.owner):
                 continue
             if not judge.calibration.measured:
                 cause = f"{self.engine.card.name} has no calibration, so it cannot tell whether this is"
-            elif verify_profiles(
-                judge, judge.profiles_of([reading.row.face]), judge.profile(theirs.observed()), _FMR
-            ).match:
+            elif verify_profiles(judge, judge.profiles_of([reading.row.face]), judge.profile(observed), _FMR).match:
                 continue
             else:
                 cause = "this face does not match"
@@ -250,6 +261,8 @@ class Enroller:
                 person=owner[1],
                 face_id=held.id,
             )
+        if held and not owner:
+            check_unchanged(connection, [held.id], (), step.id)
         if self._goes_by_name(reading):
             known = owner or self._started.get(key)
         elif not external_id:
@@ -257,6 +270,8 @@ class Enroller:
         person_id, name = known or (step.created("people", people.add_person(connection, str(key))), str(key))
         if self._goes_by_name(reading):
             self._started.setdefault(key, (person_id, name))
+        if known and description:
+            description = joined_descriptions(self.lookup.record(connection, person_id).description, description)
         details = {"description": description, "external_id": None if holder else external_id, "data": data}
         if given := {column: value for column, value in details.items() if value}:
             step.change_people({person_id: given})
