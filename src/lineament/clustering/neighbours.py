@@ -3,6 +3,7 @@
 import numpy as np
 
 from lineament.arrays import Floats, Integers
+from lineament.clustering.stopping import stop_if_asked
 
 _CELL, _PROBED = 400, 40  # vectors in a cell, and the cells that each seeker looks in
 _KEPT = 4
@@ -17,6 +18,7 @@ def k_nearest(vectors: Floats, seekers: Integers, count: int) -> Integers:
     if len(vectors) * len(seekers) <= _EXACT_PAIRS:
         found, step = np.full((len(seekers), count), -1), _SCORES_AT_ONCE // len(vectors) + 1
         for start in range(0, len(seekers), step):
+            stop_if_asked()
             best = highest(vectors @ vectors[seekers[start : start + step]].T, count)
             found[start : start + step, : best.shape[1]] = best
         return found
@@ -65,6 +67,7 @@ class Cells:
         probed = self._nearest_cells(self._vectors, seekers, min(_CELLS_FOR_K, len(self._centres)))
         scores, found = np.full((len(seekers), count), -np.inf, np.float32), np.full((len(seekers), count), -1)
         for rows, asked in zip(members, self._by_cell(probed.ravel()), strict=True):
+            stop_if_asked()
             for start in range(0, len(asked) if len(rows) else 0, _AT_ONCE):
                 askers = asked[start : start + _AT_ONCE] // probed.shape[1]
                 table = self._vectors[seekers[askers]] @ self._vectors[rows].T

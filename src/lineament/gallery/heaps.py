@@ -8,12 +8,13 @@ import numpy as np
 from lineament.arrays import Flags, Floats, Integers
 from lineament.gallery.said import Taught
 from lineament.gallery.shortlisting import Shortlists
-from lineament.shortlists.gathering import gather, summed
+from lineament.shortlists.gathering import follow_hints, gather, summed
+from lineament.shortlists.ranking import LIKELY, SURE
 from lineament.shortlists.searching import NONE, rows_of
 from lineament.storage.queries.questions import Unsettled
 
 MOST_FACES = 120  # in one question, so that each can be looked at
-_TICKED = 0.6  # the probability with which a face joins a person's heap
+_POOR, _GOOD = 0.4, 0.7  # qualities. To join a person, a poor face must be likely theirs, and a good one sure
 _OF_A_PERSON = 2**40  # added to their id in a key. Any other heap's key is minus the id of its first face
 
 
@@ -50,23 +51,35 @@ class Heaps:
 
 def stored_heaps(faces: Unsettled) -> Heaps:
     """The groups as they were last made, and the faces alone."""
-    labels = np.where(faces.groups, faces.groups, -faces.ids)
-    return Heaps(faces.ids, labels, faces.suggested, np.zeros(len(labels)), np.zeros(len(labels), bool))
+    return Heaps(faces.ids, _seeds(faces), faces.suggested, np.zeros(len(faces.ids)), np.zeros(len(faces.ids), bool))
 
 
 def live_heaps(faces: Unsettled, taught: Taught, shortlists: Shortlists | None) -> Heaps:
     """For each person, the faces that are now likely theirs; and the rest, gathered by likeness."""
     faces = faces.only(rows_of(taught.ids, faces.ids) != NONE)
     rows, (firsts, chances) = rows_of(taught.ids, faces.ids), _firsts(faces.ids, shortlists)
-    is_likely = (chances >= _TICKED) & ~faces.is_pinned
-    people, merits = np.where(is_likely, firsts, faces.suggested), np.where(faces.is_pinned, 1, chances)
-    labels, rest = -people, np.flatnonzero(people == 0)
-    if len(rest):
-        seeds = np.where(faces.groups, faces.groups, -faces.ids)[rest]
-        labels[rest] = gather(taught.spread, rows[rest], seeds, taught.first_scenes[rows[rest]], faces.is_pinned[rest])
-        embeddings = taught.spread.embeddings[rows[rest]]
-        merits[rest] = np.vecdot(embeddings, summed(embeddings, labels[rest])[labels[rest]])
-    return Heaps(faces.ids, labels, people, merits, (people > 0) & ~is_likely & ~faces.is_pinned)
+    needed = np.interp(taught.spread.faces.quality[rows], (_POOR, _GOOD), (LIKELY, SURE))
+    joins = ((chances >= needed) | ((chances > 0) & (faces.hinted_people == firsts))) & ~faces.is_pinned
+    people = np.where(joins, firsts, faces.suggested)
+    labels, rest = -people, people == 0
+    merits = np.where(faces.is_pinned, 1, chances * (firsts == people))
+    doubtful = ~rest & (merits < LIKELY)
+    if rest.any():
+        labels[rest], merits[rest] = _gathered(faces.only(rest), rows[rest], taught)
+    return Heaps(faces.ids, labels, people, merits, doubtful)
+
+
+def _gathered(faces: Unsettled, rows: Integers, taught: Taught) -> tuple[Integers, Floats]:
+    """Each face's heap, and how like it the face is. A group that a correction holds stays as it is."""
+    embeddings, is_held = taught.spread.embeddings[rows], np.isin(faces.hints, faces.groups[faces.is_pinned])
+    seeds = follow_hints(embeddings, _seeds(faces), np.where(faces.is_pinned | is_held, 0, faces.hints))
+    labels = gather(taught.spread, rows, seeds, taught.first_scenes[rows], faces.is_pinned)
+    return labels, np.vecdot(embeddings, summed(embeddings, labels)[labels])
+
+
+def _seeds(faces: Unsettled) -> Integers:
+    """A number for each stored group, and for each face that is alone. None is 0."""
+    return np.where(faces.groups, faces.groups, -faces.ids)
 
 
 def _firsts(ids: Integers, shortlists: Shortlists | None) -> tuple[Integers, Floats]:

@@ -9,6 +9,7 @@ import numpy as np
 
 from lineament.arrays import Flags, Floats, Integers
 from lineament.clustering.neighbours import highest
+from lineament.clustering.stopping import stop_if_asked
 from lineament.shortlists.facts import Facts
 
 CANDIDATES, _SCORES_AT_ONCE = 8, 2**22
@@ -41,6 +42,7 @@ class Candidates:
         is_asked = wanted[facts.listed[:, 0]] & np.isin(facts.listed[:, 1], people)
         listed, shares = facts.listed[is_asked], facts.shares[is_asked]
         for start in range(0, len(every_row) if len(people) else 0, step):
+            stop_if_asked()
             merits = pooled @ self.faces[rows := every_row[start : start + step]].T
             part = slice(*np.searchsorted(listed[:, 0], [rows[0], rows[-1] + 1]))
             on_lists = np.searchsorted(people, listed[part, 1]), np.searchsorted(rows, listed[part, 0])

@@ -13,6 +13,7 @@ import numpy as np
 from lineament.arrays import Flags, Floats, Integers
 from lineament.calibration.profiles import Profiles, Rows
 from lineament.clustering.neighbours import k_nearest
+from lineament.clustering.stopping import stop_if_asked
 from lineament.shortlists.searching import NONE
 
 NEIGHBOURS = 10
@@ -107,6 +108,7 @@ def diffused(centred: Floats, links: Integers) -> Floats:
     weights = (_GAIN * weights / np.sqrt(degrees[:, np.newaxis] * degrees[links])).astype(np.float32)[:, np.newaxis]
     spread = centred
     for _ in range(_HOPS):
+        stop_if_asked()
         spread, earlier = centred.copy(), spread
         for rows in blocks:
             spread[rows] += (weights[rows] @ earlier[links[rows]])[:, 0]

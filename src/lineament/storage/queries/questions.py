@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
-from sqlalchemy import ColumnElement, Connection, Select, bindparam, delete, exists, func, select
+from sqlalchemy import ColumnElement, Connection, Select, bindparam, delete, exists, func, select, true
 
 from lineament.arrays import Flags, Integers
 from lineament.shortlists.searching import rows_of
@@ -22,12 +22,14 @@ class Unsettled:
     """The faces that have no name, but for those that are set aside or of nobody known."""
 
     ids: Integers  # rising
-    groups: Integers  # or 0, like the next
+    groups: Integers  # or 0, like the next three
     suggested: Integers
+    hints: Integers  # the group that it nearly joined
+    hinted_people: Integers
     is_pinned: Flags  # a correction or a listed name holds it in its group
 
     def only(self, wanted: Flags) -> "Unsettled":
-        return Unsettled(self.ids[wanted], self.groups[wanted], self.suggested[wanted], self.is_pinned[wanted])
+        return Unsettled(*(values[wanted] for values in vars(self).values()))
 
 
 def replace_hints(connection: Connection, near: list[tuple[int, int]]) -> None:
@@ -47,8 +49,9 @@ def unsettled(connection: Connection) -> Unsettled:
     placed, numbers = _columns(connection, *placements.c["face_id", "group_id"], where=_IS_GROUPED)
     (pinned,) = _columns(connection, placements.c.face_id, where=placements.c.pinned != 0)
     named, owners = _columns(connection, *groups.c["id", "person_id"], where=groups.c.person_id.is_not(None))
-    numbers = _looked_up(ids, placed, numbers)
-    return Unsettled(ids, numbers, _looked_up(numbers, named, owners), np.isin(ids, pinned))
+    numbers, near = _looked_up(ids, placed, numbers), _looked_up(ids, *_columns(connection, *hints.c, where=true()))
+    suggested, hinted = (_looked_up(each, named, owners) for each in (numbers, near))
+    return Unsettled(ids, numbers, suggested, near, hinted, np.isin(ids, pinned))
 
 
 def still_open(connection: Connection, face_ids: Iterable[int], person_id: int | None) -> set[int]:
