@@ -22,20 +22,24 @@ def main(output: str, work: Path) -> None:
     both = Image.new("RGB", (1024, 512))
     both.paste(ImageOps.mirror(Image.open(hopper)), (0, -30))
     both.paste(Image.open(collins).crop((75, 0, 375, 300)).resize((512, 512)), (512, 0))
-    ImageOps.colorize(both.convert("L"), "#2b1a0c", "#fff3dc").save(work / "album.png")
-    with Gallery(work / "people.db") as gallery:
+    ImageOps.colorize(both.convert("L"), "#2b1a0c", "#fff3dc").save(photo := work / "two portraits.png")
+    with Gallery(work / "archive.db") as gallery:
+        gallery.scan(photo)
         for name, portrait in portraits().items():
             gallery.enroll(name, portrait)
-    line = [sys.executable, "-m", "lineament", "serve", work / "people.db", "--port", "0"]
+        right = max(gallery.browse.photo(1).faces, key=lambda face: face.box[0])
+        gallery.correct.name_faces([right.face_id], [*portraits()][1])
+        gallery.correct.annotate(photo, caption="Two portraits, joined and toned")
+    line = [sys.executable, "-m", "lineament", "serve", work / "archive.db", "--port", "0"]
     with subprocess.Popen(line, stdout=subprocess.PIPE, text=True) as server, sync_playwright() as playwright:
         try:
             browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-            page = browser.new_page(viewport={"width": 1100, "height": 800})
-            page.goto(re.search(r"http\S+", server.stdout.readline())[0] + "#/compare")
-            for number, photo in enumerate((hopper, work / "album.png")):
-                page.locator("input[type=file]").nth(number).set_input_files(photo)
-            page.wait_for_selector(".verdict")
-            page.screenshot(path=output, quality=82, full_page=True)
+            page = browser.new_page(viewport={"width": 1200, "height": 760})
+            page.goto(re.search(r"http\S+", server.stdout.readline())[0] + "#/photos/1")
+            page.wait_for_selector(".question[data-ready=true]")
+            page.wait_for_selector(".frame img")
+            page.wait_for_load_state("networkidle")
+            page.screenshot(path=output, quality=85)
         finally:
             server.terminate()
 

@@ -69,7 +69,7 @@ def test_an_answer_counts_once_its_pictures_show_and_the_next_ones_are_loaded_ah
         told(page, "You will not be asked about 3 faces again")
         asked(page, 3)
         expect(page.locator(".heap img[src^='data:image/jpeg']")).to_have_count(3)
-        assert (actions(archive), pictures.routes) == (["nobody"], [])
+        assert (actions(archive), pictures.routes) == (["nobody known"], [])
 
 
 def test_a_less_sure_face_starts_unticked_and_is_neither_named_nor_refused(slowly, archive):
@@ -253,7 +253,7 @@ def test_someone_elses_photo_is_shown_beside_the_persons_before_it_is_added(slow
         press(page, "Leave it out: not.jpg"), press(page, "Add")
         told(page, "Added 1 face of Grace")
 
-        press(page, "Add photos…")
+        in_notice(page, "Dismiss").click(), press(page, "Add photos…")
         choose_files(page, STRANGER)
         press(page, "Add"), press(page, "It is one person: add them all")
         told(page, "Added 1 face of Grace")

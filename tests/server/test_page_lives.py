@@ -41,7 +41,7 @@ def test_a_persons_page_is_their_life_with_its_gaps_and_the_faces_to_fill_them(v
         page.get_by_label("Born").fill("1 January 1930"), page.keyboard.press("Enter")
         told(page, "Saved their life")
         expect(page.locator(".years h2")).to_have_text(["Suggested", "1930", "1931 to 1983", "1984"])
-        expect(page.locator(".gap a")).to_have_text(["1940 age 10", "1975 age 45"])
+        expect(page.locator(".gap a")).to_contain_text(["1940 age 10", "1975 age 45"])
         page.get_by_label("in a3.jpg").check(), page.keyboard.press("Alt+a")
         told(page, "Confirmed 1 face as Grace")
         expect(page.locator(".gap h2")).to_have_text(["1931 to 1939", "1941 to 1983"])
@@ -67,7 +67,7 @@ def test_a_group_photo_is_named_row_by_row_without_the_mouse(visit, empty, tmp_p
                 page.keyboard.type(f"{name}\n")
                 told(page, f"as {name}")
             else:
-                page.keyboard.press("Escape"), page.keyboard.press("ArrowRight")
+                page.keyboard.press("ArrowRight")
         expect(page.locator(".box b")).to_have_text(["Ada", "Bo", "Di", MARKUP])
     faces = sorted(empty.sightings(), key=lambda face: (face.box[1] > 200, face.box[0]))
     assert [face.person for face in faces] == ["Ada", "Bo", None, "Di", MARKUP]

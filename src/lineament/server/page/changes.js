@@ -6,13 +6,18 @@ import { takePulse } from "./pulse.js";
 import { Refusal, isPassing, send } from "./server.js";
 import { state, update } from "./state.js";
 
-export const STILL_SAVING = "That was not taken, because the last change is still being saved. Try again.";
+const STILL_SAVING = "That was not taken, because the last change is still being saved. Try again.";
+let latest = Promise.withResolvers();
+
+/** Resolves when no change is under way. */
+export const idle = async () => state.busy && latest.promise;
 
 /** Resolves once the page shows the result, and rejects if `work` does. `then` takes the result before that.
  * @template Result @param {() => Promise<Result>} work @param {(result: Result) => unknown} then */
 export async function exclusively(work, then) {
   if (state.busy) throw new Error(STILL_SAVING);
   update({ busy: true });
+  latest = Promise.withResolvers();
   let mayHaveChanged = true;
   try {
     const result = await work();
@@ -25,6 +30,7 @@ export async function exclusively(work, then) {
   } finally {
     if (mayHaveChanged) await reloadAll();
     update({ busy: false });
+    latest.resolve(null);
   }
 }
 

@@ -1,6 +1,6 @@
 // Ask a question in a dialog.
 
-import { exclusively } from "./changes.js";
+import { exclusively, idle } from "./changes.js";
 import { Refusal } from "./server.js";
 import { state, update } from "./state.js";
 import { button, h, problem, useLayoutEffect, useRef, useState } from "./ui.js";
@@ -44,6 +44,7 @@ export function Ask({ title, verb, act, then, close, danger = false, kind, disab
     if (isSaving) return;
     setError(null);
     setSaving(true);
+    await idle();
     await exclusively(act, (result) => {
       if (result === null) return;
       close();

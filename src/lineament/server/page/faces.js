@@ -58,7 +58,7 @@ export const inPhotoLink = (one, label) => link(`photos/face/${one.face_id}`,
 /** @param {Sighting} one */
 function badge(one) {
   if (one.conflict && one.person) return h("span", { class: "badge clash" }, "Dates clash");
-  return !one.person && (one.suggested || one.shortlist) && h("span", { class: "badge unsure" }, one.suggested ? "Suggested" : "Could be");
+  return !one.person && (one.suggested || one.shortlist) && h("span", { class: "badge unsure" }, one.shortlist ? "Could be" : "Suggested");
 }
 
 /**

@@ -12,7 +12,7 @@ import { complain } from "./notice.js";
 import { usePage } from "./paging.js";
 import { face } from "./pictures.js";
 import { go } from "./place.js";
-import { Refusal, address, download } from "./server.js";
+import { address, download, isGone } from "./server.js";
 import { Timeline } from "./timeline.js";
 import { announce, undoButton } from "./undoing.js";
 import { bound, button, field, h, heading, isolated, link, muted, panel, sentence, useState } from "./ui.js";
@@ -23,7 +23,7 @@ const RELATIONS = ["parent", "spouse", "sibling", "child"];
 /** @param {{id: number, otherwise: Content}} props */
 export function PersonView({ id, otherwise }) {
   const loaded = usePage(`page/people/${id}/story`, {}, FACES_A_PAGE), { revision, error } = loaded;
-  if (error instanceof Refusal && error.status === 404) return otherwise;
+  if (isGone(error)) return otherwise;
   return shown(loaded, (/** @type {any} */ story) => [
     link("people", "All people", { class: "back" }),
     profile(story, revision),
@@ -36,16 +36,17 @@ export function PersonView({ id, otherwise }) {
 /** @param {Story} story @param {number} revision */
 function profile({ person, suggestions }, revision) {
   const faces = `${count(person.faces, "confirmed face")}${suggestions ? ` and ${number(suggestions)} suggested` : ""}`;
-  return h("div", { class: "profile" }, face(person.face_id),
-    h("div", {},
-      heading(nameOf(person), sentence([lifeInWords(person), faces].filter(Boolean).join(" · ")), undoButton()),
-      h("div", { class: "row tools" },
-        button("See photos", () => go("photos", { person_id: [person.person_id] })),
-        button("Download photos", () => download("photos.zip", address("api/photos.zip", { person_id: person.person_id })).catch(complain)),
-        button("Add photos…", () => openDialog(Enrol, { person })),
-        button("Rename…", () => openDialog(Rename, { person, revision })),
-        button("Merge…", () => chooseMerge(person)),
-        button("Forget…", () => openDialog(Forget, { person, revision }), { class: "danger" }))));
+  return [
+    h("div", { class: "profile" }, face(person.face_id), heading(nameOf(person), sentence([lifeInWords(person), faces].filter(Boolean).join(" · ")))),
+    h("div", { class: "row tools" },
+      button("See photos", () => go("photos", { person_id: [person.person_id] })),
+      button("Download photos", () => download("photos.zip", address("api/photos.zip", { person_id: person.person_id })).catch(complain)),
+      button("Add photos…", () => openDialog(Enrol, { person })),
+      button("Rename…", () => openDialog(Rename, { person, revision })),
+      button("Merge…", () => chooseMerge(person)),
+      button("Forget…", () => openDialog(Forget, { person, revision }), { class: "danger" }),
+      undoButton()),
+  ];
 }
 
 /** @param {{person: Person, revision: number, close: () => void}} props */

@@ -6,7 +6,7 @@ import { shown, useLoad } from "./loading.js";
 import { MissedFace, useDrawing } from "./missed.js";
 import { face, usePicture } from "./pictures.js";
 import { QuestionCard, questionAbout } from "./question.js";
-import { get } from "./server.js";
+import { get, isGone } from "./server.js";
 import { undoButton } from "./undoing.js";
 import { button, h, heading, isolated, link, muted, panel, placed, select, useState, waiting } from "./ui.js";
 import { captionOf, count, dateInWords, fileName, pictureOf, provenance, whereInFile } from "./words.js";
@@ -27,7 +27,10 @@ export function PhotoView({ photoId, faceId }) {
     const isAside = from && !scene.faces.some((one) => one.face_id === faceId);
     return isAside ? { ...scene, faces: [...scene.faces, from.face], rows: [...scene.rows, [faceId]] } : scene;
   }, null);
-  return [link("photos", "All photos", { class: "back" }), shown(loaded, (scene) => h(Photo, { scene, faceId, revision: loaded.revision }))];
+  return [
+    link("photos", "All photos", { class: "back" }),
+    isGone(loaded.error) ? heading("That photo or face is not in this gallery") : shown(loaded, (scene) => h(Photo, { scene, faceId, revision: loaded.revision })),
+  ];
 }
 
 /** @param {{scene: Scene, faceId: number, revision: number}} props */
@@ -50,7 +53,7 @@ function Photo({ scene, faceId, revision }) {
   const outline = (/** @type {Print} */ one) =>
     h("span", { class: `print ${one.print === print ? "chosen" : ""}`, style: picture && placed(one.box, picture) }, h("b", {}, one.print));
   return [
-    heading(fileName(scene.photo), [scene.photo, `${faces.length - unnamed.length} of ${count(faces.length, "face")} named`].filter(Boolean).join(" · "), undoButton()),
+    heading(fileName(scene.photo), faces.length ? `${faces.length - unnamed.length} of ${count(faces.length, "face")} named` : "No face was found", undoButton()),
     h("div", { class: "bench wide" },
       h("div", { class: "viewing" },
         places(scene, faces, within, (to) => setPlace({ id: 0, within: to })),
@@ -108,7 +111,7 @@ function Naming({ face: one, position, ...moves }) {
 }
 
 /** @param {Scene} scene @param {number} print 0 is the whole photo. @param {(print: number) => void} setPrint @param {number} revision */
-function details({ photo_id: id, details: whole }, print, setPrint, revision) {
+function details({ photo_id: id, photo, details: whole }, print, setPrint, revision) {
   const prints = whole.prints ?? [], said = prints.find((one) => one.print === print) ?? whole;
   const choice = (to, label) => button(label, () => setPrint(to), { "aria-pressed": to === print });
   return panel("Details",
@@ -118,5 +121,6 @@ function details({ photo_id: id, details: whole }, print, setPrint, revision) {
     h(DraftForm, {
       id: `photo/${id}/${print}`, fields: FIELDS, done: "Saved the details.", saved: Object.fromEntries(FIELDS.map(({ name }) => [name, said[name] ?? ""])),
       save: (edits) => correct(`api/photos/${id}/annotate`, { ...edits, print: print || null }, revision),
-    }));
+    }),
+    muted(photo));
 }

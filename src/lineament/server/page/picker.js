@@ -96,5 +96,5 @@ export const pickedFace = (one) => h("img", { class: "face", src: one.face.pictu
 /** A face beside one that it is unlike. @param {Picked} odd @param {Content} other @param {(key: number) => void} remove */
 export const oddOne = (odd, other, remove) => h("div", { key: odd.key, class: "row odd" },
   h("span", { class: "pair" }, pickedFace(odd), other),
-  h("div", {}, h("p", {}, "The face in ", h("bdi", {}, odd.file.name), " seems to be someone else's than the one beside it."),
+  h("div", {}, h("p", {}, "The face in ", h("bdi", {}, odd.file.name), " seems to be someone else's. It is unlike the one beside it."),
     button("Leave it out", () => remove(odd.key), { "aria-label": `Leave it out: ${odd.file.name}` })));

@@ -1,7 +1,7 @@
 // "Who could this be?": some faces, their shortlist, and the ways to answer.
 //
-// A letter is never an answer: it goes to the name field, and the focus then stays there until Escape. So where the focus
-// is decides what a key means, and no timer does. A question is drawn only once its pictures have come.
+// A letter is never an answer: it goes to the name field, and the focus stays there until Escape or a number. So where the
+// focus is decides what a key means, and no timer does. A question is drawn only once its pictures have come.
 
 import { correct, exclusively } from "./changes.js";
 import { confirmed, idsOf, inPhotoLink, said } from "./faces.js";
@@ -114,25 +114,30 @@ export function QuestionCard({ loaded, skip, back, answered, title, note, contex
   /** The field is free for the next name at once. If this one is not saved, it comes back or is named. @param {Typed} sent */
   const submit = (sent) => once(() => {
     setTyped(undefined);
-    if (/^[0-5]$/.test(sent.text)) return keys[sent.text]();
-    return answers.name(() => whoIsMeant(sent), () => setTyped((now) => (now.text ? now : sent)));
+    if (!/^[0-5]$/.test(sent.text)) return answers.name(() => whoIsMeant(sent), () => setTyped((now) => (now.text ? now : sent)));
+    card.current?.focus({ preventScroll: true });
+    return keys[sent.text]();
   })();
 
   const other = (label, cap, key) => button([label, keycap(cap)], keys[key], { "aria-keyshortcuts": key, key });
-  const onkeydown = (event) => event.key === "Escape" && card.current?.focus();
-  const lead = question?.faces[0], unknown = choices.reduce((rest, one) => rest - one.probability, 1);
+  function onkeydown({ key, target, repeat, altKey, metaKey }) {
+    if (key === "Escape") card.current?.focus({ preventScroll: true });
+    else if (key.startsWith("Arrow") && target.value === "" && !(repeat || altKey || metaKey)) keys[key]?.(); // there is no text to move in
+  }
+
+  const lead = question?.faces[0], isHeap = Boolean(question?.faces[1]), isLikely = choices.reduce((sum, one) => sum + one.probability, 0) >= 0.5;
   return h("section", { ref: card, class: "card question", "aria-label": "Question", tabindex: -1, "data-ready": isReady, onkeydown },
     h("div", { class: "row spread" }, h("h2", {}, lead?.person ? "Who this is" : "Who could this be?"), title),
     note,
     loaded.error && problem(loaded.error),
     isInterrupted && h("p", { class: "warning" }, "Someone was erased meanwhile, so this question may have changed. ", button("Continue", () => setErasure(state.erasure))),
     h("div", { class: "asking" },
-      lead && context,
-      h("div", { class: "answering" },
+      question && (isHeap ? heap(question, answers, (id, on) => setTicks((now) => new Map(now).set(id, on))) : context),
+      h("div", { key: "answers", class: "answering" },
         lead && [
           lead.conflict && h("p", { class: "warning" }, `${sentence(lead.conflict)}.`),
-          choices.length > 0 && unknown > 0.5 && h("p", {}, h("b", {}, "Probably nobody who has a name yet"), ` (${percent(unknown)}). The nearest:`),
-          h("ol", { class: `shortlist ${unknown > 0.5 ? "" : "led"}` }, choices.map((one, at) => h("li", {}, choice(one, at + 1, lead, keys[at + 1])))),
+          choices.length > 0 && !isLikely && h("p", {}, "Nobody who has a name is a likely fit. The nearest:"),
+          h("ol", { class: `shortlist ${isLikely ? "led" : ""}` }, choices.map((one, at) => h("li", {}, choice(one, at + 1, lead, keys[at + 1])))),
           !choices.length && h("div", { class: "row alone" }, face(lead.face_id, "The face"),
             !lead.person && muted(isComing ? "Working out who it could be…" : "It looks like nobody who has a name yet.")),
         ],
@@ -140,12 +145,12 @@ export function QuestionCard({ loaded, skip, back, answered, title, note, contex
           h(WhoField, {
             label: choices.length || lead?.person ? "Someone else" : "Their name", typed, set: setTyped, onpick: submit, optional: true, floating: true,
             input: { placeholder: "Just start typing", enterkeyhint: "done" },
-            hint: h("span", { class: "keys" }, "Enter confirms. Here a number needs Enter too, and Esc leaves the field."),
+            hint: h("span", { class: "keys" }, "Enter confirms, and Esc leaves the field."),
           })),
         h("div", { class: "row others" },
           choices[0] && other(["Not ", h("bdi", {}, nameOf(choices[0]))], "−", "-"),
-          other("Nobody I know", "0", "0"), other("Not a face", "Del", "Delete"), back && other("Back", "←", "ArrowLeft"), other("Skip", "→", "ArrowRight")))),
-    question && question.faces.length > 1 && heap(question, answers, (id, on) => setTicks((now) => new Map(now).set(id, on))));
+          other("Nobody I know", "0", "0"), other("Not a face", "Del", "Delete"), back && other("Back", "←", "ArrowLeft"), other("Skip", "→", "ArrowRight")),
+        isHeap && context)));
 }
 
 /** @param {Choice} one @param {number} key @param {Sighting} lead @param {() => unknown} choose */

@@ -14,6 +14,9 @@ export class Refusal extends Error {
 /** Whether the same request may well succeed later. @param {Error | null | undefined} error */
 export const isPassing = (error) => error instanceof Refusal && (error.status === 0 || error.status === 401 || error.status >= 500);
 
+/** @param {Error | null} error */
+export const isGone = (error) => error instanceof Refusal && error.status === 404;
+
 /** @param {string} method @param {string} path @param {any} [body] @param {number} [revision] What the user saw. */
 export async function request(method, path, body, revision) {
   const token = sessionStorage.getItem("token"), asJson = body && !(body instanceof FormData);

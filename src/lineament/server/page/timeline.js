@@ -6,7 +6,9 @@ import { useLoad } from "./loading.js";
 import { pager } from "./paging.js";
 import { get } from "./server.js";
 import { button, empty, h, muted } from "./ui.js";
-import { ageInWords, count, dateInWords, number, whereInFile } from "./words.js";
+import { ageInWords, count, dateInWords, number, percent, whereInFile } from "./words.js";
+
+const LEAST_CHANCE = 0.1;
 
 /** @param {string} edtf */
 const yearOf = (edtf) => Number(edtf.match(/\d{4}/)?.[0]);
@@ -40,9 +42,11 @@ function eras({ items, gaps, page, size, total }, likely) {
 export function Timeline({ story, revision }) {
   const { person: { person_id: id }, items, suggested, suggestions } = story;
   const loaded = useLoad(() => get(`page/people/${id}/likely`), id, { aside: true });
+  const chanceOf = (/** @type {Sighting} */ face) => face.shortlist?.find((one) => one.person_id === id)?.probability ?? 0;
   const taken = new Set(idsOf(facesOf([...items, ...suggested])));
   /** @type {DatedFace[]} */
-  const likely = (loaded.data ?? []).filter((/** @type {DatedFace} */ { face }) => !taken.has(face.face_id) && !face.conflict && face.suggested_id !== id);
+  const likely = (loaded.data ?? []).filter((/** @type {DatedFace} */ { face }) =>
+    !taken.has(face.face_id) && !face.conflict && face.suggested_id !== id && chanceOf(face) >= LEAST_CHANCE);
   const sections = eras(story, [...suggested, ...likely]), inGaps = new Set(sections.flatMap((section) => section.items));
   const undated = facesOf(items.filter((one) => !one.date)), others = facesOf(likely).filter((one) => !inGaps.has(one));
 
@@ -62,7 +66,8 @@ export function Timeline({ story, revision }) {
   const dates = new Map([...likely, ...suggested, ...items].map((one) => [one.face.face_id, one]));
   function caption(/** @type {Sighting} */ face) {
     const { date, age } = dates.get(face.face_id) ?? {};
-    return date && [dateInWords(date), age && `age ${ageInWords(age)}`, whereInFile(face)].filter(Boolean).join("\n");
+    const chance = chanceOf(face) > 0 && `${percent(chanceOf(face))} likely`;
+    return [date && dateInWords(date), age && `age ${ageInWords(age)}`, (date || chance) && whereInFile(face), chance].filter(Boolean).join("\n");
   }
 
   const open = (/** @type {Sighting[]} */ faces) => faces.filter((one) => !one.person);

@@ -20,7 +20,7 @@ interface Within { page?: number; start?: number; end?: number; moment?: number 
 interface Sighting extends Within {
   face_id: number; photo: string | null; box: Box; missing: boolean; group: number | null; print?: number;
   person: string | null; person_id: number | null; suggested: string | null; suggested_id: number | null;
-  reason?: string; who?: string; when?: string; source?: string; conflict?: string; shortlist?: object[];
+  reason?: string; who?: string; when?: string; source?: string; conflict?: string; shortlist?: Choice[];
 }
 
 interface Pictured { person: string; person_id: number; face_id?: number | null }

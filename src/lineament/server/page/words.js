@@ -62,7 +62,7 @@ const DEEDS = {
   name: "named", accept: "accepted", reject: "refused a name for", enroll: "added", import: "imported names for",
   catalogue: "imported a catalogue for", suggest: "suggested names for", merge: "merged", split: "split off",
   "take out": "took out", "not a face": "set aside", "add a face": "added", rename: "renamed", describe: "described",
-  life: "changed the life of", annotate: "changed the details of a photo", tree: "imported a tree for", nobody: "knew nobody in",
+  life: "changed the life of", annotate: "changed the details of a photo", tree: "imported a tree for", "nobody known": "knew nobody among",
 };
 
 /** Such as "named 3 faces: Ada". @param {string} action @param {number} faces @param {string[]} people */
