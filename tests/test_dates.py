@@ -31,6 +31,7 @@ def test_any_text_is_a_span_of_days_or_is_refused(text):
     [
         *(("c. 1923", "1923~"), ("[1923?]", "1923~"), ("May 1923", "1923-05"), ("1920s", "1920/1929"), ("n.d.", None)),
         *(("1914-1918", "1914/1918"), ("25/12/1950", "1950-12-25"), ("1923:00:00 00:00:00", "1923")),
+        *(("the 1920s", "1920/1929"), ("In the late 1920s", "1927/1929")),
     ],
 )
 def test_a_date_keeps_no_more_precision_than_it_has(text, kept):

@@ -100,7 +100,7 @@ def _plain(text: str) -> tuple[str, bool]:
     """The text without its brackets, time, later events and hedges, and whether it had a hedge."""
     words = _SHORT_SPAN.sub(_in_full, " ".join(re.sub(r"[\[\]()]", "", text[:100].lower()).split()))
     plain, hedges = _ABOUT.subn("", _TAIL.sub("", re.sub("[\u2010-\u2015]", "-", words)))
-    return re.sub(r"^(between|from) |(?<=[\ds])[.,]$", "", plain.strip()), bool(hedges)
+    return re.sub(r"^(between|from|in) |\bthe |(?<=[\ds])[.,]$", "", plain.strip()), bool(hedges)
 
 
 def _in_full(span: re.Match[str]) -> str:

@@ -99,11 +99,9 @@ def add_upload_routes(routes: APIRouter, service: Service) -> None:
             photos, faces = zip(*picked(form.photo, form.faces), strict=True)
             if not form.insist and (doubts := strangers_among(faces, form.person_id)):
                 return Answer({"doubts": doubts})
-            known = gallery.person(form.person_id).description if form.person_id else None
-            words = "; ".join(dict.fromkeys(filter(None, [known, (form.description or "").strip()])))
             who, boxes = form.person_id or parse_name(form.name), [face.box for face in faces]
             enrolled = gallery.enroll(
-                who, photos, description=words, new=not form.person_id, crops=service.crops, boxes=boxes
+                who, photos, description=form.description, new=not form.person_id, crops=service.crops, boxes=boxes
             )
             return Answer({"enrolled": enrolled})
 

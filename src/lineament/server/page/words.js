@@ -61,7 +61,7 @@ export const provenance = ({ who, when, source }) =>
 const DEEDS = {
   name: "named", accept: "accepted", reject: "refused a name for", enroll: "added", import: "imported names for",
   catalogue: "imported a catalogue for", suggest: "suggested names for", merge: "merged", split: "split off",
-  "take out": "took out", "not a face": "set aside", "add a face": "added", rename: "renamed", describe: "described",
+  "take out": "took out", "not a face": "set aside", "add a face": "added", rename: "renamed", describe: "described", update: "updated",
   life: "changed the life of", annotate: "changed the details of a photo", tree: "imported a tree for", "nobody known": "knew nobody among",
 };
 
