@@ -77,8 +77,8 @@ def story(gallery, photos, catalogue):
             "piles/suggested",
         ):
             answer = api.get(httpx.URL(f"/page/{path}").copy_merge_params({"offset": 0, "limit": 9}))
-            yield path, answer.raise_for_status().json()
-        yield api.post("/page/question", json={}).json()
+            yield path, answer.raise_for_status().json() | {"name": None}  # the overview has the gallery's own
+        yield api.post("/page/question", json={"skipped": []}).raise_for_status().json()
         yield api.post("/api/identify", files=files(photo=HOPPER)).json()
     erased = gallery.forget("Eileen")
     assert ("database" in [one.kind for one in erased.remains]) == ("://" in gallery.path)
