@@ -13,8 +13,8 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+from large_galleries import prepare
 from markdown_tables import print_table
-from page_scale import prepare
 from shortlist_scale import make
 from sizes import sized
 

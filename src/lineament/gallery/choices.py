@@ -1,6 +1,5 @@
 """Set beside a face each person whom it could be, at the age that they would be in its photo."""
 
-from collections import defaultdict
 from dataclasses import asdict
 
 from lineament.gallery.dating import Dating
@@ -8,19 +7,23 @@ from lineament.media.lives import span_of
 from lineament.results import Choice, Shortlisted, Sighting
 from lineament.storage.database import Connection
 from lineament.storage.queries.annotations import Picture
-from lineament.storage.queries.lives import confirmed_faces, picture_of
+from lineament.storage.queries.lives import pictures_of, spread_of_faces
+
+_MOST_COMPARED = 150  # of one person's faces
 
 
-def choices_for(connection: Connection, face: Sighting) -> tuple[tuple[Choice, ...], str | None]:
-    """A face's shortlist with an example of each person, and the date of its photo."""
-    shortlist, picture = face.shortlist or (), picture_of(connection, face.face_id)
-    person_ids, theirs = [one.person_id for one in shortlist], defaultdict[int, dict[int, Picture]](dict)
-    for face_id, person_id, where in confirmed_faces(connection, person_ids):
-        theirs[person_id][face_id] = where
-    photos = [picture[0], *(photo for pictures in theirs.values() for photo, _ in pictures.values())]
-    dating = Dating(connection, photos, person_ids)
-    choices = tuple(_choice(one, picture, theirs[one.person_id], dating) for one in shortlist)
-    return choices, dating.annotations.date(*picture)[0]
+def choices_for(connection: Connection, face: Sighting, copied: set[int]) -> tuple[tuple[Choice, ...], str | None]:
+    """A face's shortlist with an example of each person, and the date of its photo. `copied` is that of `Dating`."""
+    shortlist, theirs = face.shortlist or (), dict[int, set[int]]()
+    for one in shortlist:
+        theirs[one.person_id] = {*spread_of_faces(connection, one.person_id, _MOST_COMPARED), one.face_id or 0}
+    pictures = pictures_of(connection, {face.face_id}.union(*theirs.values()))
+    picture, choices = pictures[face.face_id], []
+    dating = Dating(connection, (photo for photo, _ in pictures.values()), theirs, copied=copied)
+    for one in shortlist:
+        own = {face_id: pictures[face_id] for face_id in sorted(theirs[one.person_id]) if face_id in pictures}
+        choices.append(_choice(one, picture, own, dating))
+    return tuple(choices), dating.annotations.date(*picture)[0]
 
 
 def _choice(entry: Shortlisted, picture: Picture, theirs: dict[int, Picture], dating: Dating) -> Choice:

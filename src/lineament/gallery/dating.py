@@ -12,13 +12,23 @@ from lineament.storage.queries.lives import all_lives, confirmed_faces, dated_su
 
 
 class Dating:
-    """The lives of these people and the dates of these photos; by default, of all."""
+    """The lives of these people and the dates of these photos; by default, of all.
+
+    If it is known who is `copied`, their faces are not read, and there are no `conflicts`.
+    """
 
     def __init__(
-        self, connection: Connection, photo_ids: Iterable[int] | None = None, person_ids: Iterable[int] | None = None
+        self,
+        connection: Connection,
+        photo_ids: Iterable[int] | None = None,
+        person_ids: Iterable[int] | None = None,
+        *,
+        copied: set[int] | None = None,
     ) -> None:
         self.lives = all_lives(connection, person_ids)
-        self._confirmed = confirmed_faces(connection, self.lives) if self.lives else []
+        if copied is not None:
+            self.copied = copied
+        self._confirmed = confirmed_faces(connection, self.lives) if self.lives and copied is None else []
         theirs = (photo for _, _, (photo, _) in self._confirmed)
         self.annotations = Annotations(connection, None if photo_ids is None else {*photo_ids, *theirs})
 

@@ -73,7 +73,7 @@ def _gathered(faces: Unsettled, rows: Integers, taught: Taught) -> tuple[Integer
     """Each face's heap, and how like it the face is. A group that a correction holds stays as it is."""
     embeddings, is_held = taught.spread.embeddings[rows], np.isin(faces.hints, faces.groups[faces.is_pinned])
     seeds = follow_hints(embeddings, _seeds(faces), np.where(faces.is_pinned | is_held, 0, faces.hints))
-    labels = gather(taught.spread, rows, seeds, taught.first_scenes[rows], faces.is_pinned)
+    labels = gather(taught.spread, rows, seeds, taught.scenes, faces.is_pinned)
     return labels, np.vecdot(embeddings, summed(embeddings, labels)[labels])
 
 

@@ -92,8 +92,9 @@ class Planner:
     def _made(self) -> Plan:
         with self._database.reading() as connection:
             revision, faces = revision_of(connection), questions.unsettled(connection)
-        if len(faces.ids) and self._can_rank():
-            shortlists = self._shortlister.current()
-            if taught := shortlists.taught if shortlists else self._shortlister.taught():
-                return Plan(revision, live_heaps(faces, taught, shortlists), taught, shortlists)
+        if self._can_rank():
+            if shortlists := self._shortlister.current():
+                return Plan(revision, live_heaps(faces, shortlists.taught, shortlists), shortlists.taught, shortlists)
+            if len(faces.ids) and (taught := self._shortlister.taught()):
+                return Plan(revision, live_heaps(faces, taught, None), taught)
         return Plan(revision, stored_heaps(faces))

@@ -9,11 +9,12 @@ from lineament.gallery.lookup import Lookup
 from lineament.gallery.planning import Plan, Planner
 from lineament.gallery.reasons import with_shortlists
 from lineament.gallery.shortlisting import Shortlister
+from lineament.gallery.suggesting import is_by
 from lineament.results import Candidate, Question, Sighting
 from lineament.storage.database import Connection, Database, revision_of
 from lineament.storage.queries import questions
-from lineament.storage.queries.faces import face_ids
 from lineament.storage.queries.groups import suggested_for
+from lineament.storage.queries.lives import spread_of_faces
 from lineament.storage.queries.people import known_as
 from lineament.storage.queries.sightings import Selection, sightings
 
@@ -32,11 +33,11 @@ class Queue:
         # What was refused or added since is only in a new plan.
         return self._first(self._planner.current(), {*skipped})[0] if is_behind and not question else question
 
-    def about(self, face_id: int) -> Question:
+    def about(self, face_id: int, *, wait: bool) -> Question:
         with self._database.reading() as connection:
             (face,) = Lookup(self._database).faces(connection, [face_id])
-        plan = None if face.person_id else self._planner.whole()
-        if plan and not (plan.taught and face_id in plan.taught.ids):
+        plan = None if face.person_id else self._planner.whole() if wait else self._planner.at_hand()
+        if plan and not plan.is_pending and not (plan.taught and face_id in plan.taught.ids):
             plan = self._planner.current()
         with self._database.reading() as connection:
             (face,) = Lookup(self._database).faces(connection, [face_id])
@@ -77,7 +78,7 @@ class Queue:
         elif plan and plan.taught and not lead.person_id and lead.face_id in plan.taught.ids:
             shortlists = self._shortlister.of_one(connection, lead, plan.taught, plan.shortlists)
         (lead,) = with_shortlists([lead], shortlists, {})
-        choices, date = choices_for(connection, lead)
+        choices, date = choices_for(connection, lead, shortlists.said.dating.copied if shortlists else set())
         likest = (
             Candidate(person=one.person, person_id=one.person_id, score=one.score, face_id=one.face_id)
             for one in choices
@@ -110,15 +111,20 @@ def _open_heaps(connection: Connection, plan: Plan, skipped: set[int]) -> Iterat
 def _question(connection: Connection, heap: Heap) -> Question:
     """A heap's question. Its first face is never doubtful, so that every answer settles one."""
     shown = _in_order(connection, heap.face_ids)
-    doubtful = heap.doubtful | {face.face_id for face in shown if (face.reason or "").startswith("by elimination")}
-    shown.sort(key=lambda face: face.face_id in doubtful)
+    examples = tuple(spread_of_faces(connection, heap.person_id, _EXAMPLES)) if heap.person_id else ()
+    listed = [face.face_id for face in shown if face.reason and not is_by("likeness", face.reason)]
+    guessed = [face.face_id for face in shown if is_by("elimination", face.reason or "")]
+    # If the name rests on guesses alone, the first is what is asked about, and the faces like it are no surer.
+    leading = guessed[:1] if guessed == listed and not examples else []
+    doubtful = (heap.doubtful | {*guessed}) - {*leading}
+    shown.sort(key=lambda face: (face.face_id not in leading, face.face_id in doubtful))
     return Question(
         key=heap.key,
         person=known_as(connection, heap.person_id)[0][1] if heap.person_id else None,
         person_id=heap.person_id,
         faces=tuple(shown),
         doubtful=tuple(sorted(face.face_id for face in shown[1:] if face.face_id in doubtful)),
-        examples=tuple(face_ids(connection, heap.person_id)[:_EXAMPLES]) if heap.person_id else (),
+        examples=examples,
         nearest=None,
     )
 

@@ -38,10 +38,6 @@ class Taught:
         """Each face's neighbours by their ids, or 0."""
         return np.where(self.spread.neighbours == NONE, 0, self.ids[self.spread.neighbours])
 
-    @cached_property
-    def first_scenes(self) -> Integers:
-        return self.scenes[np.flatnonzero(np.diff(self.scenes[:, 0], prepend=-1)), 1]
-
     def picture(self, row: int) -> Picture:
         return int(self.photos[row]), int(self.prints[row]) or None
 
@@ -52,12 +48,13 @@ class Taught:
 class Said:
     """What is said of some people and of the faces in some photos, as one transaction reads it. None is all photos."""
 
-    def __init__(self, connection: Connection, names: dict[int, str], photo_ids: list[int] | None = None) -> None:
-        some = None if photo_ids is None else [*names]
-        self.names, self.person_ids, self.dating = names, np.array(sorted(names)), Dating(connection, photo_ids, some)
+    def __init__(
+        self, connection: Connection, names: dict[int, str], dating: Dating, photo_ids: list[int] | None = None
+    ) -> None:
+        self.names, self.person_ids, self.dating = names, np.array(sorted(names)), dating
         self.relations = {  # what the second is to the first
             (one, other.person_id): str(other.relation)
-            for one, theirs in relatives_of(connection, some).items()
+            for one, theirs in relatives_of(connection, None if photo_ids is None else [*names]).items()
             for other in theirs
         }
         self._refused, self._entries = neighbours.refusals(connection, photo_ids), read_entries(connection, photo_ids)
@@ -111,4 +108,4 @@ def _pairs(ids: list[tuple[int, int]], firsts: Integers, seconds: Integers) -> I
     """Pairs of ids as rows of two rising arrays, without those that are not there."""
     table = np.array(ids, np.int64).reshape(-1, 2)
     pairs = np.column_stack([rows_of(firsts, table[:, 0]), rows_of(seconds, table[:, 1])])
-    return pairs[(pairs != NONE).all(axis=1)]
+    return np.asarray(pairs[(pairs != NONE).all(axis=1)])

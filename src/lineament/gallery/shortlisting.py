@@ -11,6 +11,7 @@ from lineament.arrays import Integers
 from lineament.calibration.decisions import Judge
 from lineament.clustering.scenes import shared_scenes
 from lineament.clustering.stopping import stop_if_asked
+from lineament.gallery.dating import Dating
 from lineament.gallery.said import Said, Taught
 from lineament.results import Sighting
 from lineament.shortlists.candidates import Candidates
@@ -88,7 +89,7 @@ class Shortlister:
     def of_one(
         self, connection: Connection, face: Sighting, taught: Taught, earlier: Shortlists | None
     ) -> Shortlists | None:
-        """One unnamed face's shortlist as it is now, at a cost that does not grow with the gallery.
+        """One unnamed face's shortlist as it is now, without a pass over the gallery.
 
         It weighs only the people whom the face had `earlier`, and those whom a change since may have brought near.
         """
@@ -98,8 +99,9 @@ class Shortlister:
         photo_id = int(taught.photos[row])
         if not (names := neighbours.people_around(connection, taught.nearest[row], photo_id, person_ids, _LATEST)):
             return None
-        ids, _, owner_ids = neighbours.faces_around(connection, names, photo_id)
-        said, rows = Said(connection, names, [photo_id]), rows_of(taught.ids, ids)
+        ids, owner_ids = neighbours.faces_around(connection, names, photo_id)
+        dating = Dating(connection, [photo_id], names, copied=earlier.said.dating.copied if earlier else set())
+        said, rows = Said(connection, names, dating, [photo_id]), rows_of(taught.ids, ids)
         facts = said.facts(taught, rows[rows != NONE], owner_ids[rows != NONE])
         ranking = rank(taught.spread, facts, self._judge().thresholds, whole=earlier.ranking if earlier else None)
         return Shortlists(taught, ranking, said)
@@ -117,7 +119,7 @@ class Shortlister:
             table, names = neighbours.face_table(connection), dict(people.all_names(connection))
             if not names or table[2].all():
                 return None
-            said = Said(connection, names)
+            said = Said(connection, names, Dating(connection))
         taught = self._learn(table)
         facts = said.facts(taught, np.arange(len(taught.ids)), table[2])
         return Shortlists(taught, rank(taught.spread, facts, self._judge().thresholds, earlier), said)

@@ -28,4 +28,4 @@ class Question:
     choices: tuple[Choice, ...] = ()  # who the first face could be, best first
     date: str | None = None  # of the first face's photo
     pending: bool = False  # its choices are not worked out yet; `question_about` its first face waits for them
-    ahead: tuple[int, ...] = ()  # the faces and examples that the following question will probably show
+    ahead: tuple[int, ...] = ()  # the faces that the following question will probably show

@@ -24,14 +24,16 @@ _MOST_ROUNDS, _AT_ONCE = 30, 8192
 def gather(collection: Spread, rows: Integers, seeds: Integers, scenes: Integers, is_closed: Flags) -> Integers:
     """Number the heaps of these rising rows. Those with one seed start together, and a closed one's heap stays.
 
-    `scenes` has a number for each, and heaps that share one are different people. Only heaps whose faces are
+    `scenes` are pairs of a row and a scene, and heaps that share one stay apart. Only heaps whose faces are
     neighbours are compared, and in each round those join that are each other's best.
     """
     links = rows_of(rows, collection.neighbours[rows])
     seekers, columns = np.nonzero(links != NONE)
     links = np.column_stack([seekers, links[seekers, columns]])
     links = links[~np.isin(seeds, seeds[is_closed])[links].any(axis=1)]
-    labels = np.unique(seeds, return_inverse=True)[1]
+    scenes = np.column_stack([rows_of(rows, scenes[:, 0]), scenes[:, 1]])
+    scenes = scenes[scenes[:, 0] != NONE]
+    labels: Integers = np.unique(seeds, return_inverse=True)[1]
     sums, sizes = summed(collection.embeddings[rows], labels), np.bincount(labels)
     youth = (_GROWN - collection.faces.ageing[rows]).clip(0, 1)
     damage = (1 - collection.faces.quality[rows] / _GOOD).clip(0)
@@ -48,7 +50,7 @@ def gather(collection: Spread, rows: Integers, seeds: Integers, scenes: Integers
         if not is_open.any():
             break
         best = _best_for_both(pairs[is_open], margins[is_open])
-        clashes = _share_a_scene(best, labels, scenes, count)
+        clashes = _share_a_scene(best, labels[scenes[:, 0]], scenes[:, 1], count)
         links = links[(is_open & ~among_keys(keys, best[clashes] @ (count, 1)))[places]]
         kept, joined = best[~clashes].T
         for totals in (sums, sizes, allowed, damaged):

@@ -24,7 +24,7 @@ WEIGHTS = {
 }
 _WHITENED, _HALF_TRUSTED = 0.5, 6  # how far the map goes from the identity, and the faces a dimension that give half
 _PLAIN = 4  # spreads of strangers' scores
-_MOST_TAUGHT, _MOST_FITTED, _AT_ONCE = 20_000, 3000, 2048  # faces
+_MOST_TAUGHT, _MOST_FITTED, _AT_ONCE, _ENOUGH = 20_000, 3000, 2048, 200  # faces
 _MOST_ODDS, _TRUST_IN_UNUSABLE = 20, 0.3  # in logs
 _GROWN = 3.1  # an apparent log(age + 3)
 
@@ -32,22 +32,26 @@ _GROWN = 3.1  # an apparent log(age + 3)
 class People:
     """Each person's confirmed faces, pooled. `owners` gives each face's person, from 0, or -1.
 
-    If these are only some of the people, how a person's faces vary is taken from `everyone`.
+    If these are only some of the people, how a person's faces vary is taken from `everyone`, and to be quick each is
+    pooled from a sample of their faces.
     """
 
     def __init__(self, collection: Spread, owners: Integers, count: int, everyone: "People | None" = None) -> None:
         self._collection, faces = collection, collection.faces
         rows = np.flatnonzero((owners >= 0) & faces.usable)
         self._rows = rows = rows[np.argsort(owners[rows], kind="stable")]
-        theirs, weights = owners[rows], np.maximum(faces.quality[rows], 0.05)
-        self.counts = np.bincount(theirs, minlength=count)
+        self.counts = np.bincount(owners[rows], minlength=count)
         self._starts, shown = np.cumsum(self.counts) - self.counts, self.counts > 0
+        if everyone:
+            rows = rows[np.arange(len(rows)) % (self.counts // _ENOUGH + 1)[owners[rows]] == 0]
+        theirs, weights = owners[rows], np.maximum(faces.quality[rows], 0.05)
+        starts = np.searchsorted(theirs, np.flatnonzero(shown))
         weights /= np.bincount(theirs, weights, count)[theirs]
 
         def pooled(values: Floats) -> Floats:
             means = np.zeros((count, *values.shape[1:]), np.float32)
             if len(rows):
-                means[shown] = np.add.reduceat((values[rows].T * weights).T, self._starts[shown])
+                means[shown] = np.add.reduceat((values[rows].T * weights).T, starts)
             return means
 
         self._scored, self._terms, self._quality = pooled(faces.scored), pooled(faces.terms), pooled(faces.quality)

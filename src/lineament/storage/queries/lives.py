@@ -3,18 +3,20 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from sqlalchemy import Connection, select
+import numpy as np
+from sqlalchemy import Connection, bindparam, select
 
 from lineament.media.lives import Life
 from lineament.results import Relation, Relative
 from lineament.storage.history.steps import STANDS
 from lineament.storage.queries.annotations import Picture
 from lineament.storage.queries.neighbours import among_or_all
-from lineament.storage.statements import among
+from lineament.storage.statements import among, integers, joined
 from lineament.storage.tables import details, faces, groups, mentions, people, placements, relatives, steps
 
 INVERSE: dict[Relation, Relation] = {"parent": "child", "child": "parent", "spouse": "spouse", "sibling": "sibling"}
 _HAS_DATES = people.c.born.is_not(None) | people.c.died.is_not(None)
+_THEIR_FACES = select(joined(faces.c.id)).where(faces.c.person_id == bindparam("person"))
 
 
 def all_lives(connection: Connection, person_ids: Iterable[int] | None = None) -> dict[int, Life]:
@@ -51,15 +53,20 @@ def dated_suggestions(
 
 def confirmed_faces(connection: Connection, person_ids: Iterable[int]) -> list[tuple[int, int, Picture]]:
     """These people's faces by rising id, with person and picture."""
-    query = select(*faces.c["id", "person_id", "photo_id"], details.c.print).outerjoin(details)
+    query = select(faces.c.id, faces.c.person_id, faces.c.photo_id, details.c.print).outerjoin(details)
     rows = connection.execute(query.where(among(faces.c.person_id, person_ids))).all()
     return sorted((face, person, (photo, number)) for face, person, photo, number in rows)
 
 
-def picture_of(connection: Connection, face_id: int) -> Picture:
-    query = select(faces.c.photo_id, details.c.print).outerjoin(details).where(faces.c.id == face_id)
-    photo, number = connection.execute(query).one()
-    return photo, number
+def pictures_of(connection: Connection, face_ids: Iterable[int]) -> dict[int, Picture]:
+    query = select(faces.c.id, faces.c.photo_id, details.c.print).outerjoin(details).where(among(faces.c.id, face_ids))
+    return {face_id: (photo, number) for face_id, photo, number in connection.execute(query).all()}
+
+
+def spread_of_faces(connection: Connection, person_id: int, most: int) -> list[int]:
+    """A person's faces by rising id; if they have more than `most`, an even sample of them."""
+    ids = np.sort(integers(connection.scalar(_THEIR_FACES, {"person": person_id})))
+    return [*map(int, ids[np.linspace(0, len(ids) - 1, min(most, len(ids)), dtype=int)])]
 
 
 def typed_in(connection: Connection) -> set[int]:

@@ -11,6 +11,7 @@ from lineament.storage.statements import among, in_parts, integers, joined
 from lineament.storage.tables import cannot_links, entries, faces, groups, listed, neighbours, people, placements
 
 _ID_TYPE = np.dtype("<i8")
+_OWNER = func.coalesce(faces.c.person_id, 0)
 
 
 def among_or_all(column: ColumnElement[int], ids: Iterable[int] | None) -> ColumnElement[bool]:
@@ -19,12 +20,16 @@ def among_or_all(column: ColumnElement[int], ids: Iterable[int] | None) -> Colum
 
 def face_table(connection: Connection) -> Integers:
     """The faces' ids, which rise; their photos; and their people, or 0."""
-    return _table(connection, IS_A_FACE)
+    return _table(connection, (faces.c.id, faces.c.photo_id, _OWNER), IS_A_FACE)
 
 
 def faces_around(connection: Connection, person_ids: Iterable[int], photo_id: int) -> Integers:
-    """A `face_table` of only the faces that are confirmed as these people, or are in this photo."""
-    return _table(connection, among(faces.c.person_id, person_ids) | (faces.c.photo_id == photo_id))
+    """The rising ids of the faces that are confirmed as these people or are in this photo; and their people, or 0."""
+    # Asked apart, the first needs only an index.
+    theirs = _table(connection, (faces.c.id, _OWNER), among(faces.c.person_id, person_ids))
+    beside = _table(connection, (faces.c.id, _OWNER), faces.c.photo_id == photo_id)
+    both = np.hstack([theirs, beside[:, beside[1] == 0]])
+    return both[:, np.argsort(both[0])]
 
 
 def people_around(
@@ -39,8 +44,7 @@ def people_around(
     return {row.id: row.name for row in rows}
 
 
-def _table(connection: Connection, condition: ColumnElement[bool]) -> Integers:
-    columns = faces.c.id, faces.c.photo_id, func.coalesce(faces.c.person_id, 0)
+def _table(connection: Connection, columns: Iterable[ColumnElement[int]], condition: ColumnElement[bool]) -> Integers:
     table = np.array([*map(integers, connection.execute(select(*map(joined, columns)).where(condition)).one())])
     return table[:, np.argsort(table[0])]
 
