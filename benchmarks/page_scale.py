@@ -1,84 +1,108 @@
-"""How long each view of the page takes in Chromium with 100,000 generated faces, against 1,000.
+"""How long each view of the page, and each answer, takes in Chromium with 100,000 generated faces, against 1,000.
 
 usage: python benchmarks/page_scale.py WORK
+
+The gallery changes before each view is opened, so that nothing is drawn from an earlier result. A view is timed until
+it is drawn with its data, and an answer until the next question can be answered, with its pictures. WORK needs 3 GB.
 """
 
 import shutil
-import sqlite3
 import statistics
 import sys
-import time
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from uuid import uuid4
 
-import numpy as np
-from gallery_scale import generate
+from large_galleries import archive
+from markdown_tables import print_table
 from measuring import serving
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import Page, sync_playwright
 from sizes import sized
 
-SIZES, ROUNDS, PAUSE = sized(((1000, 100_000), 3, 500), ((100, 200), 1, 0))
-VIEWS = (
-    "review",
-    "photos",
-    "history",
-    "collection",
-    "review/unnamed",
-    "review/unnamed/1",
-    "review/suggested",
-    "review/alone",
-    "people",
-    "people/1",
-)
+SIZES, ROUNDS, ANSWERS, PAUSE = sized(((1000, 100_000), 5, 60, 700), ((100, 200), 1, 3, 0))
+READY = ".question[data-ready=true]"
+VIEWS = {
+    "review": READY,
+    "review/unnamed": ".piles li",
+    "review/unnamed/1": ".faces li",
+    "review/suggested": ".people li",
+    "review/alone": ".faces li",
+    "people": ".people li",
+    "people/1": ".faces li",
+    "photos": ".piles li",
+    "photos/6": READY,
+    "collection": ".halves",
+    "history": ".steps li",
+}
+# By the browser's own clock, from an action until the first frame in which the page shows `selector` and is not busy.
+TIMED = """async ([action, selector]) => {
+  const frame = () => new Promise(requestAnimationFrame), start = performance.now();
+  if (!action.startsWith("#")) document.querySelector(action).click();
+  else if (location.hash !== action) await new Promise((then) => { onhashchange = then; location.hash = action; });
+  do {
+    await frame();
+    if (performance.now() - start > 60000) throw new Error(`${action}: ${document.body.innerText}`);
+  } while (!document.querySelector(`main[aria-busy=false] ${selector}`));
+  return (performance.now() - start) / 1000;
+}"""
 
 
-def prepare(path: Path, size: int) -> None:
-    """A tenth of the faces in one group; then fives, of which half have a name and a suggestion; then faces alone."""
-    rows = np.arange(size)
-    generate(path, rows // 5, named=True)
-    with closing(sqlite3.connect(path)) as connection, connection:
-        for statement in (
-            f"UPDATE faces SET person_id = NULL WHERE id % 5 = 0 OR person_id % 2 = 0 OR id > {size * 8 // 10}",
-            "DELETE FROM people WHERE id NOT IN (SELECT person_id FROM faces WHERE person_id IS NOT NULL)",
-            "INSERT INTO groups VALUES (1, NULL)",
-            "INSERT INTO groups SELECT faces.id + 1, people.id FROM faces LEFT JOIN people ON people.id = faces.id "
-            f"LIMIT {size // 5}",
-            "INSERT INTO placements (face_id, group_id) SELECT id, iif(id > :alone, 1, (id - 1) / 5 + 2) FROM faces "
-            "WHERE person_id IS NULL AND id NOT BETWEEN :grouped AND :alone",
-        ):
-            connection.execute(statement, {"grouped": size * 8 // 10, "alone": size * 9 // 10})
+@contextmanager
+def opened(page: Page, gallery: Path) -> Iterator[str]:
+    with serving(gallery) as port:
+        page.goto(f"http://127.0.0.1:{port}/#/compare")
+        page.wait_for_selector(".picker")
+        yield f"http://127.0.0.1:{port}/api"
 
 
-def seconds_to_draw(page, view: str) -> float:
-    page.evaluate("location.hash = '/compare'")
-    page.wait_for_selector(".picker")
-    start = time.perf_counter()
-    page.evaluate("view => { location.hash = `/${view}` }", view)
-    page.wait_for_function(
-        "() => !document.querySelector('.picker') && document.querySelector('main :is(.grid li, .card)')"
-    )
-    return time.perf_counter() - start
+def opening(page: Page, api: str, view: str) -> float:
+    page.evaluate(TIMED, ["#/compare", ".picker"])
+    assert page.request.post(f"{api}/photos/7/annotate", data={"notes": str(uuid4())}).ok
+    page.wait_for_timeout(PAUSE)
+    seconds = page.evaluate(TIMED, [f"#/{view}", VIEWS[view]])
+    page.wait_for_timeout(PAUSE)  # for its pictures
+    return seconds
+
+
+def answering(page: Page) -> float:
+    """Take the first candidate if they are likely, and else give a new name."""
+    page.wait_for_timeout(PAUSE)
+    if not (is_likely := page.locator(".led button").count()):
+        page.get_by_role("combobox").fill(f"New {uuid4()}")
+        page.wait_for_selector(".known[aria-busy=false]")
+    seconds = page.evaluate(TIMED, [".led button" if is_likely else ".known li:last-child", READY])
+    assert "Confirmed" in page.locator("#notice").text_content()
+    return seconds
+
+
+def measured(page: Page, gallery: Path) -> dict[str, list[float]]:
+    with opened(page, gallery) as api:
+        times = {f"`#/{view}`": [opening(page, api, view) for _ in range(ROUNDS)] for view in VIEWS}
+    with opened(page, gallery) as api:
+        page.evaluate(TIMED, ["#/review", READY])
+        times["An answer, just after opening"] = [answering(page) for _ in range(ANSWERS // 3)]
+        assert page.request.get(f"{api}/faces/6", timeout=0).ok  # which waits for the first shortlists
+        return times | {"An answer, later": [answering(page) for _ in range(ANSWERS)]}
 
 
 def main(work: Path) -> None:
     work.mkdir(parents=True, exist_ok=True)
-    times: dict[str, list[float]] = {view: [] for view in VIEWS}
+    results = []
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
         for size in SIZES:
-            (path := work / f"page-{size}.db").unlink(missing_ok=True)
-            prepare(path, size)
-            with serving(path) as port:
-                page.goto(f"http://127.0.0.1:{port}/")
-                for view in VIEWS:
-                    runs = []
-                    for _ in range(ROUNDS):
-                        runs.append(seconds_to_draw(page, view))
-                        page.wait_for_timeout(PAUSE)  # for its pictures
-                    times[view].append(statistics.median(runs))
-    for view, (small, large) in times.items():
-        print(f"{view}: {large:.2f} s against {small:.2f}, or {large / small:.1f}x")
+            archive(path := work / f"page-{size}.db", size)
+            results.append(measured(page, path))
+    small, large = ({name: statistics.median(times) for name, times in each.items()} for each in results)
+    rows = (
+        [name, f"{large[name]:.3f}", f"{max(times):.3f}", f"{large[name] / small[name]:.1f}x"]
+        for name, times in results[-1].items()
+    )
+    print_table(["Seconds", "Median", "Worst", f"Against {SIZES[0]:,} faces"], rows)
 
 
 if __name__ == "__main__":
+    if len(sys.argv) != 2:
+        sys.exit(__doc__)
     main(Path(sys.argv[1]))

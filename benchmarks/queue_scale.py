@@ -6,14 +6,18 @@ The reviewer says yes to every face, and rests between answers. Each gallery is 
 plan is made in the background; then with that plan at hand; and then while the next is made.
 """
 
+import sqlite3
 import statistics
 import sys
 import threading
 import time
 from collections.abc import Callable
+from contextlib import closing
 from pathlib import Path
 
 from large_galleries import prepare
+import numpy as np
+from gallery_scale import generate
 from markdown_tables import print_table
 from shortlist_scale import make
 from sizes import sized
@@ -30,7 +34,22 @@ def dated(path: Path, size: int) -> None:
         gallery.group()
 
 
-GALLERIES = {"10,000 in one group, and the rest in fives": prepare, "Dated, twenty a person": dated}
+def family(path: Path, size: int) -> None:
+    """Ten people have three tenths of the faces, and are named on two in three of theirs."""
+    rows = np.arange(size)
+    generate(path, np.where(rows < 0.3 * size, rows % 10, 10 + rows % (size // 30)), named=False)
+    with closing(sqlite3.connect(path)) as connection, connection:
+        people = [(one, f"Person {one}") for one in range(1, 11)]
+        connection.executemany("INSERT INTO people (id, name, born, died) VALUES (?, ?, '1930', '1999')", people)
+        connection.execute("UPDATE faces SET person_id = (id - 1) % 10 + 1 WHERE id <= ?", [size // 5])
+        connection.execute("UPDATE photos SET taken = 1950 + id % 41")
+
+
+GALLERIES = {
+    "A tenth in one group, and the rest in fives": prepare,
+    "Dated, twenty a person": dated,
+    "Dated, ten people with 3,000 each": family,
+}
 
 
 def is_planning() -> bool:

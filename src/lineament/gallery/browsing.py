@@ -206,9 +206,9 @@ class Browser:
         """The question whose answer teaches the collection most, of those whose keys are not `skipped`."""
         return self._queue.next(skipped)
 
-    def question_about(self, face_id: int) -> Question:
-        """Who one face could be."""
-        return self._queue.about(face_id)
+    def question_about(self, face_id: int, *, wait: bool = True) -> Question:
+        """Who one face could be. Without `wait`, it is `pending` until a large gallery's shortlists are worked out."""
+        return self._queue.about(face_id, wait=wait)
 
     def likely_faces(self, person: PersonKey, *, limit: int = 60) -> list[Sighting]:
         """The unconfirmed faces that are shortlisted or suggested as this person, the likeliest first."""

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
@@ -30,6 +31,11 @@ _REASONS: dict[How, str] = {
     "elimination": "by elimination: {where} lists this name, and no other face or name is left that fits as well",
     "likeness": "it looks like the face that goes with this name in {photos}; its own photo does not list the name",
 }
+
+
+def is_by(how: Literal["elimination", "likeness"], reason: str) -> bool:
+    """Whether a stored reason is of this kind."""
+    return reason.startswith(_REASONS[how].partition("{")[0])
 
 
 @dataclass(frozen=True)

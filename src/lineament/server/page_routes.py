@@ -71,8 +71,8 @@ def _add_questions(routes: APIRouter, service: Service) -> None:
         return Answer(browse.question(asked.skipped))
 
     @routes.get("/faces/{face_id}/question")
-    def question_about(face_id: PathId) -> Answer:
-        return Answer(browse.question_about(face_id))
+    def question_about(face_id: PathId, wait: bool) -> Answer:
+        return Answer(browse.question_about(face_id, wait=wait))
 
     @routes.post("/answer")
     def answer(answered: _Answered) -> Answer:

@@ -18,10 +18,11 @@ class Loader {
   revision = 0;
   erasure = 0;
   key = "";
-  /** @type {() => Promise<Data>} */
+  control = new AbortController();
+  /** @type {(signal: AbortSignal) => Promise<Data>} */
   load;
 
-  /** @param {() => Promise<Data>} load @param {LoadOptions} options */
+  /** @param {(signal: AbortSignal) => Promise<Data>} load @param {LoadOptions} options */
   constructor(load, options) {
     this.load = load;
     this.options = options;
@@ -36,7 +37,9 @@ class Loader {
       Object.assign(this, { data, error, revision, erasure, running: null });
       update();
     };
-    const running = this.load().then((data) => finish(data, null), (error) => finish(undefined, error));
+    this.control.abort();
+    this.control = new AbortController();
+    const running = this.load(this.control.signal).then((data) => finish(data, null), (error) => finish(undefined, error));
     this.running = running;
     update();
   };
@@ -48,7 +51,7 @@ class Loader {
 
 /**
  * Loads at once, whenever `key` changes, and after a change to the gallery.
- * @template Data @param {() => Promise<Data>} load @param {unknown} key Anything that JSON can hold. @param {LoadOptions} [options]
+ * @template Data @param {(signal: AbortSignal) => Promise<Data>} load @param {unknown} key Anything that JSON can hold. @param {LoadOptions} [options]
  * @returns {Loader<Data>}
  */
 export function useLoad(load, key, options = {}) {
@@ -58,7 +61,10 @@ export function useLoad(load, key, options = {}) {
   useLayoutEffect(() => {
     loaders.add(loader);
     loader.reload();
-    return () => void loaders.delete(loader);
+    return () => {
+      loaders.delete(loader);
+      loader.control.abort();
+    };
   }, [text]);
   return loader;
 }

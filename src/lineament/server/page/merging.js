@@ -48,7 +48,7 @@ export const chooseMerge = (person) => openDialog(AskWho, {
 
 export function Duplicates() {
   // It compares everyone with everyone, so it is not repeated for each change. A pair goes once either person has.
-  const loaded = useLoad(() => get("api/duplicates"), null, { aside: true, steady: true });
+  const loaded = useLoad((signal) => get("api/duplicates", {}, signal), null, { aside: true, steady: true });
   return shown(loaded, (/** @type {{person_ids: number[]}[]} */ sets) =>
     h(Pairs, { pairs: sets.flatMap(({ person_ids: ids }) => ids.flatMap((one, at) => ids.slice(at + 1, at + 3).map((other) => [one, other]))) }),
   waiting("Comparing everyone with everyone…"));

@@ -104,7 +104,7 @@ const rowsOfFaces = (rows, chosen, choose) => rows.map((row) => {
 
 /** @param {{face: Sighting, position: string, skip: () => void, back: () => void, answered: () => void}} props */
 function Naming({ face: one, position, ...moves }) {
-  const loaded = useLoad(() => questionAbout(one.face_id), one.face_id, { steady: true, keep: true });
+  const loaded = useLoad((signal) => questionAbout(one.face_id, false, signal), one.face_id, { steady: true, keep: true });
   const why = one.person ? [link(`people/${one.person_id}`, h("bdi", {}, captionOf(one))), `: ${provenance(one)}.`]
     : one.reason && `${isolated(captionOf(one))} Suggested because ${one.reason.replace("by elimination:", "of elimination:")}.`;
   return h(QuestionCard, { loaded, title: h("small", {}, position), note: why && muted(why), ...moves });

@@ -25,13 +25,13 @@ export async function withPictures(question) {
   return question;
 }
 
-/** @param {number} faceId @returns {Promise<Question | null>} */
-export const questionAbout = (faceId) => get(`page/faces/${faceId}/question`).then(withPictures);
+/** @param {number} faceId @param {boolean} wait For its shortlist. @param {AbortSignal} signal @returns {Promise<Question | null>} */
+export const questionAbout = (faceId, wait, signal) => get(`page/faces/${faceId}/question`, { wait }, signal).then(withPictures);
 
 /** A shortlist that comes late is added below what is shown, so that no key changes its meaning. @param {Question | null | undefined} question */
 function useChoices(question) {
   const lateFor = question?.pending ? question.faces[0].face_id : 0;
-  const late = useLoad(async () => (lateFor ? questionAbout(lateFor) : null), lateFor, { aside: true, fixed: true });
+  const late = useLoad(async (signal) => (lateFor ? questionAbout(lateFor, true, signal) : null), lateFor, { aside: true, fixed: true });
   const early = question?.choices ?? [], isNew = (/** @type {Choice} */ one) => !early.some((other) => other.person_id === one.person_id);
   return { choices: [...early, ...(late.data?.choices ?? []).filter(isNew)].slice(0, MOST_CHOICES), isComing: lateFor > 0 && !late.data && !late.error };
 }

@@ -17,8 +17,9 @@ export const isPassing = (error) => error instanceof Refusal && (error.status ==
 /** @param {Error | null} error */
 export const isGone = (error) => error instanceof Refusal && error.status === 404;
 
-/** @param {string} method @param {string} path @param {any} [body] @param {number} [revision] What the user saw. */
-export async function request(method, path, body, revision) {
+/** @param {string} method @param {string} path @param {any} [body] @param {number} [revision] What the user saw.
+ * @param {AbortSignal} [signal] */
+export async function request(method, path, body, revision, signal) {
   const token = sessionStorage.getItem("token"), asJson = body && !(body instanceof FormData);
   const headers = {
     "X-Lineament-Page": "1",
@@ -28,7 +29,7 @@ export async function request(method, path, body, revision) {
     ...(asJson && { "Content-Type": "application/json" }),
     ...(revision != null && { "X-Revision": String(revision) }),
   };
-  const response = await fetch(path, { method, headers, body: asJson ? JSON.stringify(body) : body }).catch(unanswered);
+  const response = await fetch(path, { method, headers, signal, body: asJson ? JSON.stringify(body) : body }).catch(unanswered);
   if (response.ok) return response;
   const { error, code } = await response.json().catch(() => ({}));
   throw new Refusal(error ?? "Something went wrong. Try again.", response.status, code);
@@ -49,8 +50,8 @@ const pairs = (fields) => Object.entries(fields).flatMap(([name, values]) =>
 /** @param {string} path */
 export const address = (path, query = {}) => `${path}?${new URLSearchParams(pairs(query))}`;
 
-/** @param {string} path */
-export const get = (path, query = {}) => send("GET", address(path, query));
+/** A browser has six connections, so a slow request needs a `signal`. @param {string} path @param {AbortSignal} [signal] */
+export const get = async (path, query = {}, signal) => (await request("GET", address(path, query), null, undefined, signal)).json().catch(unanswered);
 
 /** The API gives a page's total in a header, and the page's own routes in the answer.
  * @param {string} path @returns {Promise<Page<any>>} */

@@ -41,7 +41,7 @@ function eras({ items, gaps, page, size, total }, likely) {
 /** @param {{story: Story, revision: number}} props */
 export function Timeline({ story, revision }) {
   const { person: { person_id: id }, items, suggested, suggestions } = story;
-  const loaded = useLoad(() => get(`page/people/${id}/likely`), id, { aside: true });
+  const loaded = useLoad((signal) => get(`page/people/${id}/likely`, {}, signal), id, { aside: true });
   const chanceOf = (/** @type {Sighting} */ face) => face.shortlist?.find((one) => one.person_id === id)?.probability ?? 0;
   const taken = new Set(idsOf(facesOf([...items, ...suggested])));
   /** @type {DatedFace[]} */
