@@ -15,9 +15,9 @@ from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 
-from large_galleries import prepare
 import numpy as np
 from gallery_scale import generate
+from large_galleries import prepare
 from markdown_tables import print_table
 from shortlist_scale import make
 from sizes import sized

@@ -9,7 +9,7 @@ from lineament.storage.database import Connection
 from lineament.storage.queries.annotations import Picture
 from lineament.storage.queries.lives import pictures_of, spread_of_faces
 
-_MOST_COMPARED = 150  # of one person's faces
+_MOST_COMPARED = 100  # of one person's faces
 
 
 def choices_for(connection: Connection, face: Sighting, copied: set[int]) -> tuple[tuple[Choice, ...], str | None]:

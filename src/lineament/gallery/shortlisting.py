@@ -24,7 +24,7 @@ from lineament.storage.queries.embeddings import observed
 from lineament.storage.queries.faces import places_in_files
 from lineament.storage.records import Within
 
-_LATEST = 4  # people who were changed last, and are weighed for a face whatever it looks like
+_BEST, _LATEST = 5, 3  # the people who are weighed again for one face: its likeliest, and those who were changed last
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,7 +95,7 @@ class Shortlister:
         """
         (row,), person_ids = rows_of(taught.ids, asked := np.array([face.face_id])), [face.suggested_id or 0]
         if earlier and (place := earlier.places(asked)[0]) != NONE:
-            person_ids += earlier.person_ids[earlier.ranking.people[place]].tolist()
+            person_ids += earlier.person_ids[earlier.ranking.people[place, :_BEST]].tolist()
         photo_id = int(taught.photos[row])
         if not (names := neighbours.people_around(connection, taught.nearest[row], photo_id, person_ids, _LATEST)):
             return None

@@ -24,7 +24,7 @@ WEIGHTS = {
 }
 _WHITENED, _HALF_TRUSTED = 0.5, 6  # how far the map goes from the identity, and the faces a dimension that give half
 _PLAIN = 4  # spreads of strangers' scores
-_MOST_TAUGHT, _MOST_FITTED, _AT_ONCE, _ENOUGH = 20_000, 3000, 2048, 200  # faces
+_MOST_TAUGHT, _MOST_FITTED, _AT_ONCE, _ENOUGH = 20_000, 3000, 2048, 100  # faces
 _MOST_ODDS, _TRUST_IN_UNUSABLE = 20, 0.3  # in logs
 _GROWN = 3.1  # an apparent log(age + 3)
 
