@@ -10,6 +10,7 @@ from lineament.errors import Code, GalleryError, LineamentError, NoSuchRecordErr
 from lineament.gallery import lives
 from lineament.gallery.dating import withdraw_forbidden
 from lineament.gallery.lookup import Lookup
+from lineament.gallery.parts import GalleryParts
 from lineament.media.annotations import NOTHING_SAID, Annotation, check_text
 from lineament.media.boxes import pair_boxes
 from lineament.media.dates import parse_date
@@ -23,9 +24,9 @@ from lineament.media.names import (
     parse_name,
 )
 from lineament.media.pictures import picture_at, sequence_kind
-from lineament.pipeline.engine import Engine, checked_box
+from lineament.pipeline.engine import checked_box
 from lineament.results import Box, Correction, Person, Relation, Sighting
-from lineament.storage.database import Connection, Database
+from lineament.storage.database import Connection
 from lineament.storage.history import undoing
 from lineament.storage.history.merges import record_merge
 from lineament.storage.history.steps import faces_of_step, list_steps
@@ -44,8 +45,8 @@ from lineament.storage.tables import ANYONE, SET_ASIDE
 class Corrections:
     """Corrects names and groups, as `Gallery.correct`. A `person` is a name or an id; a new name starts a person."""
 
-    def __init__(self, database: Database, engine: Callable[[], Engine]) -> None:
-        self._database, self._lookup, self._engine = database, Lookup(database), engine
+    def __init__(self, parts: GalleryParts) -> None:
+        self._parts, self._database, self._lookup = parts, parts.database, Lookup(parts.database)
 
     def name_group(self, group: int, person: PersonKey, *, new: bool = False) -> Correction:
         """Confirm every face of a group as one person. `new` starts a namesake."""
@@ -198,7 +199,7 @@ class Corrections:
         new: bool = False,
     ) -> Correction:
         """Add a face that the scan missed, by its box in the upright photo or on a `page`. `new` starts a namesake."""
-        path, engine = os.fsencode(os.path.abspath(photo)), self._engine()
+        path, engine = os.fsencode(os.path.abspath(photo)), self._parts.recognizer.engine
         with self._database.reading() as connection:
             row = next((row for row in at_path(connection, path) if not row.missing), None)
         sha256 = row.sha256 if row and row.check_in_place() else self._emptied(os.fsdecode(photo), path)
@@ -324,6 +325,7 @@ class Corrections:
 
     @contextmanager
     def _step(self, action: str) -> Iterator[Step]:
+        self._parts.queue.give_way()
         with self._database.writing() as connection:
             yield Step(action).within(connection)
 

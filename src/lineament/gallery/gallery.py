@@ -90,7 +90,7 @@ class Gallery:
         self.parts = parts = GalleryParts(path, recognizer, create=create)  # for the package's own use
         self._database, self._lookup = parts.database, Lookup(parts.database)
         self.browse, self.jobs = Browser(parts), Jobs(parts.database)
-        self.correct = Corrections(parts.database, lambda: parts.recognizer.engine)
+        self.correct = Corrections(parts)
         self._finished = False
         try:
             self._finished = self.finish_erasing()

@@ -13,7 +13,7 @@ from lineament.shortlists.ranking import LIKELY, SURE
 from lineament.shortlists.searching import NONE, rows_of
 from lineament.storage.queries.questions import Unsettled
 
-MOST_FACES = 120  # in one question, so that each can be looked at
+MOST_FACES = 40  # in one question, so that each can be looked at
 _POOR, _GOOD = 0.4, 0.6  # qualities. To join a person, a poor face must be likely theirs, and a good one sure
 _OF_A_PERSON = 2**40  # added to their id in a key. Any other heap's key is minus the id of its first face
 

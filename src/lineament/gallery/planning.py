@@ -16,6 +16,7 @@ from lineament.storage.queries import questions
 
 SMALL = 2500  # faces. With no more, a plan is made for each question
 REST_SECONDS = 20  # between plans in the background, each of which slows the answers that it meets
+_ANSWER_SECONDS = 0.15
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,6 +71,11 @@ class Planner:
             if (plan.is_pending or is_due) and not (self._thread and self._thread.is_alive()):
                 self._thread = Stoppable(self._in_the_background, "lineament-queue")
                 self._thread.start()
+
+    def give_way(self) -> None:
+        """Leave the processor to an answer and the question after it."""
+        if thread := self._thread:
+            thread.pause(_ANSWER_SECONDS)
 
     def forget(self) -> None:
         """Stop any work in the background, and let go of the plans."""

@@ -55,6 +55,10 @@ class Queue:
             best = sorted(found, key=lambda face_id: (-chances.get(face_id, 0), face_id))[:limit]
             return with_shortlists(_in_order(connection, best), shortlists, {})
 
+    def give_way(self) -> None:
+        """Pause any work in the background, for an answer."""
+        self._planner.give_way()
+
     def forget(self) -> None:
         """Stop any work in the background, and let go of all that is held."""
         self._planner.forget()

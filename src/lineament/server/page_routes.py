@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Depends
 from pydantic import Field
 
-from lineament import JobRecord
+from lineament import Correction, JobRecord
 from lineament.server.answers import Answer
 from lineament.server.forms import GREATEST_ID, Faces, Fields, Id, Offset, PathId, QueryId, SomeoneOrNew, no_repeats
 from lineament.server.page_people import PageLimit, add_people_routes
@@ -66,6 +66,10 @@ def _add_state(routes: APIRouter, service: Service) -> None:
 def _add_questions(routes: APIRouter, service: Service) -> None:
     browse, correct = service.gallery.browse, service.gallery.correct
 
+    def with_revision(done: Correction) -> Answer:
+        """It saves the page a pulse before the next question."""
+        return Answer(vars(done) | {"revision": service.gallery.revision})
+
     @routes.post("/question")
     def question(asked: _Skipped) -> Answer:
         return Answer(browse.question(asked.skipped))
@@ -76,11 +80,11 @@ def _add_questions(routes: APIRouter, service: Service) -> None:
 
     @routes.post("/answer")
     def answer(answered: _Answered) -> Answer:
-        return Answer(correct.answer(answered.key(), answered.yes, answered.no, new=answered.new))
+        return with_revision(correct.answer(answered.key(), answered.yes, answered.no, new=answered.new))
 
     @routes.post("/nobody")
     def nobody(faces: Faces) -> Answer:
-        return Answer(correct.nobody(faces.ids))
+        return with_revision(correct.nobody(faces.ids))
 
 
 def _add_lists(routes: APIRouter, service: Service) -> None:

@@ -5,6 +5,7 @@ import multiprocessing
 import os
 import signal
 import socket
+import sys
 import tempfile
 import threading
 import warnings
@@ -36,6 +37,8 @@ class Settings:
 
     def app(self, gallery: Gallery) -> ASGIApp:
         warnings.simplefilter("ignore", PartlyReadWarning)  # it would log an upload's name, which may be a person's
+        # A request takes the interpreter back after each query. Beside a job or a plan, each turn would wait 5 ms.
+        sys.setswitchinterval(0.0002)
         service = Service(gallery, crops=self.crops, folders=self.folders)
         return create_app(service, self.token, read_token=self.read_token, log_requests=self.log_requests)
 

@@ -20,8 +20,9 @@ export async function exclusively(work, then) {
   latest = Promise.withResolvers();
   let mayHaveChanged = true;
   try {
-    const result = await work();
-    await takePulse();
+    const result = await work(), revision = result?.["revision"];
+    if (revision) update({ revision: Math.max(revision, state.revision) });
+    else await takePulse();
     then(result);
   } catch (error) {
     mayHaveChanged = error instanceof Refusal && !isPassing(error);

@@ -88,7 +88,7 @@ function fetchPhotos() {
  * @param {number | undefined} id @param {number} side @param {Within} [within] */
 export function usePicture(id, side, { page, moment } = {}) {
   const path = address(`page/photos/${id}/picture`, { side, page, moment }), picture = store.photos.get(path);
-  const isWanted = Boolean(id) && (!picture || (!picture.src && picture.revision !== state.revision)); // a scan may have found it
+  const isWanted = Boolean(id) && (!picture || (!picture.src && picture.revision !== state.revision && !state.busy)); // a scan may have found it
   useLayoutEffect(() => {
     if (!isWanted) return undefined;
     wantedPhotos.add(path);

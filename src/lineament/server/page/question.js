@@ -10,18 +10,23 @@ import { complain, notify } from "./notice.js";
 import { face, fetchAhead, fetchFaces } from "./pictures.js";
 import { get, isPassing } from "./server.js";
 import { kept, state } from "./state.js";
-import { button, h, isTyping, isolated, keycap, muted, problem, sentence, useLayoutEffect, useRef, useState } from "./ui.js";
+import { button, h, isTyping, isolated, keycap, muted, problem, sentence, useEffect, useLayoutEffect, useRef, useState } from "./ui.js";
 import { NOTHING_TYPED, WhoField, whoIsMeant } from "./who.js";
 import { count, figure, fileName, nameOf, percent } from "./words.js";
 
 const MOST_CHOICES = 5;
 const NOT_SHOWN = "That was not taken, because the question was not on the screen yet. Look, and answer again.";
 
+/** Its shortlist, after the person whom the faces are suggested as, if it lacks them. @param {Question} question @returns {Choice[]} */
+function choicesOf({ person, person_id: id, faces: [lead], choices, examples }) {
+  if (!person || !id || lead.person || choices.some((one) => one.person_id === id)) return choices;
+  return [{ person, person_id: id, reasons: [lead.reason ?? "suggested by grouping"], example: examples[0] ?? null }, ...choices];
+}
+
 /** @param {Question | null} question */
 export async function withPictures(question) {
   if (!question) return null;
-  await fetchFaces([...idsOf(question.faces), ...question.choices.map((one) => one.example)]);
-  fetchAhead(question.ahead ?? []);
+  await fetchFaces([...idsOf(question.faces), ...choicesOf(question).map((one) => one.example)]);
   return question;
 }
 
@@ -32,8 +37,8 @@ export const questionAbout = (faceId, wait, signal) => get(`page/faces/${faceId}
 function useChoices(question) {
   const lateFor = question?.pending ? question.faces[0].face_id : 0;
   const late = useLoad(async (signal) => (lateFor ? questionAbout(lateFor, true, signal) : null), lateFor, { aside: true, fixed: true });
-  const early = question?.choices ?? [], isNew = (/** @type {Choice} */ one) => !early.some((other) => other.person_id === one.person_id);
-  return { choices: [...early, ...(late.data?.choices ?? []).filter(isNew)].slice(0, MOST_CHOICES), isComing: lateFor > 0 && !late.data && !late.error };
+  const byPerson = new Map([...(question ? choicesOf(question) : []), ...late.data?.choices ?? []].map((one) => [one.person_id, one]));
+  return { choices: [...byPerson.values()].slice(0, MOST_CHOICES), isComing: lateFor > 0 && !late.data && !late.error };
 }
 
 /** The answers that can be given to the ticked faces.
@@ -93,6 +98,7 @@ export function QuestionCard({ loaded, skip, back, answered, title, note, contex
   const [erasure, setErasure] = useState(state.erasure), card = useRef(/** @type {HTMLElement | null} */ (null));
   const isInterrupted = erasure !== state.erasure, question = isInterrupted || loaded.erasure !== state.erasure ? undefined : loaded.data;
   const { choices, isComing } = useChoices(question);
+  useEffect(() => void fetchAhead(question?.ahead ?? []), [question]);
   const answers = answersTo(loaded, ticks, () => {
     setTicks(undefined);
     answered?.();
@@ -125,7 +131,7 @@ export function QuestionCard({ loaded, skip, back, answered, title, note, contex
     else if (key.startsWith("Arrow") && target.value === "" && !(repeat || altKey || metaKey)) keys[key]?.(); // there is no text to move in
   }
 
-  const lead = question?.faces[0], isHeap = Boolean(question?.faces[1]), isLikely = choices.reduce((sum, one) => sum + one.probability, 0) >= 0.5;
+  const lead = question?.faces[0], isHeap = Boolean(question?.faces[1]), isLikely = choices.reduce((sum, one) => sum + (one.probability ?? 1), 0) >= 0.5;
   return h("section", { ref: card, class: "card question", "aria-label": "Question", tabindex: -1, "data-ready": isReady, onkeydown },
     h("div", { class: "row spread" }, h("h2", {}, lead?.person ? "Who this is" : "Who could this be?"), title),
     note,
@@ -162,7 +168,8 @@ function choice(one, key, lead, choose) {
     h("span", { class: "pair" }, figureOf(lead.face_id, one.age, "This face"), figureOf(one.example, one.example_age, "Their face")),
     h("span", { class: "case" },
       h("b", {}, h("bdi", {}, nameOf(one))),
-      h("span", { class: "chance" }, h("span", { class: "bar" }, h("span", { style: { width: `${100 * one.probability}%` } })), percent(one.probability)),
+      one.probability != null
+        && h("span", { class: "chance" }, h("span", { class: "bar" }, h("span", { style: { width: `${100 * one.probability}%` } })), percent(one.probability)),
       reasons.length > 0 && h("small", {}, `${sentence(reasons.join("; "))}.`)),
     keycap(String(key)),
   ], choose, { "aria-keyshortcuts": key });

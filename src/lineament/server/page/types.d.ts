@@ -43,11 +43,12 @@ interface Pile {
 }
 
 interface Choice extends Pictured {
-  probability: number; reasons: string[]; score: number | null; age: Age | null; example: number | null; example_age: Age | null;
+  reasons: string[]; example: number | null; probability?: number; score?: number | null; age?: Age | null; example_age?: Age | null;
 }
 
 interface Question {
-  key: number; faces: Sighting[]; doubtful: number[]; choices: Choice[]; date: string | null; pending: boolean; ahead: number[];
+  key: number; person: string | null; person_id: number | null; examples: number[];
+  faces: Sighting[]; doubtful: number[]; choices: Choice[]; date: string | null; pending: boolean; ahead: number[];
 }
 
 interface Step {

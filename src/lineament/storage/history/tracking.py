@@ -91,13 +91,14 @@ def check_unchanged(
     """Refuse if these have changed since the revision that the caller saw, by grouping or any step `but` their own."""
     if (seen := current_actor().seen) is None:
         return
-    ids, placed = list(face_ids), tables.placements.c
+    ids, whose, placed = [*face_ids], [*person_ids], tables.placements.c
     later = select(steps.c.id).where(steps.c.revision > seen, steps.c.id != (but or 0))
-    queries = [
-        later.join(changes, changes.c.step_id == steps.c.id).where(among(changes.c.face_id, ids)),
-        later.join(mentions, mentions.c.step_id == steps.c.id).where(among(mentions.c.person_id, person_ids)),
-        select(placed.face_id).where(among(placed.face_id, ids), placed.since > seen),
-    ]
+    queries = []
+    if ids:
+        queries.append(later.join(changes, changes.c.step_id == steps.c.id).where(among(changes.c.face_id, ids)))
+        queries.append(select(placed.face_id).where(among(placed.face_id, ids), placed.since > seen))
+    if whose:
+        queries.append(later.join(mentions, mentions.c.step_id == steps.c.id).where(among(mentions.c.person_id, whose)))
     if any(connection.scalar(query.limit(1)) for query in queries):
         raise StaleError("that has been changed since you saw it, so nothing was done; look at it again")
 
