@@ -10,7 +10,7 @@ from PIL import Image
 from scenes import HOPPER, album, face_in, retaken, saved
 
 from lineament import Gallery, NoSuchRecordError
-from lineament.clustering.stopping import stop_if_asked
+from lineament.clustering.stopping import Stoppable, stop_if_asked
 from lineament.gallery import planning, shortlisting
 
 
@@ -151,6 +151,7 @@ def test_a_large_gallery_asks_at_once_and_plans_in_the_background(archive, monke
     monkeypatch.setattr(planning, "SMALL", 0)
     monkeypatch.setattr(planning, "REST_SECONDS", 0)
     archive.correct.answer("Grace", [face_in(archive, "a1.jpg").face_id])
+    assert archive.browse.question_about(face_in(archive, "b1.jpg").face_id, wait=False).pending
     first = archive.browse.question()
     assert (files(first), first.pending, first.choices) == (["b1.jpg", "b2.jpg", "both.jpg"], True, ())
     assert not archive.browse.question_about(ids(first)[0]).pending
@@ -165,6 +166,17 @@ def test_a_large_gallery_asks_at_once_and_plans_in_the_background(archive, monke
     for thread in planners():
         thread.join()
     assert archive.browse.question([grace.key]).person == "Eileen"
+
+
+def test_work_in_the_background_rests_once_for_each_pause(monkeypatch):
+    def work():
+        stop_if_asked()
+        thread.pause(1000), stop_if_asked()
+        thread.pause(0), stop_if_asked()
+
+    monkeypatch.setattr(time, "sleep", (rests := []).append)
+    (thread := Stoppable(work, "resting")).start(), thread.join()
+    assert [round(rest, -2) for rest in rests] == [1000]
 
 
 def test_closing_stops_the_plan_that_is_being_made(archive, monkeypatch):

@@ -70,6 +70,17 @@ def test_a_story_goes_by_date_with_ages_gaps_and_companions(pages, tmp_path):
             missing(2**70)
 
 
+def test_a_story_has_its_suggested_faces_with_their_ages(archive):
+    archive.correct.name_faces([face_in(archive, "a1.jpg").face_id], "Grace"), archive.group()
+    archive.correct.life("Grace", born="1906-01-01")
+    archive.correct.annotate(face_in(archive, "a2.jpg").photo, date="1984")
+    story = archive.browse.story("Grace")
+    assert (story.suggestions, {*told(story.suggested)}) == (
+        2,
+        {("a2.jpg", "1984", (78, 78)), ("both.jpg", None, None)},
+    )
+
+
 def test_the_day_of_copying_gives_no_age(empty):
     exif = Image.Exif()
     exif.get_ifd(0x8769)[0x9003] = "2019:05:01 10:00:00"

@@ -1,5 +1,6 @@
 """An action applies to what the user saw and chose, once, or is refused with the reason."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -20,6 +21,8 @@ from browsing import (
 from playwright.sync_api import expect
 from scenes import COLLINS, HOPPER, STRANGER, face_in, retaken, saved
 from serving import served
+
+from lineament.gallery import planning
 
 
 def named(gallery):
@@ -87,6 +90,21 @@ def test_a_less_sure_face_starts_unticked_and_is_neither_named_nor_refused(slowl
         told(page, "Confirmed 2 faces as Ada")
     archive.group()
     assert [face.suggested for face in archive.sightings(suggested=True)] == ["Ada"]
+
+
+def test_a_suggested_person_can_be_chosen_before_the_shortlists_and_keeps_their_key(slowly, archive, monkeypatch):
+    monkeypatch.setattr(planning, "SMALL", 0)
+    suggest_grace(archive)
+    archive.correct.name_group(face_in(archive, "b1.jpg").group, "Eileen")
+    with slowly(archive, "history") as page:
+        shortlist = Held(page, "wait=true")
+        turn_to(page, "review")
+        asked(page, 2)
+        expect(page.locator(".shortlist li")).to_have_text(["GraceSuggested by grouping.1"])
+        shortlist.release()
+        expect(page.locator(".shortlist li").first).to_contain_text(re.compile(r"Grace.*%"))
+        page.keyboard.press("1")
+        told(page, "Confirmed 2 faces as Grace")
 
 
 def test_ticks_stay_with_their_faces_through_a_redraw_and_a_failure_and_a_refusal_takes_only_them(

@@ -1,5 +1,7 @@
 """A gallery a page at a time, with its pictures, for someone who reviews it."""
 
+import hashlib
+import os
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 
@@ -47,6 +49,19 @@ class Browser:
     def __init__(self, parts: GalleryParts) -> None:
         self._database, self._lookup, self._index = parts.database, Lookup(parts.database), parts.index
         self._parts, self._queue, self._search = parts, parts.queue, PhotoSearch(parts.database)
+
+    def identity(self) -> str:
+        """A text that tells this gallery from any other, even from one that was made anew in its place."""
+        place = self._database.name if self._database.is_remote else os.path.realpath(self._database.name)
+        return hashlib.sha256(os.fsencode(place + self._database.birthmark)).hexdigest()[:16]
+
+    def last_erasure(self) -> int:
+        """The step of the latest erasure, or 0. When it changes, drop any faces and names that you hold."""
+        return self._database.last_erasure()
+
+    def give_way(self) -> None:
+        """Pause the queue's work in the background for a moment, since a user is waiting."""
+        self._queue.give_way()
 
     def overview(self) -> Overview:
         """How much there is, and how much is left to review."""

@@ -7,7 +7,8 @@ from lineament.media.lives import span_of
 from lineament.results import Choice, Shortlisted, Sighting
 from lineament.storage.database import Connection
 from lineament.storage.queries.annotations import Picture
-from lineament.storage.queries.lives import pictures_of, spread_of_faces
+from lineament.storage.queries.lives import spread_of_faces
+from lineament.storage.queries.stories import pictures_of_faces
 
 _MOST_COMPARED = 100  # of one person's faces
 
@@ -17,7 +18,7 @@ def choices_for(connection: Connection, face: Sighting, copied: set[int]) -> tup
     shortlist, theirs = face.shortlist or (), dict[int, set[int]]()
     for one in shortlist:
         theirs[one.person_id] = {*spread_of_faces(connection, one.person_id, _MOST_COMPARED), one.face_id or 0}
-    pictures = pictures_of(connection, {face.face_id}.union(*theirs.values()))
+    pictures = pictures_of_faces(connection, {face.face_id}.union(*theirs.values()))
     picture, choices = pictures[face.face_id], []
     dating = Dating(connection, (photo for photo, _ in pictures.values()), theirs, copied=copied)
     for one in shortlist:

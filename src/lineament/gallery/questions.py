@@ -56,7 +56,6 @@ class Queue:
             return with_shortlists(_in_order(connection, best), shortlists, {})
 
     def give_way(self) -> None:
-        """Pause any work in the background, for an answer."""
         self._planner.give_way()
 
     def forget(self) -> None:

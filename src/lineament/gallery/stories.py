@@ -11,22 +11,28 @@ from lineament.media.lives import Life
 from lineament.results import DatedFace, Gap, Person, Sighting, Story
 from lineament.storage.database import Connection
 from lineament.storage.queries.annotations import Picture
-from lineament.storage.queries.sightings import Selection, sightings
+from lineament.storage.queries.groups import group_of
+from lineament.storage.queries.sightings import Selection, count_sightings, sightings
 from lineament.storage.queries.stories import companions_of, confirmed_pictures, pictures_of_faces
 
 _SHORTEST_GAP = 5  # years
-_COMPANIONS = 12
+_COMPANIONS, _SUGGESTED = 12, 120
 
 
 def story_of(connection: Connection, person: Person, page: slice) -> Story:
-    pictures = confirmed_pictures(connection, person.person_id)
-    dating = Dating(connection, (photo for photo, _ in pictures.values()), [person.person_id])
+    pictures, group = confirmed_pictures(connection, person.person_id), group_of(connection, person.person_id)
+    theirs = Selection(group=group, suggested=True)
+    suggested = sightings(connection, theirs, 0, _SUGGESTED) if group else []
+    places = pictures_of_faces(connection, (face.face_id for face in suggested))
+    dating = Dating(connection, (photo for photo, _ in (pictures | places).values()), [person.person_id])
     dates = {face_id: dating.date_for(person.person_id, picture) for face_id, picture in pictures.items()}
     ids = sorted(dates, key=lambda face_id: (date_order(dates[face_id]), face_id))[page]
     faces = {face.face_id: face for face in sightings(connection, Selection(face_ids=tuple(ids)))}
     return Story(
         person=person,
         faces=tuple(_dated(dating, person, faces[face_id], pictures[face_id]) for face_id in ids),
+        suggested=tuple(_dated(dating, person, face, places[face.face_id]) for face in suggested),
+        suggestions=count_sightings(connection, theirs) if group else 0,
         gaps=_gaps(Life(person.born, person.died), filter(None, {*dates.values()})),
         companions=companions_of(connection, person.person_id, _COMPANIONS),
     )

@@ -38,5 +38,7 @@ class Story:
 
     person: Person
     faces: tuple[DatedFace, ...]
+    suggested: tuple[DatedFace, ...]  # the first 120 that nobody has confirmed
+    suggestions: int  # how many of those there are
     gaps: tuple[Gap, ...]  # of the whole life, like the next
     companions: tuple[Companion, ...]  # the most frequent first

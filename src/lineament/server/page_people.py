@@ -14,7 +14,7 @@ from lineament.server.forms import Id, Offset, PathId
 from lineament.server.service import Service
 
 PageLimit = Annotated[int, Query(ge=1, le=500)]
-_SAMPLES = 4
+_SAMPLES, _SAMPLED_FROM = 4, 200
 
 
 def add_people_routes(routes: APIRouter, service: Service) -> None:
@@ -26,10 +26,10 @@ def add_people_routes(routes: APIRouter, service: Service) -> None:
         return [to_json(one) | {"face_id": portraits.get(one.person_id)} for one in people]
 
     def sampled(person: Person) -> dict[str, Any]:
-        """A person with a few faces from all through their life."""
-        places = sorted({at * person.faces // _SAMPLES for at in range(_SAMPLES)})
-        pages = (browse.story(person.person_id, offset=at, limit=1).faces for at in places)
-        return dict(to_json(person)) | {"samples": [one.face.face_id for page in pages for one in page]}
+        """A person with a few faces from different times of their life."""
+        faces = browse.story(person.person_id, limit=_SAMPLED_FROM).faces
+        places = sorted({at * len(faces) // _SAMPLES for at in range(_SAMPLES)}) if faces else []
+        return dict(to_json(person)) | {"samples": [faces[at].face.face_id for at in places]}
 
     @routes.get("/people")
     def people(
@@ -50,7 +50,7 @@ def add_people_routes(routes: APIRouter, service: Service) -> None:
     @routes.get("/people/{person_id}/story")
     def story(person_id: PathId, offset: Offset, limit: PageLimit) -> Answer:
         """A page of their confirmed faces, and the first of those that are suggested."""
-        found, theirs = browse.story(person_id, offset=offset, limit=limit), browse.faces(person=person_id, limit=limit)
+        found = browse.story(person_id, offset=offset, limit=limit)
         return Answer(
             {
                 "items": found.faces,
@@ -59,8 +59,8 @@ def add_people_routes(routes: APIRouter, service: Service) -> None:
                 "gaps": found.gaps,
                 "relatives": pictured(found.person.relatives or ()),
                 "companions": pictured(found.companions),
-                "suggested": browse.dated([face for face in theirs.items if face.suggested], person_id),
-                "suggestions": theirs.total - found.person.faces,
+                "suggested": found.suggested,
+                "suggestions": found.suggestions,
             }
         )
 

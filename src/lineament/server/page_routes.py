@@ -29,7 +29,10 @@ class _Answered(SomeoneOrNew):
 
 
 def page_routes(service: Service) -> APIRouter:
-    routes = APIRouter(prefix="/page", dependencies=[Depends(no_repeats)])
+    async def give_way() -> None:
+        service.gallery.browse.give_way()
+
+    routes = APIRouter(prefix="/page", dependencies=[Depends(give_way), Depends(no_repeats)])
     for add in (_add_state, _add_questions, _add_lists, add_people_routes, add_photo_routes, add_upload_routes):
         add(routes, service)
     return routes
@@ -50,7 +53,7 @@ def _add_state(routes: APIRouter, service: Service) -> None:
     def pulse() -> Answer:
         """Which gallery this is, and how it stands. It is cheap enough to be asked for every second or two."""
         jobs = [replace(job, notes=(), more_notes=len(job.notes) + job.more_notes) for job in recent()]
-        changes = {"revision": gallery.revision, "erasure": gallery.parts.database.last_erasure()}
+        changes = {"revision": gallery.revision, "erasure": gallery.browse.last_erasure()}
         return Answer({"gallery": service.identity, **changes, "jobs": jobs})
 
     @routes.get("/overview")

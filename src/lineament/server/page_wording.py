@@ -19,7 +19,9 @@ _WORDING: dict[Code, str] = {
     "namesakes": "Several people are named {name}. Choose one of them from the list.",
     "no_catalogue_header": "{problem}. Type your own headings, and import it again.",
     "no_such_record": "That is no longer in the gallery. The page now shows what is.",
-    "step_blocked": "That cannot be {verb}, because step {blocker} rests on it: {blocker_words}. Undo that first, in History.",
+    "step_blocked": (
+        "That cannot be {verb}, because step {blocker} rests on it: {blocker_words}. Undo that first, in History."
+    ),
     "step_outdated": "That cannot be redone, because its people or faces have changed since. Name them again.",
     "step_unchanged": "That has been done already. History shows what stands.",
     "uncalibrated": "This model cannot yet say which faces match. Ask whoever installed Lineament to calibrate it.",

@@ -1,7 +1,6 @@
 """What the routes work with: a gallery, its recognizer, and the threads that may hold a decoded photo."""
 
 import asyncio
-import hashlib
 import os
 import threading
 from collections.abc import Callable, Sequence
@@ -20,9 +19,7 @@ class Service:
         self.gallery, self.recognizer, self.crops = gallery, gallery.recognizer, crops
         self.pool = ThreadPoolExecutor(self.recognizer.workers)
         self.grouping = threading.Lock()
-        database = gallery.parts.database
-        place = gallery.path if database.is_remote else os.path.realpath(gallery.path)
-        self.identity = hashlib.sha256(os.fsencode(place + database.birthmark)).hexdigest()[:16]
+        self.identity = gallery.browse.identity()
 
     async def run(self, work: Callable[[], Result]) -> Result:
         """Run work on the pool, so that only a few photos are decoded at once, however many requests wait."""

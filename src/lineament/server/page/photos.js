@@ -3,13 +3,12 @@
 import { openDialog } from "./dialogs.js";
 import { AskWho } from "./faces.js";
 import { shown, useLoad } from "./loading.js";
-import { likenesses } from "./merging.js";
 import { complain } from "./notice.js";
 import { pager, usePage } from "./paging.js";
 import { PhotoView } from "./photo.js";
 import { thumbnail } from "./pictures.js";
 import { idIn, recalled, stay } from "./place.js";
-import { address, download } from "./server.js";
+import { address, download, get } from "./server.js";
 import { bound, button, checkbox, empty, field, h, heading, link, useState } from "./ui.js";
 import { count, dateInWords, fileName, nameOf, whereInFile } from "./words.js";
 
@@ -29,7 +28,7 @@ export function Photos({ route: { parts } }) {
 
 function Finder() {
   const query = wanted(), ids = query.person_id, [typing, setTyping] = useState({});
-  const { data: people } = useLoad(() => likenesses(ids), ids, { keep: true });
+  const { data: people } = useLoad(() => Promise.all(ids.map((id) => get(`api/people/${id}`).catch(() => null))), ids, { keep: true });
   const asTyped = { ...query, ...typing }, isNarrowed = ids.length > 0 || Boolean(asTyped.start || asTyped.end);
 
   function applyDates() {
@@ -41,7 +40,7 @@ function Finder() {
     id, maxlength: 100, placeholder: "1923 or 1923-05-17", onchange: applyDates, ...bound(asTyped[id], (text) => setTyping({ ...typing, [id]: text })),
   }));
   const chip = (id) => {
-    const one = people?.find((other) => other.person_id === id), name = one ? nameOf(one) : "…";
+    const one = people?.find((other) => other?.person_id === id), name = one ? nameOf(one) : "…";
     return button([h("bdi", {}, name), " ×"], () => narrow({ person_id: ids.filter((other) => other !== id) }), { key: id, "aria-label": `Remove ${name}` });
   };
   const addPerson = () => openDialog(AskWho, {

@@ -58,11 +58,6 @@ def confirmed_faces(connection: Connection, person_ids: Iterable[int]) -> list[t
     return sorted((face, person, (photo, number)) for face, person, photo, number in rows)
 
 
-def pictures_of(connection: Connection, face_ids: Iterable[int]) -> dict[int, Picture]:
-    query = select(faces.c.id, faces.c.photo_id, details.c.print).outerjoin(details).where(among(faces.c.id, face_ids))
-    return {face_id: (photo, number) for face_id, photo, number in connection.execute(query).all()}
-
-
 def spread_of_faces(connection: Connection, person_id: int, most: int) -> list[int]:
     """A person's faces by rising id; if they have more than `most`, an even sample of them."""
     ids = np.sort(integers(connection.scalar(_THEIR_FACES, {"person": person_id})))
