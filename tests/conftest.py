@@ -22,7 +22,7 @@ from lineament.models.cards import MINILM
 from lineament.models.files import obtain
 
 os.environ["HF_HOME"] = constants.HF_HOME  # so that MiniLM is downloaded once, though the tests move XDG_CACHE_HOME
-os.environ["OMP_NUM_THREADS"] = "1"  # two workers share the cores, and PyTorch's threads would spin against each other
+os.environ["OMP_NUM_THREADS"] = "1"  # the workers share the cores, and PyTorch's threads would spin against each other
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
 settings.load_profile("seeded")

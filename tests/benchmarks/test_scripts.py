@@ -129,7 +129,7 @@ def test_the_error_rates_of_described_faces(run, text_model):
 def test_the_picture_of_the_page(run, places):
     need_chromium()
     run("page_picture", "{picture}")
-    assert Image.open(places["picture"]).width == 1100
+    assert Image.open(places["picture"]).width == 1200
 
 
 def test_postgresql_against_a_file(run, postgres):

@@ -46,8 +46,13 @@ def test_what_is_typed_while_a_name_is_saved_is_text_and_never_an_answer(slowly,
         told(page, "does not answer")
         expect(page.get_by_role("combobox")).to_have_value("Syx-Ny 10")
         failing.mend()
-        page.keyboard.press("Enter")
+        in_notice(page, "Try again").click()
         told(page, "Confirmed 3 faces as Syx-Ny 10")
+        page.keyboard.press("Control+z")
+        asked(page, 3)
+        expect(page.get_by_role("combobox")).to_have_value("")
+        page.keyboard.press("Control+Shift+z")
+        told(page, "Redid")
     assert named(archive) == {"Ada": 3, "Syx-Ny 10": 3}
 
 
@@ -223,10 +228,12 @@ def test_a_new_person_with_a_taken_name_is_new_and_a_drawn_face_is_undone_in_one
 
 
 def test_a_name_is_what_was_typed_unless_another_is_chosen(slowly, archive):
-    archive.enroll("Hòa", STRANGER)
+    archive.enroll("Hòa", STRANGER), archive.correct.life("Hòa", other_names=["Bà"])
     with slowly(archive) as page:
         asked(page, 3)
-        page.keyboard.type("Hoa")
+        page.keyboard.type("Bà\n")
+        told(page, "Choose who is meant")
+        page.get_by_role("combobox").fill("Hoa")
         expect(page.get_by_role("option").first).to_contain_text("Hòa")
         page.keyboard.press("Enter")
         told(page, "Confirmed 3 faces as Hoa")

@@ -46,11 +46,13 @@ export function Ask({ title, verb, act, then, close, danger = false, kind, disab
     setSaving(true);
     await idle();
     await exclusively(act, (result) => {
-      if (result === null) return;
+      if (result === null) return setSaving(false);
       close();
-      then(result);
-    }).catch(setError);
-    setSaving(false);
+      return then(result);
+    }).catch((cause) => {
+      setError(cause);
+      setSaving(false);
+    });
   }
 
   return h(Dialog, { title, close, kind, isLocked: isSaving },
@@ -58,5 +60,5 @@ export function Ask({ title, verb, act, then, close, danger = false, kind, disab
       h("div", { class: "row end" },
         button("Cancel", close, { disabled: isSaving, autofocus: danger }),
         insisting && button(insisting, onsubmit),
-        h("button", { class: danger ? "danger" : "primary", disabled: disabled || isOutdated || Boolean(insisting) }, verb))));
+        h("button", { class: danger ? "danger" : "primary", disabled: disabled || isOutdated || Boolean(insisting), "aria-disabled": isSaving }, verb))));
 }

@@ -7,6 +7,11 @@ import { bound, button, field, h } from "./ui.js";
 
 export const hasDrafts = () => [...state.kept.keys()].some((key) => key.startsWith("draft/"));
 
+/** @param {string} owner What the ids of the forms begin with. */
+export function dropDrafts(owner) {
+  for (const key of state.kept.keys()) if (key.startsWith(`draft/${owner}/`)) state.kept.delete(key);
+}
+
 /**
  * Only the fields that were edited are saved, so what others have changed meanwhile stays.
  * @param {{id: string, saved: Record<string, string>, fields: DraftField[], done: string,

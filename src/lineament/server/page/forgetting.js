@@ -1,6 +1,7 @@
 // Erase a person, after showing all that goes with them.
 
 import { Ask, Dialog, openDialog } from "./dialogs.js";
+import { dropDrafts } from "./drafts.js";
 import { FACES_A_PAGE } from "./faces.js";
 import { shown, useLoad } from "./loading.js";
 import { face } from "./pictures.js";
@@ -38,6 +39,7 @@ export function Forget({ person, revision, close }) {
     h("small", {}, h("bdi", {}, fileName(photo))));
 
   function then(erased) {
+    dropDrafts(`person/${person.person_id}`);
     stay("people");
     announce(`Erased the person and ${count(erased.faces_erased, "face")}.`);
     if (erased.remains) openDialog(Remains, { remains: erased.remains });

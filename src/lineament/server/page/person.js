@@ -60,7 +60,7 @@ function Rename({ person, revision, close }) {
 
 /** @param {Person} person @param {number} revision */
 const life = (person, revision) => panel("Life", h(DraftForm, {
-  id: `life/${person.person_id}`, done: "Saved their life.",
+  id: `person/${person.person_id}/life`, done: "Saved their life.",
   saved: { born: person.born ?? "", died: person.died ?? "", names: (person.other_names ?? []).join("\n") },
   fields: [
     { name: "born", label: "Born", maxlength: 100, hint: "Such as 1923, 17 May 1923 or about 1923" },
@@ -73,7 +73,7 @@ const life = (person, revision) => panel("Life", h(DraftForm, {
 
 /** @param {Person} person @param {number} revision */
 const description = (person, revision) => panel("In words", h(DraftForm, {
-  id: `description/${person.person_id}`, done: "Saved the description.", saved: { description: person.description ?? "" },
+  id: `person/${person.person_id}/description`, done: "Saved the description.", saved: { description: person.description ?? "" },
   fields: [{ name: "description", label: "Description", rows: 2, maxlength: 10000, hint: "A search by description finds these words." }],
   save: (edits) => correct(`api/people/${person.person_id}/describe`, edits, revision),
 }));

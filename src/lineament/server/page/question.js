@@ -50,13 +50,14 @@ function answersTo(loaded, ticks, answered) {
   // One that was only less sure, and was left alone, is not thereby refused.
   const unticked = idsOf(faces.filter((one) => !isTicked(one) && !question?.doubtful.includes(one.face_id)));
 
-  /** @param {() => Promise<Correction>} work @param {(done: Correction) => void} tell @param {() => void} [failed] */
-  function give(work, tell, failed) {
+  /** @param {() => Promise<Correction>} work @param {(done: Correction) => void} tell @param {(isSaved: boolean) => void} [ended] */
+  function give(work, tell, ended) {
     const save = () => exclusively(work, (done) => {
       tell(done);
       answered();
+      ended?.(true);
     }).catch((error) => {
-      failed?.();
+      ended?.(false);
       if (isPassing(error)) notify(error.message, { failed: true, action: button("Try again", save) });
       else complain(error);
     });
@@ -65,8 +66,8 @@ function answersTo(loaded, ticks, answered) {
 
   return {
     isTicked, ticked,
-    /** @param {() => Promise<Who>} who @param {() => void} [failed] */
-    name: (who, failed) => give(async () => correct("page/answer", { ...await who(), yes: ticked, no: unticked }, revision), confirmed, failed),
+    /** @param {() => Promise<Who>} who @param {(isSaved: boolean) => void} [ended] */
+    name: (who, ended) => give(async () => correct("page/answer", { ...await who(), yes: ticked, no: unticked }, revision), confirmed, ended),
     refuse: (/** @type {Choice} */ one) => give(() => correct("page/answer", { person_id: one.person_id, yes: [], no: ticked }, revision),
       said((some) => `${some} will not be suggested as ${isolated(nameOf(one))} again.`)),
     nobody: () => give(() => correct("page/nobody", { ids: ticked }, revision), said((some) => `You will not be asked about ${some} again.`)),
@@ -78,7 +79,7 @@ function answersTo(loaded, ticks, answered) {
 function useKeys(keys, startTyping) {
   useLayoutEffect(() => {
     function onkeydown(event) {
-      if (isTyping(event) || event.ctrlKey || event.metaKey || event.altKey || event.defaultPrevented) return;
+      if (isTyping(event) || event.target.closest(".draft") || event.ctrlKey || event.metaKey || event.altKey || event.defaultPrevented) return;
       if (Object.hasOwn(keys, event.key)) {
         event.preventDefault();
         if (!event.repeat) keys[event.key]?.();
@@ -117,10 +118,11 @@ export function QuestionCard({ loaded, skip, back, answered, title, note, contex
   };
   useKeys(keys, () => card.current?.querySelector("form input")?.["focus"]());
 
-  /** The field is free for the next name at once. If this one is not saved, it comes back or is named. @param {Typed} sent */
+  /** The field is free for the next name at once. If this one is not saved, it comes back until it is. @param {Typed} sent */
   const submit = (sent) => once(() => {
     setTyped(undefined);
-    if (!/^[0-5]$/.test(sent.text)) return answers.name(() => whoIsMeant(sent), () => setTyped((now) => (now.text ? now : sent)));
+    const ended = (isSaved) => setTyped((now) => (now.text && now !== sent ? now : isSaved ? NOTHING_TYPED : sent));
+    if (!/^[0-5]$/.test(sent.text)) return answers.name(() => whoIsMeant(sent), ended);
     card.current?.focus({ preventScroll: true });
     return keys[sent.text]();
   })();

@@ -12,7 +12,7 @@ const OFFERED = 20;
 export const NOTHING_TYPED = { text: "", picked: null };
 
 /** @param {Person} person */
-export const about = (person) => [lifeInWords(person), count(person.faces, "face"), person.description].filter(Boolean).join(" · ");
+export const about = (person) => [person.other_names?.join(", "), lifeInWords(person), count(person.faces, "face"), person.description].filter(Boolean).join(" · ");
 
 /** @param {string} name @returns {Promise<Person[]>} */
 const peopleLike = async (name) => (await get("page/people", { name, offset: 0, limit: OFFERED })).items;
@@ -28,8 +28,9 @@ const plain = (name) => name.normalize().trim().replace(/\s+/g, " ").toLowerCase
  */
 export async function whoIsMeant({ text, picked, early }, { onlyKnown = false, except, insist = false } = {}) {
   if (early) throw new Error("That was not taken, because the list of names was not on the screen yet. Look, and confirm again.");
-  const same = picked ? [] : (await peopleLike(text)).filter((one) => plain(one.person) === plain(text) && one.person_id !== except);
-  if (same.length > (insist ? 0 : 1)) throw new Error("That name is in the gallery already. Choose who is meant from the list, or a new person.");
+  const alike = picked ? [] : (await peopleLike(text)).filter((one) => one.person_id !== except), isIt = (name) => plain(name) === plain(text);
+  const same = alike.filter((one) => isIt(one.person)), isOtherName = !same.length && alike.some((one) => one.other_names?.some(isIt));
+  if (isOtherName || same.length > (insist ? 0 : 1)) throw new Error("That name is in the gallery already. Choose who is meant from the list, or a new person.");
   const known = picked ?? same[0];
   if (known && known !== "new") return { person_id: known.person_id };
   if (onlyKnown) throw new Error("Choose someone from the list.");
