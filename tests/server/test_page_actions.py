@@ -19,7 +19,7 @@ from browsing import (
     turn_to,
 )
 from playwright.sync_api import expect
-from scenes import COLLINS, HOPPER, STRANGER, face_in, retaken, saved
+from scenes import COLLINS, HOPPER, STRANGER, album, face_in, retaken, saved
 from serving import served
 
 from lineament.gallery import planning
@@ -133,6 +133,21 @@ def test_ticks_stay_with_their_faces_through_a_redraw_and_a_failure_and_a_refusa
         told(page, "2 faces will not be suggested as Grace again")
     archive.group()
     assert [Path(face.photo).name for face in archive.sightings(suggested=True)] == ["a2.jpg"]
+
+
+def test_an_answer_stands_after_a_grouping_but_not_after_someone_elses_answer(slowly, empty, tmp_path):
+    empty.scan(album(tmp_path / "photos"))
+    with slowly(empty) as page:
+        asked(page, 3)
+        empty.group()
+        page.keyboard.type("Ada\n")
+        told(page, "Confirmed 3 faces as Ada")
+        asked(page, 3)
+        empty.correct.name_faces([empty.browse.faces().items[0].face_id], "Bo")
+        page.keyboard.type("Cy\n")
+        told(page, "changed since you saw it")
+        expect(page.get_by_role("combobox")).to_have_value("Cy")
+    assert named(empty) == {"Ada": 3, "Bo": 1}
 
 
 def test_an_undo_that_fails_or_is_refused_is_tried_again_and_the_step_in_its_way_is_named(slowly, archive):

@@ -74,6 +74,7 @@ class Corrections:
         """Confirm some faces as a person and say that others are not them, as one step. `new` starts a namesake."""
         yes, no = list(yes), list(no)
         with self._step("name" if yes else "reject") as step:
+            step.minds_grouping = False  # it says who the faces are wherever they lie, and a scan groups as it goes
             faces, right = self._lookup.faces(step.connection, yes + no), set(yes)
             person_id, name = (
                 self._person(step, person, new=new) if yes else self._lookup.person(step.connection, person)

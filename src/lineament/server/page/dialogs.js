@@ -29,13 +29,13 @@ export function Dialog({ title, close, kind, isLocked, children }) {
 }
 
 /**
- * A form that stays open, with the cause, while `act` fails. `then` takes the result, unless that is null.
+ * A form that stays open, with the cause, while `act` fails. `then` takes the result, unless `warn` does and says so.
  * A request cannot be called back, so Cancel is not offered while one is under way.
  * With `insisting`, the label of a button that overrules a warning, Enter does not submit it.
  * @param {{title: string, verb: string, act: () => Promise<any>, then: (result: any) => unknown, close: () => void,
- *   danger?: boolean, kind?: string, disabled?: boolean, insisting?: string | false, children: Content}} props
+ *   danger?: boolean, kind?: string, disabled?: boolean, warn?: (result: any) => boolean, insisting?: string | false, children: Content}} props
  */
-export function Ask({ title, verb, act, then, close, danger = false, kind, disabled = false, insisting, children }) {
+export function Ask({ title, verb, act, then, close, danger = false, kind, disabled = false, warn, insisting, children }) {
   const [error, setError] = useState(/** @type {Error | null} */ (null)), [isSaving, setSaving] = useState(false);
   // What it was asked about has changed, so the same answer must not be sent again.
   const isOutdated = error instanceof Refusal && [404, 409].includes(error.status);
@@ -46,7 +46,7 @@ export function Ask({ title, verb, act, then, close, danger = false, kind, disab
     setSaving(true);
     await idle();
     await exclusively(act, (result) => {
-      if (result === null) return setSaving(false);
+      if (warn?.(result)) return setSaving(false);
       close();
       return then(result);
     }).catch((cause) => {

@@ -22,19 +22,22 @@ export function Enrol({ person, close }) {
     const { person_id: id, name } = person ? { person_id: person.person_id, name: "" } : await whoIsMeant(typed, { insist: true });
     if (!picked.length) throw new Error("Choose a photo with a face first.");
     const form = { photo: picked.map((one) => one.file), faces: JSON.stringify(picked.map((one) => one.number)), person_id: id, name, description };
-    const answer = await send("POST", "page/enroll", formOf({ ...form, insist: doubts.length > 0 }));
-    if (answer.doubts) setWarned({ of: asked, doubts: answer.doubts });
-    return answer.enrolled ?? null;
+    return send("POST", "page/enroll", formOf({ ...form, insist: doubts.length > 0 }));
   }
 
-  function then(faces) {
+  function warn(answer) {
+    if (answer.doubts) setWarned({ of: asked, doubts: answer.doubts });
+    return !answer.enrolled;
+  }
+
+  function then({ enrolled: faces }) {
     const poor = faces.filter((one) => one.reasons.length).map((one) => one.photo), added = count(faces.filter((one) => one.added).length, "face");
     if (!person) go(`people/${faces[0].person_id}`);
     announce(`Added ${added} of ${isolated(faces[0].person)}.${poor.length ? ` Poor quality: ${poor.join(", ")}.` : ""}`, faces.findLast((one) => one.step)?.step);
   }
 
   return h(Ask, {
-    title: person ? `Add photos of ${isolated(nameOf(person))}` : "Add a person", kind: "roomy", close, act, then,
+    title: person ? `Add photos of ${isolated(nameOf(person))}` : "Add a person", kind: "roomy", close, act, warn, then,
     verb: "Add", insisting: doubts.length > 0 && "It is one person: add them all", disabled: side.isReading,
   },
   !person && h(WhoField, { label: "Name", typed, set: setTyped }),

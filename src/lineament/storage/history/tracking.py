@@ -86,9 +86,9 @@ def add_step(connection: Connection, action: str, source: str | None = None, abo
 
 
 def check_unchanged(
-    connection: Connection, face_ids: Iterable[int], person_ids: Iterable[int], but: int | None
+    connection: Connection, face_ids: Iterable[int], person_ids: Iterable[int], but: int | None, grouping: bool = True
 ) -> None:
-    """Refuse if these have changed since the revision that the caller saw, by grouping or any step `but` their own."""
+    """Refuse if these have changed since the revision that the caller saw, by `grouping` or a step `but` their own."""
     if (seen := current_actor().seen) is None:
         return
     ids, whose, placed = [*face_ids], [*person_ids], tables.placements.c
@@ -96,6 +96,7 @@ def check_unchanged(
     queries = []
     if ids:
         queries.append(later.join(changes, changes.c.step_id == steps.c.id).where(among(changes.c.face_id, ids)))
+    if ids and grouping:
         queries.append(select(placed.face_id).where(among(placed.face_id, ids), placed.since > seen))
     if whose:
         queries.append(later.join(mentions, mentions.c.step_id == steps.c.id).where(among(mentions.c.person_id, whose)))
@@ -111,6 +112,7 @@ class Step:
     def __init__(self, action: str, source: str | None = None) -> None:
         self.action, self._source = action, source
         self.id: int | None = None  # a step that changes nothing is not kept
+        self.minds_grouping = True  # whether it is stale once its faces have been grouped again
 
     def within(self, connection: Connection) -> "Step":
         """Go on with this step in another transaction. If it was undone meanwhile, a new one begins."""
@@ -128,7 +130,9 @@ class Step:
     def set_each(self, table: Target, wanted: Mapping[Key, Values]) -> None:
         """Change rows, and record that. Values may stop short of the last columns, which then stay."""
         ids = [key[0] for key in wanted]
-        check_unchanged(self.connection, ids * (table in _OF_A_FACE), ids * (table == "people"), self.id)
+        check_unchanged(
+            self.connection, ids * (table in _OF_A_FACE), ids * (table == "people"), self.id, self.minds_grouping
+        )
         before, after = TRACKED[table].read(self.connection, list(wanted)), {}
         for key, values in wanted.items():
             whole = values and values + (before[key] or [None] * len(TRACKED[table].columns))[len(values) :]
