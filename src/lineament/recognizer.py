@@ -135,10 +135,10 @@ class Recognizer:
         """Of faces that should be one person's, those that seem to be someone else's, for a user to look at.
 
         Each is given as its index, with that of a face to show beside it. Of two that differ, it is the later.
+        An uncalibrated model finds none.
         """
-        self.engine.judge.require_thresholds()
         require_faces_alone(self.engine.card)
-        if len(faces) < 2:
+        if len(faces) < 2 or not self.engine.judge.calibration.measured:
             return []
         checked = self.engine.side(faces, "dominant", aligned=False)
         return pools.odd_ones(self.engine.judge, self.engine.judge.profiles_of(checked))

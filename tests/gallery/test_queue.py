@@ -119,6 +119,15 @@ def test_nothing_is_shown_that_another_process_settled_or_erased(asked, address,
     assert (sorted(ids(following)), following.person, following.choices) == (sorted(eileens[1:]), None, ())
 
 
+def test_likely_faces_name_nobody_whom_another_process_has_erased(asked, address, recognizer):
+    graces = ids(asked.browse.question())
+    asked.correct.answer("Grace", graces[:1]), asked.correct.answer("Her twin", graces[1:2])
+    assert "Her twin" in repr(asked.browse.likely_faces("Grace"))
+    with Gallery(address, recognizer) as other:
+        other.forget("Her twin")
+    assert {one.person for face in asked.browse.likely_faces("Grace") for one in face.shortlist} == {"Grace"}
+
+
 def test_a_doubtful_face_that_is_left_alone_comes_back_once_as_a_question_of_its_own(asked, photos, tmp_path):
     rows = {"navy/a1.jpg": "Grace", "navy/a2.jpg": "Grace", "both.jpg": "Grace; Eileen"}
     lines = ["photo,people", *(f"{photos / file},{names}" for file, names in rows.items())]

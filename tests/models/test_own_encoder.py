@@ -61,7 +61,8 @@ def test_an_exported_encoder_embeds_and_gives_no_verdict_until_it_is_calibrated(
         True,
         5,
     )
-    assert Recognizer("mine").faces(HOPPER)[0].embedding @ recognizer.faces(HOPPER)[0].embedding > 0.98
+    assert (mine := Recognizer("mine")).faces(HOPPER)[0].embedding @ recognizer.faces(HOPPER)[0].embedding > 0.98
+    assert mine.odd_ones(mine.faces(HOPPER) + mine.faces(COLLINS)) == []  # so that the page can still enrol
     assert cli("enroll", "g.db", "--folder", people, "--aligned", "--model", "mine").code == 0
     again = saved(retaken(HOPPER), "again.png")
     for command in (("verify", HOPPER, again), ("identify", "g.db", again), ("group", HOPPER), ("duplicates", "g.db")):

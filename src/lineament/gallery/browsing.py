@@ -39,6 +39,7 @@ from lineament.storage.queries.faces import stored_crop
 from lineament.storage.queries.groups import group_of
 from lineament.storage.queries.photos import photo_row
 from lineament.storage.queries.sightings import Selection, count_sightings, sightings
+from lineament.storage.queries.stories import pictures_of_faces
 
 _LARGEST = 2**62
 
@@ -180,6 +181,16 @@ class Browser:
     def rows(self, photo_id: int) -> list[list[int]]:
         """A photo's face ids as they are read out: picture by picture, row by row from the back, and from the left."""
         return in_rows(self.photo(photo_id).faces)
+
+    def places(self, photo_ids: Sequence[int]) -> dict[int, list[Sighting]]:
+        """The faces of each of these files that is a document or a video."""
+        found = dict[int, list[Sighting]]()
+        with self._database.reading() as connection:
+            faces = sightings(connection, Selection(sequences=tuple(photo_ids)))
+            pictures = pictures_of_faces(connection, (face.face_id for face in faces))
+        for face in faces:
+            found.setdefault(pictures[face.face_id][0], []).append(face)
+        return found
 
     def pages(self, photo_id: int) -> int:
         """How many pages a document has; 0 for any other file, and for one that is gone or has changed."""

@@ -38,7 +38,7 @@ class Planner:
         self._plan: Plan | None = None
         self._sketch: Plan | None = None
         self._thread: Stoppable | None = None
-        self._planned_at = 0.0
+        self._planned_at, self._erasure = 0.0, 0
 
     def at_hand(self) -> Plan:
         """A plan without waiting. In a large gallery it may be some answers behind, or pending."""
@@ -53,8 +53,8 @@ class Planner:
         with self._planning:
             plan = self._plan
             if not plan or plan.revision != self._database.revision() or self._database.is_older:
-                plan = self._made()
-                self._plan, self._sketch, self._planned_at = plan, None, time.monotonic()
+                erasure, plan = self._database.last_erasure(), self._made()
+                self._plan, self._sketch, self._planned_at, self._erasure = plan, None, time.monotonic(), erasure
             return plan
 
     def whole(self) -> Plan:
@@ -63,6 +63,12 @@ class Planner:
             with self._planning:  # which a plan that is being made holds
                 plan = self._plan or plan
         return self.current() if plan.is_pending else plan
+
+    def about(self, person_id: int) -> Plan:
+        """A plan that knows a person's faces. In a large gallery it may be `REST_SECONDS` behind, but for erasures."""
+        plan, is_recent = self.at_hand(), time.monotonic() - self._planned_at <= REST_SECONDS
+        knows = plan.shortlists and person_id in plan.shortlists.with_faces()
+        return plan if knows and is_recent and self._erasure == self._database.last_erasure() else self.current()
 
     def catch_up(self, plan: Plan, revision: int) -> None:
         """Start on a new plan in the background, if this one is behind and it is time."""

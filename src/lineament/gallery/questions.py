@@ -25,7 +25,7 @@ class Queue:
     """A plan only proposes. Every face and name in a question is read in the transaction that asks it."""
 
     def __init__(self, database: Database, shortlister: Shortlister, can_rank: Callable[[], bool]) -> None:
-        self._database, self._shortlister, self._can_rank = database, shortlister, can_rank
+        self._database, self._shortlister = database, shortlister
         self._planner = Planner(database, shortlister, can_rank)
 
     def next(self, skipped: Collection[int]) -> Question | None:
@@ -48,7 +48,7 @@ class Queue:
             return self._with_choices(connection, question, plan)
 
     def likely(self, person_id: int, limit: int) -> list[Sighting]:
-        shortlists = self._shortlister.current() if self._can_rank() else None
+        shortlists = self._planner.about(person_id).shortlists
         chances = shortlists.chances_of(person_id) if shortlists else {}
         with self._database.reading() as connection:
             found = questions.still_open(connection, {*chances, *suggested_for(connection, person_id)}, person_id)

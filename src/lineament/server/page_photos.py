@@ -60,7 +60,8 @@ def add_photo_routes(routes: APIRouter, service: Service) -> None:
     ) -> Answer:
         """As the API's, and each document or video with the `places` in it that show the people."""
         page = browse.photos(person_id, start=start, end=end, unconfirmed=unconfirmed, offset=offset, limit=limit)
-        places = (_places(browse.photo(one.photo_id).faces, {*person_id}, unconfirmed) for one in page.items)
+        within = browse.places([one.photo_id for one in page.items])
+        places = (_places(within.get(one.photo_id, []), {*person_id}, unconfirmed) for one in page.items)
         return Answer(
             Page([to_json(one) | {"places": its} for one, its in zip(page.items, places, strict=True)], page.total)
         )

@@ -66,6 +66,7 @@ class Selection:
     group: int | None = None
     person_id: int | None = None  # as confirmed
     photo_id: int | None = None
+    sequences: tuple[int, ...] | None = None  # on a page or in a track of these files
     suggested: bool = False
     alone: bool = False  # in no group, and with no name
     set_aside: bool = False
@@ -89,6 +90,10 @@ class Selection:
         grouped = placed.where(groups.c.id == _place.c.group_id)
         found += [faces.c.person_id == self.person_id] * (self.person_id is not None)
         found += [faces.c.photo_id == self.photo_id] * (self.photo_id is not None)
+        if self.sequences is not None:
+            its = details.alias()
+            is_within = exists().where(its.c.face_id == faces.c.id, its.c.page.is_not(None) | its.c.start.is_not(None))
+            found += [among(faces.c.photo_id, self.sequences), is_within.correlate(faces)]
         found += [unnamed, grouped.where(groups.c.person_id.is_not(None))] * self.suggested
         return [unnamed, ~grouped] * self.alone + found  # first, since it leaves the fewest
 
