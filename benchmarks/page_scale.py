@@ -79,6 +79,7 @@ def answering(page: Page) -> float:
 def measured(page: Page, gallery: Path) -> dict[str, list[float]]:
     with opened(page, gallery) as api:
         times = {f"`#/{view}`": [opening(page, api, view) for _ in range(ROUNDS)] for view in VIEWS}
+        times["The search for duplicates"] = [page.evaluate(TIMED, ["#/people/duplicates", ":is(.pairs, .empty)"])]
     with opened(page, gallery) as api:
         page.evaluate(TIMED, ["#/review", READY])
         times["An answer, just after opening"] = [answering(page) for _ in range(ANSWERS // 3)]
