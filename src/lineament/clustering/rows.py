@@ -1,4 +1,4 @@
-"""Sort a group photo's faces into the rows that its caption speaks of."""
+"""Sort a group photo's faces into rows, by their gaps or by what its caption says."""
 
 from collections.abc import Sequence
 
@@ -17,8 +17,7 @@ def faces_of_lines(boxes: Floats, lines: Sequence[Line]) -> list[list[int] | str
     """Each line's faces from the left, or else why they cannot be told."""
     if not len(boxes):
         return ["no face was found"] * len(lines)
-    centres = (boxes[:, :2] + boxes[:, 2:]) / 2 / np.median(boxes[:, 2:] - boxes[:, :2], axis=0)
-    counts = [len(line.names) for line in lines]
+    centres, counts = _centres(boxes), [len(line.names) for line in lines]
     if counts == [len(boxes)] and (order := order_of_faces(boxes)):
         return [order]
     heights, gaps = _levelled(centres, len(lines))
@@ -33,6 +32,24 @@ def faces_of_lines(boxes: Floats, lines: Sequence[Line]) -> list[list[int] | str
     if chosen is None:
         return ["the caption does not say which of its rows is in front"] * len(lines)
     return [_from_the_left(centres, row, count) for row, count in zip(chosen, counts, strict=True)]
+
+
+def rows_of_faces(boxes: Floats) -> list[Integers]:
+    """The rows from the back, each from the left. There are as many as have plain gaps, once the tilt is taken out."""
+    centres = _centres(boxes)
+    rows: list[Integers] = [np.arange(len(boxes))]
+    for count in range(2, len(boxes) + 1):
+        heights, gaps = _levelled(centres, count)
+        if gaps[count - 2] <= _PLAIN_GAP:
+            break
+        rows = _cut(heights, count)
+    return [row[np.argsort(centres[row, 0], kind="stable")] for row in rows]
+
+
+def _centres(boxes: Floats) -> Floats:
+    """The boxes' centres, in faces' widths and heights."""
+    centres: Floats = (boxes[:, :2] + boxes[:, 2:]) / 2 / np.median(boxes[:, 2:] - boxes[:, :2], axis=0)
+    return centres
 
 
 def _levelled(centres: Floats, rows: int) -> tuple[Floats, Floats]:

@@ -2,13 +2,14 @@
 
 import hashlib
 import os
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
+from typing import TypeVar
 
 from lineament.arrays import Pixels
 from lineament.errors import GalleryError, NoSuchRecordError, PhotoError
 from lineament.faces.align import FIVE_POINT
-from lineament.gallery.albums import describe_photos, find_photos
+from lineament.gallery.found_photos import describe_photos, find_photos
 from lineament.gallery.grouping import nearest_people
 from lineament.gallery.lookup import Lookup
 from lineament.gallery.parts import GalleryParts
@@ -34,7 +35,7 @@ from lineament.results import (
     Story,
 )
 from lineament.storage.history.steps import list_steps
-from lineament.storage.queries import albums, pages, people
+from lineament.storage.queries import pages, people, whole_photos
 from lineament.storage.queries.faces import stored_crop
 from lineament.storage.queries.groups import group_of
 from lineament.storage.queries.photos import photo_row
@@ -42,6 +43,7 @@ from lineament.storage.queries.sightings import Selection, count_sightings, sigh
 from lineament.storage.queries.stories import pictures_of_faces
 
 _LARGEST = 2**62
+_Read = TypeVar("_Read")
 
 
 class Browser:
@@ -174,7 +176,7 @@ class Browser:
     def details(self, photo_id: int) -> FoundPhoto:
         """A photo's date, place, caption, notes and prints."""
         with self._database.reading() as connection:
-            if shown := albums.contents(connection, [photo_id]):
+            if shown := whole_photos.contents(connection, [photo_id]):
                 return describe_photos(connection, [shown[photo_id]])[0]
         raise NoSuchRecordError(f"{self._database.name}: no photo has the id {photo_id}")
 
@@ -194,12 +196,7 @@ class Browser:
 
     def pages(self, photo_id: int) -> int:
         """How many pages a document has; 0 for any other file, and for one that is gone or has changed."""
-        with self._database.reading() as connection:
-            row = photo_row(connection, min(photo_id, _LARGEST))
-        try:
-            return page_count(row.check_in_place()) if row else 0
-        except PhotoError:
-            return 0
+        return self._opened(photo_id, page_count) or 0
 
     def photo_of(self, face_id: int) -> PhotoFaces:
         """The photo that a face is in."""
@@ -244,10 +241,14 @@ class Browser:
         return self._queue.likely(person_id, limit)
 
     def _file(self, photo_id: int, page: int | None, moment: float | None) -> Photo | None:
+        return self._opened(photo_id, lambda path: picture_at(path, page, moment))
+
+    def _opened(self, photo_id: int, read: Callable[[str], _Read]) -> _Read | None:
+        """What `read` makes of a photo's file, or None if that is gone or has changed."""
         with self._database.reading() as connection:
             row = photo_row(connection, min(photo_id, _LARGEST))
         try:
-            return picture_at(row.check_in_place(), page, moment) if row else None
+            return read(row.check_in_place()) if row else None
         except PhotoError:
             return None
 

@@ -15,7 +15,6 @@ from lineament.config import Config
 from lineament.errors import GalleryError, GalleryWarning, PhotoError, StorageError
 from lineament.faces.choose import FaceChoice, OneFace
 from lineament.gallery.accounts import Accounts, update_person
-from lineament.gallery.albums import copy_photos, write_zip
 from lineament.gallery.background import Jobs
 from lineament.gallery.browsing import Browser
 from lineament.gallery.cataloguing import catalogue, summary
@@ -25,6 +24,7 @@ from lineament.gallery.duplicates import find_duplicates
 from lineament.gallery.enrolling import Enroller, EnrolmentEntry
 from lineament.gallery.erasing import erase_face, erase_person, finish_erasures
 from lineament.gallery.finding import find_face
+from lineament.gallery.found_photos import copy_photos, write_zip
 from lineament.gallery.grouping import nearest_people, regroup
 from lineament.gallery.lookup import Lookup
 from lineament.gallery.parts import GalleryParts

@@ -13,7 +13,7 @@ from lineament.media.dates import DateError, days_of, parse_date
 from lineament.media.lives import span_of
 from lineament.media.names import PersonKey
 from lineament.storage.database import Connection, Database, revision_of
-from lineament.storage.queries import albums
+from lineament.storage.queries import whole_photos
 from lineament.storage.queries.annotations import Annotations, Picture
 from lineament.storage.queries.photos import prints_of
 
@@ -30,7 +30,7 @@ class PhotoQuery(NamedTuple):
 class _Seen(NamedTuple):
     """Where one person is."""
 
-    faces: list[albums.Place]
+    faces: list[whole_photos.Place]
     pictures: set[Picture]  # of those faces, and those that they are listed for
 
 
@@ -78,7 +78,7 @@ def _dated_pictures(connection: Connection, everyone: list[_Seen]) -> tuple[list
     if len(everyone) > 1:
         showing.append(_together(everyone))
     some = set.intersection(*({photo for photo, _ in each} for each in showing)) if showing else None
-    in_use = albums.photos_in_use(connection, some)
+    in_use = whole_photos.photos_in_use(connection, some)
     said, prints = Annotations(connection, some), prints_of(connection, some)
     is_album = np.isin(in_use, [*prints])
     whole: list[int] = in_use[~is_album].tolist()
@@ -110,11 +110,11 @@ def _seen(connection: Connection, lookup: Lookup, key: PersonKey, unconfirmed: b
     try:
         person_id, name = lookup.person(connection, key)
     except NoSuchRecordError:
-        if not (listed := albums.listed_on(connection, None, str(key))):
+        if not (listed := whole_photos.listed_on(connection, None, str(key))):
             raise
         return _Seen([], listed if unconfirmed else set())
-    faces = albums.places_of(connection, person_id, suggested=unconfirmed)
-    listed = albums.listed_on(connection, person_id, name) if unconfirmed else set()
+    faces = whole_photos.places_of(connection, person_id, suggested=unconfirmed)
+    listed = whole_photos.listed_on(connection, person_id, name) if unconfirmed else set()
     return _Seen(faces, listed | {(face.photo_id, face.print) for face in faces})
 
 

@@ -19,6 +19,7 @@ from sqlalchemy import (
     func,
     literal,
     select,
+    true,
 )
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.functions import FunctionElement
@@ -56,6 +57,10 @@ def _upsert(dialect: str, table: Table, columns: tuple[str, ...]) -> Any:
 def among(column: ColumnElement[Any], ids: Iterable[int]) -> ColumnElement[bool]:
     """An IN condition. The ids are written into the statement, so there may be any number of them, of any size."""
     return column.in_(bindparam(None, list(map(int, ids)), expanding=True, literal_execute=True))
+
+
+def among_or_all(column: ColumnElement[Any], ids: Iterable[int] | None) -> ColumnElement[bool]:
+    return true() if ids is None else among(column, ids)
 
 
 def count(connection: Connection, rows: FromClause, *conditions: ColumnElement[bool]) -> int:

@@ -41,7 +41,7 @@ const keyOf = (control) => control.id || control.getAttribute("href") || control
 
 const controls = (selector = FOCUSABLE) => /** @type {HTMLElement[]} */ ([...document.querySelectorAll(selector)]);
 
-export function currentPlace() {
+function currentPlace() {
   const focused = /** @type {HTMLElement} */ (document.activeElement);
   return { scroll: window.scrollY, focus: focused?.matches(FOCUSABLE) ? keyOf(focused) : null };
 }

@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
 from functools import cached_property
 
-from sqlalchemy import ColumnElement, Connection, func, or_, select, true, update
+from sqlalchemy import Connection, func, or_, select, update
 
 from lineament.media.annotations import NOTHING_SAID, Annotation
 from lineament.media.dates import plain_date
 from lineament.storage.history.steps import STANDS, TURN
-from lineament.storage.statements import among, integers, joined
+from lineament.storage.statements import among_or_all, integers, joined
 from lineament.storage.tables import entries, photos, steps
 
 Picture = tuple[int, int | None]  # a photo's id, and a print's number or None for the whole
@@ -30,7 +30,7 @@ class Annotations:
     def __init__(self, connection: Connection, photo_ids: Iterable[int] | None = None) -> None:
         self._connection, self._ids = connection, None if photo_ids is None else {*photo_ids}
         own = select(joined(photos.c.id), joined(photos.c.taken, _BETWEEN)).where(photos.c.taken.is_not(None))
-        ids, dates = connection.execute(own.where(of_photos(photos.c.id, self._ids))).one()
+        ids, dates = connection.execute(own.where(among_or_all(photos.c.id, self._ids))).one()
         self._own: dict[int, str] = dict(zip(integers(ids).tolist(), (dates or "").split(_BETWEEN), strict=False))
         self._listed, self._typed = _given_dates(connection, self._ids)
 
@@ -63,7 +63,7 @@ class Annotations:
     @cached_property
     def _said(self) -> dict[Picture, Annotation]:
         query = select(entries.c.photo_id, entries.c.print, *entries.c[ANNOTATED]).join(steps)
-        query = query.where(STANDS, of_photos(entries.c.photo_id, self._ids)).order_by(_IS_TYPED, TURN)
+        query = query.where(STANDS, among_or_all(entries.c.photo_id, self._ids)).order_by(_IS_TYPED, TURN)
         said = dict[Picture, Annotation]()
         for photo, number, *values in self._connection.execute(query):
             said[photo, number] = Annotation(*values).over(said.get((photo, number)))
@@ -88,7 +88,7 @@ def _given_dates(connection: Connection, photo_ids: Collection[int] | None) -> t
     listed, typed = _Dates(dict), _Dates(dict)
     query = select(_IS_TYPED, func.min(entries.c.print), joined(entries.c.photo_id), joined(entries.c.date, _BETWEEN))
     query = query.select_from(entries.join(steps)).where(STANDS, entries.c.date.is_not(None))
-    query = query.where(of_photos(entries.c.photo_id, photo_ids)).group_by(steps.c.id).order_by(TURN)
+    query = query.where(among_or_all(entries.c.photo_id, photo_ids)).group_by(steps.c.id).order_by(TURN)
     # Whole photos are read apart, since a step's rows need no sorting.
     of_prints = query.where(entries.c.print.is_not(None)).group_by(entries.c.print)
     for some in (query.where(entries.c.print.is_(None)), of_prints):
@@ -96,8 +96,3 @@ def _given_dates(connection: Connection, photo_ids: Collection[int] | None) -> t
             given = typed if is_typed else listed
             given[number].update(zip(integers(ids).tolist(), dates.split(_BETWEEN), strict=True))
     return listed, typed
-
-
-def of_photos(column: ColumnElement[int], photo_ids: Collection[int] | None) -> ColumnElement[bool]:
-    """A condition for these photos, or for all."""
-    return true() if photo_ids is None else among(column, photo_ids)

@@ -12,7 +12,7 @@ from lineament.media.names import same_spelling
 from lineament.storage.forgotten import name_key
 from lineament.storage.history.steps import STANDS, TURN
 from lineament.storage.queries.annotations import ANNOTATED
-from lineament.storage.statements import among, in_parts, upsert
+from lineament.storage.statements import among, among_or_all, in_parts, upsert
 from lineament.storage.tables import entries, faces, listed, people, settings, steps
 
 _OWN = entries.c.photo_id == bindparam("photo"), entries.c.step_id.is_(None)
@@ -82,7 +82,7 @@ def replace_own_names(connection: Connection, photo_id: int, names: list[str]) -
 
 def read_entries(connection: Connection, photo_ids: list[int] | None = None) -> dict[int, list[Entry]]:
     """Read each photo's names: the latest catalogue's for it and for each print, then those of its own metadata."""
-    wanted = true() if photo_ids is None else among(entries.c.photo_id, photo_ids)
+    wanted = among_or_all(entries.c.photo_id, photo_ids)
     owners = listed.join(entries).outerjoin(people, people.c.id == listed.c.person_id)
     columns = listed.c.name, people.c.name, listed.c.face_id, people.c.id, listed.c.id, listed.c.years
     names = defaultdict(list)

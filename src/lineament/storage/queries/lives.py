@@ -10,8 +10,7 @@ from lineament.media.lives import Life
 from lineament.results import Relation, Relative
 from lineament.storage.history.steps import STANDS
 from lineament.storage.queries.annotations import Picture
-from lineament.storage.queries.neighbours import among_or_all
-from lineament.storage.statements import among, integers, joined
+from lineament.storage.statements import among, among_or_all, integers, joined
 from lineament.storage.tables import details, faces, groups, mentions, people, placements, relatives, steps
 
 INVERSE: dict[Relation, Relation] = {"parent": "child", "child": "parent", "spouse": "spouse", "sibling": "sibling"}

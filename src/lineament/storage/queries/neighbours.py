@@ -14,10 +14,6 @@ _ID_TYPE = np.dtype("<i8")
 _OWNER = func.coalesce(faces.c.person_id, 0)
 
 
-def among_or_all(column: ColumnElement[int], ids: Iterable[int] | None) -> ColumnElement[bool]:
-    return true() if ids is None else among(column, ids)
-
-
 def face_table(connection: Connection) -> Integers:
     """The faces' ids, which rise; their photos; and their people, or 0."""
     return _table(connection, (faces.c.id, faces.c.photo_id, _OWNER), IS_A_FACE)

@@ -23,7 +23,7 @@ from lineament.media.names import same_spelling, tidy
 from lineament.media.output_files import replacing
 from lineament.results import FoundPhoto, Page, Print
 from lineament.storage.database import Connection, Database
-from lineament.storage.queries import albums, entries
+from lineament.storage.queries import entries, whole_photos
 from lineament.storage.queries.annotations import Annotations
 from lineament.storage.queries.embeddings import dimensions_of, embeddings_of
 from lineament.storage.queries.entries import Entry
@@ -39,7 +39,7 @@ def find_photos(database: Database, search: PhotoSearch, query: PhotoQuery, page
     """Find the photos that show these people within a span, by date, with the undated last."""
     with database.reading() as connection:
         ordered = search(connection, query)
-        shown = albums.contents(connection, ids := ordered[page])
+        shown = whole_photos.contents(connection, ids := ordered[page])
         found = describe_photos(connection, [shown[photo] for photo in ids])
         face_ids = [face.id for one in shown.values() for face in one.faces]
         embeddings = embeddings_of(connection, dimensions_of(connection), face_ids)
@@ -50,7 +50,7 @@ def find_photos(database: Database, search: PhotoSearch, query: PhotoQuery, page
     return Page(stacked, len(ordered))
 
 
-def describe_photos(connection: Connection, shown: Sequence[albums.Shown]) -> list[FoundPhoto]:
+def describe_photos(connection: Connection, shown: Sequence[whole_photos.Shown]) -> list[FoundPhoto]:
     ids = [one.id for one in shown]
     said, prints = Annotations(connection, ids), prints_of(connection, ids)
     lives = all_lives(connection, {face.person_id for one in shown for face in one.faces if face.person_id})
@@ -115,7 +115,7 @@ def _put(photo: Path, folder: Path, *, link: bool) -> Path:
 
 
 def _described(
-    shown: albums.Shown, said: Annotations, lives: dict[int, Life], prints: list[AlbumPrint], listed: list[Entry]
+    shown: whole_photos.Shown, said: Annotations, lives: dict[int, Life], prints: list[AlbumPrint], listed: list[Entry]
 ) -> FoundPhoto:
     def about(number: int | None) -> dict[str, Any]:
         faces, known = [face for face in shown.faces if number in (None, face.print)], said.of(shown.id, number)
@@ -145,7 +145,7 @@ def _once(names: Iterable[str | None]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(filter(None, names)))
 
 
-def _near_duplicates(shown: list[albums.Shown], embeddings: dict[int, Floats]) -> dict[int, int]:
+def _near_duplicates(shown: list[whole_photos.Shown], embeddings: dict[int, Floats]) -> dict[int, int]:
     """Each one's earlier double: the same file, or one whose every face is nearly the same."""
     doubles, contents = dict[int, int](), dict[bytes, int]()
     alike = defaultdict[int, list[tuple[int, Floats]]](list)

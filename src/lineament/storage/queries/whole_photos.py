@@ -9,10 +9,10 @@ from sqlalchemy import ColumnElement, Connection, exists, select
 from lineament.arrays import Integers
 from lineament.media.names import same_spelling
 from lineament.storage.history.steps import STANDS
-from lineament.storage.queries.annotations import Picture, of_photos
+from lineament.storage.queries.annotations import Picture
 from lineament.storage.queries.embeddings import IS_A_FACE
 from lineament.storage.queries.photos import PATH, ROOTED, full_path
-from lineament.storage.statements import among, integers, joined
+from lineament.storage.statements import among, among_or_all, integers, joined
 from lineament.storage.tables import details, entries, faces, groups, listed, people, photos, placements, scans, steps
 
 _BETWEEN = "\x1f"  # no name has a control character
@@ -49,7 +49,7 @@ def photos_in_use(connection: Connection, photo_ids: Collection[int] | None = No
     """The rising ids of these photos or of all, but for those whose enrolment is undone."""
 
     def ids_in(column: ColumnElement[int], some: Collection[int] | None, *conditions: ColumnElement[bool]) -> Integers:
-        return integers(connection.scalar(select(joined(column)).where(of_photos(column, some), *conditions)))
+        return integers(connection.scalar(select(joined(column)).where(among_or_all(column, some), *conditions)))
 
     scanned = ids_in(scans.c.photo_id, photo_ids, scans.c.stamp.is_not(None))
     asked = ids_in(photos.c.id, None) if photo_ids is None else np.fromiter(photo_ids, np.int64)
