@@ -72,6 +72,7 @@ from .results import (
     RegionPair as RegionPair,
     Scanned as Scanned,
     Search as Search,
+    Shared as Shared,
     Sidecar as Sidecar,
     Sighting as Sighting,
     MergedPerson as MergedPerson,

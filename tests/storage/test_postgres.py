@@ -243,6 +243,7 @@ def test_format_4_is_read_untouched_and_its_merges_regain_their_ids(kind, reques
     added = {"people": "born died other_names", "entries": "location notes caption print", "scans": "prints"}
     older += "".join(f"ALTER TABLE {table} DROP {name};" for table, names in added.items() for name in names.split())
     older += "ALTER TABLE details DROP print; DROP TABLE relatives; DROP TABLE neighbours;"
+    older += "DROP TABLE shares; DROP TABLE asked; DROP TABLE numbers;"
     if kind == "file":
         with closing(sqlite3.connect(path)) as connection:
             connection.executescript(f"{older} PRAGMA user_version = 4")

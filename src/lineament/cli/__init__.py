@@ -26,6 +26,7 @@ from lineament.cli import (
     photos,
     searching,
     serve,
+    sharing,
     train,
     verify,
 )
@@ -90,6 +91,7 @@ _TASKS: dict[str, list[Callable[..., object]]] = {
         history.undo,
         history.redo,
     ],
+    "Hand a collection on": [sharing.album, sharing.sheet, sharing.ask],
     "Move a gallery": [gallery.copy, gallery.reembed],
     "Measure and train models": [evaluate.evaluate, calibrate.calibrate, train.train, train.export],
 }

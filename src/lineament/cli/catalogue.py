@@ -38,7 +38,7 @@ def catalogue(
     left_to_right: Annotated[bool, typer.Option("--left-to-right", help="Every row lists its people so.")] = False,
     as_json: options.Json = False,
 ) -> None:
-    """Take names, captions, dates and places from a table, and suggest the names for faces."""
+    """Take names, captions, dates and places from a table, or the answers to `ask`, as suggestions."""
     layout = lineament.CatalogueLayout(
         photo=photo_column,
         people=people_column,
@@ -63,7 +63,10 @@ def catalogue(
         say_json(done)
         return
     outcome = f"Suggested names for {count(done.suggested, 'face')}, from" if done.suggested else "Took what is said of"
-    say(f"{outcome} {count(done.photos, 'photo')} in the catalogue")
+    if done.by_answer is None:
+        say(f"{outcome} {count(done.photos, 'photo')} in the catalogue")
+    else:
+        say(f"Suggested names for {count(done.by_answer, 'face')}, from the answers to a sheet")
     for number, how in (
         (done.by_recurrence, "where the name recurs with the face"),
         (done.by_position, "by their place in the photo"),

@@ -35,6 +35,9 @@ def serve(
     photos: Annotated[
         list[str] | None, typer.Option(metavar="DIR", help="A folder that the page may scan. Repeatable.")
     ] = None,
+    share_to: Annotated[
+        str | None, typer.Option(metavar="DIR", help="Where the page writes albums. Default: beside the gallery.")
+    ] = None,
     open_page: Annotated[bool, typer.Option("--open", help="Open the page in your browser.")] = False,
     no_crops: options.NoCrops = False,
 ) -> None:
@@ -64,7 +67,7 @@ def serve(
         if token is None and (is_exposed or read_token):
             token = secrets.token_urlsafe(24)
             address += f"#token={token}"  # a browser sends no fragment, so no proxy logs it
-        settings = Settings(gallery, not no_crops, photos or [], token, read_token, log_requests)
+        settings = Settings(gallery, not no_crops, photos or [], token, read_token, log_requests, share_to)
         app = settings.app(opened)  # with workers too, so that a fault of the model is told once
         say(f"Serving {gallery} at {address}")
         if token and "#" not in address:

@@ -166,6 +166,11 @@ class Browser:
         with self._database.reading() as connection:
             return pages.faceless_photos(connection, *_check_page(offset, limit))
 
+    def group_photos(self, *, limit: int = 20) -> list[PhotoFaces]:
+        """The photos with the most faces, and two at least. Documents, videos and albums' pages are not among them."""
+        with self._database.reading() as connection:
+            return pages.group_photos(connection, _check_page(0, limit)[1])
+
     def photo(self, photo_id: int) -> PhotoFaces:
         """A photo's record, with all its faces."""
         with self._database.reading() as connection:

@@ -15,9 +15,11 @@ from lineament.clustering.rows import faces_of_lines
 from lineament.errors import LineamentError
 from lineament.gallery.grouping import resuggest
 from lineament.gallery.parts import GalleryParts
+from lineament.gallery.sharing.answers import take_answers
 from lineament.gallery.suggesting import Suggested, suggest
 from lineament.jobs.job import Job
 from lineament.media.annotations import Annotation
+from lineament.media.answer_tables import answer_rows
 from lineament.media.boxes import pair_boxes
 from lineament.media.captions import Line
 from lineament.media.catalogues import CatalogueLayout, CatalogueRow, read_catalogue
@@ -51,7 +53,12 @@ def catalogue(
         prints = photos.prints_of(connection)
     folders = [os.fspath(layout.photos)] if layout.photos else within or ()
     is_beside = not layout.photos and (content is None or not within)  # an upload has no folder of its own
-    rows = read_catalogue(path, layout, lambda name: same_spelling(tidy(name)) in known, content)
+    try:
+        rows = read_catalogue(path, layout, lambda name: same_spelling(tidy(name)) in known, content)
+    except LineamentError as refusal:
+        if refusal.code != "no_catalogue_header" or (answers := answer_rows(path, layout, content)) is None:
+            raise
+        return take_answers(database, Step("answers", os.path.basename(path)), path, answers, layout)
     find = partial(finder.find, table=path, folders=folders, beside=is_beside)
     by_picture = _by_picture(rows, find, prints, report := _Report(path, rows))
     if not by_picture:

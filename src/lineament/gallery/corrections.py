@@ -317,7 +317,7 @@ class Corrections:
                 (line,) = list_steps(connection, number=turn(connection, step)).items
             except GalleryError as error:
                 raise error.within(self._database.name) from None
-            if line.action in ("life", "annotate", "tree", "catalogue"):
+            if line.action in ("life", "annotate", "tree", "catalogue", "answers"):
                 withdraw_forbidden(connection)
             person = line.people[0] if len(line.people) == 1 else None
             return Correction(

@@ -1,5 +1,6 @@
 """Hold people's lives against their photos' dates."""
 
+import datetime
 from collections.abc import Iterable
 from functools import cached_property
 
@@ -9,6 +10,9 @@ from lineament.storage.history.tracking import Step
 from lineament.storage.queries.annotations import Annotations, Picture
 from lineament.storage.queries.groups import drop_placements
 from lineament.storage.queries.lives import all_lives, confirmed_faces, dated_suggestions
+from lineament.storage.statements import in_parts
+
+_PEOPLE_AT_ONCE = 100
 
 
 class Dating:
@@ -58,6 +62,13 @@ class Dating:
     def conflicts(self) -> dict[int, str]:
         """The confirmed faces that the dates forbid, each with why."""
         return {face: why for face, person, picture in self._confirmed if (why := self.forbids(person, picture))}
+
+
+def copied_people(connection: Connection) -> set[int]:
+    """`Dating.copied` of everyone, worked out for a few people at a time so that it takes little memory."""
+    today = datetime.date.today().toordinal()
+    dead = [person_id for person_id, life in all_lives(connection).items() if life.alive[1] < today]
+    return {one for some in in_parts(dead, _PEOPLE_AT_ONCE) for one in Dating(connection, (), some).copied}
 
 
 def forbidden_suggestions(

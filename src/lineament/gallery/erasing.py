@@ -27,10 +27,15 @@ from lineament.storage.history.tracking import add_step, check_unchanged
 from lineament.storage.queries import entries, erasure, people, photos
 from lineament.storage.queries.annotations import rewrite_texts
 from lineament.storage.queries.faces import photos_with, stored_crop, withdrawn_among
-from lineament.storage.queries.groups import release_suggestions
+from lineament.storage.queries.groups import release_suggestions, rewrite_answers
+from lineament.storage.queries.shares import rewrite_places, shares_holding
 from lineament.storage.records import PhotoRow
 
-_IN_FILES = ("photo", "text", "unwritable", "unreachable", "outside")
+_IN_FILES = ("photo", "text", "unwritable", "unreachable", "outside", "album", "sheet")
+_HANDED_ON = {
+    "album": "an album that was written here held them; write it again, and replace any copy that was handed on",
+    "sheet": "a sheet that was written here held them; delete it, and any copy that was handed on",
+}
 _IN_PATHS = str.maketrans("_.-", "   ")
 
 
@@ -43,12 +48,14 @@ def erase_person(
         suggested_in = sorted(
             os.fsdecode(row.path) for row in _rows(connection, photos_with(connection, traces.suggested))
         )
-        trees = history.trees_of(connection, traces.ids)
+        trees, answers = (history.sources_of(connection, traces.ids, action) for action in ("tree", "answers"))
+        shared = [*shares_holding(connection, traces.ids, traces.faces, traces.photos)]
         step_id, plan = _erase(connection, traces, within)
     files = _finish(database, step_id, plan, job)
     with database.reading() as connection:
-        in_records, paths = [*_in_records(connection, traces, trees)], photos.all_paths(connection)
-    remains = (*files.remains, *in_records, *_in_paths(paths, traces.own_names))
+        in_records, paths = [*_in_records(connection, traces, trees, answers)], photos.all_paths(connection)
+    handed_on = (Remnant(kind=kind, place=place, why=_HANDED_ON[kind]) for kind, place in shared)
+    remains = (*files.remains, *handed_on, *in_records, *_in_paths(paths, traces.own_names))
     return replace(
         traces.record,
         faces=len(traces.faces),
@@ -108,7 +115,8 @@ def _erase(connection: Connection, traces: Traces, within: Sequence[str] | None)
     history.forget_people(connection, traces.ids)
     people.delete_person(connection, traces.record.person_id)
     history.drop_empty_steps(connection)
-    history.rewrite_sources(connection, lambda source: forgotten.struck_out(connection, source))
+    for rewrite in (history.rewrite_sources, rewrite_places, rewrite_answers):
+        rewrite(connection, partial(forgotten.struck_out, connection))
     for row in rows if traces.names else ():
         keys = forgotten.photo_keys(row.sha256, row.path)
         rewrite_texts(connection, row.id, partial(forgotten.struck_out, connection, about=keys))
@@ -138,8 +146,8 @@ def _authors_named(connection: Connection, traces: Traces) -> list[str]:
     return [who for who in history.authors(connection) if name_key(who) in map(name_key, traces.own_names)]
 
 
-def _in_records(connection: Connection, traces: Traces, trees: set[str]) -> Iterator[Remnant]:
-    for source in sorted({row.source for row in traces.listed if row.source}):
+def _in_records(connection: Connection, traces: Traces, trees: set[str], answers: set[str]) -> Iterator[Remnant]:
+    for source in sorted({row.source for row in traces.listed if row.source} | answers):
         yield Remnant(kind="catalogue", place=source, why="this catalogue lists them, and Lineament never edits it")
     for source in sorted(trees):
         yield Remnant(kind="tree", place=source, why="this family tree has them, and Lineament never edits it")

@@ -7,7 +7,7 @@ from contextlib import closing
 from dataclasses import replace
 from itertools import repeat
 from pathlib import Path
-from typing import BinaryIO, Self, TypeVar
+from typing import TYPE_CHECKING, BinaryIO, Self, TypeVar
 
 from lineament.calibration.templates import pooled
 from lineament.calibration.thresholds import check_rate
@@ -73,6 +73,9 @@ from lineament.storage.queries.entries import is_pending
 from lineament.storage.queries.groups import list_groups
 from lineament.storage.queries.sightings import Selection, sightings
 
+if TYPE_CHECKING:
+    from lineament.gallery.sharing.sharer import Sharer
+
 _Path = str | os.PathLike[str]
 _Source = TypeVar("_Source", bound=FaceSource)
 _BATCH_SECONDS = 0.5  # between passes over the gallery
@@ -133,6 +136,13 @@ class Gallery:
     def accounts(self) -> Accounts:
         """Its people by your own ids for them."""
         return Accounts(self)
+
+    @property
+    def share(self) -> "Sharer":
+        """Albums and sheets, for people who have no Lineament."""
+        from lineament.gallery.sharing.sharer import Sharer  # few commands need Jinja
+
+        return Sharer(self.parts)
 
     def enroll(
         self,
@@ -300,6 +310,7 @@ class Gallery:
     ) -> Catalogued:
         """Suggest names for faces from a CSV file or a workbook that lists who is in each photo, as one step.
 
+        It also takes the answers to `share.ask`: a table with the columns `number`, `name` and `from`.
         With no `table`, the names that were listed before are placed again, with all that has been confirmed since.
         With `within`, no file outside those folders is looked at, and paths may also start from any of them. A path
         that fits a photo in several of them is refused, with the code `ambiguous_folder`.

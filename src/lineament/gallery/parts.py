@@ -36,7 +36,8 @@ class GalleryParts:
             self._chosen = encoder_card(config.model)
         require_faces_alone(self._chosen or SFACE)
         self.database = Database(path, create_for=(self._chosen or SFACE) if create else None)
-        self.index, self.describing = LiveIndex(self.database), Describing(self.database, usable_cores(config.threads))
+        self.threads = usable_cores(config.threads)
+        self.index, self.describing = LiveIndex(self.database), Describing(self.database, self.threads)
         self.shortlister = Shortlister(self.database, lambda: self.judge)
         self.queue = Queue(self.database, self.shortlister, lambda: self._can_rank)
         try:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from lineament.errors import GalleryError, NoSuchRecordError
 from lineament.gallery.lookup import Lookup
+from lineament.media.answer_tables import cites
 from lineament.media.keywords import holds
 from lineament.media.names import PersonKey, fold, parse_key, telling_word
 from lineament.media.regions import digest_of
@@ -18,7 +19,7 @@ from lineament.storage.queries.annotations import texts_of_photos
 from lineament.storage.queries.entries import ListedRow
 from lineament.storage.queries.erasure import with_unnamed_twins
 from lineament.storage.queries.faces import face_ids, faces_in, photos_with, withdrawn_among
-from lineament.storage.queries.groups import suggested_for
+from lineament.storage.queries.groups import quoted_answers, suggested_for
 from lineament.storage.queries.tags import photos_tagged
 
 
@@ -77,7 +78,7 @@ def _photos_noting(connection: Connection, names: set[str]) -> set[int]:
 
 
 def _record(connection: Connection, lookup: Lookup, key: PersonKey, undone: list[Person]) -> Person:
-    """The person, even if they are only in a step that is undone, or are only a name in a catalogue or the history."""
+    """The person, even if they are only in a step that is undone, or only named in a table or the history."""
     try:
         return lookup.record(connection, key)
     except NoSuchRecordError:
@@ -85,9 +86,9 @@ def _record(connection: Connection, lookup: Lookup, key: PersonKey, undone: list
             return found[-1]
         if isinstance(name := parse_key(key), int):
             raise
-        if name_key(name) not in map(name_key, history.authors(connection)) and not entries.listing(
-            connection, [], [name]
-        ):
+        is_author = name_key(name) in map(name_key, history.authors(connection))
+        is_giver = any(cites(reason, name) for reason in quoted_answers(connection))
+        if not (is_author or is_giver or entries.listing(connection, [], [name])):
             raise
         return Person(person=name, person_id=0, faces=0, description=None)
 

@@ -13,7 +13,7 @@ from lineament.media.captions import Line, level_of, read_caption, rows_in
 from lineament.media.dates import DateError, DateOrder, order_of, parse_date
 from lineament.media.name_lists import ORDER, Named, direction_in, is_inverted, names_in, pieces_of
 from lineament.media.names import parse_name
-from lineament.media.tables import Row, no_header, read_csv
+from lineament.media.tables import Headings, Row, no_header, read_csv
 from lineament.results import Box
 
 CORNERS = ("x1", "y1", "x2", "y2")
@@ -186,6 +186,18 @@ def box_in(cells: dict[str, str]) -> Box | None:
     return (x1, y1, x2, y2) if math.isfinite(x1 + y1 + x2 + y2) and x1 < x2 and y1 < y2 else None
 
 
+def read_rows(path: str, required: Headings, optional: Headings, sheet: str | None, content: bytes | None) -> list[Row]:
+    """Read a workbook or a CSV file, as its name says."""
+    ending = os.path.splitext(path)[1].lower()
+    if ending in (".xls", ".ods", ".numbers"):
+        raise LineamentError(f"{path}: this kind of spreadsheet cannot be read; save it as .xlsx or CSV")
+    if ending not in (".xlsx", ".xlsm"):
+        return [*read_csv(path, required, optional, content)]
+    from lineament.media.workbooks import read_workbook  # openpyxl is slow to import
+
+    return read_workbook(path, required, optional, sheet, content)
+
+
 def _rows(path: str, layout: CatalogueLayout, content: bytes | None) -> list[Row]:
     usual = _HEADINGS | {"people": (*_HEADINGS["people"], *_ORDERED_HEADINGS)}
     headings = {
@@ -193,16 +205,8 @@ def _rows(path: str, layout: CatalogueLayout, content: bytes | None) -> list[Row
     }
     optional = {corner: [corner] for corner in CORNERS}
     optional |= {column: headings.pop(column) for column in [*headings][1:] if not getattr(layout, column, None)}
-    ending = os.path.splitext(path)[1].lower()
-    if ending in (".xls", ".ods", ".numbers"):
-        raise LineamentError(f"{path}: this kind of spreadsheet cannot be read; save it as .xlsx or CSV")
     try:
-        if ending in (".xlsx", ".xlsm"):
-            from lineament.media.workbooks import read_workbook  # openpyxl is slow to import
-
-            rows = read_workbook(path, headings, optional, layout.sheet, content)
-        else:
-            rows = [*read_csv(path, headings, optional, content)]
+        rows = read_rows(path, headings, optional, layout.sheet, content)
         if rows and not (rows := [row for row in rows if _columns_of(row) & {*_SAYING}]):
             raise no_header(path, {"photo": headings["photo"], "people": ["people, caption, date or place"]})
     except LineamentError as error:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from lineament.errors import LineamentError, PhotoError, reason
 from lineament.jobs.job import Job
+from lineament.media.album_folder import MANIFEST
 from lineament.media.files import without_media
 from lineament.media.kinds import named_as
 from lineament.media.tried import Tried
@@ -149,6 +150,9 @@ def _search(
                 (listing.photos if is_wanted else listing.other_files).append(path)
         elif (real := os.path.realpath(path)) not in visited:  # links may form a loop
             visited.add(real)
+            if path != root and os.path.exists(os.path.join(path, MANIFEST)):  # its pictures are copies
+                listing.passed_over.append(PhotoError(path, "passed over, since it is an album that Lineament wrote"))
+                continue
             try:
                 pending += reversed(_visible_entries(path))
             except OSError as error:

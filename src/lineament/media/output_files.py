@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import shutil
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -19,7 +20,7 @@ if sys.platform != "win32":
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-_PREFIX = ".lineament-"
+DRAFT_PREFIX = ".lineament-"
 
 
 def cache_folder() -> Path:
@@ -46,10 +47,10 @@ def drafted(path: Path) -> Iterator[Path]:
 
 @contextmanager
 def scratch_file(folder: Path | None = None) -> Iterator[Path]:
-    """The name for a file that lasts as long as the block. After a kill, the next `forget` deletes it."""
+    """The name for a file or a folder that lasts as long as the block. After a kill, `forget` deletes it."""
     with ExitStack() as stack:
         if folder is None:
-            folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix=_PREFIX)))
+            folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix=DRAFT_PREFIX)))
         stack.callback(sweep_drafts, folder)
         part = Path(stack.enter_context(_locked_part(folder, stack)).name)
         with suppress(OSError):  # with no cache, it is found only in the gallery's own folder
@@ -62,20 +63,20 @@ def scratch_file(folder: Path | None = None) -> Iterator[Path]:
 def sweep_drafts(folder: Path) -> None:
     """Delete what killed writers left, since it may hold faces or names. A writer at work has its `.part` locked."""
     with suppress(OSError):
-        for part in folder.glob(f"{_PREFIX}*.part"):
+        for part in folder.glob(f"{DRAFT_PREFIX}*.part"):
             with suppress(OSError):
                 if sys.platform != "win32" and part.is_file():
                     with part.open("rb") as stream:
                         fcntl.flock(stream, fcntl.LOCK_SH | fcntl.LOCK_NB)
                 part.unlink()
-        for draft in folder.glob(f"{_PREFIX}*.draft*"):  # with its journal
+        for draft in folder.glob(f"{DRAFT_PREFIX}*.draft*"):  # with its journal
             if not draft.with_suffix(".part").exists():
-                draft.unlink(missing_ok=True)
+                shutil.rmtree(draft) if draft.is_dir() else draft.unlink(missing_ok=True)
 
 
 def sweep_stray_drafts() -> None:
     """Sweep every folder in which this user's Lineament has left a scratch file."""
-    for note in (cache_folder() / "drafts").glob(f"{_PREFIX}*"):
+    for note in (cache_folder() / "drafts").glob(f"{DRAFT_PREFIX}*"):
         with suppress(OSError):
             sweep_drafts(folder := Path(os.fsdecode(note.read_bytes())))
             if folder.is_dir() and not any(folder.glob(f"{note.name}.*")):
@@ -96,7 +97,7 @@ def _writing(path: Path, *, make_folder: bool = False) -> Iterator[None]:
 
 def _locked_part(folder: Path, stack: ExitStack) -> BinaryIO:
     """A new file, which stays locked until the `stack` unwinds, and is then deleted."""
-    stream = (part := folder / f"{_PREFIX}{secrets.token_hex(6)}.part").open("xb")
+    stream = (part := folder / f"{DRAFT_PREFIX}{secrets.token_hex(6)}.part").open("xb")
     stack.callback(part.unlink, missing_ok=True)
     if sys.platform != "win32":  # there, a file that is open cannot be deleted
         stack.callback(os.close, held := os.dup(stream.fileno()))

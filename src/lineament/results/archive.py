@@ -53,7 +53,7 @@ class Sighting:
     detector: str | None = None  # the one that found it, if any did
     score: float | None = field(default=None, metadata=OPTIONAL)  # with the face that was searched for
     match: bool | None = field(default=None, metadata=OPTIONAL)  # the score passes the threshold
-    reason: str | None = field(default=None, metadata=OPTIONAL)  # why a listed name is suggested
+    reason: str | None = field(default=None, metadata=OPTIONAL)  # why a listed name or an answer is suggested
     step: int | None = field(default=None, metadata=OPTIONAL)  # that confirmed its name, which the next three are of
     who: str | None = field(default=None, metadata=OPTIONAL)
     when: str | None = field(default=None, metadata=OPTIONAL)
@@ -133,12 +133,13 @@ class Catalogued:
 
     step: int | None
     photos: int  # that it said anything of
-    suggested: int  # faces that it newly gave a name, which the next four divide by their reason
+    suggested: int  # faces that it newly gave a name, which the `by_` fields divide by their reason
     by_recurrence: int
     by_position: int
     by_elimination: int
     by_likeness: int  # their photo does not list the name
     unplaced: tuple[Unplaced, ...]
+    by_answer: int | None = field(default=None, metadata=OPTIONAL)  # if the table held answers to a sheet
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -19,6 +19,8 @@ RemnantKind = Literal[
     "former_name",
     "who",
     "database",
+    "album",
+    "sheet",
 ]
 
 

@@ -27,6 +27,7 @@ from lineament.server.life_routes import add_life_routes
 from lineament.server.people_routes import add_people_routes
 from lineament.server.record_routes import add_record_routes
 from lineament.server.service import Service
+from lineament.server.share_routes import add_share_routes
 
 _Failure = model_of("Failure", error=str, code=str)
 _FAILURES: dict[int | str, dict[str, Any]] = {
@@ -48,6 +49,7 @@ def api_routes(service: Service) -> APIRouter:
     add_people_routes(routes, service)
     add_record_routes(routes, service)
     add_job_routes(routes, service)
+    add_share_routes(routes, service)
     add_life_routes(routes, service)
     add_face_routes(routes, service)
     add_correction_routes(routes, service)

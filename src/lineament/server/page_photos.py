@@ -16,6 +16,7 @@ from lineament.server.page_people import PageLimit
 from lineament.server.record_routes import People, When
 from lineament.server.service import Service
 
+_GROUP_PHOTOS = 12
 _Moment = Annotated[float | None, Query(ge=0, le=1e6)]
 
 
@@ -65,6 +66,10 @@ def add_photo_routes(routes: APIRouter, service: Service) -> None:
         return Answer(
             Page([to_json(one) | {"places": its} for one, its in zip(page.items, places, strict=True)], page.total)
         )
+
+    @routes.get("/group-photos")
+    def group_photos() -> Answer:
+        return Answer([vars(one) | {"faces": len(one.faces)} for one in browse.group_photos(limit=_GROUP_PHOTOS)])
 
     @routes.get("/photos/{photo_id}")
     def photo(photo_id: PathId) -> Answer:

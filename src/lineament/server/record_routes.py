@@ -34,7 +34,7 @@ def download(name: str, media_type: str, write: Callable[[Path], object]) -> Res
     return StreamingResponse(parts(), 200, {"Content-Disposition": f'attachment; filename="{name}"'}, media_type)
 
 
-def _file(media_type: str) -> dict[str, Any]:
+def file_answer(media_type: str) -> dict[str, Any]:
     return {"response_class": Response, "responses": {200: {"content": {media_type: BINARY}}}}
 
 
@@ -54,7 +54,7 @@ def add_record_routes(routes: APIRouter, service: Service) -> None:
         span = {"start": start or None, "end": end or None}
         return paged(gallery.browse.photos(person_id, **span, unconfirmed=unconfirmed, offset=offset, limit=limit))
 
-    @routes.get("/photos.zip", **_file("application/zip"))
+    @routes.get("/photos.zip", **file_answer("application/zip"))
     def photos_zip(person_id: People, start: When = None, end: When = None, unconfirmed: bool = False) -> Response:
         """The same photos' files. Any that are missing are listed in it, and with none it is refused."""
         found = gallery.photos(person_id, start=start or None, end=end or None, unconfirmed=unconfirmed)
@@ -66,11 +66,11 @@ def add_record_routes(routes: APIRouter, service: Service) -> None:
 
         return download("photos.zip", "application/zip", write)
 
-    @routes.get("/faces.csv", **_file("text/csv"))
+    @routes.get("/faces.csv", **file_answer("text/csv"))
     def faces_csv() -> Response:
         return download("faces.csv", "text/csv", gallery.write_csv)
 
-    @routes.get("/history.csv", **_file("text/csv"))
+    @routes.get("/history.csv", **file_answer("text/csv"))
     def history_csv() -> Response:
         return download("history.csv", "text/csv", gallery.write_history)
 

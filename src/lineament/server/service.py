@@ -14,8 +14,12 @@ Result = TypeVar("Result")
 
 
 class Service:
-    def __init__(self, gallery: Gallery, *, crops: bool, folders: Sequence[str] = ()) -> None:
+    def __init__(
+        self, gallery: Gallery, *, crops: bool, folders: Sequence[str] = (), shared: str | None = None
+    ) -> None:
         self.folders = [os.path.abspath(folder) for folder in folders]  # that jobs may open
+        beside = f"{os.path.splitext(gallery.path)[0]}-shared" if os.path.isfile(gallery.path) else None
+        self.shared = os.path.abspath(folder) if (folder := shared or beside) else None  # for albums and sheets
         self.gallery, self.recognizer, self.crops = gallery, gallery.recognizer, crops
         self.pool = ThreadPoolExecutor(self.recognizer.workers)
         self.grouping = threading.Lock()

@@ -34,12 +34,13 @@ class Settings:
     token: str | None = field(repr=False)
     read_token: str | None = field(repr=False)
     log_requests: bool
+    shared: str | None
 
     def app(self, gallery: Gallery) -> ASGIApp:
         warnings.simplefilter("ignore", PartlyReadWarning)  # it would log an upload's name, which may be a person's
         # A request takes the interpreter back after each query. Beside a job or a plan, each turn would wait 5 ms.
         sys.setswitchinterval(0.0002)
-        service = Service(gallery, crops=self.crops, folders=self.folders)
+        service = Service(gallery, crops=self.crops, folders=self.folders, shared=self.shared)
         return create_app(service, self.token, read_token=self.read_token, log_requests=self.log_requests)
 
 

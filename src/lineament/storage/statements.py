@@ -67,10 +67,10 @@ def count(connection: Connection, rows: FromClause, *conditions: ColumnElement[b
     return connection.execute(select(func.count()).select_from(rows).where(*conditions)).scalar_one()
 
 
-def in_parts(items: Iterable[Item]) -> Iterator[list[Item]]:
+def in_parts(items: Iterable[Item], most: int = _AT_ONCE) -> Iterator[list[Item]]:
     """Split items into parts that fit one statement's parameters."""
     rest = iter(items)
-    while some := list(islice(rest, _AT_ONCE)):
+    while some := list(islice(rest, most)):
         yield some
 
 

@@ -7,8 +7,9 @@ from sqlalchemy import REAL, BigInteger, Column, Double, ForeignKey, Index, Larg
 
 from lineament.results import Measures
 
-FORMAT_VERSION = 7
+FORMAT_VERSION = 8
 SET_ASIDE, WITHDRAWN = 1, 2  # in placements.not_a_face; the second is for a face whose adding was undone
+ANSWERED = "answered for number "  # how a placement's reason begins if it quotes an answer to a sheet
 ANYONE = 0  # in bars.group_id, for a face that is of nobody whom the user knows
 metadata = MetaData()
 Integer: Any = BigInteger().with_variant(sqlalchemy.Integer(), "sqlite")
@@ -131,7 +132,7 @@ placements = Table(
     _part_of("faces", "face_id", primary_key=True),
     Column("group_id", Integer),
     *_required(Integer, "pinned", "not_a_face", **_OFF),
-    Column("reason", Text),  # of a suggestion that comes from a listed name
+    Column("reason", Text),  # of a suggestion that comes from a listed name, or from an answer to a sheet
     Column("since", Integer),  # the count of writes when grouping put it there
     Index("placements_by_group", "group_id"),
 )
@@ -215,6 +216,13 @@ jobs = _numbered(
     *_required(Text, "kind", "request", "state", "owner", "report"),
     *_required(_REAL, "beat"),
     Column("cancelling", Integer),
+)
+shares = _numbered(  # albums and sheets; each holds ids as little-endian int64
+    "shares", *_required(Text, "kind", "place"), *_required(LargeBinary, "people", "faces", "captioned", "left_out")
+)
+numbers = _numbered("numbers")  # of the unnamed people on sheets
+asked = Table(
+    "asked", metadata, _part_of("faces", "face_id", primary_key=True), _part_of("numbers", "number", primary_key=True)
 )
 
 box = tuple(faces.c[name] for name in _CORNERS)

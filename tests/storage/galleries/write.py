@@ -2,7 +2,7 @@
 
 usage: PYTHONPATH=CHECKOUT/src:tests python tests/storage/galleries/write.py /photos tests/storage/galleries/N.db
 
-Formats 1 to 6 are by the commits a3292eb, c1f2834, b377125, 9a4baac, 1bb6902 and 0c48f42.
+Formats 1 to 7 are by the commits a3292eb, c1f2834, b377125, 9a4baac, 1bb6902, 0c48f42 and 2733c35.
 """
 
 import sys

@@ -30,7 +30,7 @@ export function ImportCatalogue({ folders, form: earlier = {}, refused, close })
   return h(Ask, { title: "Import a catalogue", verb: "Import", kind: "roomy", act, then: follow, close },
     refused && h("p", { class: "warning" }, refused.error),
     field("File", h("input", { type: "file", required: !form.file, onchange: ({ target }) => set("file")(target.files[0] ?? earlier.file) }),
-      earlier.file ? `${earlier.file.name} is used again, unless you choose another.` : "It needs a column of photos and a column of names, such as “Ada; Bo”."),
+      earlier.file ? `${earlier.file.name} is used again, unless you choose another.` : "It needs a column of photos and a column of names, such as “Ada; Bo”. Answers to a sheet have the columns number, name and from."),
     folders.length > 1 && field("Which folder its photos are in", select(starts, form.folder ?? "", set("folder"), { required: needsFolder, autofocus: needsFolder })),
     h("details", { open: refused && !needsFolder }, h("summary", {}, "Headings, commas and dates"),
       h("div", { class: "columns small" },

@@ -1,12 +1,13 @@
-// Bring photos and names in, and take names out.
+// Bring photos and names in, take names out, and hand the collection on.
 
 import { ImportCatalogue } from "./catalogue.js";
 import { openDialog } from "./dialogs.js";
 import { Enrol } from "./enrol.js";
-import { TITLES, outcome, remedy, startJob } from "./jobs.js";
+import { TITLES, fileOf, outcome, remedy, startJob } from "./jobs.js";
 import { shown, useLoad } from "./loading.js";
 import { complain } from "./notice.js";
 import { download, get } from "./server.js";
+import { sharingPanels } from "./sharing.js";
 import { state } from "./state.js";
 import { ImportTree, TreeLinks } from "./tree.js";
 import { button, h, heading, link, muted, panel } from "./ui.js";
@@ -41,7 +42,7 @@ export const Welcome = ({ overview }) => [
 export function Collection({ overview }) {
   const loaded = useLoad(() => get("page/jobs"), state.jobs.map((job) => [job.job_id, job.state]), { keep: true });
   return [
-    heading("Collection", "Bring photos, names and lives in, and take names out."),
+    heading("Collection", "Bring photos, names and lives in, take names out, and hand the collection on."),
     overview && h("div", { class: "columns halves" },
       scanPanel(overview),
       panel("Import a catalogue",
@@ -54,7 +55,8 @@ export function Collection({ overview }) {
         h("p", {}, "A sidecar lies beside each photo, where digiKam and immich read it. Only confirmed names are written."),
         h("div", { class: "row" },
           button("Write sidecars", () => startJob({ kind: "export" }), { disabled: !overview.folders.length }),
-          button("Download a table", () => download("faces.csv", "api/faces.csv").catch(complain))))),
+          button("Download a table", () => download("faces.csv", "api/faces.csv").catch(complain)))),
+      sharingPanels(overview)),
     h(TreeLinks),
     shown(loaded, (/** @type {Job[]} */ jobs) => {
       const ended = jobs.filter((job) => job.state !== "running");
@@ -65,7 +67,7 @@ export function Collection({ overview }) {
 
 /** @param {Job} job @param {number} index */
 const report = (job, index) => h("li", { key: job.job_id },
-  h("div", { class: "row spread" }, h("span", {}, h("b", {}, `${TITLES[job.kind]}. `), outcome(job)), remedy(job)),
+  h("div", { class: "row spread" }, h("span", {}, h("b", {}, `${TITLES[job.kind]}. `), outcome(job)), remedy(job) || fileOf(job)),
   job.notes.length > 0 && h("details", { open: !index },
     h("summary", { id: `notes-${job.job_id}` }, `${count(job.notes.length + job.more_notes, "thing")} to look at`),
     h("ul", {}, job.notes.map((note) => h("li", {}, note)), job.more_notes > 0 && h("li", {}, `And ${number(job.more_notes)} more.`))));

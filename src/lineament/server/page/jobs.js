@@ -3,13 +3,14 @@
 import { ImportCatalogue, lastUpload } from "./catalogue.js";
 import { change } from "./changes.js";
 import { openDialog } from "./dialogs.js";
-import { notify } from "./notice.js";
-import { send } from "./server.js";
+import { complain, notify } from "./notice.js";
+import { download, send } from "./server.js";
 import { kept, state, stored } from "./state.js";
-import { button, h, link, sentence, useLayoutEffect } from "./ui.js";
-import { count, number } from "./words.js";
+import { button, h, isolated, link, sentence, useLayoutEffect } from "./ui.js";
+import { count, fileName, number } from "./words.js";
 
-export const TITLES = { scan: "Scan", group: "Grouping", catalogue: "Catalogue", export: "Export" };
+export const TITLES = { scan: "Scan", group: "Grouping", catalogue: "Catalogue", export: "Export", album: "Album", key: "Key", life: "Life", ask: "Questions" };
+const SHARED = ["album", "key", "life", "ask"];
 
 /** The jobs whose end this tab has yet to tell of. */
 const followed = () => kept("jobs", /** @type {number[]} */ ([]));
@@ -23,11 +24,15 @@ export const startJob = (request) => change(() => send("POST", "api/jobs", reque
 /** @param {Job} job */
 export function outcome({ kind, state: how, result, error, interrupted }) {
   if (interrupted) return "It was interrupted. Nothing was lost.";
+  if (how === "cancelled" && SHARED.includes(kind)) return "It was cancelled, and nothing was changed.";
   if (how === "cancelled") return "It was cancelled. What was done is kept.";
   if (error || !result) return error ? sentence(error) : "It has ended.";
   const of = (...keys) => keys.reduce((sum, key) => sum + (result[key] ?? 0), 0);
   const also = (key, one, many, rest) => (result[key] ? ` ${count(result[key], one, many)} ${rest}.` : "");
+  const wrote = (what) => `Wrote ${what} to ${isolated(String(result.place))}.${also("left_out", "photo was", "photos were", "left out, as you chose")}`
+    + also("missing", "original", "originals", "could not be read");
   return {
+    album: wrote(`an album of ${count(of("photos"), "photo")}`), key: wrote("the key"), life: wrote("the life"), ask: wrote("the sheet"),
     scan: `Scanned ${count(of("new", "changed", "moved", "copied", "unchanged"), "file")}, and found ${count(of("faces"), "new face")}.`
       + also("failed", "file", "files", "could not be read") + also("missing", "file is", "files are", "missing"),
     group: `Grouped the faces into ${count(of("groups"), "group")}.`,
@@ -43,6 +48,13 @@ export function remedy(job) {
     return button(job.code === "ambiguous_folder" ? "Choose the folder…" : "Import again…", () => openDialog(ImportCatalogue, { ...upload, refused: job }));
   }
   return job.resumable && button("Resume", () => change(() => send("POST", `api/jobs/${job.job_id}/resume`), follow), { "aria-label": `Resume: ${TITLES[job.kind]}` });
+}
+
+/** The button that fetches the album or the sheet that a job wrote. @param {Job} job */
+export function fileOf({ job_id: id, kind, result }) {
+  if (!result || !SHARED.includes(kind)) return false;
+  const name = fileName(String(result.place)) + (kind === "album" ? ".zip" : "");
+  return button(kind === "album" ? "Download as ZIP" : "Download", () => download(name, `api/jobs/${id}/file`).catch(complain), { "aria-label": `Download ${name}` });
 }
 
 /** @param {number | null} seconds */
@@ -77,5 +89,5 @@ export function Jobs() {
 /** @param {Job[]} ended The latest first. */
 function tell(ended) {
   const failed = ended.find((job) => job.state === "failed"), hasNotes = ended.some((job) => job.more_notes > 0);
-  notify(ended.map(outcome).reverse().join(" "), { failed: Boolean(failed), action: (failed && remedy(failed)) || (hasNotes && link("collection", "See the list")) });
+  notify(ended.map(outcome).reverse().join(" "), { failed: Boolean(failed), action: (failed && remedy(failed)) || (hasNotes && link("collection", "See the list")) || fileOf(ended[0]) });
 }

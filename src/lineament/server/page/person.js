@@ -13,6 +13,7 @@ import { usePage } from "./paging.js";
 import { face } from "./pictures.js";
 import { go } from "./place.js";
 import { address, download, isGone } from "./server.js";
+import { MakeLife } from "./sharing.js";
 import { Timeline } from "./timeline.js";
 import { announce, undoButton } from "./undoing.js";
 import { bound, button, field, h, heading, isolated, link, muted, panel, sentence, useState } from "./ui.js";
@@ -41,6 +42,7 @@ function profile({ person, suggestions }, revision) {
     h("div", { class: "row tools" },
       button("See photos", () => go("photos", { person_id: [person.person_id] })),
       button("Download photos", () => download("photos.zip", address("api/photos.zip", { person_id: person.person_id })).catch(complain)),
+      button("Print their life…", () => openDialog(MakeLife, { id: person.person_id }), { disabled: !person.faces }),
       button("Add photos…", () => openDialog(Enrol, { person })),
       button("Rename…", () => openDialog(Rename, { person, revision })),
       button("Merge…", () => chooseMerge(person)),

@@ -1,12 +1,14 @@
 // One photo, document or video: the names on its faces, its prints, and what is known of it.
 
 import { correct } from "./changes.js";
+import { openDialog } from "./dialogs.js";
 import { DraftForm } from "./drafts.js";
 import { shown, useLoad } from "./loading.js";
 import { MissedFace, useDrawing } from "./missed.js";
 import { face, usePicture } from "./pictures.js";
 import { QuestionCard, questionAbout } from "./question.js";
 import { get, isGone } from "./server.js";
+import { MakeKey } from "./sharing.js";
 import { undoButton } from "./undoing.js";
 import { button, h, heading, isolated, link, muted, panel, placed, select, useState, waiting } from "./ui.js";
 import { captionOf, count, dateInWords, fileName, pictureOf, provenance, whereInFile } from "./words.js";
@@ -53,7 +55,8 @@ function Photo({ scene, faceId, revision }) {
   const outline = (/** @type {Print} */ one) =>
     h("span", { class: `print ${one.print === print ? "chosen" : ""}`, style: picture && placed(one.box, picture) }, h("b", {}, one.print));
   return [
-    heading(fileName(scene.photo), faces.length ? `${faces.length - unnamed.length} of ${count(faces.length, "face")} named` : "No face was found", undoButton()),
+    heading(fileName(scene.photo), faces.length ? `${faces.length - unnamed.length} of ${count(faces.length, "face")} named` : "No face was found",
+      faces.length > 1 && scene.photo && button("Print with a key…", () => openDialog(MakeKey, { id: scene.photo_id, page: within.page })), undoButton()),
     h("div", { class: "bench wide" },
       h("div", { class: "viewing" },
         places(scene, faces, within, (to) => setPlace({ id: 0, within: to })),

@@ -69,7 +69,7 @@ interface TreePerson { record: string; person: string; born: string | null; died
 interface Tree { step: number | null; people: TreePerson[]; problems: string[] }
 
 interface Job {
-  job_id: number; kind: "scan" | "group" | "catalogue" | "export"; state: "running" | "done" | "failed" | "cancelled";
+  job_id: number; kind: "scan" | "group" | "catalogue" | "export" | "album" | "key" | "life" | "ask"; state: "running" | "done" | "failed" | "cancelled";
   stage: string; done: number; total: number; seconds_left: number | null; notes: string[]; more_notes: number;
   result: Record<string, number> | null; error: string | null; code?: string; interrupted: boolean; resumable: boolean;
 }

@@ -63,6 +63,7 @@ const DEEDS = {
   catalogue: "imported a catalogue for", suggest: "suggested names for", merge: "merged", split: "split off",
   "take out": "took out", "not a face": "set aside", "add a face": "added", rename: "renamed", describe: "described", update: "updated",
   life: "changed the life of", annotate: "changed the details of a photo", tree: "imported a tree for", "nobody known": "knew nobody among",
+  answers: "imported answers for",
 };
 
 /** Such as "named 3 faces: Ada". @param {string} action @param {number} faces @param {string[]} people */

@@ -49,7 +49,7 @@ def former_selves(connection: Connection, person_id: int) -> tuple[set[int], set
 
 def names_from_lists(connection: Connection, ids: set[int]) -> set[str]:
     """The names under which a catalogue or a photo's metadata started any of these people."""
-    started = steps.c.action.in_(["catalogue", "suggest"]), changes.c.key.in_([f"[{one}]" for one in ids])
+    started = steps.c.action.in_(["catalogue", "suggest", "answers"]), changes.c.key.in_([f"[{one}]" for one in ids])
     rows = connection.execute(_CHANGES.where(OF_PEOPLE, steps.c.id.in_(_steps_of(ids)), *started))
     return {json.loads(row.after)[0] for row in rows}
 
@@ -95,10 +95,10 @@ def authors(connection: Connection) -> list[str]:
     return list(connection.scalars(select(steps.c.who).where(steps.c.who.is_not(None)).distinct()))
 
 
-def trees_of(connection: Connection, ids: set[int]) -> set[str]:
-    """The files of the family trees that told of these people."""
+def sources_of(connection: Connection, ids: set[int], action: str) -> set[str]:
+    """The files, such as family trees, from which steps of this kind told of these people."""
     return set(
-        connection.scalars(select(steps.c.source).where(steps.c.action == "tree", steps.c.id.in_(_steps_of(ids))))
+        connection.scalars(select(steps.c.source).where(steps.c.action == action, steps.c.id.in_(_steps_of(ids))))
     )
 
 

@@ -1,6 +1,8 @@
 """Groups, and the faces that are placed in them or kept out of them."""
 
+import json
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from sqlalchemy import Connection, Integer, bindparam, delete, exists, func, literal, select, union, union_all, update
@@ -9,7 +11,21 @@ from lineament.clustering.scenes import scenes_of
 from lineament.results import Group
 from lineament.storage.queries.embeddings import IS_A_FACE
 from lineament.storage.statements import among, in_parts, insert
-from lineament.storage.tables import ANYONE, cannot_links, clock, details, faces, groups, people, placements
+from lineament.storage.tables import (
+    ANSWERED,
+    ANYONE,
+    cannot_links,
+    changes,
+    clock,
+    details,
+    faces,
+    groups,
+    people,
+    placements,
+)
+
+_IS_ANSWER, _SIDES = placements.c.reason.startswith(ANSWERED), ("before", "after")
+_QUOTES = changes.c.target == "placements", (changes.c.before + changes.c.after).contains(ANSWERED)
 
 
 @dataclass(frozen=True)
@@ -94,8 +110,25 @@ def owners(connection: Connection) -> dict[int, int]:
 
 def reasoned(connection: Connection) -> dict[int, int]:
     """The faces that a listed name holds in a group."""
-    query = select(*placements.c["face_id", "group_id"]).where(placements.c.reason.is_not(None))
+    query = select(*placements.c["face_id", "group_id"]).where(placements.c.reason.is_not(None), ~_IS_ANSWER)
     return {row.face_id: row.group_id for row in connection.execute(query)}
+
+
+def quoted_answers(connection: Connection) -> set[str]:
+    """The reasons that quote an answer to a sheet, with those that only the history still has."""
+    earlier = connection.execute(select(changes.c.before, changes.c.after).where(*_QUOTES)).all()
+    held = (values[-1] for row in earlier for values in map(json.loads, row) if values)
+    now = connection.scalars(select(placements.c.reason).where(_IS_ANSWER))
+    return {reason for reason in (*now, *held) if isinstance(reason, str) and reason.startswith(ANSWERED)}
+
+
+def rewrite_answers(connection: Connection, rewrite: Callable[[str], str]) -> None:
+    """Rewrite what those reasons say after their fixed beginning."""
+    for old in quoted_answers(connection):
+        if (new := ANSWERED + rewrite(old.removeprefix(ANSWERED))) != old:
+            connection.execute(update(placements).where(placements.c.reason == old), {"reason": new})
+            both = {side: func.replace(changes.c[side], json.dumps(old), json.dumps(new)) for side in _SIDES}
+            connection.execute(update(changes).where(*_QUOTES).values(both))
 
 
 def suggested_for(connection: Connection, person_id: int) -> set[int]:
@@ -137,6 +170,11 @@ def give_everyone_a_group(connection: Connection) -> None:
 
 def kept_out_of(connection: Connection, group: int) -> list[int]:
     return list(connection.scalars(select(cannot_links.c.face_id).where(cannot_links.c.group_id == group)))
+
+
+def set_aside_among(connection: Connection, face_ids: list[int]) -> set[int]:
+    query = select(placements.c.face_id).where(among(placements.c.face_id, face_ids), placements.c.not_a_face != 0)
+    return set(connection.scalars(query))
 
 
 def read_constraints(connection: Connection, last: int = 2**62) -> Constraints:

@@ -4,11 +4,12 @@ from sqlalchemy import ColumnElement, Connection, exists, func, select
 
 from lineament.results import GroupPreview, Overview, Page, PhotoFaces
 from lineament.storage.history.steps import next_to_undo
+from lineament.storage.queries.embeddings import IS_A_FACE
 from lineament.storage.queries.groups import clashes
 from lineament.storage.queries.photos import PATH, ROOTED, full_path
 from lineament.storage.queries.sightings import Selection, sightings
 from lineament.storage.statements import among, count
-from lineament.storage.tables import SET_ASIDE, WITHDRAWN, faces, groups, people, photos, placements, scans
+from lineament.storage.tables import SET_ASIDE, WITHDRAWN, details, faces, groups, people, photos, placements, scans
 
 _SAMPLES = 4
 # Only faces with no confirmed name are placed. In a person's group, they are suggestions.
@@ -72,6 +73,15 @@ def faceless_photos(connection: Connection, offset: int, limit: int | None) -> P
     query = select(scans.c.photo_id).where(*_FACELESS).order_by(scans.c.photo_id).offset(offset).limit(limit)
     found = (photo_faces(connection, photo_id) for photo_id in connection.scalars(query).all())
     return Page(list(filter(None, found)), count(connection, scans, *_FACELESS))
+
+
+def group_photos(connection: Connection, limit: int | None) -> list[PhotoFaces]:
+    is_whole = (details.c[name].is_(None) for name in ("page", "start", "print"))
+    query = select(faces.c.photo_id).select_from(faces.outerjoin(details)).where(IS_A_FACE, *is_whole)
+    query = query.group_by(faces.c.photo_id).having(func.count() > 1).order_by(func.count().desc(), faces.c.photo_id)
+    return [
+        one for photo_id in connection.scalars(query.limit(limit)).all() if (one := photo_faces(connection, photo_id))
+    ]
 
 
 def photo_faces(connection: Connection, photo_id: int) -> PhotoFaces | None:

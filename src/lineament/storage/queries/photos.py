@@ -49,6 +49,11 @@ def all_paths(connection: Connection, *, rootless: bool = False) -> list[str]:
     return [os.fsdecode((root or b"") + path) for root, path in connection.execute(query).all()]
 
 
+def photo_rows(connection: Connection, photo_ids: Iterable[int]) -> dict[int, PhotoRow]:
+    """Those of these photos that are files."""
+    return {row.id: row for row in _rows(connection, _ROWS.where(among(photos.c.id, photo_ids)))}
+
+
 def photo_row(connection: Connection, photo_id: int) -> PhotoRow | None:
     return next(iter(_rows(connection, _ROWS.where(photos.c.id == photo_id))), None)
 

@@ -1,0 +1,1 @@
+"""What is handed on to people without Lineament: an album, sheets to print, and the answers that come back."""
