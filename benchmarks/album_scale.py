@@ -2,8 +2,8 @@
 
 usage: python benchmarks/album_scale.py WORK [PHOTOS...]
 
-Each generated photo has two faces. It is small, since a large one would only make the first writing slower. The peer is a
-plain loop in one thread that makes the same three sizes of picture with Pillow, and no page.
+Each generated photo has two faces. It is small, since a large one would only make the first writing slower. The peer
+is a plain loop in one thread that makes the same three sizes of picture with Pillow, and no page.
 """
 
 import os

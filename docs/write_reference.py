@@ -14,6 +14,7 @@ import lineament
 from lineament.gallery.background import Jobs
 from lineament.gallery.browsing import Browser
 from lineament.gallery.corrections import Corrections
+from lineament.gallery.sharing.sharer import Sharer
 
 PAGE = Path(__file__).with_name("reference.md")
 _HEAD = "# Python reference\n\n`docs/write_reference.py` writes it from the source. Start with [the guide](python.md)."
@@ -24,7 +25,8 @@ def reference() -> str:
     modules = [each for each in exported.values() if inspect.ismodule(each)]
     errors = {name: each for name, each in exported.items() if inspect.isclass(each) and issubclass(each, Exception)}
     main = {name: exported[name] for name in ("Recognizer", "Config", "Gallery")}
-    main |= {"Gallery.browse": Browser, "Gallery.correct": Corrections, "Gallery.jobs": Jobs, "Job": lineament.Job}
+    main |= {"Gallery.browse": Browser, "Gallery.correct": Corrections, "Gallery.jobs": Jobs}
+    main |= {"Gallery.share": Sharer, "Job": lineament.Job}
     rest = {name: each for name, each in exported.items() if name not in main | errors and each not in modules}
     sections = {
         "Main classes": main,

@@ -18,6 +18,7 @@ RUNS = {
     "accounts": ("{lfw}", r"\| 110 people \| N"),
     "afrn_heads": ("{data} {work} ours/C/2", r"\| ours \| C \| .*N"),
     "album_pages": ("{data}", "lfw: N of N photos"),
+    "album_scale": ("{work}", r"\| 20 \| N .* N / N / N"),
     "api_throughput": ("{lfw}", r"(/api/\S+: N% .* 2 of 2 answers the same\n){4}"),
     "beside_insightface": ("{data} {models}", r"\| `sface`, scorer \| N"),
     "calibration_left_out": ("{data} {work} sface print", r"\| print \| N"),
@@ -113,7 +114,7 @@ def test_no_script_is_left_out():
 def test_a_script_prints_its_figures(script, run, request):
     if script in WITH_WORDS:
         request.getfixturevalue("text_model")
-    if script == "page_scale":
+    if script in ("album_scale", "page_scale"):
         need_chromium()
     if script == "beside_insightface" and not find_spec("insightface"):
         pytest.skip("needs `pip install --no-deps insightface`")

@@ -1,6 +1,5 @@
 """Open a shot's original, and describe the shot for a page."""
 
-import os
 from collections.abc import Callable, Sequence
 
 from PIL import Image
@@ -27,14 +26,12 @@ class Original:
         return cut(self._photo, self._frame, side, self._covered)
 
     def portrait(self, face: Spot) -> Image.Image:
-        x1, y1, x2, y2 = face.box
-        return cut(self._photo, head_around((x1, y1, x2, y2), self._frame), FACE, self._covered)
+        return cut(self._photo, head_around(face.box, self._frame), FACE, self._covered)
 
 
 def path_of(shot: Shot) -> str:
     """The path of a shot's file, if that is still as it was scanned."""
-    row = PhotoRow(0, os.fsencode(shot.path), bytes.fromhex(shot.sha256), 0, 0, shot.stamp, None, False, False, None)
-    return row.check_in_place()
+    return PhotoRow(0, shot.path, shot.sha256, 0, 0, shot.stamp, None, False, False, None).check_in_place()
 
 
 def frame_of(shot: Shot, size: Sequence[int]) -> Box:

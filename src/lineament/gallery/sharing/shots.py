@@ -1,18 +1,17 @@
 """The pictures that may be handed on: photos, the prints of an album's page, pages with faces, and moments of film."""
 
-import json
+import marshal
 import math
-import os
 import tempfile
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from lineament.gallery.dating import Dating, copied_people
 from lineament.gallery.sharing.choosing import LeftOut
 from lineament.media.album_folder import digest_of
 from lineament.media.album_pages import AlbumPrint
-from lineament.media.boxes import scaled
+from lineament.media.boxes import pair_boxes, scaled
 from lineament.media.redaction import Redactor
 from lineament.results import Box
 from lineament.storage.database import Connection
@@ -36,7 +35,7 @@ class Spot(NamedTuple):
     person_id: int | None
     group: int | None
     merit: int  # as a portrait
-    box: Sequence[int]
+    box: Box
 
 
 class Shot(NamedTuple):
@@ -45,8 +44,8 @@ class Shot(NamedTuple):
     key: str  # of ids alone, so that it can name a file
     stem: str  # of its pictures' names; it changes when what they show does
     photo_id: int
-    path: str
-    sha256: str
+    path: bytes
+    sha256: bytes
     stamp: str | None
     size: Sequence[int] | None  # of the whole picture; None for a page or a frame, until it is opened
     page: int | None
@@ -58,11 +57,8 @@ class Shot(NamedTuple):
     place: str | None
     caption: str | None
     also: Sequence[int]  # the other people in a film at that time
+    people: Sequence[int]  # those, after the ones who are confirmed in it
     faces: Sequence[Spot]
-
-    @property
-    def people(self) -> list[int]:
-        return [*dict.fromkeys([*(face.person_id for face in self.faces if face.person_id), *self.also])]
 
 
 class Shelf:
@@ -76,16 +72,16 @@ class Shelf:
 
     def fill(self, shots: Iterable[Shot]) -> None:
         for shot in shots:
-            self._ends.append(self._ends[-1] + self._file.write(json.dumps(shot).encode()))
+            plain: Any = shot[:-1], [*map(tuple, shot.faces)]
+            self._ends.append(self._ends[-1] + self._file.write(marshal.dumps(plain)))
 
     def __len__(self) -> int:
         return len(self._ends) - 1
 
     def __getitem__(self, at: int) -> Shot:
         self._file.seek(self._ends[at])
-        values = json.loads(self._file.read(self._ends[at + 1] - self._ends[at]).decode())
-        values[-1] = [*map(Spot._make, values[-1])]
-        return Shot._make(values)
+        values, faces = marshal.loads(self._file.read(self._ends[at + 1] - self._ends[at]))
+        return Shot._make((*values, [*map(Spot._make, faces)]))
 
 
 class ShotReader:
@@ -123,29 +119,22 @@ class ShotReader:
         if is_film and not every_track:
             named = [part for part in parts if any(face.person_id for face in part[1])]
             parts = named or [max(parts, key=lambda part: _merit(part[1][0]))]
-        whole = dating.annotations.of(row.id)
+        whole, sha256 = dating.annotations.of(row.id), row.sha256.hex()
         for (page, number, moment), theirs in parts:
             said = dating.annotations.of(row.id, number) if number else whole
             named_ids = [face.person_id for face in theirs if face.person_id]
             is_of_copy = any(dating.date_for(one, (row.id, number)) is None for one in named_ids if one in self._copied)
             place, caption = said.place or whole.place, said.caption or whole.caption
-            at_that_time = (
-                one.person_id for one in faces if is_film and (one.start or 0) <= (moment or 0) <= (one.end or 0)
-            )
-            key = (
-                f"{row.id}"
-                + f"-p{page}" * bool(page)
-                + f"-{number}" * bool(number)
-                + (f"-t{theirs[0].id}" if is_film else "")
-            )
+            within = f"-t{theirs[0].id}" if is_film else f"-p{page}" * bool(page) + f"-{number}" * bool(number)
+            key = f"{row.id}{within}"
             frame = prints[number - 1].box if number else None
-            covered = [_box_of(mark, row) for mark in marks if (mark.inset and mark.inset.page) == page]
+            covered = _covered(marks, row, page, faces) if marks else []
             yield Shot(
                 key=key,
-                stem=f"{key}-{digest_of([row.sha256.hex(), moment, frame, covered]).hex()[:12]}",
+                stem=f"{key}-{digest_of([sha256, moment, frame, covered]):016x}",
                 photo_id=row.id,
-                path=os.fsdecode(row.path),
-                sha256=row.sha256.hex(),
+                path=row.path,
+                sha256=row.sha256,
                 stamp=None if row.missing else row.stamp,
                 size=None if page or is_film else (row.width, row.height),
                 page=page,
@@ -156,7 +145,8 @@ class ShotReader:
                 date=None if is_of_copy else said.date,
                 place=place and self._redactor.text(place),
                 caption=caption and self._redactor.text(caption),
-                also=sorted({one for one in at_that_time if one} - {*named_ids}),
+                also=(also := _others_at(moment or 0, faces, named_ids) if is_film else []),
+                people=[*dict.fromkeys(named_ids), *also],
                 faces=[*map(_spot, theirs)],
             )
 
@@ -169,13 +159,22 @@ def _parts_of(faces: list[FileFace], prints: list[AlbumPrint]) -> list[tuple[_Pa
     return sorted(parts.items(), key=lambda part: [one or 0 for one in part[0]]) or [((None, None, None), [])]
 
 
-def _box_of(mark: Mark, row: PhotoRow) -> Box:
-    return mark.inset.box if mark.inset else scaled(mark.shares, row.width, row.height)
+def _others_at(moment: float, tracks: list[FileFace], named_ids: list[int]) -> list[int]:
+    present = {one.person_id for one in tracks if one.person_id and (one.start or 0) <= moment <= (one.end or 0)}
+    return sorted(present - {*named_ids})
+
+
+def _covered(marks: list[Mark], row: PhotoRow, page: int | None, faces: list[FileFace]) -> list[Box]:
+    """Where faces were erased from a photo or a page, but for those that someone has put back."""
+    here = (mark for mark in marks if (mark.inset and mark.inset.page) == page)
+    boxes = [mark.inset.box if mark.inset else scaled(mark.shares, row.width, row.height) for mark in here]
+    restored = pair_boxes(boxes, [_spot(face).box for face in faces if face.page == page])
+    return [box for at, box in enumerate(boxes) if at not in restored]
 
 
 def _spot(face: FileFace) -> Spot:
     group = SUGGESTED if face.suggested_id else face.group
-    return Spot(face.id, face.person_id, group, _merit(face), [*map(round, face[-4:])])
+    return Spot(face.id, face.person_id, group, _merit(face), (face.x1, face.y1, face.x2, face.y2))
 
 
 def _merit(face: FileFace) -> int:

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, MutableSequence, Sequence
 from functools import lru_cache, partial
 from heapq import nlargest
-from itertools import groupby
+from itertools import groupby, zip_longest
 
 from lineament.drawing.album import views
 from lineament.drawing.album.pages import render, sources
@@ -36,7 +36,7 @@ class Site:
         chosen = sorted(self._cast.names[one] for one in self._chosen)
         usual = " and ".join(chosen) if 0 < len(chosen) < 3 else "Photo album"
         self._title = self._cast.redactor.text(title) if title else usual
-        self._edition = digest_of([self._title, sources()]).hex()
+        self._edition = digest_of([self._title, sources()])
         self._by_date = defaultdict[str | None, MutableSequence[int]](_places)
         self._by_person, self._cards = defaultdict[int, MutableSequence[int]](_places), dict[int, views.Person]()
         self._portraits, self._pairs = dict[int, tuple[int, int, str]](), dict[tuple[int, int], tuple[int, int]]()
@@ -90,11 +90,11 @@ class Site:
             self._folder.page(name, text, partial(str, text))
 
     def _in_turn(self, order: _Places) -> Iterator[tuple[int, Shot, str | None, str | None]]:
-        for turn, at in enumerate(order):
-            earlier, later = (
-                page_of(self._shot(order[one])) if 0 <= one < len(order) else None for one in (turn - 1, turn + 1)
-            )
-            yield at, self._shot(at), earlier, later
+        """Each shot with the pages before and after its own."""
+        earlier = None
+        for at, later in zip_longest(order, map(page_of, map(self._shot, order[1:]))):
+            yield at, (shot := self._shot(at)), earlier, later
+            earlier = page_of(shot)
 
     def _write_person(self, person_id: int) -> None:
         appearances, together = list[Appearance](), defaultdict[int, MutableSequence[int]](_places)

@@ -1,12 +1,12 @@
 // Make what is handed on: an album, a sheet to print, and a sheet that asks who people are.
 
 import { Ask, openDialog } from "./dialogs.js";
+import { AskWho } from "./faces.js";
 import { follow } from "./jobs.js";
 import { shown, useLoad } from "./loading.js";
 import { thumbnail } from "./pictures.js";
 import { get, send } from "./server.js";
 import { bound, button, field, h, isolated, muted, panel, useState, waiting } from "./ui.js";
-import { AskWho } from "./who.js";
 import { count, fileName, nameOf } from "./words.js";
 
 /** @param {Overview} overview */
