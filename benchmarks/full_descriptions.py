@@ -20,18 +20,24 @@ from lineament.datasets.wording.traits import traits_of
 from lineament.datasets.wording.writer import Writer, choose_senses, senses_of
 
 
+def descriptions_of(attributes: list[frozenset[str]]) -> list[str]:
+    writer = Writer(Lexicon(unseen=True), random := Random(0))
+    return [
+        writer.write(choose_senses(traits, random, count=len(traits)), senses_of(traits)).text
+        for traits in map(traits_of, attributes)
+    ]
+
+
 def lay_out(source: Path, root: Path, split: str) -> None:
     """Link the set into `root`, with new captions, and with this split's people as its test people."""
-    photos, random = [one for one in read_training_set("celeba", source).photos if one.split == split], Random(0)
+    photos = [one for one in read_training_set("celeba", source).photos if one.split == split]
     for path in source.iterdir():
         if path.name not in ("text", "splits.csv"):
             (root / path.name).symlink_to(path.absolute())
     (root / "splits.csv").write_text("person,split\n" + "".join(sorted({f"{one.person},test\n" for one in photos})))
     (root / "text").mkdir()
-    writer = Writer(Lexicon(unseen=True), random)
-    for photo, traits in zip(photos, map(traits_of, read_attributes(source, photos)), strict=True):
-        written = writer.write(choose_senses(traits, random, count=len(traits)), senses_of(traits))
-        (root / "text" / f"{Path(photo.path).stem}.txt").write_text(written.text)
+    for photo, text in zip(photos, descriptions_of(read_attributes(source, photos)), strict=True):
+        (root / "text" / f"{Path(photo.path).stem}.txt").write_text(text)
 
 
 def main(data: Path, model: str = "cgfr", split: str = "test") -> None:

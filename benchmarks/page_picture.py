@@ -17,12 +17,17 @@ from lineament import Gallery
 from lineament.drawing.demo_scene import portraits
 
 
-def main(output: str, work: Path) -> None:
+def two_portraits(work: Path) -> Path:
     hopper, collins = portraits().values()
     both = Image.new("RGB", (1024, 512))
     both.paste(ImageOps.mirror(Image.open(hopper)), (0, -30))
     both.paste(Image.open(collins).crop((75, 0, 375, 300)).resize((512, 512)), (512, 0))
     ImageOps.colorize(both.convert("L"), "#2b1a0c", "#fff3dc").save(photo := work / "two portraits.png")
+    return photo
+
+
+def main(output: str, work: Path) -> None:
+    photo = two_portraits(work)
     with Gallery(work / "archive.db") as gallery:
         gallery.scan(photo)
         for name, portrait in portraits().items():

@@ -55,7 +55,7 @@ RUNS = {
     "whole_life": ("{data} {work} {picture}", r"\| Adults \| .*N of N"),
 }
 # These have tests of their own below, but for the peer that embed_speed starts.
-OTHERS = {"opencv_loop", "page_picture", "pgvector_scale", "ray_speed"}
+OTHERS = {"album_picture", "opencv_loop", "page_picture", "pgvector_scale", "ray_speed"}
 WITH_WORDS = {
     "caption_ceiling",
     "cgfr_variants",
@@ -127,10 +127,11 @@ def test_the_error_rates_of_described_faces(run, text_model):
     assert re.search(rf"\| Shaken .* pairs\) \| {NUMBER}", run("measure_error_rates", "{data} {work} cgfr described"))
 
 
-def test_the_picture_of_the_page(run, places):
+@pytest.mark.parametrize(("script", "height"), [("page_picture", 760), ("album_picture", 672)])
+def test_the_pictures_of_the_docs(run, places, script, height):
     need_chromium()
-    run("page_picture", "{picture}")
-    assert Image.open(places["picture"]).width == 1200
+    run(script, "{picture}")
+    assert Image.open(places["picture"]).height == height
 
 
 def test_postgresql_against_a_file(run, postgres):

@@ -133,7 +133,9 @@ def test_a_second_answer_is_added_if_it_agrees_and_reported_if_not(asked):
     done = answer(asked, "1,grace hopper,Tom", "1,Ada King,Sue", "2,,Sue,she lived next door", "9,Bo,Sue", "x,Bo,Sue")
     assert face_in(asked, "a1.jpg").reason == "answered for number 1 by May, and by Tom"
     assert [person.person for person in asked.people()] == ["Grace Hopper"]
-    for line, part in zip(done.unplaced, ("Ada King by Sue, but", "next door", "number 9", "'x' is not"), strict=True):
+    for line, part in zip(
+        done.unplaced, ("Ada King by Sue; this was not", "next door", "number 9", "'x' is not"), strict=True
+    ):
         assert part in line.cause
 
 
@@ -144,6 +146,10 @@ def test_an_answer_never_changes_what_the_keeper_said(asked):
     done = answer(asked, "1,Ada King,May", "2,Grace Hopper,May", "1,Grace Hopper,May")
     assert (done.step, [line.row for line in done.unplaced]) == (None, ["answers.csv, line 2", "answers.csv, line 3"])
     assert "confirmed as Grace Hopper" in done.unplaced[0].cause
+    asked.correct.annotate("photos/space/b2.jpg", date="1990")
+    asked.correct.not_a_face([face_in(asked, "b1.jpg").face_id])
+    assert "of 1 of its 3 faces this was not taken" in answer(asked, "2,Eileen,May").unplaced[0].cause
+    assert suggested(asked, "Eileen") == ["b2.jpg", "both.jpg"]
 
 
 def test_forget_erases_whoever_an_answer_names_or_gave_it(asked, tmp_path):
@@ -160,7 +166,7 @@ def test_forget_erases_whoever_an_answer_names_or_gave_it(asked, tmp_path):
 
 def test_answers_as_people_save_them(asked):
     (book := openpyxl.Workbook()).active.append(["What Aunt May said"])
-    for row in (["No.", "Name", "Answered by"], [1.0, " Grace Hopper", "May"], [], ["#2", "Eileen Collins"]):
+    for row in (["No.", "Name", "Answered by"], [1.0, " Grace Hopper", "May"], [], ["#2e+00", "Eileen Collins"]):
         book.active.append(row)
     book.save("answers.xlsx")
     assert asked.catalogue("answers.xlsx").suggested == 7

@@ -1,6 +1,7 @@
 """Albums and sheets: as jobs of the page, and opened from disk in a browser."""
 
 import io
+import threading
 import time
 import zipfile
 from pathlib import Path
@@ -80,6 +81,17 @@ def test_a_download_is_refused_once_it_is_replaced_or_someone_is_forgotten(named
         assert "forgotten" in client.get(link).json()["error"]
         for wrong in ({"name": "../up"}, {"name": "."}, {"name": "a\n"}, {"kind": "key"}, {"kind": "life"}):
             assert client.post("/api/jobs/share", json={"kind": "album"} | wrong).status_code == 422
+
+
+def test_a_cancelled_album_is_not_offered_again_with_its_old_choice(named):
+    turn = threading.Event()
+    with served(named) as client:
+        named.jobs.start("other", lambda _: {"waited": turn.wait(20)})
+        job_id = client.post("/api/jobs/share", json={"kind": "album"}).json()["job_id"]
+        client.post(f"/api/jobs/{job_id}/cancel"), turn.set()
+        assert finished(client, kind="album", without=[1])["state"] == "done"
+        assert [(job.state, job.resumable) for job in named.jobs.all()][1] == ("cancelled", False)
+        assert client.post(f"/api/jobs/{job_id}/resume").status_code == 409
 
 
 def test_an_album_is_searched_from_disk_and_browsed_with_no_javascript(named, browser, tmp_path):

@@ -18,7 +18,7 @@ _ADVICE: dict[Code, str] = {
         "on a gallery, use `identify --describe` with the gallery's own model"
     ),
     "needs_export": "convert it once with `lineament export {model}`, which needs the train extra",
-    "no_catalogue_header": "--photo-column and --people-column name others",
+    "no_catalogue_header": "--photo-column and --people-column name others; answers to `ask` need number and name",
     "no_crops": "enrol the photos again with --model {model}, and without --no-crops",
     "no_such_gallery": "`lineament enroll` or `scan` creates one",
     "photos_missing": "--allow-missing lists them all, and scores them as no face",

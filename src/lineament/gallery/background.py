@@ -28,8 +28,9 @@ _BEAT_SECONDS, _SILENT_SECONDS = 1, 120  # a job that has been silent so long ha
 
 
 class _Running(Job):
-    def __init__(self) -> None:
+    def __init__(self, *, resumable: bool) -> None:
         super().__init__()
+        self._fixed: dict[str, object] = {} if resumable else {"resumable": False}
         self.stage, self.ended, self.stopping, self._since = "Waiting", threading.Event(), False, dict[str, float]()
         self._struck: tuple[int, dict[str, str]] = 0, {}  # by the count of erasures, since notes are long and many
 
@@ -41,7 +42,7 @@ class _Running(Job):
         spent = time.monotonic() - self._since.get(self.stage, 0)
         left = round(spent / self.done * (self.total - self.done)) if 5 <= self.done <= self.total else None
         progress = {"stage": self.stage, "done": self.done, "total": self.total, "seconds_left": left}
-        return progress | {"notes": self.notes[:MOST_NOTES], "more_notes": len(self.notes[MOST_NOTES:])}
+        return self._fixed | progress | {"notes": self.notes[:MOST_NOTES], "more_notes": len(self.notes[MOST_NOTES:])}
 
     def stored(self, connection: Connection, outcome: Mapping[str, object] | None = None) -> str:
         return json.dumps(self.without_forgotten(connection, self.report() | {**(outcome or {})}))
@@ -64,13 +65,20 @@ class Jobs:
         self._database, self._turn, self._running = database, threading.Lock(), dict[int, _Running]()
 
     def start(
-        self, kind: str, work: Work, request: Mapping[str, object] | None = None, *, once: bool = False
+        self,
+        kind: str,
+        work: Work,
+        request: Mapping[str, object] | None = None,
+        *,
+        once: bool = False,
+        resumable: bool = True,
     ) -> JobRecord:
         """Start `work`, which gives the result. `request` is kept, to start it again. Both are JSON objects.
 
         With `once`, if any process is running the same request, that job is given and none is started.
+        Without `resumable`, its record never says that it is.
         """
-        job = _Running()
+        job = _Running(resumable=resumable)
         with self._database.noting() as connection:
             asked = job.without_forgotten(connection, {**(request or {})})
             for row in read_jobs(connection) if once else ():
@@ -126,7 +134,8 @@ class Jobs:
             report |= {"interrupted": True, "error": "it was interrupted; start it again to go on where it stopped"}
         report |= {"notes": tuple(report.get("notes", ()))} | ({} if state == "running" else {"seconds_left": None})
         request = json.loads(row.request)
-        if request and (state == "cancelled" or report.get("interrupted") or report.get("code") in _PASSING):
+        stopped_short = state == "cancelled" or report.get("interrupted") or report.get("code") in _PASSING
+        if request and stopped_short and "resumable" not in report:
             # A request with fewer terms covers this one, as a scan of everything does the scan of one folder.
             later = map(json.loads, requests_after(connection, row.id, row.kind))
             report["resumable"] = not any(other and other.items() <= request.items() for other in later)

@@ -20,7 +20,7 @@ _OPTIONAL = {
     "from": ["from", "answered by", "given by", "by", "who", "your name", "source"],
     "notes": ["notes", "note", "comment", "comments"],
 }
-_NUMBER = re.compile(r"(?:#|no\.?|nr\.?|number)? ?(\d{1,18})(?:[.,]0*)?", re.IGNORECASE)
+_NUMBER = re.compile(r"(?:#|no\.?|nr\.?|number)? ?(\d{1,9}(?:[.,]\d*)?(?:e\+?\d\d?)?)", re.IGNORECASE)
 _NO_ANSWER = re.compile(r"(?:i )?(?:don['\u2019]?t know|do not know|not known|not sure|no idea|no)[.!]?", re.IGNORECASE)
 _DOUBT = re.compile(
     r"^(?:maybe|perhaps|possibly|probably|i think)[, ]+|[, ]+i think$|\s*(?:\(\?\)|\?+)$", re.IGNORECASE
@@ -63,13 +63,14 @@ def read_answer(row: Row, giver: str, is_known: Callable[[str], bool], layout: C
     named = names_in(pieces, lambda name: bool(layout.separator) or is_known(name), surname_first=layout.surname_first)
     if not (names := [one.name for one in named if one.name]) and not notes:
         return None
-    if not (number := _NUMBER.fullmatch(row.cells["number"])):
+    typed = _NUMBER.fullmatch(row.cells["number"])
+    if not typed or not (number := float(typed[1].replace(",", "."))).is_integer():
         raise LineamentError(f"{row.cells['number'][:40]!r} is not a number from the sheet")
     if len(names) > 1:
-        raise LineamentError(f"it gives number {number[1]} several names; give each its own row")
+        raise LineamentError(f"it gives number {number:.0f} several names; give each its own row")
     doubt = "not sure" * bool(names and bare != written)
     said = "; ".join(filter(None, [doubt, notes]))
-    return Answer(int(number[1]), next(iter(names), None), _short(row.cells["from"] or giver), said)
+    return Answer(int(number), next(iter(names), None), _short(row.cells["from"] or giver), said)
 
 
 def _short(text: str) -> str:

@@ -17,7 +17,7 @@ from lineament.server import forms
 from lineament.server.answers import Answer, as_printed
 from lineament.server.page_wording import for_the_page
 from lineament.server.service import Service
-from lineament.server.share_routes import KINDS, ShareRequest, start_sharing
+from lineament.server.share_routes import KINDS
 
 _FIRST_GROUPING = 100  # faces; it is done again whenever they have doubled, so that review can begin during a scan
 _Text = Annotated[str, Field(max_length=4096, pattern=r"^[^\x00]*$")]
@@ -97,9 +97,9 @@ def add_job_routes(routes: APIRouter, service: Service) -> None:
         """Start the same job again. A scan or an export passes over what is already done."""
         if not (earlier := jobs.get(job_id)).request and earlier.kind == "catalogue":
             raise HTTPException(409, "the catalogue was not kept; import it again")
+        if earlier.kind in KINDS:
+            raise HTTPException(409, "an album or a sheet is written whole or not at all; ask for it again")
         try:
-            if earlier.kind in KINDS:
-                return start_sharing(service, ShareRequest.model_validate(earlier.request))
             return start(JobRequest.model_validate({"kind": earlier.kind} | earlier.request))
         except ValidationError:
             raise HTTPException(409, "another program started that job, and only it can do so again") from None

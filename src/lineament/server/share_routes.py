@@ -46,7 +46,7 @@ class ShareRequest(forms.Fields):
         return {"album": self.name, "key": key, "life": life, "ask": "do-you-know-these-people.html"}[self.kind]
 
 
-def start_sharing(service: Service, request: ShareRequest) -> Answer:
+def _start(service: Service, request: ShareRequest) -> Answer:
     path, gallery = _folder(service) / request.file_name(), service.gallery
 
     def write(job: Job) -> Shared:
@@ -67,7 +67,9 @@ def start_sharing(service: Service, request: ShareRequest) -> Answer:
         erasure, done = gallery.browse.last_erasure(), write(job)
         return dict(to_json(done)) | {"missing": len(done.missing), "erasure": erasure}
 
-    return Answer(gallery.jobs.start(request.kind, work, request.model_dump(exclude_defaults=True), once=True))
+    # One who cancels it to leave someone out must not be offered the earlier choice again.
+    asked = request.model_dump(exclude_defaults=True)
+    return Answer(gallery.jobs.start(request.kind, work, asked, once=True, resumable=False))
 
 
 def add_share_routes(routes: APIRouter, service: Service) -> None:
@@ -76,7 +78,7 @@ def add_share_routes(routes: APIRouter, service: Service) -> None:
     @routes.post("/jobs/share", response_model=as_printed(JobRecord))
     def start_share_job(request: ShareRequest) -> Answer:
         """Write an album or a sheet on the server. `/jobs/{job_id}/file` then gives it."""
-        return start_sharing(service, request)
+        return _start(service, request)
 
     @routes.get("/jobs/{job_id}/file", **file_answer("application/octet-stream"))
     def job_file(job_id: forms.PathId) -> Response:

@@ -72,7 +72,7 @@ class _Taker:
         return number in self._asked
 
     def take(self, answer: Answer) -> None:
-        """Suggest one answer, or raise with why it was not."""
+        """Suggest one answer, and raise with any part of it that was not taken."""
         number, words = answer.number, forgotten.struck_out(self._connection, cited(answer))
         if not self.was_asked(number):
             gone = "the faces of number {} are no longer in the gallery"
@@ -85,20 +85,33 @@ class _Taker:
             raise LineamentError("it names someone who was forgotten, which was not taken; name a namesake by hand")
         if len(meant := self._people[same_spelling(answer.name)]) > 1:
             raise LineamentError(f"several people in the gallery are named {answer.name}")
-        person_id, faces = next(iter(meant), None), self._faces_of(number)
-        if not (fitting := self._fitting(faces, person_id, answer, words)):
-            return
-        if person_id is None:
-            meant.add(person_id := self._step.created("people", people.add_person(self._connection, answer.name)))
-        group = groups.group_of(self._connection, person_id) or self._step.created(
-            "groups", groups.add_group(self._connection, person_id)
+        person_id = next(iter(meant), None)
+        faces = [face for face in self._faces_of(number) if not (person_id and face.person_id == person_id)]
+        objections = self._objections(faces, person_id, answer.name)
+        if fitting := [face for face in faces if face.face_id not in objections]:
+            self._suggest(fitting, person_id or self._new_person(answer.name), number, words)
+        if objections:
+            which = (
+                f"of {len(objections)} of its {len(faces)} faces this was not taken, as"
+                if fitting
+                else "this was not taken, as"
+            )
+            raise LineamentError(
+                f"number {number} is said to be {answer.name} {words}; {which} {objections[min(objections)]}"
+            )
+
+    def _new_person(self, name: str) -> int:
+        person_id = self._step.created("people", people.add_person(self._connection, name))
+        self._people[same_spelling(name)].add(person_id)
+        return person_id
+
+    def _suggest(self, faces: list[Sighting], person_id: int, number: int, words: str) -> None:
+        step, connection = self._step, self._connection
+        group = groups.group_of(connection, person_id) or step.created(
+            "groups", groups.add_group(connection, person_id)
         )
-        self._step.set_each(
-            "placements", {(face.face_id,): [group, 1, 0, _reason(face, number, words)] for face in fitting}
-        )
-        self.suggested |= pictures_of_faces(
-            self._connection, (one.face_id for one in fitting if one.suggested_id != person_id)
-        )
+        step.set_each("placements", {(one.face_id,): [group, 1, 0, _reason(one, number, words)] for one in faces})
+        self.suggested |= pictures_of_faces(connection, (one.face_id for one in faces if one.suggested_id != person_id))
 
     def _faces_of(self, number: int) -> list[Sighting]:
         """The faces that were shown, and the rest of the unnamed group that most of them are in now."""
@@ -112,20 +125,15 @@ class _Taker:
         ]
         return [*{face.face_id: face for face in shown + mates}.values()]
 
-    def _fitting(self, faces: list[Sighting], person_id: int | None, answer: Answer, words: str) -> list[Sighting]:
-        """The faces that may be this person. If there are none, it raises, unless they are confirmed so already."""
-        ids = [face.face_id for face in faces]
-        pictures, aside = pictures_of_faces(self._connection, ids), groups.set_aside_among(self._connection, ids)
-        dating = Dating(self._connection, (photo for photo, _ in pictures.values()), [person_id or 0])
-        refused = (
-            {*groups.kept_out_of(self._connection, group)}
-            if (group := groups.group_of(self._connection, person_id or 0))
-            else set()
-        )
-        theirs = {*confirmed_pictures(self._connection, person_id or 0).values()}
+    def _objections(self, faces: list[Sighting], person_id: int | None, name: str) -> dict[int, str]:
+        """Why some faces cannot be this person, who may be new."""
+        connection, ids, one = self._connection, [face.face_id for face in faces], person_id or 0
+        pictures, aside = pictures_of_faces(connection, ids), groups.set_aside_among(connection, ids)
+        dating = Dating(connection, (photo for photo, _ in pictures.values()), [one])
+        refused = {*groups.kept_out_of(connection, group)} if (group := groups.group_of(connection, one)) else set()
+        theirs = {*confirmed_pictures(connection, one).values()}
 
         def objection(face: Sighting) -> str | None:
-            picture = pictures[face.face_id]
             if face.person:
                 return f"it is confirmed as {face.person}"
             if face.reason and face.suggested_id != person_id:
@@ -134,24 +142,16 @@ class _Taker:
                 return "it is marked as not a face"
             if face.face_id in refused:
                 return "that name was refused for it"
-            if picture in theirs and face.page is None and face.start is None:
+            if pictures[face.face_id] in theirs and face.page is None and face.start is None:
                 return "they are confirmed on another face of its photo"
-            return (why := dating.forbids(person_id or 0, picture)) and f"{answer.name} {why}"
+            return (why := dating.forbids(one, pictures[face.face_id])) and f"{name} {why}"
 
-        objections = {
-            face.face_id: objection(face) for face in faces if not (person_id and face.person_id == person_id)
-        }
-        fitting = [face for face in faces if objections.get(face.face_id, "theirs") is None]
-        if not fitting and len(objections) == len(faces):
-            raise LineamentError(
-                f"number {answer.number} is said to be {answer.name} {words}, but {objections[ids[0]]}"
-            )
-        return fitting
+        return {face.face_id: why for face in faces if (why := objection(face))}
 
 
 def _reason(face: Sighting, number: int, words: str) -> str:
     """An answer in words, after any earlier one that agrees."""
-    if not (face.reason or "").startswith(ANSWERED):
+    if not (earlier := face.reason or "").startswith(ANSWERED):
         return f"{ANSWERED}{number} {words}"
-    both = f"{face.reason}, and {words}"
-    return face.reason or "" if f" {words}, and " in f"{face.reason}, and " or len(both) > _LONGEST_REASON else both
+    is_repeat = f" {words}, and " in f"{earlier}, and "
+    return earlier if is_repeat or len(earlier) > _LONGEST_REASON else f"{earlier}, and {words}"

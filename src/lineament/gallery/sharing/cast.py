@@ -49,10 +49,11 @@ class Cast:
     def life(
         self, card: views.Person, person_id: int, faces: list[views.Tile], link: Callable[[int], views.Link | None]
     ) -> views.Life:
-        """A life with the relatives for whom `link` gives one."""
-        relatives, theirs = [], self._people[person_id].relatives or ()
+        """A life with the relatives who have a confirmed face, and for whom `link` gives one."""
+        known = (one for one in self._people[person_id].relatives or () if one.person_id in self._people)
+        relatives, theirs = [], [one for one in known if self._people[one.person_id].faces]
         for relation, headings in _RELATIONS.items():
-            found = (link(one.person_id) for one in theirs if one.relation == relation and one.person_id in self.names)
+            found = (link(one.person_id) for one in theirs if one.relation == relation)
             if links := [*filter(None, found)]:
                 relatives.append((headings[len(links) > 1], links))
         return views.Life(card, _span(*self._told(person_id)), relatives, faces)
