@@ -18,8 +18,9 @@ from scenes import COLLINS, HOPPER, SHARED, album, saved
 
 from lineament import Gallery, ModelError, Recognizer
 from lineament.cli import run
-from lineament.models.cards import MINILM
+from lineament.models.cards import MINILM, SFACE
 from lineament.models.files import obtain
+from lineament.pipeline.embedding import Pipeline
 
 os.environ["HF_HOME"] = constants.HF_HOME  # so that MiniLM is downloaded once, though the tests move XDG_CACHE_HOME
 os.environ["OMP_NUM_THREADS"] = "1"  # the workers share the cores, and PyTorch's threads would spin against each other
@@ -36,6 +37,24 @@ def models(tmp_path_factory):
         patch.setenv("LINEAMENT_MODELS", str(folder))
         patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
         yield folder
+
+
+_LOADED = {}
+
+
+@pytest.fixture(autouse=True)
+def default_model_loaded_once(request, monkeypatch):
+    """Loading takes most of a short command's time. The tests of models and networks load for themselves."""
+    load = Pipeline.load
+
+    def loaded(card, **options):
+        key = (os.getpid(), os.environ.get("LINEAMENT_MODELS"), *sorted(options.items()))
+        return _LOADED.get(key) or _LOADED.setdefault(key, load(card, **options))
+
+    if request.path.parent.name not in ("models", "nn"):
+        monkeypatch.setattr(
+            Pipeline, "load", lambda card, **options: (loaded if card == SFACE else load)(card, **options)
+        )
 
 
 @pytest.fixture(scope="session")
