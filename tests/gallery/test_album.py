@@ -115,6 +115,7 @@ def test_it_gives_away_no_metadata_path_note_guess_or_birthday(named, tmp_path):
     assert named.catalogue("names.csv").suggested == 1
     named.update("Grace Hopper", description="Hidden", external_id="Hidden", data={"Hidden": 1})
     named.correct.annotate("photos/space/b1.jpg", date="1984-11-18", caption="Eileen, born 19 November 1956")
+    named.correct.annotate("photos/wall.png", caption="By Tom, born 3 May 1990. Grace was born in 1906.")
     named.rename("Eileen Collins", "Eileen Collins (1956-)")
     named.share.album("album")
     for secret in ("Hidden", "Private", str(tmp_path), "archive.db", "both", "navy"):
@@ -123,6 +124,7 @@ def test_it_gives_away_no_metadata_path_note_guess_or_birthday(named, tmp_path):
         *("jfif", "jfif_version", "jfif_unit", "jfif_density")
     }
     assert not any("1956" in words(parsed(path)) for path in Path("album").rglob("*.html"))
+    assert "By Tom, \u2026. Grace was born in 1906." in all_text("album")
     # A day before her birthday and a day after it, her age reads the same.
     assert words(parsed("album/people/2.html")).count("aged 27 or 28") == 2
     assert sorted(map(len, map(names_on, photo_pages("album")))) == [0, 0, 0, 0, 1, 1, 2]
@@ -270,7 +272,7 @@ def test_a_missing_original_is_listed_and_an_unplugged_drive_changes_nothing(cli
     assert all(name in ran.err for name in ("both.jpg", "wall.png"))
     assert reachable("album") == (before := contents("album")).keys() - {MANIFEST}
     shutil.move("photos", "unplugged")
-    assert "none of the photos can be read" in cli("album", "archive.db", "-o", "album").err
+    assert cli("album", "archive.db", "-o", "album").refused("none of its photos can be read", "both.jpg: missing")
     assert contents("album") == before
 
 

@@ -21,6 +21,7 @@ REDACTOR = Redactor(["José van Hill", "Pepe", "李小龍"], ["Mary Hill", "Jos�
         ("这是李小龍的照片", "这是…的照片"),
         ("Ivy, born 19 November 1956, and Tom, born 1902", "Ivy, …, and Tom, born 1902"),
         ("Ivy (b. 1956-11-19); Tom (1956-); Doe, Ann, 1956-", "Ivy (…); Tom …; Doe, Ann, …"),
+        ("Birthday party, 1956; Tom, born 1956, died 1990", "Birthday party, 1956; Tom, born 1956, died 1990"),
         ("The summer of 1956, or 1956-57", "The summer of 1956, or 1956-57"),
     ],
 )

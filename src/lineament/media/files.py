@@ -5,7 +5,7 @@ import io
 import os
 import stat
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from importlib import import_module
 from importlib.util import find_spec
@@ -63,6 +63,14 @@ def stamp_of(path: str) -> str:
     except (OSError, ValueError) as error:
         raise PhotoError(path, reason(error), code="photo_unreadable") from error
     return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+
+
+def check_in_place(path: str, stamp: str | None, sha256: bytes) -> str:
+    """Return a file's path, or raise if it is gone or has changed. It is read only if its `stamp` is another."""
+    with suppress(PhotoError):
+        if stamp_of(path) == stamp or file_sha256(path) == sha256:
+            return path
+    raise PhotoError(path, "missing, or changed since it was recorded; scan it again")
 
 
 def media_library(module: str, source: object, what: str) -> Any:

@@ -10,7 +10,9 @@ _WORD = re.compile(r"[^\W_]+")
 _SPACED_SCRIPT = re.compile("[a-z\u00c0-\u06ff]", re.IGNORECASE)
 _NOT_NAMES = {"mr", "mrs", "ms", "miss", "dr", "rev", "sir", "jr", "sr", "aunt", "uncle", "the", "of", "and"}
 _BIRTH = re.compile(
-    r"\b(?:born|b\.|birth|d\.?o\.?b\b|geb(?:oren|\.)|née? le)[^;()\n]{0,30}?\b(\d{4})\b(?:[-./]\d\d?){0,2}"
+    r"\b(?:born|b\.|birth(?:date)?\b|d\.?o\.?b\b|geb(?:oren|\.)|née? le)"
+    r"[^;()\n]{0,30}?\b(\d{4})\b(?:[-./]\d\d?){0,2}"
+    r"(?![^;()\n]{0,20}\b(?:died\b|d\.))"
     r"|\((\d{4}) ?[-\u2013] ?\)|(?<=, )(\d{4})[-\u2013](?! ?\d)",
     re.IGNORECASE,
 )
@@ -31,8 +33,7 @@ class Redactor:
 
     def text(self, text: str) -> str:
         """A caption, a place or a title."""
-        if self._birth_years:
-            text = _BIRTH.sub(lambda birth: STRUCK if {*birth.groups()} & self._birth_years else birth[0], text)
+        text = _BIRTH.sub(lambda birth: STRUCK if {*birth.groups()} & self._birth_years else birth[0], text)
         if not self._names:
             return text
         text = self._unspaced.sub(STRUCK, text) if self._unspaced else text

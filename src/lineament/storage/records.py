@@ -12,7 +12,7 @@ from PIL import Image
 from lineament.arrays import Pixels
 from lineament.errors import PhotoError
 from lineament.media.boxes import pair_boxes, scaled, spot_of
-from lineament.media.files import file_sha256, stamp_of
+from lineament.media.files import check_in_place
 from lineament.models.cards import AlignmentName, EncoderCard
 from lineament.results import Box, Face
 
@@ -90,9 +90,8 @@ class PhotoRow:
     unread: str | None
 
     def is_in_place(self) -> bool:
-        path = os.fsdecode(self.path)
         try:
-            return (not self.missing and stamp_of(path) == self.stamp) or file_sha256(path) == self.sha256
+            return bool(self.check_in_place())
         except PhotoError:
             return False
 
@@ -102,9 +101,7 @@ class PhotoRow:
 
     def check_in_place(self) -> str:
         """Return the photo's path, or raise if its file is gone or has changed."""
-        if not self.is_in_place():
-            raise PhotoError(os.fsdecode(self.path), "missing, or changed since it was recorded; scan it again")
-        return os.fsdecode(self.path)
+        return check_in_place(os.fsdecode(self.path), None if self.missing else self.stamp, self.sha256)
 
 
 class Inset(NamedTuple):

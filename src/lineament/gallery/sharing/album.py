@@ -38,13 +38,9 @@ def write_album(
         site.add(at, shot)
 
     def lacking() -> Iterator[_Lacking]:
-        for at in job.progress(range(len(selection.shots)), len(selection.shots), "Pictures"):
-            names = names_of(shot := selection.shots[at])
-            size, absent = (
-                shot.size or folder.earlier_sizes.get(shot.stem),
-                {one for one in names if not folder.has(one)},
-            )
-            if absent or not size:
+        for at, shot in enumerate(job.progress(selection.shots, len(selection.shots), "Pictures")):
+            names, size = names_of(shot), shot.size or folder.earlier_sizes.get(shot.stem)
+            if (absent := {one for one in names if not folder.has(one)}) or not size:
                 yield at, shot, absent
                 continue
             try:
@@ -59,7 +55,7 @@ def write_album(
             selection.missed(size)
         elif size:
             take(at, shot, size, names_of(shot))
-    selection.require_pictures()
+    selection.report_missing()
     if not site.photos and not folder.existed:
         raise GalleryError(f"{path}: there is no photo to put in this album")
     site.write(job)

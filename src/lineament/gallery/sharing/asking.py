@@ -43,8 +43,7 @@ class _Sighted(NamedTuple):
 
 def write_question_sheet(database: Database, selection: Selection, path: Path, most: int, job: Job) -> Shared:
     groups = defaultdict[int, list[_Sighted]](list)
-    for at in range(len(selection.shots)):
-        shot = selection.shots[at]
+    for at, shot in enumerate(selection.shots):
         for face in (one for one in shot.faces if not one.person_id and one.group != SUGGESTED):
             sighted = _Sighted(face.merit, face.face_id, at, (shot.photo_id, shot.page, shot.print))
             groups[face.group or -face.face_id].append(sighted)
@@ -56,7 +55,7 @@ def write_question_sheet(database: Database, selection: Selection, path: Path, m
         job.update("Pictures", len(found), min(most, len(ranked)))
         if len(found) == most:
             break
-    selection.require_pictures()
+    selection.report_missing()
     if not found:
         raise GalleryError(f"{database.name}: there is nobody to ask about; every face has a name, or a suggested one")
     with database.noting() as connection:

@@ -9,7 +9,7 @@ from lineament.drawing.album import views
 from lineament.drawing.album.words import spelt_age, spelt_date
 from lineament.gallery.sharing.choosing import LeftOut
 from lineament.media.headings import split_years
-from lineament.media.lives import Life
+from lineament.media.lives import OLDEST, Life
 from lineament.media.redaction import Redactor
 from lineament.results import Person
 
@@ -34,7 +34,9 @@ class Cast:
                 # Or else the ages in well-dated photos would give the birthday away.
                 self._lives[one.person_id] = Life(re.sub(r"(-\d\d)+", "", one.born or ""))
         names = (name for one in self._people.values() for name in (one.person, *(one.other_names or ())))
-        births = (year for one in self._living for year in re.findall(r"\d{4}", self._lives[one].born or ""))
+        # A recent birth in a caption may be anyone's, unless only the dead are known to have that year.
+        recent = {*map(str, range(date.today().year - OLDEST, date.today().year + 1))}
+        births = recent - self._birth_years(self._lives.keys() - self._living) | self._birth_years(self._living)
         self.redactor = Redactor(left_out.names, names, births)
         self.names = {person_id: self._public(one.person) for person_id, one in self._people.items()}
 
@@ -57,6 +59,9 @@ class Cast:
             if links := [*filter(None, found)]:
                 relatives.append((headings[len(links) > 1], links))
         return views.Life(card, _span(*self._told(person_id)), relatives, faces)
+
+    def _birth_years(self, person_ids: Iterable[int]) -> set[str]:
+        return {year for one in person_ids for year in re.findall(r"\d{4}", self._lives[one].born or "")}
 
     def _told(self, person_id: int) -> Life:
         return Life() if person_id in self._living else self._lives.get(person_id, Life())

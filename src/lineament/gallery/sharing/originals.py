@@ -1,5 +1,6 @@
 """Open a shot's original, and describe the shot for a page."""
 
+import os
 from collections.abc import Callable, Sequence
 
 from PIL import Image
@@ -9,9 +10,9 @@ from lineament.drawing.album.pictures import FACE, LARGE, cut, fitted, head_arou
 from lineament.drawing.album.words import spelt_date
 from lineament.gallery.sharing.cast import Cast
 from lineament.gallery.sharing.shots import Shot, Spot
+from lineament.media.files import check_in_place
 from lineament.media.pictures import picture_at
 from lineament.results import Box
-from lineament.storage.records import PhotoRow
 
 
 class Original:
@@ -31,7 +32,7 @@ class Original:
 
 def path_of(shot: Shot) -> str:
     """The path of a shot's file, if that is still as it was scanned."""
-    return PhotoRow(0, shot.path, shot.sha256, 0, 0, shot.stamp, None, False, False, None).check_in_place()
+    return check_in_place(os.fsdecode(shot.path), shot.stamp, shot.sha256)
 
 
 def frame_of(shot: Shot, size: Sequence[int]) -> Box:

@@ -4,6 +4,7 @@ import os
 from array import array
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
+from itertools import starmap
 from pathlib import Path
 
 from lineament.errors import GalleryError, PhotoError, StorageError
@@ -31,7 +32,7 @@ class Selection:
         self.cast, self.shots = Cast(list_people(connection), self._left_out), Shelf()
         self.reader = ShotReader(connection, self.chosen, self._left_out, self.cast.redactor)
         self.named, self._faces, self._captioned = set[int](), array("q"), array("q")
-        self._missing, self._photos, self._unnamed = dict[str, None](), 0, 0
+        self._missing, self._photos, self._unnamed = dict[str, str](), 0, 0
 
     def shown(self, shot: Shot, face_id: int | None = None) -> None:
         """Count a shot as handed on with its names and caption, or else only one face of it."""
@@ -46,14 +47,14 @@ class Selection:
             self._captioned.append(shot.photo_id)
 
     def missed(self, error: PhotoError) -> None:
-        if error.photo not in self._missing:
-            self._missing[error.photo] = None
-            self._job.skip(error)
+        self._missing.setdefault(error.photo, error.cause)
 
-    def require_pictures(self) -> None:
-        """Refuse to go on if every original is out of reach, as when their drive is unplugged."""
-        if self._missing and not self._photos:
-            raise GalleryError(f"{self._database.name}: none of the photos can be read, so nothing was written")
+    def report_missing(self) -> None:
+        """Note each original that was missed. If all were, as when their drive is unplugged, refuse to go on."""
+        for error in starmap(PhotoError, sorted(self._missing.items())):
+            if not self._photos:
+                raise error.within(f"{self._database.name}: none of its photos can be read, so nothing was written")
+            self._job.skip(error)
 
     def record(self, kind: ShareKind, place: Path) -> Shared:
         """Call it before the files take their place, so that no kill leaves one unrecorded."""
@@ -71,7 +72,7 @@ class Selection:
             people=len(self.named),
             unnamed=self._unnamed,
             left_out=self.reader.left_out,
-            missing=tuple(self._missing),
+            missing=tuple(sorted(self._missing)),
         )
 
 

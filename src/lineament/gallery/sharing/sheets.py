@@ -1,6 +1,6 @@
 """Sheets that are one file each: a group photo with its key, and a life."""
 
-from collections.abc import Iterable
+from collections.abc import Iterator
 from pathlib import Path
 
 from PIL import Image
@@ -23,10 +23,10 @@ _MOST_KEYS = 100
 
 def write_key(selection: Selection, path: Path, name: str, page: int | None, number: int | None, job: Job) -> Shared:
     """A page for each picture of one file that has a face. `name` is what messages call the file."""
-    shots = (selection.shots[at] for at in range(len(selection.shots)))
-    chosen = [one for one in shots if one.faces and page in (None, one.page) and number in (None, one.print)]
+    chosen = [one for one in selection.shots if one.faces and page in (None, one.page) and number in (None, one.print)]
     if not chosen:
         cause = "it shows or lists someone who is to be left out" if selection.reader.left_out else "it has no face"
+        cause = "the gallery has no file of it" if selection.reader.fileless else cause
         raise GalleryError(f"{name}: there is no key to write, as {cause}{' there' * bool(page or number)}")
     if len(chosen) > _MOST_KEYS:
         raise GalleryError(f"{name}: has faces in over {_MOST_KEYS} pictures; choose a page")
@@ -51,7 +51,7 @@ def write_life(selection: Selection, path: Path, job: Job) -> Shared:
             selection.missed(error)
         else:
             selection.shown(shot, face.face_id)
-    selection.require_pictures()
+    selection.report_missing()
     if not tiles:
         raise GalleryError(f"{path}: there is no confirmed face of {cast.names[person_id]} to put on this sheet")
 
@@ -76,10 +76,10 @@ def save_sheet(selection: Selection, path: Path, template: str, **values: object
         return selection.record("sheet", path)
 
 
-def _appearances(selection: Selection, person_id: int) -> Iterable[tuple[str, Appearance]]:
+def _appearances(selection: Selection, person_id: int) -> Iterator[tuple[str, Appearance]]:
     """Each of a person's faces whose file is in place, with what sorts it by date."""
-    for at in range(len(selection.shots)):
-        face = face_of(shot := selection.shots[at], person_id)
+    for at, shot in enumerate(selection.shots):
+        face = face_of(shot, person_id)
         try:
             path_of(shot)
         except PhotoError as error:

@@ -78,6 +78,9 @@ class Shelf:
     def __len__(self) -> int:
         return len(self._ends) - 1
 
+    def __iter__(self) -> Iterator[Shot]:
+        return map(self.__getitem__, range(len(self)))
+
     def __getitem__(self, at: int) -> Shot:
         self._file.seek(self._ends[at])
         values, faces = marshal.loads(self._file.read(self._ends[at + 1] - self._ends[at]))
