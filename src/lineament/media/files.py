@@ -6,7 +6,7 @@ import os
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from functools import partial
+from functools import lru_cache, partial
 from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
@@ -68,9 +68,15 @@ def stamp_of(path: str) -> str:
 def check_in_place(path: str, stamp: str | None, sha256: bytes) -> str:
     """Return a file's path, or raise if it is gone or has changed. It is read only if its `stamp` is another."""
     with suppress(PhotoError):
-        if stamp_of(path) == stamp or file_sha256(path) == sha256:
+        if (now := stamp_of(path)) == stamp or _sha256_at(path, now) == sha256:
             return path
     raise PhotoError(path, "missing, or changed since it was recorded; scan it again")
+
+
+@lru_cache(maxsize=16)
+def _sha256_at(path: str, _stamp: str) -> bytes:
+    """So that a long film or document is read once, and not for each of its pictures."""
+    return file_sha256(path)
 
 
 def media_library(module: str, source: object, what: str) -> Any:
