@@ -14,9 +14,10 @@ from PIL import ExifTags, Image
 from reading_albums import all_text, contents, names_on, parsed, photo_pages, reachable, words
 from scenes import COLLINS, HOPPER, STRANGER, couple, face_in, head, in_new_process, page, retaken, saved
 
-from lineament import CancelledError, Gallery, GalleryError, Job, LineamentError
+from lineament import CancelledError, Gallery, GalleryError, Job, LineamentError, StorageError
 from lineament.gallery.sharing import site
 from lineament.media.album_folder import MANIFEST
+from lineament.storage.database import Database
 
 
 @pytest.fixture
@@ -342,3 +343,13 @@ def test_names_and_captions_stay_text(named):
         assert len(parsed(path).xpath("//script")) == 1
         assert hostile in words(parsed(path))
     assert reachable("album") == contents("album").keys() - {MANIFEST}
+
+
+def test_a_gallery_that_cannot_be_written_to_still_gives_an_album_and_says_what_is_lost(cli, named, monkeypatch):
+    def refuse(database):
+        raise StorageError(f"{database.name}: it is read-only")
+
+    monkeypatch.setattr(Database, "noting", refuse)
+    ran = cli("album", "archive.db", "-o", "album")
+    assert (ran.code, len(photo_pages("album"))) == (0, 6)
+    assert "read-only; so `forget` will not name this album" in ran.err
