@@ -21,8 +21,13 @@ STRANGER = SAMPLES / "camera.png"
 _HEADS = {HOPPER: (10, 0, 510, 500), COLLINS: (105, 0, 345, 240), STRANGER: (150, 70, 300, 220)}
 
 
-@cache
 def head(photo, side=250):
+    """A copy, since Pillow leaves a PDF's options on each picture that was appended to it."""
+    return _head(photo, side).copy()
+
+
+@cache
+def _head(photo, side):
     return Image.open(photo).convert("RGB").crop(_HEADS[photo]).resize((side, side), Image.Resampling.LANCZOS)
 
 
