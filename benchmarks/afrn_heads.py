@@ -1,6 +1,8 @@
 """Train AFRN's heads from scratch on one budget, and judge them on test people. A repeat goes on where it stopped.
 
-usage: python benchmarks/afrn_heads.py DATA WORK [READING/HEAD[/SEEDS]...]
+usage: python benchmarks/afrn_heads.py DATA WORK [READING/HEAD[/SEEDS]...] [KEY=VALUE...]
+
+The readings whose names start with resnet train the paper's ResNet-101, and want a GPU. Keys go to every recipe.
 """
 
 import sys
@@ -16,7 +18,9 @@ from lineament.evaluation.resampling import Resampled, resampled_eer
 from lineament.jobs.job import Job
 from lineament.training.afrn.networks import build_network
 from lineament.training.batches import Inputs
+from lineament.training.machine import on_gpu
 from lineament.training.methods import load_recipe
+from lineament.training.recipe import BaseRecipe
 from lineament.training.run import train
 from lineament.training.run_folder import RunFolder
 from lineament.training.splits import Faces, prepare_validation
@@ -38,10 +42,23 @@ READINGS = {
         *("losses.cosine_scale=none", "schedule.optimiser=adamax", "schedule.weight_decay=0", "schedule.clip=0.25"),
     ],
 }
+ON_CELEBA = ["data.layout=celeba", "model.alignment=five-point-112", *sized(["schedule.steps=4000"], [])]
+ON_CELEBA += ["machine.recompute=false", "machine.crops_in_memory=true", "machine.workers=2", "machine.log_every=100"]
+ON_CELEBA += ["machine.save_every=2000", "machine.validate_every=1000"]
+DEPARTURES = ["model.gates=true", "model.selection=by-block", "model.pooled_gain=1", "losses.cosine_scale=16"]
+DEPARTURES += ["schedule.optimiser=adamw", "schedule.rates=[2e-3]", "schedule.anneal=true", "schedule.clip=1"]
+DEPARTURES += ["schedule.weight_decay=0.05", "schedule.warm_up=0", "schedule.narrowing=0"]
+RESNET_READINGS = {"resnet-paper": ON_CELEBA, "resnet": [*ON_CELEBA, *DEPARTURES]}
 HEADS = {head: [f"model.head={head}"] for head in ("A", "linear", "unitary", "co-attention", "B", "C")}
 HEADS |= {f"C-{pairs}": [f"model.top_pairs={pairs}"] for pairs in (36, 252, 648)}  # of 1,296; C keeps 72
 TABLE = ["ours/C/3", *(f"ours/{head}" for head in HEADS if head not in "AC")]
 TABLE += [f"{reading}/C" for reading in READINGS if reading != "ours"]
+
+
+def recipe_for(reading: str, head: str, seed: int, data: Path, keys: list[str]) -> BaseRecipe:
+    name, readings = ("afrn-small", READINGS) if reading in READINGS else ("afrn-paper", RESNET_READINGS)
+    chosen = [f"seed={seed}", *readings[reading], *HEADS[head], *keys]
+    return load_recipe(name, [f"data.root={data / 'mm-celeba-hq'}", *BUDGET, *chosen])
 
 
 @torch.no_grad()
@@ -49,8 +66,11 @@ def eer_of(run: RunFolder, unseen: Faces) -> Resampled:
     recipe = run.read_recipe()
     network, rows = build_network(recipe.model).eval(), np.arange(len(unseen))
     run.load_into(network)
+    network.to(device := "cuda" if on_gpu(recipe.machine) else "cpu")
     crops, _ = Inputs(unseen, mirror=False, slip=recipe.views.slip)[rows, np.zeros(len(rows))]
-    units = torch.nn.functional.normalize(torch.cat([network(part) for part in crops.split(64)])).numpy()
+    units = torch.nn.functional.normalize(
+        torch.cat([network(part.to(device)).cpu() for part in crops.split(64)])
+    ).numpy()
     same, counted = unseen.people[:, np.newaxis] == unseen.people, np.tri(len(rows), k=-1, dtype=bool)
     return resampled_eer(units @ units.T, same & counted, ~same & counted, unseen.people)
 
@@ -64,14 +84,16 @@ def over_seeds(each: list[Resampled]) -> Resampled:
     return Resampled(np.mean(values), draws)
 
 
-def main(data: Path, work: Path, variants: list[str]) -> None:
-    base, done = [f"data.root={data / 'mm-celeba-hq'}", *BUDGET], {}
-    unseen = prepare_validation(load_recipe("afrn-small", [*base, "data.validation_split=test"]), Job())
+def main(data: Path, work: Path, arguments: list[str]) -> None:
+    keys, variants = [one for one in arguments if "=" in one], [one for one in arguments if "=" not in one] or TABLE
+    unseen, done = (
+        prepare_validation(recipe_for("ours", "A", 0, data, [*keys, "data.validation_split=test"]), Job()),
+        {},
+    )
 
     def trained(reading: str, head: str, seed: int) -> Resampled:
         if (reading, head, seed) not in done:
-            run = work / f"afrn-{reading}-{head}-{seed}"
-            recipe = load_recipe("afrn-small", [*base, f"seed={seed}", *READINGS[reading], *HEADS[head]])
+            run, recipe = work / f"afrn-{reading}-{head}-{seed}", recipe_for(reading, head, seed, data, keys)
             done[reading, head, seed] = train(recipe, run, Printing())[-1], eer_of(RunFolder(run), unseen)
         return done[reading, head, seed][1]
 
@@ -91,4 +113,4 @@ def main(data: Path, work: Path, variants: list[str]) -> None:
 if __name__ == "__main__":
     if len(sys.argv) < 3:
         sys.exit(__doc__)
-    main(Path(sys.argv[1]), Path(sys.argv[2]), sys.argv[3:] or TABLE)
+    main(Path(sys.argv[1]), Path(sys.argv[2]), sys.argv[3:])

@@ -112,7 +112,8 @@ def test_the_cuda_code_gives_the_same_embeddings_on_the_cpu_provider(monkeypatch
     assert (in_product(crops, model, device="cuda") * in_product(crops, model)).sum(axis=1).min() > 0.999
 
 
-def test_cuda_is_never_replaced_by_the_cpu_in_silence():
+def test_cuda_is_never_replaced_by_the_cpu_in_silence(monkeypatch):
+    monkeypatch.setattr(cuda, "PROVIDER", "AbsentExecutionProvider")
     with pytest.raises(ModelError, match=r"has no CUDA.*\[gpu\]"):
         Recognizer(device="cuda")
 
