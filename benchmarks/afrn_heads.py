@@ -2,7 +2,7 @@
 
 usage: python benchmarks/afrn_heads.py DATA WORK [READING/HEAD[/SEEDS]...] [KEY=VALUE...]
 
-The readings whose names start with resnet train the paper's ResNet-101, and want a GPU. Keys go to every recipe.
+The reading `resnet` trains the paper's ResNet-101, and wants a GPU. Keys go to every recipe.
 """
 
 import sys
@@ -42,13 +42,12 @@ READINGS = {
         *("losses.cosine_scale=none", "schedule.optimiser=adamax", "schedule.weight_decay=0", "schedule.clip=0.25"),
     ],
 }
-ON_CELEBA = ["data.layout=celeba", "model.alignment=five-point-112", *sized(["schedule.steps=4000"], [])]
-ON_CELEBA += ["machine.recompute=false", "machine.crops_in_memory=true", "machine.workers=2", "machine.log_every=100"]
-ON_CELEBA += ["machine.save_every=2000", "machine.validate_every=1000"]
-DEPARTURES = ["model.gates=true", "model.selection=by-block", "model.pooled_gain=1", "losses.cosine_scale=16"]
-DEPARTURES += ["schedule.optimiser=adamw", "schedule.rates=[2e-3]", "schedule.anneal=true", "schedule.clip=1"]
-DEPARTURES += ["schedule.weight_decay=0.05", "schedule.warm_up=0", "schedule.narrowing=0"]
-RESNET_READINGS = {"resnet-paper": ON_CELEBA, "resnet": [*ON_CELEBA, *DEPARTURES]}
+# afrn-paper with our departures, but for SOAP.
+RESNET = ["data.layout=celeba", "model.alignment=five-point-112", *sized(["schedule.steps=4700"], [])]
+RESNET += ["model.gates=true", "model.selection=by-block", "model.pooled_gain=1", "losses.cosine_scale=16"]
+RESNET += ["schedule.optimiser=adamw", "schedule.rates=[1e-3]", "schedule.anneal=true", "schedule.clip=1"]
+RESNET += ["schedule.weight_decay=0.05", "schedule.warm_up=0", "schedule.narrowing=0", "machine.recompute=false"]
+RESNET += ["machine.crops_in_memory=true", "machine.workers=2", "machine.log_every=100", "machine.save_every=2000"]
 HEADS = {head: [f"model.head={head}"] for head in ("A", "linear", "unitary", "co-attention", "B", "C")}
 HEADS |= {f"C-{pairs}": [f"model.top_pairs={pairs}"] for pairs in (36, 252, 648)}  # of 1,296; C keeps 72
 TABLE = ["ours/C/3", *(f"ours/{head}" for head in HEADS if head not in "AC")]
@@ -56,8 +55,8 @@ TABLE += [f"{reading}/C" for reading in READINGS if reading != "ours"]
 
 
 def recipe_for(reading: str, head: str, seed: int, data: Path, keys: list[str]) -> BaseRecipe:
-    name, readings = ("afrn-small", READINGS) if reading in READINGS else ("afrn-paper", RESNET_READINGS)
-    chosen = [f"seed={seed}", *readings[reading], *HEADS[head], *keys]
+    name, settings = ("afrn-paper", RESNET) if reading == "resnet" else ("afrn-small", READINGS[reading])
+    chosen = [f"seed={seed}", *settings, *HEADS[head], *keys]
     return load_recipe(name, [f"data.root={data / 'mm-celeba-hq'}", *BUDGET, *chosen])
 
 

@@ -59,7 +59,7 @@ def test_verify_and_its_explanation_run_on_the_gpu(gpu_extra, cli, model):
 @pytest.mark.parametrize("precision", ["32-true", "bf16-mixed", "16-mixed"])
 def test_a_run_learns_and_resumes_in_each_precision(cli, small, precision, optimiser):
     line = "train", "afrn-small", *small, f"machine.precision={precision}", f"schedule.optimiser={optimiser}"
-    line += "schedule.anneal=false", "-o", "run"
+    line += "schedule.anneal=false", "schedule.weight_decay=0", "-o", "run"  # Adamax couples its decay
     assert cli(*line, "schedule.steps=20").code == 0
     resumed = cli(*line, "schedule.steps=400")
     assert (resumed.code, "resuming at step 20" in resumed.err, "died" in resumed.err) == (0, True, False)

@@ -128,6 +128,23 @@ def test_a_library_that_cuda_lacks_is_named(monkeypatch):
         Recognizer(device="cuda")
 
 
+def test_a_gpu_that_is_hidden_is_named_in_cudas_words(monkeypatch):
+    monkeypatch.setenv("ORT_DISABLE_TELEMETRY", "1")
+    import onnxruntime
+
+    def session(*arguments, **options):
+        raise RuntimeError(
+            "cuda_call.cc:154 std::conditional_t<THRW, void> CudaCall(ERRTYPE) [with ERRTYPE = cudaError; bool THRW] "
+            "CUDA failure 100: no CUDA-capable device is detected ; GPU=-1 ; hostname=vm ; line=390"
+        )
+
+    monkeypatch.setattr(cuda, "PROVIDER", "CPUExecutionProvider")
+    monkeypatch.setattr(cuda, "_preload_libraries", lambda runtime: "")
+    monkeypatch.setattr(onnxruntime, "InferenceSession", session)
+    with pytest.raises(ModelError, match=r"on the GPU: CUDA failure 100: no CUDA-capable device is detected$"):
+        Recognizer(device="cuda")
+
+
 def test_a_checkpoint_of_another_layout_is_named_and_leaves_no_folder(cli, crops):
     torch.save(random_model("arcface", 18, crops[:1])[0], "r18.pth")
     for backbone, missing in (("adaface-ir18", "input_layer.0.weight"), ("arcface-ir50", "layer1.2.bn1.weight")):

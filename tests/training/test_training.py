@@ -116,7 +116,7 @@ def slurm(tasks):
 def test_slurms_tasks_must_fit_the_recipe(cli, tiny, monkeypatch, tasks, override):
     for name, value in slurm(tasks).items():
         monkeypatch.setenv(name, value)
-    assert cli("train", tiny, override).refused(f"{tasks} task", "ntasks-per-node=")
+    assert cli("train", tiny, override, "machine.accelerator=cpu").refused(f"{tasks} task", "ntasks-per-node=")
 
 
 def test_a_layer_whose_gradients_have_died_is_named_once(cli, tiny, monkeypatch):
@@ -185,6 +185,18 @@ def test_a_nan_stops_the_run_and_keeps_the_last_good_checkpoint(cli, tiny, monke
     assert "NaN after step 6" in ran.err.splitlines()[-1]
     assert RunFolder(Path("run")).read_state()["global_step"] == 4
     assert all(tensor.isfinite().all() for tensor in weights("run").values())
+
+
+def test_a_full_gpu_is_one_line_with_the_remedies(cli, tiny, monkeypatch):
+    def exhausted(*batch):
+        raise torch.OutOfMemoryError("CUDA out of memory. Tried to allocate 2.00 GiB")
+
+    monkeypatch.setattr(learner, "pairwise_loss", exhausted)
+    ran = cli("train", tiny, "-o", "run")
+    assert (ran.code, "Traceback" in ran.err) == (2, False)
+    assert all(
+        words in ran.err.splitlines()[-1] for words in ("run: the GPU's memory", "batch of 8", "machine.devices")
+    )
 
 
 def test_adamw_trains_in_mixed_precision(cli, tiny):

@@ -42,7 +42,7 @@ class CudaEncoder:
             try:
                 (values,) = session.run(None, {session.get_inputs()[0].name: values})
             except Exception as error:  # cuDNN is loaded only now, and the message then names its file
-                raise ModelError(f"the device cuda: {reason(error)}") from error
+                raise ModelError(f"the device cuda: {_cause(error)}") from error
         return np.asarray(values[0])
 
 
@@ -79,10 +79,16 @@ def _session(path: Path, input_name: str | None, output: str | None) -> Any:
     try:
         session = onnxruntime.InferenceSession(model.SerializeToString(), options, [PROVIDER], enable_fallback=0)
     except Exception as error:  # its errors share no base class
-        raise ModelError(f"{path}: cannot run on the GPU: {missing or reason(error)}") from error
+        raise ModelError(f"{path}: cannot run on the GPU: {missing or _cause(error)}") from error
     if PROVIDER not in session.get_providers():  # it would go on in silence, on the CPU
         raise ModelError(f"the device cuda: ONNX Runtime could not start CUDA; {missing or _CHECK_DRIVER}")
     return session
+
+
+def _cause(error: Exception) -> str:
+    """CUDA's own words, which ONNX Runtime buries among C++ signatures."""
+    failure = re.search(r"CU[A-Z]+ failure \d+: .*?(?= ; )", str(error))
+    return failure[0] if failure else reason(error)
 
 
 def _preload_libraries(onnxruntime: Any) -> str:

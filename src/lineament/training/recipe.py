@@ -83,7 +83,7 @@ class Machine(Section):
     cache: FullPath | None = None
     cache_features: bool = False  # run SFace's frozen stages once, at 100 kB or more a face
     crops_in_memory: bool = False  # decoded in the cache, 38 kB a face; for a network that is quicker than decoding
-    recompute: bool = False  # a ResNet then needs about a third of the memory, and a third more time
+    recompute: bool = False  # a ResNet then needs under half of the memory, and up to half as much time again
     log_every: PositiveInt = 20  # steps
     save_every: PositiveInt = 200
     validate_every: PositiveInt = 2000

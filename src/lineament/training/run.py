@@ -63,6 +63,11 @@ def train(recipe: BaseRecipe, path: Path, job: Job) -> list[Row]:
                 f"{path}: the loss turned NaN after step {trainer.global_step:,}; of the checkpoints, {kept}. "
                 f"Try lower {'schedule.' * hasattr(recipe, 'schedule')}rates"
             ) from None
+        except torch.OutOfMemoryError:
+            raise LineamentError(
+                f"{path}: the GPU's memory does not hold a batch of {recipe.batch.size}; lower batch.people, raise "
+                "machine.devices or, for a ResNet, set machine.recompute=true"
+            ) from None
     return rows
 
 
