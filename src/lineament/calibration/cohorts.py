@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lineament.arrays import Flags, Floats
+from lineament.arrays import Flags, Floats, dot_products
 from lineament.calibration.mixture import GaussianMixture, Placement
 from lineament.calibration.record import Cohorts
 from lineament.calibration.risks import RISKS, Appearance, risks_of
@@ -31,7 +31,7 @@ class CohortThresholds:
 
     def place(self, scored: Floats) -> Placement:
         sorting = self._strangers.sorting
-        return self._mixture.place(scored, (scored @ sorting[:, :-1].T + sorting[:, -1]).astype(np.float32))
+        return self._mixture.place(scored, (dot_products(scored, sorting[:, :-1]) + sorting[:, -1]).astype(np.float32))
 
     def risks(self, placed: Placement, faces: Appearance) -> Floats:
         """What each shift multiplies: a face's shares of the cohorts, and then its `RISKS`."""

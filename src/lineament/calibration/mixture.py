@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lineament.arrays import Floats
+from lineament.arrays import Floats, dot_products
 from lineament.calibration.record import Mixture
 
 # Likelihoods in so many dimensions are overconfident. Tempered, a result does not jump between two like faces.
@@ -29,7 +29,7 @@ class GaussianMixture:
 
     def __init__(self, mixture: Mixture) -> None:
         self.mixture, (_, rank, self._width) = mixture, mixture.axes.shape
-        self._axes = np.ascontiguousarray(mixture.axes.reshape(-1, self._width).T)
+        self._axes = mixture.axes.reshape(-1, self._width)
         self._mean_parts = np.einsum("krd,kd->kr", mixture.axes, mixture.means)
         self._floors = np.square(mixture.floors)
         variances = np.square(mixture.axes).sum(axis=2) + self._floors[:, np.newaxis]
@@ -40,8 +40,8 @@ class GaussianMixture:
     def place(self, rows: Floats, logits: Floats | None = None) -> Placement:
         """Find each row's shares of the Gaussians, or take them from `logits`, and its statistics against each."""
         rows = rows.astype(np.float32, copy=False)
-        centres, squares = rows @ self.mixture.means.T, np.square(rows).sum(axis=1, keepdims=True)
-        parts = (rows @ self._axes).reshape(len(rows), *self._mean_parts.shape)
+        centres, squares = dot_products(rows, self.mixture.means), np.square(rows).sum(axis=1, keepdims=True)
+        parts = dot_products(rows, self._axes).reshape(len(rows), *self._mean_parts.shape)
         spreads = np.sqrt(np.einsum("nkr,nkr->nk", parts, parts) + self._floors * squares)
         parts -= self._mean_parts
         explained = np.einsum("nkr,nkr,kr->nk", parts, parts, self._inverses)

@@ -5,7 +5,7 @@ from typing import Self
 import numpy as np
 from pydantic import model_validator
 
-from lineament.arrays import Floats
+from lineament.arrays import Floats, dot_products
 from lineament.calibration.packed import Packed, Record
 
 _BLOCK = 8192  # embeddings
@@ -26,7 +26,7 @@ class Scorer(Record):
     def __call__(self, embeddings: Floats) -> Floats:
         """Map embeddings. Each keeps its length, which is under 1 for the mean of a track."""
         lengths = np.sqrt(np.vecdot(embeddings, embeddings))[:, np.newaxis]
-        mapped = (embeddings - lengths * self.mean) @ self.transform
+        mapped = dot_products(embeddings - lengths * self.mean, self.transform.T)
         return np.asarray(mapped * (lengths / np.sqrt(np.vecdot(mapped, mapped) + 1e-12)[:, np.newaxis]), np.float32)
 
     def queries(self, probes: Floats) -> tuple[Floats, Floats]:

@@ -16,7 +16,7 @@ def compile_cached(
 ) -> ov.CompiledModel:
     """Compile a model, or load it from the cache. `recipe` must tell apart every graph that `build` could give."""
     machine = [core.get_property("CPU", name) for name in ("FULL_DEVICE_NAME", "OPTIMIZATION_CAPABILITIES")]
-    code = b"".join(Path(__file__).with_name(name).read_bytes() for name in ("graph.py", "runtime.py"))
+    code = b"".join(Path(__file__).with_name(name).read_bytes() for name in ("graph.py", "rewrites.py", "runtime.py"))
     key = hashlib.sha256(repr((recipe, config, machine, ov.get_version())).encode() + code).hexdigest()
     path = cache_folder() / "compiled" / key[:32]
     with suppress(OSError, RuntimeError), path.open("rb") as file:

@@ -1,4 +1,4 @@
-"""Read a card's ONNX file, and rewrite its graph to take RGB bytes and to run faster."""
+"""Read a card's ONNX file, make its graph take RGB bytes, and quantise it."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -95,16 +95,6 @@ def _joined_cells(graph: ov.Model, card: DetectorCard) -> ov.Output:
         for stride in card.strides
     ]
     return ops.concat(levels, axis=1).output(0)
-
-
-def unfuse_prelu(graph: ov.Model) -> None:
-    """Spell each PReLU out. As one pass of its own it is much quicker than fused into its convolution."""
-    for node in graph.get_ops():
-        if node.get_type_name() == "PRelu" and len(node.get_output_partial_shape(0)) == 4:
-            features = node.input_value(0)
-            slopes = node.input_value(1).get_node().get_data().reshape(1, -1, 1, 1)
-            spelled_out = ops.add(ops.multiply(ops.relu(features), 1 - slopes), ops.multiply(features, slopes))
-            node.output(0).replace(spelled_out.output(0))
 
 
 def dense_layers(graph: ov.Model) -> list[ov.Node]:

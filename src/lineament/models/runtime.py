@@ -17,8 +17,9 @@ from lineament.config import Precision as Precision
 from lineament.errors import ModelError
 from lineament.models.cards import Card, ModelFile
 from lineament.models.compiled import compile_cached
-from lineament.models.graph import Tail, find_tensor, quantise, read_file, read_graph, read_tail, unfuse_prelu
+from lineament.models.graph import Tail, find_tensor, quantise, read_file, read_graph, read_tail
 from lineament.models.openvino_import import ov
+from lineament.models.rewrites import speed_up
 
 # OpenVINO's binding can deadlock when two threads make the process's first call together.
 _first_call = threading.Lock()
@@ -147,7 +148,7 @@ def image_network(
 
     def build(core: ov.Core) -> ov.Model:
         graph = read_graph(core, card, path, side, batch, outputs, tail)
-        unfuse_prelu(graph)
+        speed_up(graph)
         if use_int8:
             quantise(graph, card.int8_ranges, weight_limit)
         return graph

@@ -27,8 +27,9 @@ class ReadyEncoder(NamedTuple):
     channels: int
 
 
-# In buffalo-s, as in the paper's IR-18, I is what the third stage gives.
-READY = {"sface": ReadyEncoder(SFACE, "conv_12_relu", 512), "buffalo-s": ReadyEncoder(BUFFALO_S, "473", 256)}
+# In buffalo-s, as in the paper's IR-18, I is what the third stage gives; and like IR-18 it is not quantised.
+_BUFFALO_S = BUFFALO_S.model_copy(update={"int8_ranges": ()})
+READY = {"sface": ReadyEncoder(SFACE, "conv_12_relu", 512), "buffalo-s": ReadyEncoder(_BUFFALO_S, "473", 256)}
 
 
 class FrozenIr(nn.Module):
