@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from functools import lru_cache
 
+import cv2
 import numpy as np
 
 from lineament.arrays import Floats, Pixels
@@ -19,6 +20,7 @@ _QUARTER_FACE = 40  # in each quarter of a close-up's picture
 USUAL_SIDES = (_CLOSE_UP_SIDE, OVERVIEW_SIDE + 2 * _OVERVIEW_MARGIN)  # of the pictures that every photo needs
 
 _MIRRORED_ORDER = [1, 0, 2, 4, 3]
+_TURNS = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_CLOCKWISE}
 
 
 class Views:
@@ -32,7 +34,7 @@ class Views:
     def whole(self, scale: float, turns: int, *, mirror: bool = False) -> list[Detection]:
         photo = self._photo
         width, height = max(1, round(photo.width * scale)), max(1, round(photo.height * scale))
-        view = np.rot90(self._resized(width, height), turns)[:, :: -1 if mirror else 1]
+        view = _turned(self._resized(width, height), turns, mirror)
         if max(width, height) <= OVERVIEW_SIDE:
             margin = _OVERVIEW_MARGIN
             framed = np.zeros((view.shape[0] + 2 * margin, view.shape[1] + 2 * margin, 3), np.uint8)
@@ -69,10 +71,16 @@ class Views:
         corners = [(0, 0), (side, 0), (side, side), (0, side)]
         picture = np.empty((_CLOSE_UP_SIDE, _CLOSE_UP_SIDE, 3), np.uint8)
         for turns, (left, top) in enumerate(corners):
-            picture[top : top + side, left : left + side] = np.rot90(patch, turns)
+            picture[top : top + side, left : left + side] = _turned(patch, turns, mirror=False)
         faces = self._detector(picture, self._least)
         seen = (_face_at(faces, left + centre, top + centre, _QUARTER_FACE) for left, top in corners)
         return [face.confidence if face else 0 for face in seen]
+
+
+def _turned(pixels: Pixels, turns: int, mirror: bool) -> Pixels:
+    """Turn and then mirror a picture. NumPy would copy it a byte at a time, ten times as slowly."""
+    turned = cv2.rotate(pixels, _TURNS[turns]) if turns else pixels
+    return np.asarray(cv2.flip(turned, 1) if mirror else turned, np.uint8)
 
 
 def _linear(degrees: float, mirror: bool) -> Floats:

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable
 
-from lineament.media.catalogues import CORNERS
+from lineament.media.boxes import CORNERS
 from lineament.media.tables import write_table
 from lineament.results import HistoryStep, Sighting
 

@@ -1,6 +1,5 @@
 """Read an archive's catalogue: for each photo, who is in it, and when and where it was taken."""
 
-import math
 import os
 import re
 from collections import Counter
@@ -9,6 +8,7 @@ from dataclasses import dataclass, field
 
 from lineament.errors import GalleryError, LineamentError
 from lineament.media.annotations import MAX_TEXT_LENGTH, NOTHING_SAID, Annotation, check_text
+from lineament.media.boxes import CORNERS, box_in
 from lineament.media.captions import Line, level_of, read_caption, rows_in
 from lineament.media.dates import DateError, DateOrder, order_of, parse_date
 from lineament.media.name_lists import ORDER, Named, direction_in, is_inverted, names_in, pieces_of
@@ -16,7 +16,6 @@ from lineament.media.names import parse_name
 from lineament.media.tables import Headings, Row, no_header, read_csv
 from lineament.results import Box
 
-CORNERS = ("x1", "y1", "x2", "y2")
 _HEADINGS = {
     "photo": ("photo", "file", "filename", "file name", "file_name", "image", "path", "photos", "photograph"),
     "people": ("people", "person", "names", "persons", "name"),
@@ -176,14 +175,6 @@ def _namesakes(named: Iterable[Named]) -> set[str | None]:
     """The names that headings give to several lives. A heading that only adds the year of death is the same life."""
     starts = {(name, re.findall(r"\d+", years)[0]) for name, years in named if years}
     return {name for name, lives in Counter(name for name, _ in starts).items() if lives > 1}
-
-
-def box_in(cells: dict[str, str]) -> Box | None:
-    try:
-        x1, y1, x2, y2 = (float(cells[corner]) for corner in CORNERS)
-    except ValueError:
-        return None
-    return (x1, y1, x2, y2) if math.isfinite(x1 + y1 + x2 + y2) and x1 < x2 and y1 < y2 else None
 
 
 def read_rows(path: str, required: Headings, optional: Headings, sheet: str | None, content: bytes | None) -> list[Row]:

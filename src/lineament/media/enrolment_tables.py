@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from lineament.errors import LineamentError
 from lineament.jobs.job import Job
-from lineament.media.catalogues import CORNERS, box_in
+from lineament.media.boxes import CORNERS, box_in
 from lineament.media.kinds import is_other_media
 from lineament.media.name_lists import pieces_of
 from lineament.media.names import (

@@ -2,13 +2,14 @@
 
 import re
 from contextlib import suppress
+from functools import lru_cache
 from typing import IO, Literal
 
 from PIL import ExifTags, Image
 
 from lineament.errors import PhotoError, reason
 from lineament.media.containers import open_container, picture_stream
-from lineament.media.files import File, name_of, open_file
+from lineament.media.files import File, name_of, open_file, stamp_of
 from lineament.media.rare_stills import JPEG_XL
 from lineament.media.raw import raw_size
 from lineament.media.stills import open_still, usual_format
@@ -42,8 +43,15 @@ def is_other_media(path: str) -> bool:
 
 def kind_of(source: File) -> Kind:
     """What a file is. One that no decoder knows is left to the decoder that its name promises, to say why."""
-    promised = named_as(name_of(source))
-    return recognise(source, glance=False) or (promised if promised in ("raw", "video", "pdf") else "still")
+    promised = named_as(name := name_of(source))
+    known = recognise(source, glance=False) if isinstance(source, bytes) else _recognised(name, stamp_of(name))
+    return known or (promised if promised in ("raw", "video", "pdf") else "still")
+
+
+@lru_cache(maxsize=256)
+def _recognised(path: File, _stamp: str) -> Kind | None:
+    """So that a file's header is parsed once, though its picture, its pages and its metadata each ask what it is."""
+    return recognise(path, glance=False)
 
 
 def recognise(source: File, *, glance: bool) -> Kind | None:

@@ -22,7 +22,7 @@ _FileName = Annotated[str, Field(pattern=r"^\w[\w.-]*$")]  # with no folder in i
 
 
 class _Record(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)  # most commands use few kinds of card
 
 
 class ModelFile(_Record):

@@ -10,14 +10,17 @@ from lineament.models.openvino_import import ops, ov
 _LANES = 8  # floats in an AVX2 register
 
 
-def speed_up(graph: ov.Model) -> None:
+def speed_up(graph: ov.Model, *, avx2_alone: bool) -> None:
+    rewrites = {"GroupConvolution": _widen_groups, "Concat": _merge_heads}
+    if not avx2_alone:  # there it gains nothing, and takes twice as long to load
+        rewrites["PRelu"] = _unfuse_prelu
     for node in graph.get_ordered_ops():
-        if rewrite := _REWRITES.get(node.get_type_name()):
+        if rewrite := rewrites.get(node.get_type_name()):
             rewrite(node)
 
 
 def _unfuse_prelu(node: ov.Node) -> None:
-    """Spell a PReLU out. As one pass of its own it is much quicker than fused into its convolution."""
+    """Spell a PReLU out. With AVX-512, as one pass of its own it is much quicker than fused into its convolution."""
     if len(node.get_output_partial_shape(0)) == 4:
         features, slopes = node.input_value(0), _weights(node).reshape(1, -1, 1, 1)
         spelled_out = ops.add(ops.multiply(ops.relu(features), 1 - slopes), ops.multiply(features, slopes))
@@ -79,6 +82,3 @@ def _merge_heads(node: ov.Node) -> None:
 
 def _weights(node: ov.Node) -> Floats:
     return np.asarray(node.input_value(1).get_node().get_data())
-
-
-_REWRITES = {"PRelu": _unfuse_prelu, "GroupConvolution": _widen_groups, "Concat": _merge_heads}

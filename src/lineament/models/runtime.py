@@ -10,6 +10,7 @@ from pathlib import Path
 from queue import LifoQueue
 from weakref import WeakSet
 
+import cv2
 import numpy as np
 
 from lineament.arrays import Floats, Integers
@@ -20,6 +21,8 @@ from lineament.models.compiled import compile_cached
 from lineament.models.graph import Tail, find_tensor, quantise, read_file, read_graph, read_tail
 from lineament.models.openvino_import import ov
 from lineament.models.rewrites import speed_up
+
+_AVX2, _AVX_512 = 11, 13  # OpenCV's numbers for them, which its Python binding does not name
 
 # OpenVINO's binding can deadlock when two threads make the process's first call together.
 _first_call = threading.Lock()
@@ -74,9 +77,11 @@ class Network:
     def outputs(self, *inputs: Integers | Floats) -> list[Floats]:
         if self._pid != os.getpid():
             self._start_again()
+        # By number, since a list sends the binding to look at the model's inputs on every call.
+        tensors = {port: ov.Tensor(np.ascontiguousarray(each)) for port, each in enumerate(inputs)}
         request = self._idle.get()
         try:
-            return list(request.infer([ov.Tensor(np.ascontiguousarray(each)) for each in inputs]).values())
+            return list(request.infer(tensors).values())
         finally:
             self._idle.put(request)
 
@@ -148,7 +153,7 @@ def image_network(
 
     def build(core: ov.Core) -> ov.Model:
         graph = read_graph(core, card, path, side, batch, outputs, tail)
-        speed_up(graph)
+        speed_up(graph, avx2_alone=cv2.checkHardwareSupport(_AVX2) and not cv2.checkHardwareSupport(_AVX_512))
         if use_int8:
             quantise(graph, card.int8_ranges, weight_limit)
         return graph

@@ -1,13 +1,12 @@
 """Rows as plain values. They can be pickled, and need no database."""
 
-import io
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import IO, NamedTuple, Self
 
+import cv2
 import numpy as np
-from PIL import Image
 
 from lineament.arrays import Pixels
 from lineament.errors import PhotoError
@@ -139,6 +138,5 @@ class Erased(NamedTuple):
 
 
 def png_of(crop: Pixels) -> bytes:
-    png = io.BytesIO()
-    Image.fromarray(crop).save(png, "PNG", compress_level=1)
-    return png.getvalue()
+    one_filter = [cv2.IMWRITE_PNG_FILTER, cv2.IMWRITE_PNG_FILTER_PAETH]  # trying each on every row doubles the time
+    return cv2.imencode(".png", cv2.cvtColor(crop, cv2.COLOR_RGB2BGR), one_filter)[1].tobytes()
