@@ -16,10 +16,8 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 import cv2
 import numpy as np
-import onnxruntime
-from insightface.model_zoo.arcface_onnx import ArcFaceONNX
-from insightface.model_zoo.scrfd import SCRFD
 from insightface.utils.face_align import norm_crop
+from insightface_loop import small_models
 from markdown_tables import print_table
 
 from lineament import Recognizer
@@ -31,16 +29,7 @@ FOLDS = 3
 
 
 def insightface(models: Path):
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
-    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-    options.log_severity_level = 3
-    paths = (str(models / name) for name in ("scrfd_500m_bnkps.onnx", "buffalo_s_recognition.onnx"))
-    detector, encoder = (
-        kind(path, onnxruntime.InferenceSession(path, options))
-        for kind, path in zip((SCRFD, ArcFaceONNX), paths, strict=True)
-    )
-    detector.prepare(0, det_thresh=0.5, input_size=[(128, 128), (640, 640)])
+    detector, encoder = small_models(models)
 
     def embed(path: str) -> np.ndarray:
         boxes, landmarks = detector.detect(image := cv2.imread(path))

@@ -1,26 +1,29 @@
-"""`lineament embed` against OpenCV's loop, each as a whole process, taking turns.
+"""`lineament embed` against OpenCV's loop and InsightFace's, and `scan` against it, as whole processes that take turns.
 
-usage: python benchmarks/embed_speed.py LFW_PHOTOS [small] [large] [crowd] [memory]
+usage: python benchmarks/embed_speed.py LFW_PHOTOS [small] [portrait] [large] [crowd] [scan] [insightface] [memory]
 
-ROUNDS in the environment sets how many turns each takes.
+The first four are sets of photos, and `scan` is timed on those. `insightface` needs what beside_insightface.py does,
+with its MODELS in LINEAMENT_MODELS. ROUNDS in the environment sets how many turns each takes.
 """
 
 import os
 import statistics
 import sys
 import tempfile
+from collections.abc import Callable
+from functools import partial
 from itertools import cycle
 from pathlib import Path
 
 import cv2
 import numpy as np
 import onnx
-from measuring import run_python
+from measuring import Cost, run_python
 from PIL import Image
 from sizes import sized
 
 from lineament.models.cards import SFACE, YUNET
-from lineament.models.files import obtain
+from lineament.models.files import FOLDER_VARIABLE, obtain
 
 ROUNDS = int(os.environ.get("ROUNDS", sized(3, 1)))
 SMALL, LARGE, CROWDS, MANY = sized((2000, 60, 10, 13_000), (2, 1, 1, 10))  # photos
@@ -33,7 +36,7 @@ def linked(folder: Path, photos: list[Path]) -> Path:
     return folder
 
 
-def composed(folder: Path, photos: list[Path], count: int, columns: int, rows: int, side: int) -> Path:
+def composed(photos: list[Path], count: int, columns: int, rows: int, side: int, folder: Path) -> Path:
     """12 MP JPEGs of portraits on a grid, with grain that gives them the file size of a camera's."""
     folder.mkdir()
     grain = np.random.default_rng(0).normal(0, 3, (3000, 4000, 1)).astype(np.float32)
@@ -48,49 +51,66 @@ def composed(folder: Path, photos: list[Path], count: int, columns: int, rows: i
     return folder
 
 
-def race(title: str, folder: Path, work: Path) -> None:
+def embedding(folder: Path, *flags: str) -> tuple[object, ...]:
+    return "-m", "lineament", "embed", folder, "-o", folder.with_name("ours.npz"), *flags
+
+
+def race(title: str, peer: Callable[[], Cost], ours: Callable[[], Cost]) -> None:
+    """Print our throughput over the peer's."""
+    rounds = [(peer().seconds, ours().seconds) for _ in range(ROUNDS)]
+    ratios = sorted(theirs / our for theirs, our in rounds)
+    theirs, our = map(statistics.median, zip(*rounds, strict=True))
+    spread = f"({ratios[0]:.2f} to {ratios[-1]:.2f})"
+    print(f"{title}: {statistics.median(ratios):.2f}x {spread}; {our:.1f} s against {theirs:.1f}", flush=True)
+
+
+def against_loop(title: str, script: str, models: list[Path], folder: Path, *flags: str) -> None:
+    peer = Path(__file__).with_name(script), *models, folder, folder.with_name("peer.npy")
+    race(title, partial(run_python, *peer), partial(run_python, *embedding(folder, *flags)))
+    print(f"  {len(np.load(folder.with_name('ours.npz'))['paths']):,} faces against {len(np.load(peer[-1])):,}")
+
+
+def against_opencv(title: str, folder: Path) -> None:
     detector, encoder = obtain([YUNET.file, SFACE.file])
     # OpenCV 5 cannot run the file while it lists its stale weight names as inputs.
     model = onnx.load(encoder)
     inputs = [item for item in model.graph.input if item.name == SFACE.input_name]
     del model.graph.input[:]
     model.graph.input.extend(inputs)
-    onnx.save(model, work / "encoder.onnx")
+    onnx.save(model, mended := folder.with_name("encoder.onnx"))
+    against_loop(f"{title}, against OpenCV {cv2.__version__}", "opencv_loop.py", [detector, mended], folder)
 
-    peer = (Path(__file__).with_name("opencv_loop.py"), detector, work / "encoder.onnx", folder, work / "peer.npy")
-    ours = ("-m", "lineament", "embed", folder, "-o", work / "ours.npz")
-    rounds = [(run_python(*peer).seconds, run_python(*ours).seconds) for _ in range(ROUNDS)]
-    ratios = sorted(theirs / our for theirs, our in rounds)
-    theirs, our = map(statistics.median, zip(*rounds, strict=True))
-    print(
-        f"{title}: {statistics.median(ratios):.2f}x ({ratios[0]:.2f} to {ratios[-1]:.2f}); "
-        f"Lineament {our:.1f} s, {len(np.load(work / 'ours.npz')['paths'])} faces; "
-        f"OpenCV {cv2.__version__} {theirs:.1f} s, {len(np.load(work / 'peer.npy'))} faces",
-        flush=True,
-    )
+
+def scan_against_embed(title: str, folder: Path) -> None:
+    def scan() -> Cost:
+        with tempfile.TemporaryDirectory() as empty:
+            return run_python("-m", "lineament", "scan", Path(empty, "gallery.db"), folder)
+
+    race(f"{title}, scan against embed", partial(run_python, *embedding(folder)), scan)
 
 
 def main(lfw: Path, parts: list[str]) -> None:
     photos = sorted(lfw.glob("*/*.jpg"))
     with tempfile.TemporaryDirectory() as name:
         work = Path(name)
-        if "small" in parts:
-            race(f"{SMALL:,} photos of 250 px", linked(work / "small", photos[::6][:SMALL]), work)
-        if "large" in parts:
-            race(
-                f"{LARGE} photos of 12 MP, six portraits each",
-                composed(work / "large", photos[::30], LARGE, 3, 2, 1000),
-                work,
-            )
-        if "crowd" in parts:
-            race(
-                f"{CROWDS} photos of 12 MP, 48 faces of 60 px each",
-                composed(work / "crowd", photos[::20], CROWDS, 8, 6, 160),
-                work,
-            )
+        sets = {
+            "small": (f"{SMALL:,} photos of 250 px", partial(linked, photos=photos[::6][:SMALL])),
+            "portrait": (f"{LARGE} of 12 MP, one portrait each", partial(composed, photos[::30], LARGE, 1, 1, 1600)),
+            "large": (f"{LARGE} of 12 MP, six portraits each", partial(composed, photos[::30], LARGE, 3, 2, 1000)),
+            "crowd": (f"{CROWDS} of 12 MP, 48 faces of 60 px each", partial(composed, photos[::20], CROWDS, 8, 6, 160)),
+        }
+        for part, (title, lay_out) in sets.items():
+            if part in parts:
+                against_opencv(title, folder := lay_out(work / part))
+                if "scan" in parts:
+                    scan_against_embed(title, folder)
+        if "insightface" in parts:
+            folder = linked(work / "insightface", some := photos[::12][: SMALL // 2])
+            title, models = f"{len(some):,} photos of 250 px, against InsightFace", Path(os.environ[FOLDER_VARIABLE])
+            against_loop(title, "insightface_loop.py", [models], folder, "--model", "buffalo-s")
         if "memory" in parts:
             few, many = (
-                run_python("-m", "lineament", "embed", linked(work / str(len(some)), some), "-o", work / "ours.npz")
+                run_python(*embedding(linked(work / str(len(some)), some)))
                 for some in (photos[:MANY:10], photos[:MANY])
             )
             growth = many.megabytes / few.megabytes - 1
@@ -100,4 +120,4 @@ def main(lfw: Path, parts: list[str]) -> None:
 if __name__ == "__main__":
     if len(sys.argv) < 2:
         sys.exit(__doc__)
-    main(Path(sys.argv[1]), sys.argv[2:] or ["small", "large", "crowd", "memory"])
+    main(Path(sys.argv[1]), sys.argv[2:] or ["small", "portrait", "large", "crowd", "scan", "memory"])

@@ -18,7 +18,7 @@ import numpy as np
 import pytest
 import tifffile
 from made_media import acted, write_film
-from scenes import HOPPER, encoded, head, in_new_process
+from scenes import HOPPER, encoded, head, in_new_process, saved
 
 from lineament import PhotoError
 from lineament.media import tried
@@ -203,3 +203,10 @@ def test_a_file_is_tried_again_only_once_it_has_changed(tmp_path, monkeypatch):
     assert [list_photos([str(tmp_path)]).photos for _ in range(2)] == [[str(changed)]] * 2
     assert asked == [str(changed)]
     assert not any(b"Ada" in path.read_bytes() for path in (tried.cache_folder() / "listings").iterdir())
+
+
+def test_a_file_that_is_replaced_by_another_kind_is_read_as_that_kind(recognizer, tmp_path):
+    path = saved(head(HOPPER), tmp_path / "scan", format="JPEG")
+    assert recognizer.faces(path)[0].page is None
+    saved(head(HOPPER), path, format="PDF")
+    assert recognizer.faces(path)[0].page == 1

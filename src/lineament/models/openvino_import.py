@@ -1,6 +1,8 @@
-"""OpenVINO, imported without its telemetry."""
+"""OpenVINO, imported without its telemetry, and ready for several threads."""
 
 import sys
+
+import numpy as np
 
 # Importing OpenVINO imports its model converter, which reports usage over the network. A None entry makes that one
 # import fail, and OpenVINO allows for it. The entry is taken out again, so the converter can still be imported by name.
@@ -15,5 +17,8 @@ try:
 finally:
     if _blocked:
         del sys.modules[_CONVERTER]
+
+# The binding fills its tables of NumPy's types on first use, and deadlocks if two threads get there together.
+ov.Tensor(ops.constant(np.zeros(1, ov.Type.f32.to_dtype())).get_data())
 
 __all__ = ["ops", "ov", "passes"]

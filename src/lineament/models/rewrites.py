@@ -29,6 +29,8 @@ def _unfuse_prelu(node: ov.Node) -> None:
 
 def _widen_groups(node: ov.Node) -> None:
     """Join a convolution's narrow groups, with zeros between them, until each fills a register."""
+    if not _has_weights(node):
+        return
     groups, outputs, inputs, *kernel = node.get_input_shape(1)
     joined = _LANES // inputs
     if inputs == 1 or joined < 2 or groups % joined:
@@ -56,7 +58,7 @@ def _head_before(end: ov.Output) -> _Head | None:
     if is_score := node.get_type_name() == "Sigmoid":
         node = node.input_value(0).get_node()
     for kind in _HEAD_LAYERS:
-        if not node.get_type_name().endswith(kind):
+        if not (node.get_type_name().endswith(kind) and _has_weights(node)):
             return None
         layers.append(node)
         node = node.input_value(0).get_node()
@@ -78,6 +80,11 @@ def _merge_heads(node: ov.Node) -> None:
     cells = ops.reshape(ops.transpose(maps, np.array([0, 2, 3, 1])), np.array([0, -1, len(first)]), special_zero=True)
     scores = np.repeat([head.is_score for head in heads], [len(head.weights[0]) for head in heads])
     node.output(0).replace(ops.select(ops.constant(scores), ops.sigmoid(cells), cells).output(0))
+
+
+def _has_weights(node: ov.Node) -> bool:
+    """A user's own encoder may compute a layer's second input."""
+    return bool(node.input_value(1).get_node().get_type_name() == "Constant")
 
 
 def _weights(node: ov.Node) -> Floats:
