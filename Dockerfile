@@ -1,7 +1,7 @@
 FROM python:3.12-slim
 COPY pyproject.toml README.md LICENSE /source/
 COPY src /source/src
-RUN pip install --no-cache-dir "/source[media,postgres,report,server]" && rm -r /source \
+RUN pip install --no-cache-dir "/source[demo,media,postgres,report,server]" && rm -r /source \
     && useradd --create-home lineament && install -d -o lineament /data
 USER lineament
 # The models are downloaded into the volume on first use.
