@@ -32,7 +32,7 @@ def main(lfw: Path, work: Path) -> None:
     photos = sorted(lfw.glob("*/*.jpg"))
     cases = {
         f"{SMALL:,} photos of 250 px": linked(work / "small", photos[::6][:SMALL]),
-        f"{LARGE} photos of 12 MP": composed(work / "large", photos[::30], LARGE, 3, 2, 1000),
+        f"{LARGE} photos of 12 MP": composed(photos[::30], LARGE, 3, 2, 1000, work / "large"),
     }
     for title, folder in [*cases.items()][: sized(2, 1)]:
         (threads, plain), (workers, whole) = timed(folder, None), timed(folder, "local")

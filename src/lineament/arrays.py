@@ -18,4 +18,4 @@ def dot_products(rows: Floats, others: Floats) -> Floats:
 
     For a photo's faces BLAS would wake its own threads, which then spin on the cores that the next photos need.
     """
-    return np.asarray(np.vecdot(rows[:, np.newaxis], others) if len(rows) <= _FEW_ROWS else rows @ others.T)
+    return np.asarray(np.einsum("nd,md->nm", rows, others) if len(rows) <= _FEW_ROWS else rows @ others.T)
