@@ -31,7 +31,7 @@ RUNS = {
     "description_worth": ("{data} {work} {picture}", r"\| 12 \| N / N"),
     "detection": ("{data} --portraits 1 --pages 1", "1 pages of 4000 x 3000: N upright"),
     "full_descriptions": ("{data}", "The words lower the EER by"),
-    "embed_speed": ("{lfw} portrait scan memory", "scan against embed: Nx.*\nPeak memory: N MB"),
+    "embed_speed": ("{lfw} portrait scan memory", ".* scan against embed: Nx.*\nPeak memory: N MB"),
     "erasure": ("{lfw} {work}", "SQLite: forget takes N s"),
     "family_prints": ("{data} {work}", r"\| Grouping: recall \| N%"),
     "family_queue": ("{data} {work} {source}", r"\| All, 2 \| N / N"),
