@@ -231,7 +231,7 @@ def test_a_model_on_buffalo_s_exports_without_its_weights(cli, small, shared, mo
     assert cli("train", "cgfr-paper", *small, "model.face=buffalo-s", "phase1.steps=1", "phase2.steps=1").code == 0
     assert "cosine of 1.0000" in cli("export", "runs/cgfr-paper", "-o", "mine").err
     assert sorted(os.listdir("mine")) == ["card.json", "fusion.onnx", "tokenizer.json"]
-    (face,) = Recognizer("buffalo-s").faces(HOPPER)
+    (face,) = Recognizer("buffalo-s", precision="bfloat16").faces(HOPPER)  # CGFR does not quantise it
     seen = Recognizer("mine").engine.fuser.see(face.crop)
     assert seen.local.shape == (256, 14, 14)
     assert seen.embedding @ face.embedding / np.linalg.norm(seen.embedding) > 0.999
