@@ -41,10 +41,10 @@ def scale_of(matrix: Floats) -> float:
     return math.hypot(matrix[0, 0], matrix[1, 0])
 
 
-def warp(photo: Photo, matrix: Floats, side: int) -> Pixels:
-    """A square picture whose pixel `matrix` x p shows the photo's point p. Black beyond the photo's edge."""
-    to_photo = invert(matrix)
-    corners = transform(np.array([(0, 0), (side, 0), (0, side), (side, side)], dtype=np.float64), to_photo)
+def warp(photo: Photo, matrix: Floats, width: int, height: int | None = None) -> Pixels:
+    """A picture, by default square, whose pixel `matrix` x p shows the photo's point p. Black beyond the edge."""
+    to_photo, height = invert(matrix), height or width
+    corners = transform(np.array([(0, 0), (width, 0), (0, height), (width, height)], dtype=np.float64), to_photo)
     (x1, y1), (x2, y2) = corners.min(axis=0), corners.max(axis=0)
     scale = scale_of(matrix)
     pixels, (left, top, step_x, step_y) = photo.region((x1, y1, x2, y2), scale)
@@ -55,10 +55,10 @@ def warp(photo: Photo, matrix: Floats, side: int) -> Pixels:
     to_photo[:, 2] -= to_photo[:, :2].sum(axis=1) * (fineness - 1) / 2
     to_photo[:, 2] -= (left + (step_x - 1) / 2, top + (step_y - 1) / 2)
     to_pixels = to_photo / np.array([[step_x], [step_y]])
-    size = (side * fineness, side * fineness)
+    size = (width * fineness, height * fineness)
     warped = cv2.warpAffine(pixels, to_pixels, size, flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
     if fineness > 1:
-        warped = cv2.resize(warped, (side, side), interpolation=cv2.INTER_AREA)
+        warped = cv2.resize(warped, (width, height), interpolation=cv2.INTER_AREA)
     return np.asarray(warped, dtype=np.uint8)
 
 
@@ -102,7 +102,7 @@ def true_size(landmarks: Floats) -> float:
 
 
 def mirrored(crop: Pixels) -> Pixels:
-    return np.ascontiguousarray(crop[:, ::-1])
+    return np.asarray(cv2.flip(crop, 1), np.uint8)
 
 
 def thumbnail(crop: Pixels) -> Pixels:

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -48,12 +48,20 @@ class Detection:
         return Detection(xyxy, points[1:], self.confidence, self.seen_at or self.size)
 
 
+class Survey(NamedTuple):
+    faces: list[Detection]
+    traces: Floats  # the boxes of every hint of a face, however faint. One that is not upright gives little more
+
+
 class Detector(Protocol):
     @property
     def card(self) -> DetectorCard: ...
 
     def __call__(self, image: Pixels, least_confidence: float) -> list[Detection]:
         """The upright faces that one pass sees in `image`, most confident first. May be called from many threads."""
+
+    def survey(self, image: Pixels) -> Survey:
+        """The same pass, down to its card's `candidate` for the faces and to its `trace` for their traces."""
 
 
 def boxes_of(faces: list[Detection]) -> Floats:

@@ -8,8 +8,9 @@ import cv2
 import numpy as np
 
 from lineament.arrays import Floats, Pixels
-from lineament.faces.align import invert, warp
-from lineament.faces.detection import Detection, Detector
+from lineament.faces.align import invert, mirrored, transform, warp
+from lineament.faces.detection import Detection, Detector, Survey
+from lineament.faces.mosaic import Mosaic
 from lineament.media.photos import Photo
 
 # Sizes in the detector's input, where it finds faces of about 10 to 300 pixels.
@@ -31,7 +32,7 @@ class Views:
         self._least = detector.card.confidences.candidate
         self._resized = lru_cache(maxsize=1)(photo.resized)  # the turns of one scale share their pixels
 
-    def whole(self, scale: float, turns: int, *, mirror: bool = False) -> list[Detection]:
+    def whole(self, scale: float, turns: int, *, mirror: bool = False) -> Survey:
         photo = self._photo
         width, height = max(1, round(photo.width * scale)), max(1, round(photo.height * scale))
         view = _turned(self._resized(width, height), turns, mirror)
@@ -43,11 +44,23 @@ class Views:
         to_photo = _linear(90 * turns, mirror).T * [[photo.width / width], [photo.height / height]]
         photo_centre = (np.array([photo.width, photo.height]) - 1) / 2
         view_centre = (np.array(view.shape[1::-1]) - 1) / 2
-        seen: list[Detection] = []
+        faces, traces = list[Detection](), []
         for corner, tile in _tiles(view):
             matrix = np.column_stack([to_photo, photo_centre + to_photo @ (corner - view_centre)])
-            seen += (_in_photo(face, matrix, mirror) for face in self._detector(tile, self._least))
-        return seen
+            seen = self._detector.survey(tile)
+            faces += (_in_photo(face, matrix, mirror) for face in seen.faces)
+            traces.append(np.sort(transform(seen.traces.reshape(-1, 2, 2), matrix), axis=1).reshape(-1, 4))
+        return Survey(faces, np.concatenate(traces))
+
+    def parts(self, mosaic: Mosaic, turns: int) -> list[Detection]:
+        """The faces in the parts of the photo that a mosaic holds."""
+        if not len(mosaic.slots):
+            return []
+        back, centre = _linear(90 * turns, mirror=False).T, np.full(2, (len(mosaic.pixels) - 1) / 2)
+        seen = self._detector(_turned(mosaic.pixels, turns, mirror=False), self._least)
+        return [
+            face for one in seen for face in mosaic.in_photo(one.moved(np.column_stack([back, centre - back @ centre])))
+        ]
 
     def close_up(
         self, suspect: Detection, degrees: float, *, mirror: bool, size: float = CLOSE_UP_FACE
@@ -79,8 +92,8 @@ class Views:
 
 def _turned(pixels: Pixels, turns: int, mirror: bool) -> Pixels:
     """Turn and then mirror a picture. NumPy would copy it a byte at a time, ten times as slowly."""
-    turned = cv2.rotate(pixels, _TURNS[turns]) if turns else pixels
-    return np.asarray(cv2.flip(turned, 1) if mirror else turned, np.uint8)
+    turned = np.asarray(cv2.rotate(pixels, _TURNS[turns]), np.uint8) if turns else pixels
+    return mirrored(turned) if mirror else turned
 
 
 def _linear(degrees: float, mirror: bool) -> Floats:

@@ -7,10 +7,12 @@ from functools import lru_cache
 import numpy as np
 
 from lineament.arrays import Floats, Pixels
-from lineament.faces.detection import Detection
+from lineament.faces.detection import Detection, Survey
 from lineament.media.boxes import overlaps
 from lineament.models.cards import DetectorCard
 from lineament.models.runtime import Network
+
+_SMALL_FACE = 50  # pixels. A larger face leaves a plainer trace, and a large, faint box is mostly an edge
 
 
 class YuNet:
@@ -25,6 +27,18 @@ class YuNet:
 
     def __call__(self, image: Pixels, least_confidence: float) -> list[Detection]:
         """The faces in `image`, most confident first."""
+        return _vote(*self._cells(image, least_confidence))
+
+    def survey(self, image: Pixels) -> Survey:
+        """The candidates in `image`, and the traces of any others."""
+        levels = self.card.confidences
+        points, confidences = self._cells(image, least := levels.trace or levels.candidate)
+        likely, areas = confidences >= levels.candidate, (points[:, 2:4] - points[:, :2]).prod(axis=1)
+        traced = confidences >= least * areas / _SMALL_FACE**2
+        return Survey(_vote(points[likely], confidences[likely]), points[traced, :4])
+
+    def _cells(self, image: Pixels, least_confidence: float) -> tuple[Floats, Floats]:
+        """Each cell's box and landmarks, and its confidence, highest first."""
         network, height, width = self._network_for(*image.shape[:2])
         if image.shape[:2] != (height, width):
             padded = np.zeros((height, width, 3), np.uint8)
@@ -33,14 +47,12 @@ class YuNet:
         cells = network(image[np.newaxis])[0]
         squared = cells[:, 0] * cells[:, 1]
         chosen = np.flatnonzero(squared >= least_confidence**2)
-        if not len(chosen):
-            return []
         chosen = chosen[np.argsort(-squared[chosen], kind="stable")]
         cells, grid = cells[chosen], _grid(height, width, self._strides)[chosen]
         centres, halves = cells[:, 2:4], np.exp(cells[:, 4:6]) / 2
         offsets = np.concatenate([centres - halves, centres + halves, cells[:, 6:]], axis=1, dtype=np.float64)
         points = (offsets.reshape(-1, 7, 2) + grid[:, np.newaxis, :2]).reshape(-1, 14) * grid[:, 2:]
-        return _vote(points, np.sqrt(squared[chosen]))
+        return points, np.sqrt(squared[chosen])
 
     def _network_for(self, height: int, width: int) -> tuple[Network, int, int]:
         for side, network in self._fixed.items():

@@ -1,4 +1,4 @@
-"""The slow step of a scan: find and embed one file's faces, and read its names. It touches no database."""
+"""The slow step of a scan: find and embed a file's faces, and read its names. It touches no database."""
 
 import os
 import tempfile
@@ -28,13 +28,22 @@ _SAME_ANYWHERE, _SAME_IN_PLACE = 0.8, 0.5
 
 
 def analyse(task: Task, engine: Engine, check: Callable[[], None] = lambda: None) -> Analysis:
-    """Find a file's faces and names. The task and the result can be pickled, and `check` may raise to stop the work."""
+    """Find a file's faces and names. A new photo's are left to be embedded. `check` may raise to stop the work."""
     try:
         seen = _analyse(task, engine, check)
     except PhotoError as error:
         raise error.about(task.photo) from error
     whole, given = (os.path.join(os.path.dirname(path), "") for path in (whole_path(task), task.photo))
     return replace(seen, problems=[given + text.removeprefix(whole) for text in seen.problems])
+
+
+def completed(seen: Analysis, faces: list[Face], engine: Engine) -> Analysis:
+    """An analysis with the `faces` of the crops that were waiting in it."""
+    return replace(seen, rows=seen.rows + _rows_of(faces, seen.task, engine), waiting=())
+
+
+def _rows_of(faces: list[Face], task: Task, engine: Engine) -> list[FaceRow]:
+    return [FaceRow.of(face, engine.card, crop=task.crops) for face in faces]
 
 
 def whole_path(task: Task) -> str:
@@ -47,10 +56,12 @@ def _analyse(task: Task, engine: Engine, check: Callable[[], None]) -> Analysis:
     picture = cache(lambda: Photo(whole_path(task)))
     copied = task.change if isinstance(task.change, Copied) else None
     size = (whole := copied.twin if copied else picture()).width, whole.height
-    faces = [] if copied else engine.faces_in_picture(picture(), "all", aligned=False)
-    successors = _follow(task.change, picture(), faces, engine) if isinstance(task.change, Edited) else {}
-    rows = [FaceRow.of(face, engine.card, crop=task.crops) for face in faces]
-    boxes = copied.boxes if copied else [face.box for face in faces]
+    crops = [] if copied else engine.pipeline.crops(picture(), "all", aligned=False)
+    faces, successors = list[Face](), dict[int, int]()
+    if isinstance(task.change, Edited):
+        faces, crops = engine.embed(crops), []
+        successors = _follow(task.change, picture(), faces, engine)
+    boxes = copied.boxes if copied else [face.box for face in faces] + [crop.box for crop in crops]
     new = [] if copied else [box for one, box in enumerate(boxes) if one not in successors]
     followed = found_in_photo(picture(), new, task.erased.at_path) if task.erased.at_path else []
     followed += with_prints(whole_path(task), task.erased.marks + followed)
@@ -63,8 +74,8 @@ def _analyse(task: Task, engine: Engine, check: Callable[[], None]) -> Analysis:
             face = engine.face_within(picture(), tagged[one])
             tags[one] = tags[one]._replace(face=FaceRow.of(face, engine.card, crop=task.crops))
     unread = copied.twin.unread if copied else "; ".join(picture().notes) or None
-    prints = _prints(task, rows, lambda _: picture())
-    return Analysis(task, size, rows, successors, sources, metadata.date, followed, problems, unread, prints)
+    rows, prints = _rows_of(faces, task, engine), _prints(task, [None] * len(boxes), lambda _: picture())
+    return Analysis(task, size, rows, successors, sources, metadata.date, followed, problems, unread, prints, crops)
 
 
 def _of_sequence(task: Task, sequence: FileSequence, engine: Engine) -> Analysis:
@@ -72,7 +83,8 @@ def _of_sequence(task: Task, sequence: FileSequence, engine: Engine) -> Analysis
     date = date_of_sequence(path := whole_path(task))
 
     def prints_among(rows: list[FaceRow]) -> list[AlbumPrint]:
-        return [] if sequence.kind == "video" else _prints(task, rows, lambda page: picture_at(path, page, None))
+        pages = [row.face.page for row in rows]
+        return [] if sequence.kind == "video" else _prints(task, pages, lambda page: picture_at(path, page, None))
 
     if isinstance(task.change, Copied):
         twin, marks = task.change.twin, with_prints(path, task.erased.marks)
@@ -95,12 +107,12 @@ def _of_sequence(task: Task, sequence: FileSequence, engine: Engine) -> Analysis
     return Analysis(task, sequence.size, rows, successors, [], date, followed, [], unread, prints_among(rows))
 
 
-def _prints(task: Task, rows: list[FaceRow], picture: Callable[[int | None], Photo]) -> list[AlbumPrint]:
-    """The prints on each page that has several faces."""
+def _prints(task: Task, pages: list[int | None], picture: Callable[[int | None], Photo]) -> list[AlbumPrint]:
+    """The prints on each page that has several faces, given each face's page."""
     if isinstance(task.change, Copied) and task.change.prints is not None:
         return task.change.prints
-    pages = Counter(task.change.pages if isinstance(task.change, Copied) else [row.face.page for row in rows])
-    crowded = sorted((page for page, faces in pages.items() if faces > 1), key=lambda page: page or 0)
+    counts = Counter(task.change.pages if isinstance(task.change, Copied) else pages)
+    crowded = sorted((page for page, faces in counts.items() if faces > 1), key=lambda page: page or 0)
     return [AlbumPrint(page, box) for page in crowded for box in find_prints(picture(page))]
 
 

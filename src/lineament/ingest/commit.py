@@ -1,5 +1,8 @@
 """The last step of a scan: store what was found. The gallery may have changed since the plan, so it is read again."""
 
+from dataclasses import replace
+
+from lineament.ingest.known import KnownFiles
 from lineament.ingest.plan import AGAIN
 from lineament.ingest.records import Analysis, Copied, Edited, Moved, MovedAfterErasure, New
 from lineament.ingest.tags import take_names
@@ -19,7 +22,33 @@ from lineament.storage.queries.faces import (
     place_on_prints,
     store_face,
 )
-from lineament.storage.records import Erased
+from lineament.storage.records import Erased, FaceRow
+
+
+def commit_each(
+    step: Step, analyses: list[Analysis | MovedAfterErasure], known: KnownFiles
+) -> dict[Analysis | MovedAfterErasure, Scanned]:
+    """Store files' analyses, in the one transaction that `step` is within."""
+    known.follow(step.connection)
+    stored = dict[Analysis | MovedAfterErasure, Scanned]()
+    for seen in analyses:
+        is_fresh = isinstance(seen.task.change, New) and known.lacks(seen.task.sha256, seen.task.path)
+        known.add(seen.task.sha256, seen.task.path)
+        if is_fresh and isinstance(seen, Analysis) and not seen.sources:
+            stored[seen] = _commit_fresh(step.connection, seen)
+        else:
+            stored[seen] = commit(step, seen)
+    return stored
+
+
+def _commit_fresh(connection: Connection, seen: Analysis) -> Scanned:
+    """What `commit` comes to for a file with no XMP that the gallery has no record of, in a third of the statements."""
+    task = seen.task
+    photo_id = photos.add_photo(connection, task.path, task.sha256, seen.size, task.root, seen.date)
+    for row in seen.rows:
+        store_face(connection, row, photo_id)
+    _mark_scanned(connection, photo_id, seen)
+    return _result(seen, "new", seen.rows, len(seen.rows))
 
 
 def commit(step: Step, seen: Analysis | MovedAfterErasure) -> Scanned:
@@ -52,24 +81,32 @@ def commit(step: Step, seen: Analysis | MovedAfterErasure) -> Scanned:
             photos.mark_missing(connection, other.id)
     if previous and seen.successors:
         move_entries(connection, previous.id, photo_id)
-    notes = seen.problems + (_retire(connection, previous.id, task.photo) if previous else [])
+    retired = _retire(connection, previous.id, task.photo) if previous else []
     named, disagreements, date = take_names(step, photo_id, seen.sources, barred)
     photos.set_date(connection, photo_id, date or seen.date)
 
-    sidecars = AGAIN if seen.problems else task.sidecars
-    photos.mark_scanned(connection, photo_id, task.stamp, sidecars, seen.unread)
-    photos.set_prints(connection, photo_id, seen.prints)
-    if seen.prints or previous:  # a face that follows an edit may have been on a print
-        place_on_prints(connection, photo_id, seen.prints)
+    _mark_scanned(connection, photo_id, seen)
     faces = len(faces_in(connection, photo_id))
     remember(connection, task.sha256, task.path, erased._replace(nobody_left=not faces))
     if erased.marks:
         photos.drop_if_faceless(connection, photo_id, unless_listed=True)  # its path may well hold the forgotten name
-    notes += [f"{task.photo}: {text}" for text in filter(None, [seen.unread, *disagreements])]
-    poor = {reason for one, row in enumerate(seen.rows) if one not in unwanted for reason in row.face.reasons}
-    return Scanned(
-        photo=task.photo, status=status, faces=faces, named=named, reasons=tuple(sorted(poor)), notes=tuple(notes)
+    done = _result(seen, status, [row for one, row in enumerate(seen.rows) if one not in unwanted], faces)
+    return replace(
+        done, named=named, notes=(*done.notes, *retired, *(f"{task.photo}: {text}" for text in disagreements))
     )
+
+
+def _mark_scanned(connection: Connection, photo_id: int, seen: Analysis) -> None:
+    sidecars = AGAIN if seen.problems else seen.task.sidecars
+    photos.mark_scanned(connection, photo_id, seen.task.stamp, sidecars, seen.unread, seen.prints)
+    if seen.prints or isinstance(seen.task.change, Edited):  # a face that follows an edit may have been on a print
+        place_on_prints(connection, photo_id, seen.prints)
+
+
+def _result(seen: Analysis, status: ScanStatus, added: list[FaceRow], faces: int) -> Scanned:
+    photo, poor = seen.task.photo, {reason for row in added for reason in row.face.reasons}
+    notes = seen.problems + [f"{photo}: {seen.unread}"] * bool(seen.unread)
+    return Scanned(photo=photo, status=status, faces=faces, reasons=tuple(sorted(poor)), notes=tuple(notes))
 
 
 def _place(connection: Connection, seen: Analysis) -> tuple[int, ScanStatus] | None:

@@ -4,6 +4,7 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
+from lineament.ingest.known import KnownFiles
 from lineament.ingest.records import Copied, EarlierFace, Edited, Moved, MovedAfterErasure, New, Postponed, Task
 from lineament.media.files import file_sha256, stamp_of
 from lineament.media.folders import Roots
@@ -16,7 +17,7 @@ from lineament.storage.queries import photos
 from lineament.storage.queries.embeddings import embeddings_of
 from lineament.storage.queries.erasure import erased_from, is_remembered
 from lineament.storage.queries.faces import faces_in
-from lineament.storage.records import PhotoRow
+from lineament.storage.records import Erased, PhotoRow
 
 READER = "4 "  # raised when more is read from a file, so that the next scan reads it again
 AGAIN = f"{READER}bad"  # in place of the sidecars' stamps, so that the next scan looks at them again
@@ -28,6 +29,7 @@ class Planner:
         # Most files of a rescan are unchanged, and one query serves them all.
         with database.reading() as connection:
             counts, rows = photos.face_counts(connection), photos.all_photos(connection)
+            self.known = KnownFiles(connection, rows)
         self._scanned = {
             (row.path, row.stamp, row.sidecars): (counts.get(row.id, 0), row.unread) for row in rows if not row.missing
         }
@@ -42,11 +44,14 @@ class Planner:
     def __call__(self, photo: str, *, may_postpone: bool) -> Task | Scanned | Postponed | MovedAfterErasure:
         path, stamp, sidecars = _stamps(photo)
         sha256 = file_sha256(photo)
+        task = Task(photo, path, self._roots.folder_of(path), sha256, stamp, sidecars, Erased([]), self._crops, New())
+        if self.known.lacks(sha256, path):
+            return task
         with self._database.reading() as connection:
             same, erased = photos.with_content(connection, sha256), erased_from(connection, sha256, path)
             outdated = frozenset(row.id for row in same if row.stamp and _was_misread(connection, row, photo))
             same = [row for row in same if row.id not in outdated]
-            task = Task(photo, path, self._roots.folder_of(path), sha256, stamp, sidecars, erased, self._crops, New())
+            task = replace(task, erased=erased)
             if erased.nobody_left and not same and not erased.lacks_prints:
                 followed = is_remembered(connection, path, erased)
                 return Scanned(photo=photo, status="unchanged", faces=0) if followed else MovedAfterErasure(task)

@@ -19,7 +19,7 @@ from unittest.mock import patch
 
 from lineament.config import Config
 from lineament.errors import LineamentError, PhotoError, reason, require_extra
-from lineament.ingest.analyse import analyse, whole_path
+from lineament.ingest.analyse import analyse, completed, whole_path
 from lineament.ingest.records import Analysis, Task
 from lineament.jobs.parallel import usable_cores
 from lineament.media.files import file_sha256
@@ -83,7 +83,8 @@ def work(packed: bytes) -> Analysis | LineamentError:
             is_seen = False
         if not is_seen:
             raise PhotoError(task.photo, f"the worker on {socket.gethostname()} cannot see this file at the same path")
-        return analyse(task, shared_recognizer(config).engine)
+        seen = analyse(task, engine := shared_recognizer(config).engine)
+        return completed(seen, engine.embed(seen.waiting), engine)
     except LineamentError as error:
         return type(error)(*error.args)
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from lineament.arrays import Floats
 from lineament.media.album_pages import AlbumPrint
+from lineament.pipeline.crops import Crop
 from lineament.results import Box
 from lineament.storage.records import Erased, FaceRow, Mark, PhotoRow
 
@@ -100,6 +101,7 @@ class Analysis:
     problems: list[str]
     unread: str | None  # what of the file could not be read
     prints: list[AlbumPrint]
+    waiting: Sequence[Crop] = ()  # to be embedded with those of other files, and only then among `rows`
 
 
 @dataclass(frozen=True, eq=False)

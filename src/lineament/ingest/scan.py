@@ -7,16 +7,18 @@ from dataclasses import replace
 from functools import partial
 
 from lineament.errors import CancelledError, PhotoError
-from lineament.ingest.analyse import analyse
+from lineament.ingest.analyse import analyse, completed
 from lineament.ingest.cleaning import clean_beside, try_to_clean
-from lineament.ingest.commit import commit
+from lineament.ingest.commit import commit_each
 from lineament.ingest.plan import AGAIN, Planner
 from lineament.ingest.records import Analysis, MovedAfterErasure, Postponed, Task
 from lineament.jobs.job import Job
-from lineament.jobs.parallel import in_batches, map_photos
+from lineament.jobs.parallel import Workers, in_batches, or_error
 from lineament.media.folders import Listing, Roots, lone_sidecars
+from lineament.pipeline.batches import embed_together
+from lineament.pipeline.engine import Engine
 from lineament.recognizer import Recognizer
-from lineament.results import Scanned
+from lineament.results import Face, Scanned
 from lineament.storage.database import Database
 from lineament.storage.forgotten import erasures
 from lineament.storage.history.tracking import Step
@@ -24,6 +26,7 @@ from lineament.storage.queries import photos
 
 _COMMIT_EVERY_SECONDS = 0.5
 _Analyser = Callable[[Task, Callable[[], None]], Analysis]
+_Outcome = Analysis | Scanned | Postponed | MovedAfterErasure | PhotoError
 
 
 def scan(
@@ -41,13 +44,15 @@ def scan(
 
             cluster = stack.enter_context(connected(ray, recognizer.config))
             analyser, threads = cluster.analyse, cluster.threads
-        results = stack.enter_context(closing(_record(database, analyser, threads, planner, listing, job)))
+        results = stack.enter_context(
+            closing(_record(database, recognizer.engine, analyser, threads, planner, listing, job))
+        )
         yield from job.progress(results, len(listing.photos), "Scanning")
     yield from _sweep(database, roots)
 
 
 def _record(
-    database: Database, analyser: _Analyser, threads: int, plan: Planner, listing: Listing, job: Job
+    database: Database, engine: Engine, analyser: _Analyser, threads: int, plan: Planner, listing: Listing, job: Job
 ) -> Generator[Scanned, None, None]:
     """Plan, analyse and commit each file. Those whose content changed come last."""
     with database.reading() as connection:
@@ -60,7 +65,7 @@ def _record(
         if job.cancelled:
             raise CancelledError("scanning was cancelled")
 
-    def work(photo: str, *, may_postpone: bool) -> Analysis | Scanned | Postponed | MovedAfterErasure:
+    def work(photo: str, *, may_postpone: bool) -> _Outcome:
         if known := plan.unchanged(photo):
             return known
         is_clean = True
@@ -74,12 +79,12 @@ def _record(
 
     postponed, cleaning, step = list[str](), dict[str, tuple[str, ...]](), Step("import", "XMP regions")
     for some, may_postpone in ((listing.photos, True), (postponed, False)):
-        results = map_photos(partial(work, may_postpone=may_postpone), some, threads)
-        for batch in in_batches((result for _, result in results), _COMMIT_EVERY_SECONDS):
+        results = _worked(partial(work, may_postpone=may_postpone), some, engine, threads)
+        for batch in in_batches(results, _COMMIT_EVERY_SECONDS):
             stored = {}
             if news := [result for result in batch if isinstance(result, Analysis | MovedAfterErasure)]:
                 with database.writing() as connection:
-                    stored = {seen: commit(step.within(connection), seen) for seen in news}
+                    stored = commit_each(step.within(connection), news, plan.known)
             for result in batch:
                 if isinstance(result, Postponed):
                     postponed.append(result.photo)
@@ -88,6 +93,18 @@ def _record(
                 else:
                     done = result if isinstance(result, Scanned) else stored[result]
                     yield replace(done, notes=cleaning.pop(done.photo, ()) + done.notes)
+
+
+def _worked(work: Callable[[str], _Outcome], files: list[str], engine: Engine, threads: int) -> Iterator[_Outcome]:
+    """Do the `work` on each file, and then embed the faces that it found."""
+
+    def finish(outcome: _Outcome, faces: list[Face]) -> _Outcome:
+        return completed(outcome, faces, engine) if isinstance(outcome, Analysis) else outcome
+
+    with Workers(threads) as workers:
+        begun = (outcome for _, outcome in workers.map(or_error(work), files))
+        items = ((outcome, outcome.waiting if isinstance(outcome, Analysis) else ()) for outcome in begun)
+        yield from embed_together(workers, engine.embed, items, finish)
 
 
 def _sweep(database: Database, roots: Roots) -> list[Scanned]:

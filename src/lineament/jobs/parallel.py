@@ -53,12 +53,17 @@ class Workers:
         if not self._borrowed:
             self._pool.shutdown(cancel_futures=True)
 
-    def map(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[tuple[Item, Result]]:
-        """Yield each item with its result, in order."""
+    def map(
+        self, work: Callable[[Item], Result], items: Iterable[Item], is_quick: Callable[[Item], bool] = lambda _: False
+    ) -> Iterator[tuple[Item, Result]]:
+        """Yield each item with its result, in order. One that `is_quick` is not worth handing to another thread."""
         pending: deque[tuple[Item, Future[Result]]] = deque()
         for item in items:
-            # In an empty context, or a document would wait on a shared pool for its own pages.
-            pending.append((item, self._pool.submit(Context().run, work, item)))
+            if is_quick(item):
+                (future := Future[Result]()).set_result(work(item))
+            else:  # in an empty context, or a document would wait on a shared pool for its own pages
+                future = self._pool.submit(Context().run, work, item)
+            pending.append((item, future))
             while pending and (len(pending) > self._ahead or pending[0][1].done()):
                 oldest, future = pending.popleft()
                 yield oldest, future.result()

@@ -70,18 +70,27 @@ def _rectangles(tones: Floats) -> list[Floats]:
 
 def _off_the_paper(tones: Floats) -> Any:
     """Mark what differs from the paper, whose shade may slope and curve. None if the rim is not mostly paper."""
-    rim = np.ones(tones.shape[:2], bool)
-    rim[_RIM:-_RIM, _RIM:-_RIM] = False
-    y, x = (np.linspace(-1, 1, side, dtype=np.float32) for side in tones.shape[:2])
-    terms = np.stack(np.broadcast_arrays(np.float32(1), x, y[:, None], x * x + y[:, None] ** 2), -1)
-    places, shades = terms[rim], tones[rim]
-    plain = np.abs(shades - np.median(shades, axis=0)).max(axis=1) < _TONE
+    shades = _rim_of(tones)
+    plain = _largest(np.abs(shades - np.median(shades, axis=0))) < _TONE
     if plain.mean() < _PLAIN_RIM:
         return None
-    off = np.abs(tones - terms @ np.linalg.lstsq(places[plain], shades[plain])[0]).max(axis=2)
-    edges = np.hypot(*(cv2.Sobel(tones, cv2.CV_32F, *way) for way in ((1, 0), (0, 1)))).max(axis=2)
-    contrast, edge = (_GRAINS * np.median(each[rim][plain]) for each in (off, edges))
+    y, x = (np.linspace(-1, 1, side, dtype=np.float32) for side in tones.shape[:2])
+    terms = cv2.merge(np.broadcast_arrays(np.float32(1), x, y[:, None], x * x + y[:, None] ** 2))
+    paper = cv2.transform(terms, np.linalg.lstsq(_rim_of(terms)[plain], shades[plain])[0].T)
+    off = _largest(cv2.absdiff(tones, paper))
+    edges = _largest(cv2.magnitude(*(cv2.Sobel(tones, cv2.CV_32F, *way) for way in ((1, 0), (0, 1)))))
+    contrast, edge = (_GRAINS * np.median(_rim_of(each)[plain]) for each in (off, edges))
     return ((off > max(_LEAST_CONTRAST, contrast)) | (edges > max(_LEAST_EDGE, edge))).astype(np.uint8)
+
+
+def _rim_of(picture: Any) -> Any:
+    sides = picture[:_RIM], picture[-_RIM:], picture[_RIM:-_RIM, :_RIM], picture[_RIM:-_RIM, -_RIM:]
+    return np.concatenate([side.reshape(-1, *picture.shape[2:]) for side in sides])
+
+
+def _largest(colours: Any) -> Any:
+    """The largest of each pixel's three channels. NumPy's `max` is very slow along so short an axis."""
+    return np.maximum(np.maximum(colours[..., 0], colours[..., 1]), colours[..., 2])
 
 
 def _is_rectangle(shape: Any, near: Any) -> bool:

@@ -86,16 +86,16 @@ def _joined(path: str, xmp: bytes, orientation: object, image: Image.Image, iptc
 
 def _dated(found: Metadata, path: str, iptc: dict[int, list[str]], exif: dict[int, Any]) -> Iterator[object]:
     """The Metadata Working Group's order: when the picture was made, and only then when it became a file."""
-    packet = Packet(path)
+    packet = None
     with suppress(PhotoError):
-        packet = found.packet(path) if b"Date" in found.xmp else packet
-    yield packet.text("photoshop:DateCreated")
+        packet = found.packet(path) if b"Date" in found.xmp else None
+    yield packet and packet.text("photoshop:DateCreated")
     yield from iptc.get(_DATE_CREATED, ())
-    yield packet.text("exif:DateTimeOriginal")
+    yield packet and packet.text("exif:DateTimeOriginal")
     yield exif.get(ExifTags.Base.DateTimeOriginal)
     yield exif.get(ExifTags.Base.DateTimeDigitized)
     yield from iptc.get(_DIGITAL_CREATION_DATE, ())
-    yield packet.text("xmp:CreateDate")
+    yield packet and packet.text("xmp:CreateDate")
 
 
 def _dates(texts: Iterable[object]) -> list[str]:

@@ -70,6 +70,7 @@ class Confidences(_Record):
 
     model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
 
+    trace: float | None = None  # a face gives this much whichever way up it is. With none, all of a photo is searched
     # Worth another look if it fills much of the frame, is tiny, has company or may be turned.
     candidate: Annotated[float, Field(alias="glimpsed")]  # the alias is its name in a stored card
     suspected: float  # worth a close-up at any size; enough for a photo's only subject
@@ -219,7 +220,9 @@ YUNET = DetectorCard(
     training_data="Chosen by its publisher, OpenCV; not retrained here",
     input_name="input",
     channel_order="BGR",
-    confidences=Confidences(candidate=0.3, suspected=0.55, accepted=0.76, confident=0.85, upright=0.91, certain=0.92),
+    confidences=Confidences(
+        trace=0.01, candidate=0.3, suspected=0.55, accepted=0.76, confident=0.85, upright=0.91, certain=0.92
+    ),
     strides=(8, 16, 32),
     heads=("cls", "obj", "bbox", "kps"),
 )

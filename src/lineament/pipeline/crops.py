@@ -11,6 +11,7 @@ from lineament.errors import PhotoError
 from lineament.faces.align import CROP_SIDE, FIVE_POINT, TEMPLATE, Alignment, true_size
 from lineament.faces.detection import Detection
 from lineament.media.photos import Photo
+from lineament.results import Box
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,6 +19,11 @@ class Crop:
     pixels: Pixels
     size: float  # its side in the photo's own pixels
     detection: Detection
+
+    @property
+    def box(self) -> Box:
+        x1, y1, x2, y2 = self.detection.xyxy.round(1).tolist()
+        return x1, y1, x2, y2
 
     @classmethod
     def of(cls, photo: Photo, detection: Detection, alignment: Alignment) -> Self:

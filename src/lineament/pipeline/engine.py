@@ -4,7 +4,6 @@ import os
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import islice
 from typing import NamedTuple, TypeVar, cast
 
 import numpy as np
@@ -25,11 +24,11 @@ from lineament.media.folders import list_photos
 from lineament.media.photos import Photo, PhotoSource, in_memory
 from lineament.media.pictures import sequence_kind
 from lineament.models.cards import SFACE, CaptionCard
-from lineament.models.encoder import BATCH
 from lineament.models.fuser import Fuser
 from lineament.models.registry import encoder_card
 from lineament.models.runtime import Precision
 from lineament.models.splitter import Split
+from lineament.pipeline.batches import embed_together
 from lineament.pipeline.crops import Crop
 from lineament.pipeline.embedding import Pipeline
 from lineament.pipeline.sequences import FileSequence, choose_among
@@ -48,9 +47,6 @@ class _Started(NamedTuple):
     crops: list[Crop]
     faces: list[Face]
     notes: tuple[str, ...]
-
-
-_Cut = tuple[_Source, _Started | PhotoError]
 
 
 class Engine:
@@ -140,7 +136,7 @@ class Engine:
 
     def faces(self, source: FaceSource, choice: FaceChoice, aligned: bool) -> list[Face]:
         """The chosen faces of a photo, a document or a video."""
-        return self._finish(started := self._start(source, choice, aligned), iter(self.embed(started.crops)))
+        return self._finish(started := self._start(source, choice, aligned), self.embed(started.crops))
 
     def _start(self, source: FaceSource, choice: FaceChoice, aligned: bool) -> _Started:
         """Cut out a photo's faces. They are embedded later, together with those of other photos."""
@@ -152,8 +148,8 @@ class Engine:
         photo = self.open(file)
         return _Started(name, self.pipeline.crops(photo, choice, aligned=aligned), [], tuple(photo.notes))
 
-    def _finish(self, started: _Started, embedded: Iterator[Face]) -> list[Face]:
-        found = [*started.faces, *islice(embedded, len(started.crops))]
+    def _finish(self, started: _Started, embedded: list[Face]) -> list[Face]:
+        found = [*started.faces, *embedded]
         if not started.notes:
             return found
         faces = Faces(found)
@@ -182,12 +178,12 @@ class Engine:
     ) -> Iterator[tuple[_Source, list[Face] | PhotoError]]:
         """Yield each photo with its faces or its error, in order, using every core."""
         with Workers(self.pipeline.workers) as workers:
-            groups = _filling_batches(workers.map(or_error(lambda photo: self._start(photo, choice, aligned)), photos))
-            for group, faces in workers.map(lambda group: iter(self.embed(_crops_in(group))), groups):
-                for photo, started in group:
-                    yield photo, started if isinstance(started, PhotoError) else self._finish(started, faces)
+            begun = workers.map(or_error(lambda photo: self._start(photo, choice, aligned)), photos)
+            items = (((photo, its), [] if isinstance(its, PhotoError) else its.crops) for photo, its in begun)
+            for photo, started, faces in embed_together(workers, self.embed, items, lambda item, faces: (*item, faces)):
+                yield photo, started if isinstance(started, PhotoError) else self._finish(started, faces)
 
-    def embed(self, crops: list[Crop]) -> list[Face]:
+    def embed(self, crops: Sequence[Crop]) -> list[Face]:
         """Embed crops, and rate their quality."""
         if not crops:
             return []
@@ -196,10 +192,9 @@ class Engine:
         for row, (crop, (quality, reasons)) in enumerate(zip(crops, profiles.appraised(), strict=True)):
             embedding, measures = observed.embeddings[row].copy(), Measures(*observed.measures[row].tolist())
             embedding.flags.writeable = crop.pixels.flags.writeable = False
-            x1, y1, x2, y2 = crop.detection.xyxy.round(1).tolist()
             faces.append(
                 Face(
-                    box=(x1, y1, x2, y2),
+                    box=crop.box,
                     landmarks=tuple((x, y) for x, y in crop.detection.landmarks.round(2).tolist()),
                     confidence=round(crop.detection.confidence, 4),
                     quality=quality,
@@ -254,18 +249,3 @@ def raising(results: Iterable[tuple[_Source, list[Face] | PhotoError]]) -> Itera
         if isinstance(faces, PhotoError):
             raise faces
         yield photo, faces
-
-
-def _filling_batches(results: Iterable[_Cut[_Source]]) -> Iterator[list[_Cut[_Source]]]:
-    """Runs of photos whose faces fill the encoder's batches exactly, where a short run can."""
-    group: list[_Cut[_Source]] = []
-    for result in results:
-        group.append(result)
-        if len(_crops_in(group)) % BATCH == 0 or len(group) == 2 * BATCH:
-            yield group
-            group = []
-    yield group
-
-
-def _crops_in(group: list[_Cut[_Source]]) -> list[Crop]:
-    return [crop for _, started in group if not isinstance(started, PhotoError) for crop in started.crops]

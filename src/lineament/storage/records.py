@@ -16,6 +16,13 @@ from lineament.models.cards import AlignmentName, EncoderCard
 from lineament.results import Box, Face
 
 EMBEDDING_TYPE, CUE_TYPE = np.dtype("<f4"), np.dtype("<f2")
+# One filter, and no search for repeats, which a photo has few of.
+_QUICK_PNG = [
+    cv2.IMWRITE_PNG_FILTER,
+    cv2.IMWRITE_PNG_FILTER_PAETH,
+    cv2.IMWRITE_PNG_STRATEGY,
+    cv2.IMWRITE_PNG_STRATEGY_HUFFMAN_ONLY,
+]
 
 
 class HeldFace(NamedTuple):
@@ -138,5 +145,4 @@ class Erased(NamedTuple):
 
 
 def png_of(crop: Pixels) -> bytes:
-    one_filter = [cv2.IMWRITE_PNG_FILTER, cv2.IMWRITE_PNG_FILTER_PAETH]  # trying each on every row doubles the time
-    return cv2.imencode(".png", cv2.cvtColor(crop, cv2.COLOR_RGB2BGR), one_filter)[1].tobytes()
+    return cv2.imencode(".png", cv2.cvtColor(crop, cv2.COLOR_RGB2BGR), _QUICK_PNG)[1].tobytes()

@@ -11,6 +11,7 @@ from sqlalchemy import (
     ColumnElement,
     Connection,
     FromClause,
+    Insert,
     LargeBinary,
     Table,
     Text,
@@ -32,9 +33,14 @@ _AT_ONCE = 5000
 
 def insert(connection: Connection, table: Table, **values: object) -> int:
     """Insert a row, and give its id."""
-    key = connection.execute(table.insert(), values).inserted_primary_key
+    key = connection.execute(_insert(table), values).inserted_primary_key
     assert key
     return int(key[0])
+
+
+@cache
+def _insert(table: Table) -> Insert:
+    return table.insert()
 
 
 def upsert(connection: Connection, table: Table, rows: Sequence[Mapping[str, object]]) -> None:

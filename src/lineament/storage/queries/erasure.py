@@ -8,7 +8,7 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, delete, select
+from sqlalchemy import Connection, bindparam, delete, select, union
 
 from lineament.media.boxes import pair_boxes, scaled, spot_of
 from lineament.results import Box
@@ -17,7 +17,7 @@ from lineament.storage.queries.faces import faces_in
 from lineament.storage.queries.photos import PATH, ROOTED, drop_if_faceless
 from lineament.storage.records import Erased, Inset, Mark
 from lineament.storage.statements import among, upsert
-from lineament.storage.tables import box, details, erased, faces, photos, regions, scans, settings
+from lineament.storage.tables import box, details, erased, faces, forgotten, photos, regions, scans, settings
 
 _PLACE = (
     select(
@@ -61,6 +61,11 @@ def erased_from(connection: Connection, sha256: bytes, path: bytes) -> Erased:
     marks = {mark.shares: mark for mark in map(_mark, own)}
     at_path = tuple(mark for mark in map(_mark, rows) if mark.shares not in marks)
     return Erased(list(marks.values()), any(row.nobody_left for row in own), at_path)
+
+
+def keys_of_erasures(connection: Connection) -> set[bytes]:
+    """The `photo_keys` under which a face is marked as erased or a name is barred."""
+    return set(connection.scalars(union(select(erased.c.photo_key), select(forgotten.c.scope))))
 
 
 def remember(connection: Connection, sha256: bytes, path: bytes | None, gone: Erased) -> None:

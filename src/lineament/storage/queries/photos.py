@@ -29,7 +29,7 @@ _ROWS = (
 )
 _WITH_CONTENT = _ROWS.where(photos.c.sha256 == bindparam("sha256"))
 _SET_DATE = update(photos).where(photos.c.id == bindparam("photo"))
-_SET_PRINTS = update(scans).where(scans.c.photo_id == bindparam("photo"))
+_ROOT_AT = select(roots.c.id).where(roots.c.path == bindparam("path"))
 _ENDING_IN = _ROWS.where(photos.c.path.in_(bindparam("endings", expanding=True)))
 
 
@@ -80,9 +80,15 @@ def face_counts(connection: Connection) -> dict[int, int]:
 
 
 def add_photo(
-    connection: Connection, path: bytes | None, sha256: bytes, size: tuple[int, int], root: bytes | None = None
+    connection: Connection,
+    path: bytes | None,
+    sha256: bytes,
+    size: tuple[int, int],
+    root: bytes | None = None,
+    date: str | None = None,
 ) -> int:
-    return insert(connection, photos, **_within(connection, path, root), sha256=sha256, width=size[0], height=size[1])
+    place = _within(connection, path, root)
+    return insert(connection, photos, **place, sha256=sha256, width=size[0], height=size[1], taken=date)
 
 
 def enrolled_photo(
@@ -92,11 +98,7 @@ def enrolled_photo(
     query = select(photos.c.id, *PATH).select_from(ROOTED).where(photos.c.sha256 == sha256)
     wanted = path and os.fsdecode(path)
     held = [row.id for row in connection.execute(query).all() if full_path(row.root, row.path) == wanted]
-    return (
-        held[0]
-        if held
-        else insert(connection, photos, path=path, sha256=sha256, width=size[0], height=size[1], taken=date)
-    )
+    return held[0] if held else add_photo(connection, path, sha256, size, date=date)
 
 
 def move_photo(connection: Connection, photo_id: int, path: bytes, root: bytes | None) -> None:
@@ -130,16 +132,16 @@ def drop_empty_roots(connection: Connection) -> None:
     connection.execute(delete(roots).where(~used))
 
 
-def mark_scanned(connection: Connection, photo_id: int, stamp: str, sidecars: str | None, unread: str | None) -> None:
-    upsert(
-        connection,
-        scans,
-        [{"photo_id": photo_id, "stamp": stamp, "sidecars": sidecars, "missing": 0, "unread": unread}],
-    )
-
-
-def set_prints(connection: Connection, photo_id: int, prints: Sequence[AlbumPrint]) -> None:
-    connection.execute(_SET_PRINTS, {"photo": photo_id, "prints": json.dumps(prints)})
+def mark_scanned(
+    connection: Connection,
+    photo_id: int,
+    stamp: str,
+    sidecars: str | None,
+    unread: str | None,
+    prints: Sequence[AlbumPrint],
+) -> None:
+    seen = {"stamp": stamp, "sidecars": sidecars, "unread": unread, "prints": json.dumps(prints)}
+    upsert(connection, scans, [{"photo_id": photo_id, "missing": 0, **seen}])
 
 
 def was_searched_for_prints(connection: Connection, photo_id: int) -> bool:
@@ -173,7 +175,7 @@ def mark_missing(connection: Connection, photo_id: int) -> None:
 def _within(connection: Connection, path: bytes | None, root: bytes | None) -> dict[str, object]:
     if path is None or root is None:
         return {"path": path, "root_id": None}
-    root_id = connection.scalar(select(roots.c.id).where(roots.c.path == root)) or insert(connection, roots, path=root)
+    root_id = connection.scalar(_ROOT_AT, {"path": root}) or insert(connection, roots, path=root)
     return {"path": path.removeprefix(root), "root_id": root_id}
 
 

@@ -51,10 +51,11 @@ def export_detector(path: Path | None, name: str, draft: Path) -> DetectorCard:
         raise LineamentError(f"{path}: model.detector must be a run of the method detector")
     run.load_into(network)
     content = _for_any_size(convert(_Scoring(network), {"input": torch.zeros(1, 3, 64, 64)}, _OUTPUTS, half=False))
-    # It was taught YuNet's scores, so they mean the same.
+    # It was taught YuNet's scores, so they mean the same, but for the faintest.
+    levels = YUNET.confidences.model_copy(update={"trace": None})
     summary = "Finds faces and five landmarks; YuNet, tuned on small and damaged faces"
     own = {"summary": summary, "name": f"{name}-detector", "file": save_file(draft, _DETECTOR_FILE, content)}
-    return YUNET.model_copy(update=licence_terms(recipe) | own)
+    return YUNET.model_copy(update=licence_terms(recipe) | own | {"confidences": levels})
 
 
 def _for_any_size(content: bytes) -> bytes:
