@@ -23,7 +23,7 @@ _LARGEST_FRAME_ENLARGED = 720
 _BARELY_VISIBLE = 20  # a face's size in the detector's input
 _TURNED_SIDE = 448  # the long side of a survey for turned faces beside clear ones
 _MOSAIC_SIDES = (*USUAL_SIDES, 320)  # a larger one would save little
-_FINER = 1.5  # than the turned surveys: an upright survey that is less may show no trace of what they would find
+_TRACED_SIDE = 672  # a smaller upright survey may show no trace of what those would find
 _NO_ROOM = 0.35  # a subject of this share of the long side leaves little room for anyone else
 _SMALLEST_COMPANION = 1 / 5  # of a portrait's subject: the least face that is looked for on its side
 
@@ -44,7 +44,7 @@ class FaceFinder:
         turned = _turned_scales(photo, scales, search.clear_subject()) if search.clear_faces() else scales
         if in_video:
             turned = [] if search.clear_faces() else _turned_scales(photo, scales, None)
-        search.survey_turned(turned)
+        search.survey_turned(turned, coarse=bool(search.clear_faces()))
         search.survey(scales, search.usual_turns())
 
         # Faces at the limit of what was visible suggest more just beyond it.
@@ -105,35 +105,38 @@ class _Search:
         self._surveys: defaultdict[int, dict[float, list[Detection]]] = defaultdict(dict)  # by turns, then scale
         self._enlarged: dict[int, list[Detection]] = {}  # by turns
         self._finds: list[Find] = []
-        self._traces: dict[float, Floats] = {}  # of the upright surveys, by scale
+        self._traces: Floats | None = None
 
     def survey(self, scales: list[float], turns: int) -> None:
-        new = {scale: self._views.whole(scale, turns) for scale in scales[::-1] if scale not in self._surveys[turns]}
-        if turns == 0:
-            self._traces |= {scale: seen.traces for scale, seen in new.items()}
-        self._check_surveys({scale: seen.faces for scale, seen in new.items()}, turns)
+        new = [scale for scale in scales[::-1] if scale not in self._surveys[turns]]
+        self._check_surveys({scale: self._look(scale, turns) for scale in new}, turns)
 
-    def survey_turned(self, scales: list[float]) -> None:
-        """Survey after each quarter turn: around the traces that no clear face explains, or else all over."""
-        mosaic = self._mosaic(scales)
+    def _look(self, scale: float, turns: int) -> list[Detection]:
+        is_fine = scale * max(self._photo.width, self._photo.height) >= _TRACED_SIDE
+        if turns or self._traces is not None or not (is_fine and self._levels.trace):
+            return self._views.whole(scale, turns)
+        faces, self._traces = self._views.traced(scale)
+        return faces
+
+    def survey_turned(self, scales: list[float], *, coarse: bool) -> None:
+        """Survey after each quarter turn. A `coarse` one sees only the places where the upright survey gave cause."""
+        mosaic = self._mosaic(scales[0]) if scales and coarse else None
         for turns in (2, 1, 3):  # the detector is quicker on the shape that it saw last
             if mosaic:
                 self._check_surveys({mosaic.scale: self._views.parts(mosaic, turns)}, turns)
             else:
                 self.survey(scales, turns)
 
-    def _mosaic(self, scales: list[float]) -> Mosaic | None:
-        if not (scales and self._levels.trace and _FINER * scales[-1] <= max(self._traces)):
+    def _mosaic(self, scale: float) -> Mosaic | None:
+        """The surroundings of the traces and candidates that no clear face explains, if they are few enough."""
+        if self._traces is None:
             return None
-        candidates = [face for seen in self._surveys[0].values() for face in seen]
-        traces = np.vstack([self._traces[max(self._traces)], boxes_of(candidates)])
+        traces = np.vstack([self._traces, *map(boxes_of, self._surveys[0].values())])
         known = boxes_of([find.detection for find in self.clear_faces()])
         centres = (traces[:, np.newaxis, :2] + traces[:, np.newaxis, 2:]) / 2
         explained = ((centres > known[:, :2]) & (centres < known[:, 2:])).all(axis=2).any(axis=1)
-        whole = self._photo.width * self._photo.height * scales[-1] ** 2
-        return mosaic_of(
-            self._photo, traces[~explained], scales[-1], tuple(side for side in _MOSAIC_SIDES if side**2 < whole)
-        )
+        sides = [side for side in _MOSAIC_SIDES if side**2 < self._photo.width * self._photo.height * scale**2]
+        return mosaic_of(self._photo, traces[~explained], scale, sides)
 
     def _check_surveys(self, new: dict[float, list[Detection]], turns: int) -> None:
         if not new:
@@ -156,7 +159,7 @@ class _Search:
 
     def survey_enlarged(self, turns: int) -> None:
         """Survey the photo enlarged and mirrored, as a second opinion on what the other surveys saw."""
-        self._enlarged[turns] = self._views.whole(2, turns, mirror=True).faces
+        self._enlarged[turns] = self._views.whole(2, turns, mirror=True)
         self._check_tiny([replace(face, seen_at=face.size) for face in self._enlarged[turns]], turns)
 
     def _check_tiny(self, weak: list[Detection], turns: int) -> None:
@@ -212,5 +215,5 @@ class _Search:
         weak = [face for seen in self._surveys[turns].values() for face in seen]
         faces, mirrored = self.faces(), [self._enlarged[turns]] if turns in self._enlarged else []
         if faces and mirrored:  # a crowd of tiny faces, where each further view tells more of them from specks
-            mirrored.append(self._views.whole(1, turns, mirror=True).faces)
+            mirrored.append(self._views.whole(1, turns, mirror=True))
         return weigh_crowd(faces, weak, mirrored, turns, self._views, self._levels)

@@ -40,7 +40,7 @@ def _near(finder: FaceFinder, photo: Photo, later: list[Detection]) -> list[Dete
         if (seen := views.close_up(face, 90 * turns, mirror=False)) and seen.confidence >= levels.suspected:
             mirrored = views.close_up(seen, 90 * turns, mirror=True)
             followed.append(pooled(seen, mirrored) if mirrored else seen)
-    glanced = views.whole(min(1, _GLANCE_SIDE / max(photo.width, photo.height)), turns).faces
+    glanced = views.whole(min(1, _GLANCE_SIDE / max(photo.width, photo.height)), turns)
     suspects = distinct([face for face in glanced if face.confidence >= levels.suspected], followed)
     finds = (Checker(finder.detector, photo)(suspect, turns) for suspect in suspects)
     new = [

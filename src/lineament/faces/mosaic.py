@@ -30,7 +30,7 @@ class Mosaic(NamedTuple):
             yield face.moved(np.column_stack([np.eye(2), shift]) / self.scale)
 
 
-def mosaic_of(photo: Photo, traces: Floats, scale: float, sides: tuple[int, ...]) -> Mosaic | None:
+def mosaic_of(photo: Photo, traces: Floats, scale: float, sides: list[int]) -> Mosaic | None:
     """Pack what is around the boxes `traces` into a square, of the first of `sides` that holds it, if any does."""
     parts = _parts(traces * scale, round(photo.width * scale), round(photo.height * scale))
     for side in sides:

@@ -11,11 +11,11 @@ from lineament.arrays import Floats, Pixels
 from lineament.faces.align import invert, mirrored, transform, warp
 from lineament.faces.detection import Detection, Detector, Survey
 from lineament.faces.mosaic import Mosaic
+from lineament.faces.tiles import tiles_of
 from lineament.media.photos import Photo
 
 # Sizes in the detector's input, where it finds faces of about 10 to 300 pixels.
 OVERVIEW_SIDE, _OVERVIEW_MARGIN = 192, 16  # the margin is for faces that fill the frame
-_TILE, _TILE_OVERLAP = 1280, 256
 _CLOSE_UP_SIDE, CLOSE_UP_FACE = 128, 80
 _QUARTER_FACE = 40  # in each quarter of a close-up's picture
 USUAL_SIDES = (_CLOSE_UP_SIDE, OVERVIEW_SIDE + 2 * _OVERVIEW_MARGIN)  # of the pictures that every photo needs
@@ -32,7 +32,21 @@ class Views:
         self._least = detector.card.confidences.candidate
         self._resized = lru_cache(maxsize=1)(photo.resized)  # the turns of one scale share their pixels
 
-    def whole(self, scale: float, turns: int, *, mirror: bool = False) -> Survey:
+    def whole(self, scale: float, turns: int, *, mirror: bool = False) -> list[Detection]:
+        tiles = self._tiles(scale, turns, mirror)
+        return [_in_photo(face, matrix, mirror) for matrix, tile in tiles for face in self._detector(tile, self._least)]
+
+    def traced(self, scale: float) -> Survey:
+        """The whole photo as it lies, with the traces of faces that lie otherwise."""
+        faces, traces = list[Detection](), [np.zeros((0, 4))]
+        for matrix, tile in self._tiles(scale, 0, mirror=False):
+            seen = self._detector.survey(tile)
+            faces += (face.moved(matrix) for face in seen.faces)
+            traces.append(transform(seen.traces.reshape(-1, 2), matrix).reshape(-1, 4))
+        return Survey(faces, np.concatenate(traces))
+
+    def _tiles(self, scale: float, turns: int, mirror: bool) -> Iterator[tuple[Floats, Pixels]]:
+        """The parts of one view of the whole photo, each with the matrix that takes it to the photo."""
         photo = self._photo
         width, height = max(1, round(photo.width * scale)), max(1, round(photo.height * scale))
         view = _turned(self._resized(width, height), turns, mirror)
@@ -44,23 +58,17 @@ class Views:
         to_photo = _linear(90 * turns, mirror).T * [[photo.width / width], [photo.height / height]]
         photo_centre = (np.array([photo.width, photo.height]) - 1) / 2
         view_centre = (np.array(view.shape[1::-1]) - 1) / 2
-        faces, traces = list[Detection](), []
-        for corner, tile in _tiles(view):
-            matrix = np.column_stack([to_photo, photo_centre + to_photo @ (corner - view_centre)])
-            seen = self._detector.survey(tile)
-            faces += (_in_photo(face, matrix, mirror) for face in seen.faces)
-            traces.append(np.sort(transform(seen.traces.reshape(-1, 2, 2), matrix), axis=1).reshape(-1, 4))
-        return Survey(faces, np.concatenate(traces))
+        for corner, tile in tiles_of(view):
+            yield np.column_stack([to_photo, photo_centre + to_photo @ (corner - view_centre)]), tile
 
     def parts(self, mosaic: Mosaic, turns: int) -> list[Detection]:
         """The faces in the parts of the photo that a mosaic holds."""
         if not len(mosaic.slots):
             return []
         back, centre = _linear(90 * turns, mirror=False).T, np.full(2, (len(mosaic.pixels) - 1) / 2)
+        to_mosaic = np.column_stack([back, centre - back @ centre])
         seen = self._detector(_turned(mosaic.pixels, turns, mirror=False), self._least)
-        return [
-            face for one in seen for face in mosaic.in_photo(one.moved(np.column_stack([back, centre - back @ centre])))
-        ]
+        return [placed for face in seen for placed in mosaic.in_photo(face.moved(to_mosaic))]
 
     def close_up(
         self, suspect: Detection, degrees: float, *, mirror: bool, size: float = CLOSE_UP_FACE
@@ -116,11 +124,3 @@ def _face_at(faces: list[Detection], x: float, y: float, size: float) -> Detecti
 
 def _in_photo(face: Detection, to_photo: Floats, mirror: bool) -> Detection:
     return (Detection(face.xyxy, face.landmarks[_MIRRORED_ORDER], face.confidence) if mirror else face).moved(to_photo)
-
-
-def _tiles(view: Pixels) -> Iterator[tuple[Floats, Pixels]]:
-    """Overlapping parts with their top-left corners, so that the detector's memory does not grow with the photo."""
-    height, width = view.shape[:2]
-    for top in range(0, max(1, height - _TILE_OVERLAP), _TILE - _TILE_OVERLAP):
-        for left in range(0, max(1, width - _TILE_OVERLAP), _TILE - _TILE_OVERLAP):
-            yield np.array([left, top], dtype=np.float64), view[top : top + _TILE, left : left + _TILE]

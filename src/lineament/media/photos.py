@@ -35,6 +35,7 @@ _UPRIGHT = {
 _SIDEWAYS = (5, 6, 7, 8)
 # Reading a JPEG's bit stream costs the same at any size, so a second decode is dear. This is enough for most faces.
 _FIRST_DECODE_SIDE = 1920
+_SMALL = 2**20  # pixels
 
 
 class _NamedBytes(bytes):
@@ -48,6 +49,7 @@ class Photo:
 
     _image: Image.Image  # as decoded
     _view: Image.Image  # the last reduced copy
+    _pixels: Pixels | None  # a small `_image` as an array, which is quicker to cut parts from
 
     def __init__(self, source: PhotoSource, *, bgr: bool = False, name: str | None = None) -> None:
         self.name, self.notes = name or name_of(source), list[str]()  # on what of it is not read
@@ -75,9 +77,9 @@ class Photo:
         # A finer view, if one was made, is much quicker to shrink than the photo.
         image = self._view if self._view.width >= 2 * width and self._view.height >= 2 * height else self._image
         if image.size == (width, height):
-            return _to_array(image)
+            return self._array_of(image)
         if 1 <= image.width / width < 1.5:  # too slight to alias
-            return np.asarray(cv2.resize(_to_array(image), (width, height), interpolation=cv2.INTER_LINEAR), np.uint8)
+            return np.asarray(cv2.resize(self._array_of(image), (width, height), interpolation=cv2.INTER_LINEAR), np.uint8)
         factor = max(1, min(image.width // width, image.height // height))
         whole = (0, 0, image.width / factor, image.height / factor)
         kernel = Image.Resampling.HAMMING if width < image.width else Image.Resampling.BICUBIC
@@ -99,9 +101,10 @@ class Photo:
         top = min(max(math.floor(xyxy[1] / step_y) - factor, 0), image.height - 1)
         right = max(min(math.ceil(xyxy[2] / step_x) + factor, image.width), left + 1)
         bottom = max(min(math.ceil(xyxy[3] / step_y) + factor, image.height), top + 1)
-        box = (left, top, right, bottom)
-        part = image.reduce(factor, box) if factor > 1 else image.crop(box)
-        return _to_array(part), (left * step_x, top * step_y, factor * step_x, factor * step_y)
+        box, place = (left, top, right, bottom), (left * step_x, top * step_y, factor * step_x, factor * step_y)
+        if factor == 1 and self._pixels is not None:
+            return self._pixels[top:bottom, left:right], place
+        return _to_array(image.reduce(factor, box) if factor > 1 else image.crop(box)), place
 
     def sha256(self) -> bytes:
         """A fingerprint of the file's bytes, or of the pixels where there is no file."""
@@ -116,6 +119,9 @@ class Photo:
         if reduction < self._reduction:
             with reading(self.name):
                 self._decode(reduction)
+
+    def _array_of(self, image: Image.Image) -> Pixels:
+        return self._pixels if image is self._image and self._pixels is not None else _to_array(image)
 
     def _decode(self, reduction: int | None) -> None:
         assert not isinstance(self._source, np.ndarray | Image.Image)
@@ -153,6 +159,7 @@ class Photo:
         self.width, self.height = (height, width) if orientation in _SIDEWAYS else (width, height)
         image = to_8_bits(image)
         self._image = self._view = image.transpose(_UPRIGHT[orientation]) if orientation in _UPRIGHT else image
+        self._pixels = _to_array(self._image) if image.width * image.height <= _SMALL else None
 
 
 def in_memory(source: PhotoSource) -> File | Image.Image | Pixels:

@@ -12,8 +12,7 @@ _LANES = 8  # floats in an AVX2 register
 
 def speed_up(graph: ov.Model, *, avx2_alone: bool) -> None:
     rewrites = {"GroupConvolution": _widen_groups, "Concat": _merge_heads}
-    if not avx2_alone:  # there it gains nothing, and takes twice as long to load
-        rewrites["PRelu"] = _unfuse_prelu
+    rewrites |= {"MatMul": _as_convolution} if avx2_alone else {"PRelu": _unfuse_prelu}
     for node in graph.get_ordered_ops():
         if rewrite := rewrites.get(node.get_type_name()):
             rewrite(node)
@@ -25,6 +24,16 @@ def _unfuse_prelu(node: ov.Node) -> None:
         features, slopes = node.input_value(0), _weights(node).reshape(1, -1, 1, 1)
         spelled_out = ops.add(ops.multiply(ops.relu(features), 1 - slopes), ops.multiply(features, slopes))
         node.output(0).replace(spelled_out.output(0))
+
+
+def _as_convolution(node: ov.Node) -> None:
+    """Make a dense layer a 1 x 1 convolution. With AVX2 alone, a product in int8 packs its weights on every call."""
+    is_dense = _has_weights(node) and node.get_transpose_b() and not node.get_transpose_a()
+    if is_dense and len(node.get_input_partial_shape(0)) == _weights(node).ndim == 2:
+        outputs, inputs = (weights := _weights(node)).shape
+        rows = ops.reshape(node.input_value(0), np.array([-1, inputs, 1, 1]), special_zero=False)
+        mixed = ops.convolution(rows, weights.reshape(outputs, inputs, 1, 1), [1, 1], [0, 0], [0, 0], [1, 1])
+        node.output(0).replace(ops.reshape(mixed, np.array([-1, outputs]), special_zero=False).output(0))
 
 
 def _widen_groups(node: ov.Node) -> None:

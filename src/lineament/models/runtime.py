@@ -24,8 +24,6 @@ from lineament.models.rewrites import speed_up
 
 _AVX2, _AVX_512 = 11, 13  # OpenCV's numbers for them, which its Python binding does not name
 
-# OpenVINO's binding can deadlock when two threads make the process's first call together.
-_first_call = threading.Lock()
 _restarting = threading.Lock()
 _running: "WeakSet[Network]" = WeakSet()
 
@@ -33,7 +31,7 @@ _running: "WeakSet[Network]" = WeakSet()
 class Network:
     """A compiled graph. Each call uses one core, and at most `threads` calls run at once.
 
-    `recipe` must tell apart every graph that `build` could give. The first call gives each free side `trial_side`.
+    `recipe` must tell apart every graph that `build` could give.
     """
 
     def __init__(
@@ -44,7 +42,6 @@ class Network:
         *,
         threads: int,
         bfloat16: bool = False,
-        trial_side: int = 32,
     ) -> None:
         config: dict[str, object] = {
             "INFERENCE_PRECISION_HINT": "bf16" if bfloat16 else "f32",
@@ -59,16 +56,7 @@ class Network:
         self._compile: Callable[[ov.Core], ov.CompiledModel] = lambda core: compile_cached(
             core, lambda: build(core), recipe, config
         )
-        compiled = self._start()
-        trial = [
-            np.zeros(
-                [side.get_length() if side.is_static else trial_side for side in port.partial_shape],
-                port.element_type.to_dtype(),
-            )
-            for port in compiled.inputs
-        ]
-        with _first_call:
-            self.output_shape = self(*trial).shape
+        self.output_shape = tuple(side.get_max_length() for side in self._start().output(0).partial_shape)
 
     def __call__(self, *inputs: Integers | Floats) -> Floats:
         """The first output."""
@@ -112,8 +100,8 @@ class Network:
 
 
 def _after_fork() -> None:
-    global _first_call, _restarting
-    _first_call, _restarting = threading.Lock(), threading.Lock()
+    global _restarting
+    _restarting = threading.Lock()
     for network in _running:
         network.leak()
 
@@ -176,7 +164,7 @@ def head_network(file: ModelFile, path: Path, *, threads: int, parts: bool) -> N
 
 def plain_network(file: ModelFile, path: Path, *, threads: int) -> Network:
     """Compile a file as it is, in float32."""
-    return Network(path, lambda core: read_file(core, path), f"{file.sha256} plain", threads=threads, trial_side=2)
+    return Network(path, lambda core: read_file(core, path), f"{file.sha256} plain", threads=threads)
 
 
 def tail_network(file: ModelFile, path: Path, start: str, shape: tuple[int, ...]) -> Network:

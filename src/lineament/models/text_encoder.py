@@ -27,7 +27,6 @@ class TextEncoder:
             lambda core: read_text_graph(core, model, card.tensors),
             card.model_dump_json(),
             threads=threads,
-            trial_side=2,
         )
 
     def __call__(self, tokens: Tokens) -> Floats:

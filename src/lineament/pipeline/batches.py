@@ -11,6 +11,8 @@ from lineament.results import Face
 
 _Item = TypeVar("_Item")
 _Done = TypeVar("_Done")
+# Measuring and rating faces is quicker in long runs, but those would leave cores idle in a short job.
+_LONG_JOB, _BATCHES_A_RUN = 200, 4
 
 
 def embed_together(
@@ -32,13 +34,14 @@ def embed_together(
 def _runs(items: Iterable[tuple[_Item, Sequence[Crop]]]) -> Iterator[list[tuple[_Item, Sequence[Crop]]]]:
     """Runs whose crops fill the encoder's batches exactly, where a short run can.
 
-    An item with no crops ends its run, so that a finished video does not wait for the next seven files.
+    An item with no crops ends its run, so that a finished video does not wait for the files after it.
     """
     run, waiting = [], 0
-    for item, crops in items:
+    for number, (item, crops) in enumerate(items):
         run.append((item, crops))
         waiting += len(crops)
-        if not crops or waiting % BATCH == 0 or len(run) == 2 * BATCH:
+        least = BATCH * (1 if number < _LONG_JOB else _BATCHES_A_RUN)
+        if not crops or (waiting >= least and waiting % BATCH == 0) or len(run) == least + BATCH:
             yield run
             run, waiting = [], 0
     if run:
