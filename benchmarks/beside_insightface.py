@@ -6,18 +6,14 @@ It needs `pip install insightface`. MODELS holds scrfd_500m_bnkps.onnx and buffa
 the most central face, and a pair with a missed face counts as different. Each set is cut to its folds 1 to 3.
 """
 
-import os
 import sys
 import time
 import warnings
 from pathlib import Path
 
-os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-
 import cv2
 import numpy as np
-from insightface.utils.face_align import norm_crop
-from insightface_loop import small_models
+from insightface_loop import norm_crop, small_models
 from markdown_tables import print_table
 
 from lineament import Recognizer

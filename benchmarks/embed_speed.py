@@ -1,9 +1,10 @@
 """`lineament embed` against OpenCV's loop and InsightFace's, and `scan` against it, as whole processes that take turns.
 
-usage: python benchmarks/embed_speed.py LFW_PHOTOS [small] [portrait] [large] [crowd] [scan] [insightface] [memory]
+usage: python benchmarks/embed_speed.py LFW_PHOTOS [PART...]
 
-The first four are sets of photos, and `scan` is timed on those. `insightface` needs what beside_insightface.py does,
-with its MODELS in LINEAMENT_MODELS. ROUNDS in the environment sets how many turns each takes.
+The parts `small`, `portrait`, `scene`, `large` and `crowd` are sets of photos, and `scan` is timed on those. `memory`
+gives the peak. `insightface` runs only if it is named: it needs what beside_insightface.py does, with its MODELS in
+LINEAMENT_MODELS. ROUNDS in the environment sets how many turns each takes.
 """
 
 import os
@@ -21,6 +22,7 @@ import onnx
 from measuring import Cost, run_python
 from PIL import Image
 from sizes import sized
+from skimage import data
 
 from lineament.models.cards import SFACE, YUNET
 from lineament.models.files import FOLDER_VARIABLE, obtain
@@ -36,13 +38,16 @@ def linked(folder: Path, photos: list[Path]) -> Path:
     return folder
 
 
-def composed(photos: list[Path], count: int, columns: int, rows: int, side: int, folder: Path) -> Path:
-    """12 MP JPEGs of portraits on a grid, with grain that gives them the file size of a camera's."""
+def composed(
+    photos: list[Path], count: int, columns: int, rows: int, side: int, folder: Path, *, busy: bool = False
+) -> Path:
+    """12 MP JPEGs of portraits on a grid, with grain. The ground is plain, or if `busy` a photo of a table."""
     folder.mkdir()
     grain = np.random.default_rng(0).normal(0, 3, (3000, 4000, 1)).astype(np.float32)
-    portraits = cycle(photos)
+    portraits, plain = cycle(photos), Image.new("RGB", (4000, 3000), (120, 125, 115))
+    ground = Image.fromarray(data.coffee()).resize(plain.size, Image.Resampling.BICUBIC) if busy else plain
     for number in range(count):
-        page = Image.new("RGB", (4000, 3000), (120, 125, 115))
+        page = ground.copy()
         for row, column in np.ndindex(rows, columns):
             corner = (int((column + 0.5) * 4000 / columns - side / 2), int((row + 0.5) * 3000 / rows - side / 2))
             page.paste(Image.open(next(portraits)).resize((side, side), Image.Resampling.BICUBIC), corner)
@@ -92,10 +97,11 @@ def scan_against_embed(title: str, folder: Path) -> None:
 def main(lfw: Path, parts: list[str]) -> None:
     photos = sorted(lfw.glob("*/*.jpg"))
     with tempfile.TemporaryDirectory() as name:
-        work = Path(name)
+        work, portrait = Path(name), partial(composed, photos[::30], LARGE, 1, 1, 1600)
         sets = {
             "small": (f"{SMALL:,} photos of 250 px", partial(linked, photos=photos[::6][:SMALL])),
-            "portrait": (f"{LARGE} of 12 MP, one portrait each", partial(composed, photos[::30], LARGE, 1, 1, 1600)),
+            "portrait": (f"{LARGE} of 12 MP, one portrait each", portrait),
+            "scene": (f"{LARGE} of 12 MP, one portrait on a busy ground", partial(portrait, busy=True)),
             "large": (f"{LARGE} of 12 MP, six portraits each", partial(composed, photos[::30], LARGE, 3, 2, 1000)),
             "crowd": (f"{CROWDS} of 12 MP, 48 faces of 60 px each", partial(composed, photos[::20], CROWDS, 8, 6, 160)),
         }
@@ -120,4 +126,4 @@ def main(lfw: Path, parts: list[str]) -> None:
 if __name__ == "__main__":
     if len(sys.argv) < 2:
         sys.exit(__doc__)
-    main(Path(sys.argv[1]), sys.argv[2:] or ["small", "portrait", "large", "crowd", "scan", "memory"])
+    main(Path(sys.argv[1]), sys.argv[2:] or ["small", "portrait", "scene", "large", "crowd", "scan", "memory"])

@@ -32,9 +32,10 @@ from lineament.degradations import covers, damage, degrade
 from lineament.degradations.kinds import KINDS, NOT_FACES
 from lineament.evaluation.damaged_copies import alike_in_attributes, embed_described
 from lineament.evaluation.realised import realised_rates
-from lineament.gallery.identification import judge_hits
+from lineament.gallery.verdicts import judge_hits
 from lineament.jobs.parallel import Workers
-from lineament.storage.index.exact import Index, Ranking, rank_people
+from lineament.storage.index.exact import Index
+from lineament.storage.index.ranking import Ranking, rank_people
 
 RATE, FPIR, SURELY_ONE = 1e-4, 0.01, 1e-6
 DAMAGED, OF_A_KIND, ENROLLED = sized((700, 200, 250), (8, 3, 3))  # faces

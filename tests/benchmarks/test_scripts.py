@@ -31,7 +31,7 @@ RUNS = {
     "description_worth": ("{data} {work} {picture}", r"\| 12 \| N / N"),
     "detection": ("{data} --portraits 1 --pages 1", "1 pages of 4000 x 3000: N upright"),
     "full_descriptions": ("{data}", "The words lower the EER by"),
-    "embed_speed": ("{lfw} portrait scan memory", ".* scan against embed: Nx.*\nPeak memory: N MB"),
+    "embed_speed": ("{lfw}", "(.* OpenCV .*: Nx.*\n.*\n.* scan against embed: Nx.*\n){5}Peak memory: N MB"),
     "erasure": ("{lfw} {work}", "SQLite: forget takes N s"),
     "family_prints": ("{data} {work}", r"\| Grouping: recall \| N%"),
     "family_queue": ("{data} {work} {source}", r"\| All, 2 \| N / N"),
@@ -51,6 +51,7 @@ RUNS = {
     "scorer_speed": ("{lfw}", r"\| `compare` of .* \| Nx"),
     "shortlist_scale": ("{work}", r"\| Ten times the faces \| Nx"),
     "small_faces_in_photos": ("{data}", r"\| 14 px, on a page \| N%"),
+    "stage_limits": ("{lfw}", r"\| SFace \| N \| N \| Nx"),
     "start_up": ("{source}", "verify: N s"),
     "whole_life": ("{data} {work} {picture}", r"\| Adults \| .*N of N"),
 }
@@ -105,6 +106,11 @@ def need_chromium():
         pytest.skip("needs Chromium on the PATH")
 
 
+def need_insightface():
+    if not find_spec("insightface"):
+        pytest.skip("needs `pip install --no-deps insightface`")
+
+
 def test_no_script_is_left_out():
     scripts = {path.stem for path in FOLDER.glob("*.py") if '__name__ == "__main__"' in path.read_text()}
     assert scripts == {*RUNS, *OTHERS}
@@ -116,11 +122,16 @@ def test_a_script_prints_its_figures(script, run, request):
         request.getfixturevalue("text_model")
     if script in ("album_scale", "page_scale"):
         need_chromium()
-    if script == "beside_insightface" and not find_spec("insightface"):
-        pytest.skip("needs `pip install --no-deps insightface`")
+    if script == "beside_insightface":
+        need_insightface()
     arguments, line = RUNS[script]
     printed = run(script, arguments)
     assert re.search("^" + line.replace("N", NUMBER), printed, re.MULTILINE), printed
+
+
+def test_buffalo_s_against_insightfaces_own_loop(run):
+    need_insightface()
+    assert re.search(rf"against InsightFace: {NUMBER}x", run("embed_speed", "{lfw} insightface"))
 
 
 def test_the_error_rates_of_described_faces(run, text_model):

@@ -16,7 +16,8 @@ from lineament.calibration.risks import RISKS
 from lineament.degradations.damage import shaken
 from lineament.models.cards import SFACE
 from lineament.storage.index import pgvector
-from lineament.storage.index.exact import Index, rank_people
+from lineament.storage.index.exact import Index
+from lineament.storage.index.ranking import rank_people
 
 SCORER = load_calibration(SFACE).scorer
 

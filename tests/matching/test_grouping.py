@@ -13,7 +13,8 @@ from sklearn.metrics import adjusted_rand_score, pair_confusion_matrix
 from lineament.clustering import linkage
 from lineament.clustering.linkage import ALONE, link
 from lineament.degradations.degrade import small
-from lineament.storage.index.exact import Index, Ranking, rank_people
+from lineament.storage.index.exact import Index
+from lineament.storage.index.ranking import Ranking, rank_people
 
 
 def units(values):

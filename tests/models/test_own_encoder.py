@@ -12,7 +12,8 @@ from scenes import COLLINS, HOPPER, retaken, saved
 
 from lineament import Gallery, Recognizer
 from lineament.evaluation.realised import realised_rates
-from lineament.models.cards import BUFFALO_S, SFACE
+from lineament.models.cards import SFACE
+from lineament.models.other_encoders import BUFFALO_S
 
 AS_SFACE = "--channels", "rgb", "--mean", 0, "--std", 1
 AS_BUFFALO = "--channels", "rgb", "--mean", 127.5, "--std", 127.5

@@ -9,10 +9,11 @@ from scenes import HOPPER, couple
 
 from lineament import Recognizer
 from lineament.arrays import dot_products
-from lineament.models.cards import BUFFALO_S, SFACE, YUNET
+from lineament.models.cards import SFACE, YUNET
 from lineament.models.files import obtain
 from lineament.models.graph import read_graph
 from lineament.models.openvino_import import ops, ov
+from lineament.models.other_encoders import BUFFALO_S
 from lineament.models.registry import encoder_card
 from lineament.models.rewrites import speed_up
 
@@ -45,11 +46,12 @@ def test_a_detectors_merged_heads_give_the_same_cells(card):
     np.testing.assert_allclose(output_of(graph, picture), before, atol=1e-4)
 
 
-def test_an_unfused_prelu_gives_the_same_embedding(recognizer):
+@pytest.mark.parametrize(("avx2_alone", "rewritten"), [(False, "PRelu"), (True, "MatMul")])
+def test_a_rewritten_encoder_gives_the_same_embedding(recognizer, avx2_alone, rewritten):
     graph, crop = read_graph(ov.Core(), SFACE, obtain([SFACE.file])[0], 112), recognizer.faces(HOPPER)[0].crop[None]
     before = output_of(graph, crop.copy())
-    speed_up(graph, avx2_alone=False)
-    assert "PRelu" not in {node.get_type_name() for node in graph.get_ops()}
+    speed_up(graph, avx2_alone=avx2_alone)
+    assert rewritten not in {node.get_type_name() for node in graph.get_ops()}
     np.testing.assert_allclose(output_of(graph, crop.copy()), before, atol=1e-3)
 
 

@@ -15,7 +15,7 @@ from safetensors.torch import save
 from scenes import COLLINS, HOPPER
 
 from lineament import ModelError, Recognizer
-from lineament.models import cards, cuda, registry
+from lineament.models import cards, cuda, other_encoders, registry
 from lineament.training.afrn.networks import build_network
 from lineament.training.afrn.recipe import Model
 
@@ -47,7 +47,7 @@ def supply(tmp_path, monkeypatch, models):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
 
     def put(name, content):
-        (card,) = (card for card in cards.LARGER if card.name == name)
+        (card,) = (card for card in other_encoders.LARGER if card.name == name)
         (folder / card.file.name).write_bytes(content)
         file = card.file.model_copy(update={"sha256": hashlib.sha256(content).hexdigest()})
         for module in (cards, registry):

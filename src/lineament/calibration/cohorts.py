@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lineament.arrays import Flags, Floats, dot_products
-from lineament.calibration.mixture import GaussianMixture, Placement
+from lineament.calibration.mixture import GaussianMixture, Placement, softmax
 from lineament.calibration.record import Cohorts
 from lineament.calibration.risks import RISKS, Appearance, risks_of
 from lineament.calibration.thresholds import Product, along, each_with_each, row_by_row, tail, z_score
@@ -30,8 +30,7 @@ class CohortThresholds:
         self._log_least_observed = np.log(strangers.least_observed, dtype=np.float32)[:, np.newaxis]
 
     def place(self, scored: Floats) -> Placement:
-        sorting = self._strangers.sorting
-        return self._mixture.place(scored, (dot_products(scored, sorting[:, :-1]) + sorting[:, -1]).astype(np.float32))
+        return self._mixture.place(scored, self._logits(scored))
 
     def risks(self, placed: Placement, faces: Appearance) -> Floats:
         """What each shift multiplies: a face's shares of the cohorts, and then its `RISKS`."""
@@ -53,6 +52,12 @@ class CohortThresholds:
         )
         return _Pairs(self, centre + product(a[:, -1:], b[:, -1:]), spread, least)
 
+    def least(self, a: Floats, scored: Floats, rate: float) -> Floats:
+        """The threshold if the other face had no risk, and scored with no more than each cohort's least spread."""
+        kinds, (shares, centres, spreads), z = self._strangers.kinds, self._parts(a), self.spreads_for(rate)
+        ours = row_by_row(centres + z * spreads, softmax(self._logits(scored)))
+        return (ours + row_by_row(shares, dot_products(scored, kinds.means) + z * kinds.floors)) / 2
+
     def bilinear(self, terms: Floats, rate: float, raised: Floats) -> tuple[Floats, Floats]:
         shares, centres, spreads = self._parts(terms)
         levels = centres + self.spreads_for(rate) * spreads + raised[:, np.newaxis]
@@ -63,6 +68,10 @@ class CohortThresholds:
 
     def rate_at(self, spreads: Floats) -> Floats:
         return tail(along(spreads, self._z_scores, self._normal_z_scores))
+
+    def _logits(self, scored: Floats) -> Floats:
+        sorting = self._strangers.sorting
+        return (dot_products(scored, sorting[:, :-1]) + sorting[:, -1]).astype(np.float32)
 
     def _parts(self, terms: Floats) -> tuple[Floats, Floats, Floats]:
         count = self._count

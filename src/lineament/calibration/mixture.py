@@ -47,5 +47,9 @@ class GaussianMixture:
         explained = np.einsum("nkr,nkr,kr->nk", parts, parts, self._inverses)
         distances = np.maximum(squares - 2 * centres + self._mean_squares - explained, 0) / self._floors
         logits = (self._constants - distances / 2) / _TEMPERATURE if logits is None else logits
-        shares = np.exp(np.maximum(logits - logits.max(axis=1, keepdims=True), -40))  # tinier ones slow a CPU down
-        return Placement(shares / shares.sum(axis=1, keepdims=True), centres, spreads, distances / self._width)
+        return Placement(softmax(logits), centres, spreads, distances / self._width)
+
+
+def softmax(logits: Floats) -> Floats:
+    shares = np.exp(np.maximum(logits - logits.max(axis=1, keepdims=True), -40))  # tinier ones slow a CPU down
+    return np.asarray(shares / shares.sum(axis=1, keepdims=True))

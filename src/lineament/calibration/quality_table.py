@@ -29,6 +29,9 @@ class QualityTable:
     def pairs(self, a: Floats, b: Floats, product: Product = each_with_each) -> "_Pairs":
         return _Pairs(self, a, b, product)
 
+    def least(self, a: Floats, scored: Floats, rate: float) -> Floats:
+        return np.full(len(a), -np.inf)
+
     def bilinear(self, terms: Floats, rate: float, raised: Floats) -> tuple[Floats, Floats]:
         """Factor the thresholds, to within about a thousandth."""
         table = np.pad(np.tanh(self.levels_at(rate)), (0, 1))

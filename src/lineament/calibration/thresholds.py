@@ -86,5 +86,8 @@ class Thresholds(Protocol):
 
     def pairs(self, a: Floats, b: Floats, product: Product = each_with_each) -> Pairs: ...
 
+    def least(self, a: Floats, scored: Floats, rate: float) -> Floats:
+        """A floor under each row's threshold, from one face's terms and the other's embedding alone."""
+
     def bilinear(self, terms: Floats, rate: float, raised: Floats) -> tuple[Floats, Floats]:
         """Factor every pair's threshold as S T S', plus the mean of the two faces' `raised`. Gives S and T."""

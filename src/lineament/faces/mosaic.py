@@ -13,7 +13,7 @@ from lineament.media.photos import Photo
 
 _CELL = 8  # pixels of the mosaic
 # The box of a faint trace is a guess, so its part reaches this far from its centre: in boxes, and at least in pixels.
-_REACH, _LEAST_REACH = 1.0, 20
+_REACH, _LEAST_REACH = 1.0, 28
 
 
 class Mosaic(NamedTuple):

@@ -38,7 +38,7 @@ class Views:
 
     def traced(self, scale: float) -> Survey:
         """The whole photo as it lies, with the traces of faces that lie otherwise."""
-        faces, traces = list[Detection](), [np.zeros((0, 4))]
+        faces, traces = list[Detection](), list[Floats]([np.zeros((0, 4))])
         for matrix, tile in self._tiles(scale, 0, mirror=False):
             seen = self._detector.survey(tile)
             faces += (face.moved(matrix) for face in seen.faces)

@@ -6,15 +6,14 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from lineament.arrays import Integers
 from lineament.calibration.crowding import NEIGHBOURS
 from lineament.calibration.decisions import Judge
-from lineament.calibration.profiles import Profiles
-from lineament.gallery.identification import judge_hits
+from lineament.gallery.verdicts import judge_hits
 from lineament.jobs.job import Job
 from lineament.results import Duplicates
-from lineament.storage.index.exact import Hits, Index, Ranking, rank_people
+from lineament.storage.index.exact import Index
 from lineament.storage.index.live import LiveIndex
+from lineament.storage.index.ranking import Ranking, rank_people
 
 _PROBES_A_PERSON, _PROBES_AT_ONCE = 4, 256
 # The latest answer, with its rate. It goes with its index, which any change to a person or their faces replaces.
@@ -33,15 +32,7 @@ def find_duplicates(live: LiveIndex, dimensions: int, judge: Judge, fpir: float,
 
 def _passing(index: Index, judge: Judge, fpir: float, job: Job) -> Iterator[tuple[int, int]]:
     """Yield each person with those whom one of their faces passes as, themselves included."""
-    everyone, by_id, counts = judge.profile(index.observed()), np.argsort(index.face_ids), np.diff(index.starts)
-
-    def gather(hits: Hits, whole: bool) -> tuple[Integers, Integers, Profiles]:
-        places = np.arange(len(hits.people))
-        if whole:
-            sizes = counts[np.searchsorted(index.person_ids, hits.people)]
-            return np.repeat(places, sizes), index.rows_of(hits.people), everyone
-        return places, by_id[np.searchsorted(index.face_ids, hits.face_ids, sorter=by_id)], everyone
-
+    everyone, counts = judge.profile(index.observed()), np.diff(index.starts)
     for probes in range(1, _PROBES_A_PERSON + 1):
         chosen = np.minimum(counts, _PROBES_A_PERSON) == probes
         rows = (index.starts[:-1][chosen] + np.outer(np.arange(probes), counts[chosen]) // probes).ravel()
@@ -50,7 +41,7 @@ def _passing(index: Index, judge: Judge, fpir: float, job: Job) -> Iterator[tupl
             faces = everyone[some := rows[start : start + _PROBES_AT_ONCE]]
             hits = rank_people([index], faces.raw, 1 + NEIGHBOURS, judge.calibration.scorer)
             ranking = Ranking(hits, [index], *index.size())
-            passing = hits.at(judge_hits(faces, ranking, judge, 1 + NEIGHBOURS, fpir / probes, gather)[0])
+            passing = hits.at(judge_hits(faces, ranking, judge, 1 + NEIGHBOURS, fpir / probes, everyone.__getitem__)[0])
             yield from zip(index.owners[some[passing.probes]].tolist(), passing.people.tolist(), strict=True)
 
 

@@ -1,6 +1,5 @@
 """Tell which boxes, drawn by different programs or at different times, are around the same face."""
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -51,12 +50,3 @@ def spot_of(box: Box, page: int | None, start: float | None) -> Box:
     """A box on a scroll of all a file's pages or moments, where it can overlap only those of its own."""
     down = _SHEET * ((page or 1) - 1 + round(100 * (start or 0)))
     return box[0], box[1] + down, box[2], box[3] + down
-
-
-def box_in(cells: dict[str, str]) -> Box | None:
-    """The box in a table's row, if its cells under `CORNERS` give one."""
-    try:
-        x1, y1, x2, y2 = (float(cells[corner]) for corner in CORNERS)
-    except ValueError:
-        return None
-    return (x1, y1, x2, y2) if math.isfinite(x1 + y1 + x2 + y2) and x1 < x2 and y1 < y2 else None

@@ -8,12 +8,12 @@ from dataclasses import dataclass, field
 
 from lineament.errors import GalleryError, LineamentError
 from lineament.media.annotations import MAX_TEXT_LENGTH, NOTHING_SAID, Annotation, check_text
-from lineament.media.boxes import CORNERS, box_in
+from lineament.media.boxes import CORNERS
 from lineament.media.captions import Line, level_of, read_caption, rows_in
 from lineament.media.dates import DateError, DateOrder, order_of, parse_date
 from lineament.media.name_lists import ORDER, Named, direction_in, is_inverted, names_in, pieces_of
 from lineament.media.names import parse_name
-from lineament.media.tables import Headings, Row, no_header, read_csv
+from lineament.media.tables import Headings, Row, box_in, no_header, read_csv
 from lineament.results import Box
 
 _HEADINGS = {

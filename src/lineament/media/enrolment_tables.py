@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from lineament.errors import LineamentError
 from lineament.jobs.job import Job
-from lineament.media.boxes import CORNERS, box_in
+from lineament.media.boxes import CORNERS
 from lineament.media.kinds import is_other_media
 from lineament.media.name_lists import pieces_of
 from lineament.media.names import (
@@ -16,7 +16,7 @@ from lineament.media.names import (
     tidy,
     too_long,
 )
-from lineament.media.tables import photo_path, read_table
+from lineament.media.tables import box_in, photo_path, read_table
 from lineament.results import Box
 
 # A person, a photo, a description and a box; and a page, where the row gives one.

@@ -79,7 +79,9 @@ class Photo:
         if image.size == (width, height):
             return self._array_of(image)
         if 1 <= image.width / width < 1.5:  # too slight to alias
-            return np.asarray(cv2.resize(self._array_of(image), (width, height), interpolation=cv2.INTER_LINEAR), np.uint8)
+            return np.asarray(
+                cv2.resize(self._array_of(image), (width, height), interpolation=cv2.INTER_LINEAR), np.uint8
+            )
         factor = max(1, min(image.width // width, image.height // height))
         whole = (0, 0, image.width / factor, image.height / factor)
         kernel = Image.Resampling.HAMMING if width < image.width else Image.Resampling.BICUBIC

@@ -3,6 +3,7 @@
 import csv
 import io
 import itertools
+import math
 import os
 import re
 import unicodedata
@@ -12,7 +13,9 @@ from pathlib import Path
 from typing import BinaryIO
 
 from lineament.errors import LineamentError, reason
+from lineament.media.boxes import CORNERS
 from lineament.media.output_files import replacing
+from lineament.results import Box
 
 MAX_BYTES = 500_000_000
 # What else Excel writes. Among all code pages, a few accented names are too little to choose by.
@@ -177,3 +180,12 @@ def _find_header(path: object, lines: Iterator[str], required: Headings, optiona
             if header := Header.among(cells, required, optional, f"{path}, line {number}"):
                 return number, separator, header
     raise no_header(path, required)
+
+
+def box_in(cells: dict[str, str]) -> Box | None:
+    """The box in a table's row, if its cells under `CORNERS` give one."""
+    try:
+        x1, y1, x2, y2 = (float(cells[corner]) for corner in CORNERS)
+    except ValueError:
+        return None
+    return (x1, y1, x2, y2) if math.isfinite(x1 + y1 + x2 + y2) and x1 < x2 and y1 < y2 else None

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from lineament.models import cards
+from lineament.models import cards, other_encoders
 from lineament.models.files import fill_folder, is_intact, obtain, on_disk
 from lineament.models.registry import all_cards, encoder_card
 
@@ -37,7 +37,7 @@ def download_models(
 
     `patience` is how many seconds to wait for the hub's first answer, where there is no `folder`.
     """
-    named = {card.name: card for card in (*cards.LARGER, cards.MINILM)}
+    named = {card.name: card for card in (*other_encoders.LARGER, cards.MINILM)}
     wanted = [cards.YUNET, cards.SFACE, *(named.get(name) or encoder_card(name) for name in models)]
     files = list(dict.fromkeys(file for card in wanted for file in card.files if not file.folder))
     if folder is not None:

@@ -13,7 +13,8 @@ from pathlib import Path
 
 from lineament.errors import ModelError, reason
 from lineament.media.output_files import replacing
-from lineament.models.cards import BUFFALO_S, BUILTIN, LARGER, MINILM, SFACE, YUNET, ModelFile
+from lineament.models.cards import BUILTIN, MINILM, SFACE, YUNET, ModelFile
+from lineament.models.other_encoders import BUFFALO_S, LARGER
 
 FOLDER_VARIABLE = "LINEAMENT_MODELS"
 

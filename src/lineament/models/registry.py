@@ -10,8 +10,6 @@ from pydantic import BaseModel, Field, ValidationError
 from lineament.errors import ModelError, reason
 from lineament.media.output_files import cache_folder
 from lineament.models.cards import (
-    BUFFALO_S,
-    LARGER,
     MINILM,
     RESEARCH_FOLDER,
     SFACE,
@@ -24,6 +22,7 @@ from lineament.models.cards import (
 )
 from lineament.models.describer_card import CARD_PATH, describer_card
 from lineament.models.files import FOLDER_VARIABLE
+from lineament.models.other_encoders import BUFFALO_S, LARGER
 
 FORMAT_VERSION = 5  # a model is written in the first version that knew its method
 CARD_FILE = "card.json"

@@ -5,6 +5,7 @@ from typing import Any
 import sqlalchemy
 from sqlalchemy import REAL, BigInteger, Column, Double, ForeignKey, Index, LargeBinary, MetaData, Table, text
 
+from lineament.media.boxes import CORNERS
 from lineament.results import Measures
 
 FORMAT_VERSION = 8
@@ -30,7 +31,6 @@ def _part_of(table: str, column: str, **options: Any) -> Column[int]:
     return Column(column, ForeignKey(f"{table}.id", ondelete="CASCADE"), **options)
 
 
-_CORNERS = ("x1", "y1", "x2", "y2")
 _OFF = {"server_default": text("0")}
 
 settings = Table("settings", metadata, Column("key", Text, primary_key=True), *_required(Text, "value"))
@@ -73,7 +73,7 @@ faces = _numbered(
     Column("photo_id", ForeignKey("photos.id"), nullable=False),
     Column("person_id", ForeignKey("people.id")),
     *_required(Text, "model"),
-    *_required(_REAL, *_CORNERS),
+    *_required(_REAL, *CORNERS),
     *_required(LargeBinary, "landmarks"),
     *_required(_REAL, "confidence", *Measures._fields),
     *_required(LargeBinary, "embedding"),
@@ -143,7 +143,7 @@ erased = Table(
     "erased",
     metadata,
     Column("photo_key", LargeBinary, primary_key=True),
-    *_required(_REAL, *_CORNERS, primary_key=True),
+    *_required(_REAL, *CORNERS, primary_key=True),
     *_required(Integer, "nobody_left"),
     Column("print", LargeBinary),
     Column("inset", Text),  # as JSON, for a face in a document or a video
@@ -225,4 +225,4 @@ asked = Table(
     "asked", metadata, _part_of("faces", "face_id", primary_key=True), _part_of("numbers", "number", primary_key=True)
 )
 
-box = tuple(faces.c[name] for name in _CORNERS)
+box = tuple(faces.c[name] for name in CORNERS)

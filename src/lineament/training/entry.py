@@ -6,7 +6,7 @@ from pathlib import Path
 
 from lineament.errors import LineamentError, misused, require_extra
 from lineament.jobs.job import Job
-from lineament.models import cards
+from lineament.models import other_encoders
 from lineament.models.folders import drafting
 from lineament.models.registry import encoders, export_folder, write_card
 from lineament.training.methods import load_recipe
@@ -66,11 +66,11 @@ def export(
 
         refit(shipped, PublicSets.around(Path(data).absolute()), Path(output), job)
         return Path(output)
-    named = {card.name: card for card in cards.LARGER}.get(source)
+    named = {card.name: card for card in other_encoders.LARGER}.get(source)
     if named and not named.needs_export:
         raise LineamentError(f"{source}: needs no export; give its name as the model")
     if not named and not Path(source).exists():
-        names = " and ".join(card.name for card in cards.LARGER if card.needs_export)
+        names = " and ".join(card.name for card in other_encoders.LARGER if card.needs_export)
         raise LineamentError(f"{source}: no such run or checkpoint; the models that need an export are {names}")
     if output is None and not named:
         raise misused(source, "say where to write the model, with {}", "output")

@@ -10,9 +10,10 @@ from lineament.arrays import Floats
 from lineament.calibration.scorer import Scorer
 from lineament.errors import StorageError
 from lineament.storage.database import Database
-from lineament.storage.index.exact import Index, Ranking, rank_people
+from lineament.storage.index.exact import Index
 from lineament.storage.index.loading import NAMED, load_index
 from lineament.storage.index.pgvector import rank_in_database
+from lineament.storage.index.ranking import Ranking, rank_people
 from lineament.storage.statements import among, integers, joined
 from lineament.storage.tables import clock, faces, people
 

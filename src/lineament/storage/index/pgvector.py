@@ -7,8 +7,8 @@ from lineament.arrays import Floats, Integers
 from lineament.calibration.scorer import Scorer
 from lineament.storage.backends.postgres import UPKEEP
 from lineament.storage.database import Database
-from lineament.storage.index.exact import Ranking, rank_people
 from lineament.storage.index.loading import load_index
+from lineament.storage.index.ranking import Ranking, rank_people
 from lineament.storage.queries.embeddings import IS_A_FACE
 from lineament.storage.statements import among, count
 from lineament.storage.tables import faces

@@ -8,7 +8,8 @@ from tokenizers import Regex, Tokenizer, models, normalizers, pre_tokenizers, tr
 from torch import Tensor, nn
 
 from lineament.errors import ModelError, reason, require_extra
-from lineament.models.cards import BUFFALO_S, MINILM, SFACE, EncoderCard
+from lineament.models.cards import MINILM, SFACE, EncoderCard
+from lineament.models.other_encoders import BUFFALO_S
 from lineament.nn.cgfr.cfam import Cfam, LinearFusion
 from lineament.nn.cgfr.network import CaptionNetwork
 from lineament.nn.cgfr.text import VOCABULARY, BiLstm, Tfrm
