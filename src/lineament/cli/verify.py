@@ -1,5 +1,7 @@
 """The verify command."""
 
+import os
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Annotated
 
@@ -46,10 +48,17 @@ def verify(
     first, second = lineament.inputs.parse_choice(face_a or face), lineament.inputs.parse_choice(face_b or face)
     if b is not None and gallery is None and person is None:
         recognizer = lineament.Recognizer(config)
-        sides = (
-            recognizer.side(a, face=first, aligned=aligned, job=TERMINAL),
-            recognizer.side(b, face=second, aligned=aligned, job=TERMINAL),
-        )
+        # A folder or a video uses every core by itself, and must be quick to interrupt.
+        is_long = any(os.path.isdir(path) or lineament.inputs.is_other_media(path) for path in (a, b))
+        with ThreadPoolExecutor(min(recognizer.workers, 2)) as pool:
+            each = map if is_long else pool.map
+            sides = [
+                *each(
+                    lambda path, which: recognizer.side(path, face=which, aligned=aligned, job=TERMINAL),
+                    (a, b),
+                    (first, second),
+                )
+            ]
         for output in filter(None, (explain, report)):
             if output.exists() and any(output.samefile(photo) for side in sides for photo, _ in side):
                 raise LineamentError(f"{output}: is one of the photos, so it was left alone")

@@ -22,8 +22,8 @@ _LARGEST_ENLARGED = 1500  # the long side of a photo
 _LARGEST_FRAME_ENLARGED = 720
 _BARELY_VISIBLE = 20  # a face's size in the detector's input
 _TURNED_SIDE = 448  # the long side of a survey for turned faces beside clear ones
-_MOSAIC_SIDES = (*USUAL_SIDES, 320)  # a larger one would save little
-_TRACED_SIDE = 672  # a smaller upright survey may show no trace of what those would find
+_TRACED_SIDE = 672  # a smaller upright survey may show no trace of what that one would find
+_MOSAIC_SIDES = (*USUAL_SIDES, 320)  # a larger mosaic would save little
 _NO_ROOM = 0.35  # a subject of this share of the long side leaves little room for anyone else
 _SMALLEST_COMPANION = 1 / 5  # of a portrait's subject: the least face that is looked for on its side
 

@@ -13,10 +13,8 @@ class KnownFiles:
 
     def __init__(self, connection: Connection, photos: Iterable[PhotoRow]) -> None:
         self._revision: int | None = revision_of(connection)
-        self._held, self._erased = (
-            {key for row in photos for key in (row.sha256, row.path)},
-            keys_of_erasures(connection),
-        )
+        self._held = {key for row in photos for key in (row.sha256, row.path)}
+        self._erased = keys_of_erasures(connection)
 
     def lacks(self, sha256: bytes, path: bytes) -> bool:
         """Whether the gallery surely has no record of this content or this path."""

@@ -70,7 +70,8 @@ class Confidences(_Record):
 
     model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
 
-    trace: float | None = None  # a face gives this much whichever way up it is. With none, all of a photo is searched
+    # A face gives this much whichever way up it is. With none, turned faces are looked for all over a photo.
+    trace: Annotated[float | None, Field(exclude_if=lambda level: level is None)] = None
     # Worth another look if it fills much of the frame, is tiny, has company or may be turned.
     candidate: Annotated[float, Field(alias="glimpsed")]  # the alias is its name in a stored card
     suspected: float  # worth a close-up at any size; enough for a photo's only subject

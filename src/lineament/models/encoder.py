@@ -14,7 +14,7 @@ from lineament.models.cards import EncoderCard
 from lineament.models.graph import Tail
 from lineament.models.runtime import Network, Precision, head_network, image_network
 
-BATCH = 4  # a sixth quicker than one at a time, with the same result; larger batches outgrow the CPU's cache
+BATCH = 4  # up to a sixth quicker than one at a time, with the same result; more would outgrow the CPU's cache
 _BATCH_AFTER = 200  # crops; a short job would not earn back the loading of a second network
 
 

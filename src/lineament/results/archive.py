@@ -80,17 +80,6 @@ class Group:
 
 
 @dataclass(frozen=True, kw_only=True)
-class GroupedFace:
-    photo: str
-    box: Box
-    group: int | None  # None if it is alone
-    quality: float
-    page: int | None = field(default=None, metadata=OPTIONAL)
-    start: float | None = field(default=None, metadata=OPTIONAL)
-    end: float | None = field(default=None, metadata=OPTIONAL)
-
-
-@dataclass(frozen=True, kw_only=True)
 class Correction:
     action: str
     face_ids: tuple[int, ...]

@@ -151,3 +151,14 @@ class Comparison:
     @property
     def verdict(self) -> NDArray[np.str_]:
         return np.where(self.match, "same", np.where(self.different, "different", "inconclusive"))
+
+
+@dataclass(frozen=True, kw_only=True)
+class GroupedFace:
+    photo: str
+    box: Box
+    group: int | None  # None if it is alone
+    quality: float
+    page: int | None = field(default=None, metadata=OPTIONAL)
+    start: float | None = field(default=None, metadata=OPTIONAL)
+    end: float | None = field(default=None, metadata=OPTIONAL)
