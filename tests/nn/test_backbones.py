@@ -15,7 +15,7 @@ from safetensors.torch import save
 from scenes import COLLINS, HOPPER
 
 from lineament import ModelError, Recognizer
-from lineament.models import cards, cuda, other_encoders, registry
+from lineament.models import cuda, other_encoders, registry
 from lineament.training.afrn.networks import build_network
 from lineament.training.afrn.recipe import Model
 
@@ -50,7 +50,7 @@ def supply(tmp_path, monkeypatch, models):
         (card,) = (card for card in other_encoders.LARGER if card.name == name)
         (folder / card.file.name).write_bytes(content)
         file = card.file.model_copy(update={"sha256": hashlib.sha256(content).hexdigest()})
-        for module in (cards, registry):
+        for module in (other_encoders, registry):
             monkeypatch.setattr(module, "LARGER", (card.model_copy(update={"file": file}),))
 
     return put

@@ -3,7 +3,7 @@
 import os
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -48,17 +48,7 @@ def verify(
     first, second = lineament.inputs.parse_choice(face_a or face), lineament.inputs.parse_choice(face_b or face)
     if b is not None and gallery is None and person is None:
         recognizer = lineament.Recognizer(config)
-        # A folder or a video uses every core by itself, and must be quick to interrupt.
-        is_long = any(os.path.isdir(path) or lineament.inputs.is_other_media(path) for path in (a, b))
-        with ThreadPoolExecutor(min(recognizer.workers, 2)) as pool:
-            each = map if is_long else pool.map
-            sides = [
-                *each(
-                    lambda path, which: recognizer.side(path, face=which, aligned=aligned, job=TERMINAL),
-                    (a, b),
-                    (first, second),
-                )
-            ]
+        sides = _sides(recognizer, (a, b), (first, second), aligned)
         for output in filter(None, (explain, report)):
             if output.exists() and any(output.samefile(photo) for side in sides for photo, _ in side):
                 raise LineamentError(f"{output}: is one of the photos, so it was left alone")
@@ -102,3 +92,13 @@ def verify(
             if saved:
                 say(f"Saved the {name} as {saved}")
     raise typer.Exit(0 if result.match else 1)
+
+
+def _sides(recognizer: "lineament.Recognizer", paths: tuple[str, str], choices: tuple[Any, Any], aligned: bool) -> Any:
+    """Read both sides: at once, unless one is a folder or a video, which uses every core and may be interrupted."""
+    is_long = any(os.path.isdir(path) or lineament.inputs.is_other_media(path) for path in paths)
+    with ThreadPoolExecutor(min(recognizer.workers, 2)) as pool:
+        each = map if is_long else pool.map
+        return tuple(
+            each(lambda path, face: recognizer.side(path, face=face, aligned=aligned, job=TERMINAL), paths, choices)
+        )
