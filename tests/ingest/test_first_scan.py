@@ -2,6 +2,7 @@
 
 import shutil
 import sqlite3
+import time
 from contextlib import closing
 
 import numpy as np
@@ -52,6 +53,23 @@ def test_a_photo_that_someone_enrols_meanwhile_is_stored_once(empty, tmp_path, m
     monkeypatch.setattr(scan, "analyse", lambda *arguments: empty.enroll("Grace", photo) and analyse(*arguments))
     empty.scan(tmp_path / "photos")
     assert [face.person for face in empty.sightings()] == ["Grace"]
+
+
+def test_a_photo_is_saved_long_before_the_slow_files_after_it_are_done(empty, tmp_path, monkeypatch):
+    saved(head(HOPPER), tmp_path / "photos/a.jpg")
+    for number in range(1, 8 * (workers := empty.recognizer.workers)):
+        saved(page((9, number)), tmp_path / f"photos/b{number:03}.png")
+    analyse, begun = scan.analyse, []
+
+    def slowly(task, *rest):
+        begun.append(task)
+        time.sleep(0.5 * task.photo.endswith(".png"))
+        return analyse(task, *rest)
+
+    monkeypatch.setattr(scan, "analyse", slowly)
+    with closing(empty.scan_each(tmp_path / "photos")) as results:
+        assert next(results).faces == 1
+        assert len(begun) <= 5 * workers
 
 
 @pytest.mark.parametrize("photos", [9, 500])
