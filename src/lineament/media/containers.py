@@ -64,3 +64,9 @@ def _nameless(file: io.BufferedIOBase) -> Any:
             return -1
 
     return SimpleNamespace(read=file.read, seek=seek, tell=file.tell)
+
+
+def converted(frame: Any, form: str, width: int | None = None, height: int | None = None) -> Any:
+    """A frame in another pixel format or size."""
+    # PyAV keeps a scaler for each thread that calls it. If that has threads of its own, a forked process hangs.
+    return frame.reformat(width, height, form, threads=1)

@@ -5,7 +5,7 @@ import mmap
 from PIL import Image
 
 from lineament.errors import PhotoError
-from lineament.media.containers import open_container, picture_stream
+from lineament.media.containers import converted, open_container, picture_stream
 from lineament.media.files import MAX_PIXELS, File, check_size, media_library, name_of, open_file, too_large
 from lineament.media.stills import from_samples
 
@@ -23,7 +23,7 @@ def read_rare(source: File) -> Image.Image:
         check_size(name_of(source), stream.width, stream.height)
         if stream.codec_context.name == "exr":  # which holds linear light
             stream.codec_context.options = {"apply_trc": "iec61966_2_1"}
-        return from_samples(next(container.decode(stream)).to_ndarray(format="rgb48le"))
+        return from_samples(converted(next(container.decode(stream)), "rgb48le").to_ndarray())
 
 
 def _jpeg_xl(source: File, content: bytes) -> Image.Image:

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from lineament.arrays import Floats
 from lineament.errors import PhotoError
-from lineament.media.containers import open_container, picture_stream
+from lineament.media.containers import converted, open_container, picture_stream
 from lineament.media.files import File, media_library, name_of, reading
 from lineament.media.photos import Photo
 from lineament.results import Box
@@ -220,7 +220,7 @@ def _reformatted(frame: Any, width: int, height: int, form: str) -> Any:
     stated = frame.colorspace
     frame.colorspace = {_YCGCO: _UNSPECIFIED, _BT2020_CONSTANT: _BT2020}.get(stated, stated)
     try:
-        return frame.reformat(width, height, form)
+        return converted(frame, form, width, height)
     finally:
         frame.colorspace = stated
 
