@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import cache
 from typing import TypeVar
@@ -16,6 +17,7 @@ from lineament.matching import explanation, fusion, pools
 from lineament.matching.verifying import compare_faces, verify_faces
 from lineament.media.files import name_of
 from lineament.media.folders import list_photos
+from lineament.media.kinds import is_other_media
 from lineament.models.cards import SFACE
 from lineament.models.registry import encoder_card, require_faces_alone
 from lineament.models.runtime import Precision
@@ -194,6 +196,25 @@ class Recognizer:
         if not side:
             raise LineamentError(f"{name}: none of its photos could be used")
         return side
+
+    def sides(
+        self,
+        a: str | os.PathLike[str],
+        b: str | os.PathLike[str],
+        *,
+        face_a: OneFace = "dominant",
+        face_b: OneFace = "dominant",
+        aligned: bool = False,
+        job: Job | None = None,
+    ) -> tuple[list[tuple[str, Face]], list[tuple[str, Face]]]:
+        """Each `side` of a comparison. Two photos are read at once."""
+        # A folder or a video uses every core already, and can be interrupted only on this thread.
+        is_long = any(os.path.isdir(path) or is_other_media(path) for path in map(os.fspath, (a, b)))
+        with ThreadPoolExecutor(min(self.workers, 2)) as pool:
+            first, second = (map if is_long else pool.map)(
+                lambda path, face: self.side(path, face=face, aligned=aligned, job=job), (a, b), (face_a, face_b)
+            )
+        return first, second
 
 
 def for_faces_alone(given: Recognizer | Config | None) -> Recognizer:

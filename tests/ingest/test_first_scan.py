@@ -2,6 +2,7 @@
 
 import shutil
 import sqlite3
+import threading
 import time
 from contextlib import closing
 
@@ -11,10 +12,11 @@ from PIL import Image
 from scenes import COLLINS, HOPPER, album, head, page, saved
 from sqlalchemy import event
 
-from lineament import Gallery
+from lineament import Gallery, Recognizer
 from lineament.ingest import scan
 from lineament.ingest.known import KnownFiles
 from lineament.jobs.parallel import Workers
+from lineament.models.runtime import Network
 from lineament.pipeline.batches import embed_together
 
 
@@ -90,3 +92,13 @@ def test_a_finished_video_does_not_wait_for_the_next_file():
 
     with Workers(2) as workers:
         assert next(embed_together(workers, list, files(), lambda item, _: item)) == "film"
+
+
+def test_a_scan_on_one_thread_finds_and_embeds_on_the_same_one(tmp_path, monkeypatch):
+    for number in range(12):
+        saved(head(HOPPER, 200 + number), tmp_path / f"photos/{number}.jpg")
+    outputs, threads = Network.outputs, set()
+    monkeypatch.setattr(Network, "outputs", lambda *given: threads.add(threading.get_ident()) or outputs(*given))
+    with Gallery(tmp_path / "people.db", Recognizer(threads=1)) as gallery:
+        assert [result.faces for result in gallery.scan(tmp_path / "photos")] == [1] * 12
+    assert len(threads) == 1

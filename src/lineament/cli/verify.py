@@ -1,9 +1,7 @@
 """The verify command."""
 
-import os
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -48,7 +46,7 @@ def verify(
     first, second = lineament.inputs.parse_choice(face_a or face), lineament.inputs.parse_choice(face_b or face)
     if b is not None and gallery is None and person is None:
         recognizer = lineament.Recognizer(config)
-        sides = _sides(recognizer, (a, b), (first, second), aligned)
+        sides = recognizer.sides(a, b, face_a=first, face_b=second, aligned=aligned, job=TERMINAL)
         for output in filter(None, (explain, report)):
             if output.exists() and any(output.samefile(photo) for side in sides for photo, _ in side):
                 raise LineamentError(f"{output}: is one of the photos, so it was left alone")
@@ -92,13 +90,3 @@ def verify(
             if saved:
                 say(f"Saved the {name} as {saved}")
     raise typer.Exit(0 if result.match else 1)
-
-
-def _sides(recognizer: "lineament.Recognizer", paths: tuple[str, str], choices: tuple[Any, Any], aligned: bool) -> Any:
-    """Read both sides: at once, unless one is a folder or a video, which uses every core and may be interrupted."""
-    is_long = any(os.path.isdir(path) or lineament.inputs.is_other_media(path) for path in paths)
-    with ThreadPoolExecutor(min(recognizer.workers, 2)) as pool:
-        each = map if is_long else pool.map
-        return tuple(
-            each(lambda path, face: recognizer.side(path, face=face, aligned=aligned, job=TERMINAL), paths, choices)
-        )

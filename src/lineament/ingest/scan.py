@@ -101,11 +101,10 @@ def _worked(work: Callable[[str], _Outcome], files: list[str], engine: Engine, t
     def finish(outcome: _Outcome, faces: list[Face]) -> _Outcome:
         return completed(outcome, faces, engine) if isinstance(outcome, Analysis) else outcome
 
-    # On the same threads a photo's faces would wait behind every file in the queue, and nothing after it be saved.
-    with Workers(threads) as workers, Workers(engine.pipeline.workers) as embedders:
+    with Workers(threads) as workers:
         begun = (outcome for _, outcome in workers.map(or_error(work), files))
         items = ((outcome, outcome.waiting if isinstance(outcome, Analysis) else ()) for outcome in begun)
-        yield from embed_together(embedders, engine.embed, items, finish)
+        yield from embed_together(workers, engine.embed, items, finish)
 
 
 def _sweep(database: Database, roots: Roots) -> list[Scanned]:

@@ -7,7 +7,10 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import Context, ContextVar
-from typing import Self, TypeVar
+from functools import partial
+from itertools import count
+from queue import PriorityQueue
+from typing import Any, Self, TypeVar
 
 from lineament.errors import PhotoError
 
@@ -45,6 +48,7 @@ class Workers:
         self._borrowed = _shared.get()
         self._pool = self._borrowed or ThreadPoolExecutor(threads)
         self._ahead = threads * (min(ahead, _AHEAD_IF_SHARED) if self._borrowed else ahead)
+        self._waiting, self._tickets = PriorityQueue[tuple[bool, int, Future[Any], Callable[[], Any]]](), count()
 
     def __enter__(self) -> Self:
         return self
@@ -54,21 +58,37 @@ class Workers:
             self._pool.shutdown(cancel_futures=True)
 
     def map(
-        self, work: Callable[[Item], Result], items: Iterable[Item], is_quick: Callable[[Item], bool] = lambda _: False
+        self,
+        work: Callable[[Item], Result],
+        items: Iterable[Item],
+        is_quick: Callable[[Item], bool] = lambda _: False,
+        *,
+        urgent: bool = False,
     ) -> Iterator[tuple[Item, Result]]:
-        """Yield each item with its result, in order. One that `is_quick` is not worth handing to another thread."""
+        """Yield each item with its result, in order. One that `is_quick` is not worth handing to another thread.
+
+        `urgent` work goes before whatever else waits for these threads.
+        """
         pending: deque[tuple[Item, Future[Result]]] = deque()
         for item in items:
+            pending.append((item, future := Future[Result]()))
             if is_quick(item):
-                (future := Future[Result]()).set_result(work(item))
+                future.set_result(work(item))
             else:  # in an empty context, or a document would wait on a shared pool for its own pages
-                future = self._pool.submit(Context().run, work, item)
-            pending.append((item, future))
+                self._waiting.put((not urgent, next(self._tickets), future, partial(work, item)))
+                self._pool.submit(Context().run, self._do_next)
             while pending and (len(pending) > self._ahead or pending[0][1].done()):
                 oldest, future = pending.popleft()
                 yield oldest, future.result()
         for item, future in pending:
             yield item, future.result()
+
+    def _do_next(self) -> None:
+        *_, future, task = self._waiting.get()
+        try:
+            future.set_result(task())
+        except BaseException as error:
+            future.set_exception(error)
 
 
 def or_error(work: Callable[[Item], Result]) -> Callable[[Item], Result | PhotoError]:

@@ -27,7 +27,8 @@ def embed_together(
         faces = iter(embed([crop for _, crops in run for crop in crops]))
         return [finish(item, list(islice(faces, len(crops)))) for item, crops in run]
 
-    for _, done in workers.map(work, _runs(items), is_quick=lambda run: not run[0][1]):
+    # Behind every file in the queue, a photo's faces would hold back the results after them.
+    for _, done in workers.map(work, _runs(items), is_quick=lambda run: not run[0][1], urgent=True):
         yield from done
 
 
