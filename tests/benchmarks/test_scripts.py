@@ -129,6 +129,12 @@ def test_a_script_prints_its_figures(script, run, request):
     assert re.search("^" + line.replace("N", NUMBER), printed, re.MULTILINE), printed
 
 
+def test_the_resnet_that_wants_a_gpu_has_a_recipe_that_builds(run, places):
+    script = runpy.run_path(str(FOLDER / "afrn_heads.py"))
+    network = script["build_network"](script["recipe_for"]("resnet", "C", 0, places["data"], []).model)
+    assert sum(weights.numel() for weights in network.parameters()) > 40e6
+
+
 def test_buffalo_s_against_insightfaces_own_loop(run):
     need_insightface()
     assert re.search(rf"against InsightFace: {NUMBER}x", run("embed_speed", "{lfw} insightface"))

@@ -66,7 +66,7 @@ def test_a_place_in_a_mosaic_is_the_same_place_in_the_photo():
     for left, top, width, height in mosaic.slots:
         light = mosaic.pixels[top : top + height, left : left + width, 0]
         centre = [np.average(axis, weights=light) for axis in np.indices(light.shape)[::-1]] + np.array([left, top])
-        placed += mosaic.in_photo(Detection(np.append(centre - 4, centre + 4), np.zeros((5, 2)), 1))
+        placed.append(mosaic.in_photo(Detection(np.append(centre - 4, centre + 4), np.zeros((5, 2)), 1)))
     np.testing.assert_allclose(sorted(face.centre.tolist() for face in placed), sorted(spots.tolist()), atol=0.7)
 
 

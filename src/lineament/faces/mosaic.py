@@ -1,6 +1,5 @@
 """Pack the parts of a photo that may hold a face into one small picture, so that the rest need not be searched."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import cv2
@@ -22,12 +21,13 @@ class Mosaic(NamedTuple):
     slots: Integers  # each part's left, top, width and height in the mosaic
     corners: Integers  # and its left and top in the photo, at the mosaic's scale
 
-    def in_photo(self, face: Detection) -> Iterator[Detection]:
+    def in_photo(self, face: Detection) -> Detection | None:
         """A face of the mosaic in the photo's coordinates, unless it lies on no part."""
         within = face.centre - self.slots[:, :2]
-        for part in np.flatnonzero(((within >= 0) & (within < self.slots[:, 2:])).all(axis=1)):
-            shift = self.corners[part] - self.slots[part, :2] + (1 - self.scale) / 2
-            yield face.moved(np.column_stack([np.eye(2), shift]) / self.scale)
+        if not (is_on := ((within >= 0) & (within < self.slots[:, 2:])).all(axis=1)).any():
+            return None
+        shift = (self.corners - self.slots[:, :2])[is_on.argmax()] + (1 - self.scale) / 2
+        return face.moved(np.column_stack([np.eye(2), shift]) / self.scale)
 
 
 def mosaic_of(photo: Photo, traces: Floats, scale: float, sides: list[int]) -> Mosaic | None:

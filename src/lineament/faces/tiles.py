@@ -8,7 +8,7 @@ import numpy as np
 from lineament.arrays import Floats, Pixels
 
 _TILE, _OVERLAP = 1280, 256
-# Grey levels between the lightest and darkest of 18 x 18 pixels. In dimmed prints, YuNet saw no face with under 7.
+# Grey levels between the lightest and darkest of 18 x 18 pixels. Neither detector saw a dimmed face with under 7.
 _PLAIN, _WINDOW = 5, np.ones((9, 9), np.uint8)
 _GRID = 32  # the detector's coarsest stride, so that a trimmed tile has the same cells
 _STEP = 256  # of a trimmed tile's sides, since the detector has to prepare for each new shape

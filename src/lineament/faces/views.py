@@ -68,7 +68,7 @@ class Views:
         back, centre = _linear(90 * turns, mirror=False).T, np.full(2, (len(mosaic.pixels) - 1) / 2)
         to_mosaic = np.column_stack([back, centre - back @ centre])
         seen = self._detector(_turned(mosaic.pixels, turns, mirror=False), self._least)
-        return [placed for face in seen for placed in mosaic.in_photo(face.moved(to_mosaic))]
+        return [placed for face in seen if (placed := mosaic.in_photo(face.moved(to_mosaic)))]
 
     def close_up(
         self, suspect: Detection, degrees: float, *, mirror: bool, size: float = CLOSE_UP_FACE

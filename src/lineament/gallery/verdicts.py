@@ -59,7 +59,8 @@ class _Verdicts:
         self._probes, self._ranking, self._judge, self._profile = probes, ranking, judge, profile
         self._hits, self._ranks, self._each = ranking.hits, ranking.hits.ranks(), rate_for_each(fpir, ranking.faces)
         self._raised = np.zeros(len(probes), np.float32)
-        self.passing, self._usable = np.zeros((2, len(self._ranks)), bool)
+        self._usable = np.zeros(len(probes), bool)  # of each probe and its leader's face
+        self.passing = np.zeros(len(self._ranks), bool)
         self.leaders = [Leader()] * len(probes)
 
     def judge_leaders(self) -> None:
@@ -82,7 +83,9 @@ class _Verdicts:
         failed = np.flatnonzero((self._ranks == 0) & ~self.passing)
         owners, rows = self._ranking.same_people(self._hits.rows[failed])
         is_likest = rows == self._hits.rows[places := failed[owners]]
-        wanted = ~is_likest & (~self._usable[places] | self._could_pass(places, rows))
+        wanted = ~is_likest
+        must_pass = wanted & self._usable[self._hits.probes[places]]
+        wanted[must_pass] = self._could_pass(places[must_pass], rows[must_pass])
         wanted |= is_likest & np.isin(places, places[wanted])
         for pairs in self._pairs(places[wanted], rows[wanted]):
             self._settle(*pairs)
@@ -99,8 +102,8 @@ class _Verdicts:
         """Give each of these leaders the verdict on the best of their pairs."""
         found = self._judge.score_pairs(a, b, self._each, self._raised[self._hits.probes[places]], row_by_row)
         places = places[best := best_of_each(found, places)]
-        self.passing[places], self._usable[places] = found.match[best], found.usable[best]
         rows = self._hits.probes[places]
+        self.passing[places], self._usable[rows] = found.match[best], found.usable[best]
         margins, extrapolated = (found.score - found.threshold)[best], self._each < found.pairs.least_observed[best]
         columns = rows, found.match[best], margins, extrapolated, self._raised[rows] >= _WORTH_SAYING
         for row, *facts, (_, reasons) in zip(*(one.tolist() for one in columns), b[best].appraised(), strict=True):
