@@ -29,6 +29,7 @@ from lineament.models.files import FOLDER_VARIABLE, obtain
 
 ROUNDS = int(os.environ.get("ROUNDS", sized(3, 1)))
 SMALL, LARGE, CROWDS, MANY = sized((2000, 60, 10, 13_000), (2, 1, 1, 10))  # photos
+WIDTH, HEIGHT = sized((4000, 3000), (1000, 750))
 
 
 def linked(folder: Path, photos: list[Path]) -> Path:
@@ -43,13 +44,14 @@ def composed(
 ) -> Path:
     """12 MP JPEGs of portraits on a grid, with grain. The ground is plain, or if `busy` a photo of a table."""
     folder.mkdir()
-    grain = np.random.default_rng(0).normal(0, 3, (3000, 4000, 1)).astype(np.float32)
-    portraits, plain = cycle(photos), Image.new("RGB", (4000, 3000), (120, 125, 115))
+    side = side * WIDTH // 4000
+    grain = np.random.default_rng(0).normal(0, 3, (HEIGHT, WIDTH, 1)).astype(np.float32)
+    portraits, plain = cycle(photos), Image.new("RGB", (WIDTH, HEIGHT), (120, 125, 115))
     ground = Image.fromarray(data.coffee()).resize(plain.size, Image.Resampling.BICUBIC) if busy else plain
     for number in range(count):
         page = ground.copy()
         for row, column in np.ndindex(rows, columns):
-            corner = (int((column + 0.5) * 4000 / columns - side / 2), int((row + 0.5) * 3000 / rows - side / 2))
+            corner = (int((column + 0.5) * WIDTH / columns - side / 2), int((row + 0.5) * HEIGHT / rows - side / 2))
             page.paste(Image.open(next(portraits)).resize((side, side), Image.Resampling.BICUBIC), corner)
         pixels = (np.asarray(page) + grain).clip(0, 255).astype(np.uint8)
         Image.fromarray(pixels).save(folder / f"{number:02}.jpg", quality=90)

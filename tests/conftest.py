@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import secrets
@@ -27,6 +28,12 @@ os.environ["OMP_NUM_THREADS"] = "1"  # the workers share the cores, and PyTorch'
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
 settings.load_profile("seeded")
+
+gc.set_threshold(100_000)  # as the command does
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or every full collection would search all of PyTorch and the other libraries
 
 
 @pytest.fixture(scope="session", autouse=True)

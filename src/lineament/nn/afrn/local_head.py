@@ -38,9 +38,11 @@ class LocalPairHead(Head):
         blocks, rank, _ = self.projections.shape
         scales = slope(linear.final_norm)[:, None, None] * (slope(linear.norm) / slope(self.norm))[:, None]
         whole = linear.linear.weight.view(self.dimensions, -1, blocks) * scales  # dimensions x D x N
-        left, values, right = torch.linalg.svd(whole.permute(1, 2, 0).flatten(1), full_matrices=False)
-        self.value_left.weight.copy_(left[:, :rank].T)
-        self.projections.copy_((values[:rank, None] * right[:rank]).view(rank, blocks, -1).transpose(0, 1))
+        wide = whole.permute(1, 2, 0).flatten(1).double()
+        # Its first left singular vectors. A whole SVD takes ten times as long.
+        left = torch.linalg.eigh(wide @ wide.T).eigenvectors[:, -rank:].flip(1).T
+        self.value_left.weight.copy_(left)
+        self.projections.copy_((left @ wide).view(rank, blocks, -1).transpose(0, 1))
         self.bias.copy_(linear(self.norm.running_mean[None, :, None, None].expand(1, -1, blocks, 1))[0])
 
     def forward(self, features: Tensor) -> Tensor:
