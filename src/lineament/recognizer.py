@@ -209,7 +209,7 @@ class Recognizer:
     ) -> tuple[list[tuple[str, Face]], list[tuple[str, Face]]]:
         """Each `side` of a comparison. Two photos are read at once."""
         # A folder or a video uses every core already, and can be interrupted only on this thread.
-        is_long = any(os.path.isdir(path) or is_other_media(path) for path in map(os.fspath, (a, b)))
+        is_long = any(os.path.isdir(path) or is_other_media(name_of(path)) for path in (a, b))
         with ThreadPoolExecutor(min(self.workers, 2)) as pool:
             first, second = (map if is_long else pool.map)(
                 lambda path, face: self.side(path, face=face, aligned=aligned, job=job), (a, b), (face_a, face_b)

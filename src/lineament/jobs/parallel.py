@@ -76,7 +76,7 @@ class Workers:
                 future.set_result(work(item))
             else:  # in an empty context, or a document would wait on a shared pool for its own pages
                 self._waiting.put((not urgent, next(self._tickets), future, partial(work, item)))
-                self._pool.submit(Context().run, self._do_next)
+                self._pool.submit(Context().run, self._do_next).add_done_callback(self._cancel_next)
             while pending and (len(pending) > self._ahead or pending[0][1].done()):
                 oldest, future = pending.popleft()
                 yield oldest, future.result()
@@ -89,6 +89,11 @@ class Workers:
             future.set_result(task())
         except BaseException as error:
             future.set_exception(error)
+
+    def _cancel_next(self, turn: Future[None]) -> None:
+        """Give up a task for each turn that a pool drops as it shuts down, so that nobody waits for it."""
+        if turn.cancelled():
+            self._waiting.get()[2].cancel()
 
 
 def or_error(work: Callable[[Item], Result]) -> Callable[[Item], Result | PhotoError]:

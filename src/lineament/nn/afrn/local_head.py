@@ -39,7 +39,7 @@ class LocalPairHead(Head):
         scales = slope(linear.final_norm)[:, None, None] * (slope(linear.norm) / slope(self.norm))[:, None]
         whole = linear.linear.weight.view(self.dimensions, -1, blocks) * scales  # dimensions x D x N
         wide = whole.permute(1, 2, 0).flatten(1).double()
-        # Its first left singular vectors. A whole SVD takes ten times as long.
+        # Its first left singular vectors. A whole SVD takes several times as long.
         left = torch.linalg.eigh(wide @ wide.T).eigenvectors[:, -rank:].flip(1).T
         self.value_left.weight.copy_(left)
         self.projections.copy_((left @ wide).view(rank, blocks, -1).transpose(0, 1))
