@@ -15,7 +15,8 @@ def playwright():
 
 @pytest.fixture(scope="module")
 def browser(playwright):
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")):
+    names = "chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"  # the first is much the lightest
+    if not (chromium := next(filter(None, map(shutil.which, names)), None)):
         pytest.skip("needs Chromium on the PATH")
     return playwright.chromium.launch(executable_path=chromium)
 
